@@ -1,0 +1,47 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { bundlePath, type FarmAddress, UserError } from '@evalfarm/shared';
+import type { FarmSettings, FromFarm, ToFarm } from './messages.ts';
+
+/** The CLI's handle on the process that holds a private Redis and a worker. */
+export class LocalFarm {
+  readonly exited: Promise<void>;
+  private readonly child: ChildProcess;
+  private readonly greeting: Promise<FromFarm | undefined>;
+
+  constructor(settings: FarmSettings, onLog: (message: string) => void) {
+    // In a process group of its own, so that a signal meant for the CLI leaves it to clean up.
+    this.child = fork(bundlePath('local-farm.js'), [JSON.stringify(settings)], {
+      detached: true,
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    });
+    this.exited = once(this.child, 'exit').then(() => {});
+    this.greeting = this.nextMessage();
+    createInterface(this.child.stderr as Readable).on('line', onLog);
+  }
+
+  async ready(): Promise<FarmAddress> {
+    const greeting = await this.greeting;
+    if (greeting?.type === 'ready') return greeting.address;
+    throw new UserError(greeting?.type === 'refused' ? greeting.message : 'The worker exited while it was starting.');
+  }
+
+  /** Redis stays, so that what the stopped trials have spent can still be collected. */
+  async stopWorker(): Promise<void> {
+    this.child.send({ type: 'stop-worker' } satisfies ToFarm, () => {});
+    await this.nextMessage();
+  }
+
+  /** Returns once Redis and every container are gone. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (this.child.connected) this.child.disconnect();
+    await this.exited;
+  }
+
+  private nextMessage(): Promise<FromFarm | undefined> {
+    return Promise.race([once(this.child, 'message').then(([message]) => message), this.exited]);
+  }
+}

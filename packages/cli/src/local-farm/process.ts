@@ -1,0 +1,58 @@
+// A private Redis and a worker. This process outlives the CLI by just long enough to remove what it started.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createLogger, DEFAULT_PREFIX, loadConfig, messageOf } from '@evalfarm/shared';
+import { startWorker, WorkerHost } from '@evalfarm/worker';
+import type { FarmSettings, FromFarm } from './messages.ts';
+import { type PrivateRedis, startPrivateRedis } from './redis.ts';
+
+/** Handing jobs back needs Redis, which may be the thing that died. */
+const WORKER_STOP_MS = 3000;
+
+const { workerId, slots }: FarmSettings = JSON.parse(process.argv[2] ?? '');
+const log = createLogger('warn', (message) => console.error(message));
+let host: WorkerHost | undefined;
+let redis: PrivateRedis | undefined;
+let worker: ReturnType<typeof startWorker> | undefined;
+let stoppingWorker: Promise<unknown> | undefined;
+let shuttingDown: Promise<never> | undefined;
+
+function send(message: FromFarm): void {
+  process.send?.(message, () => {});
+}
+
+function stopWorker(): Promise<unknown> {
+  stoppingWorker ??= Promise.race([worker?.stop().catch(() => {}), sleep(WORKER_STOP_MS)]);
+  return stoppingWorker;
+}
+
+function shutDown(): Promise<never> {
+  shuttingDown ??= (async () => {
+    await stopWorker();
+    await redis?.stop();
+    await host?.close().catch((error) => log.warn(`containers may be left on the engine: ${messageOf(error)}`));
+    return process.exit();
+  })();
+  return shuttingDown;
+}
+
+async function start(): Promise<void> {
+  host = await WorkerHost.open(log, workerId);
+  [redis] = await Promise.all([startPrivateRedis(host), host.prepare()]);
+  void redis.exited.then(shutDown);
+  if (shuttingDown) return;
+  const address = { url: redis.socket, prefix: DEFAULT_PREFIX };
+  worker = startWorker({ farm: address, host, config: loadConfig(process.cwd()), env: process.env, slots });
+  send({ type: 'ready', address });
+}
+
+// Once the CLI is gone, so is the reader of the log.
+process.stderr.on('error', () => {});
+for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, shutDown);
+process.on('message', () => void stopWorker().then(() => send({ type: 'worker-stopped' })));
+process.on('uncaughtException', (error) => {
+  log.fatal({ err: error }, `the worker failed: ${error.stack}`);
+  void shutDown();
+});
+
+if (process.connected) await start().catch((error) => send({ type: 'refused', message: messageOf(error) }));
+else await shutDown();

@@ -1,0 +1,109 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UserError } from '@evalfarm/shared';
+import { splice, startPlainSandbox, type WorkerHost } from '@evalfarm/worker';
+
+/** A Redis on a Unix socket in a private folder. It keeps nothing on disk, and dies with this process. */
+export interface PrivateRedis {
+  socket: string;
+  description: string;
+  /** Gives its last words. */
+  exited: Promise<string>;
+  stop(): Promise<void>;
+}
+
+const SETTINGS = ['--save', '', '--appendonly', 'no', '--maxmemory-policy', 'noeviction'];
+const DEFAULT_IMAGE = 'redis:7-bookworm';
+const REDIS_PORT = 6379;
+
+// The server runs until the shell's input ends, which it does however this process dies.
+const TETHER = `
+folder=$1; shift
+exec 3<&0
+"$@" </dev/null & server=$!
+{ read -r _ <&3; kill -9 $server; } >/dev/null 2>&1 &
+wait $server
+command -p rm -rf "$folder"`;
+
+export async function startPrivateRedis(host: WorkerHost): Promise<PrivateRedis> {
+  const program = ['redis-server', 'valkey-server'].find((name) => spawnSync(name, ['--version']).status === 0);
+  const folder = mkdtempSync(join(tmpdir(), 'evalfarm-'));
+  try {
+    return await (program ? onThisMachine(program, folder) : inContainer(host, folder));
+  } catch (error) {
+    rmSync(folder, { recursive: true, force: true });
+    const cause = program
+      ? `${program} did not start`
+      : 'Neither redis-server nor valkey-server is on PATH, and Redis did not start in a container';
+    throw new UserError(
+      `${cause}: ${messageOf(error)}. Install Redis ("apt-get install redis-server", "brew install redis"), or run scripts/setup.`,
+    );
+  }
+}
+
+async function untilUp(isUp: () => boolean | Promise<boolean>, exited: Promise<string>): Promise<void> {
+  const failed = exited.then((lastWords) => Promise.reject(new Error(lastWords)));
+  while (!(await Promise.race([failed, isUp()]))) await sleep(5);
+}
+
+async function onThisMachine(program: string, folder: string): Promise<PrivateRedis> {
+  const socket = join(folder, 'redis.sock');
+  const args = [program, '--port', '0', '--unixsocket', socket, '--dir', folder, '--loglevel', 'warning', ...SETTINGS];
+  const shell = spawn('/bin/sh', ['-c', TETHER, 'sh', folder, ...args], {
+    stdio: ['pipe', 'pipe', 'ignore'],
+    env: { PATH: process.env.PATH },
+  });
+  const exited = text(shell.stdout).then((output) => output.trim().split('\n').at(-1) ?? '');
+  await untilUp(() => existsSync(socket), exited);
+  return {
+    socket,
+    exited,
+    description: `${program} on PATH`,
+    async stop() {
+      shell.stdin.destroy();
+      await exited;
+    },
+  };
+}
+
+/** It is reached through the relay, so it needs no published port, on any engine. */
+async function inContainer(host: WorkerHost, folder: string): Promise<PrivateRedis> {
+  const image = process.env.EVALFARM_REDIS_IMAGE || DEFAULT_IMAGE;
+  const sandbox = await startPlainSandbox(host, await host.images.named(image));
+  const command = `exec redis-server --bind 127.0.0.1 ${SETTINGS.map((word) => `'${word}'`).join(' ')}`;
+  const exited = sandbox.exec({ command }).then(({ stdout, stderr }) => (stderr || stdout).trim(), messageOf);
+  await untilUp(
+    () =>
+      sandbox.connect(REDIS_PORT).then(
+        (probe) => Boolean(probe.destroy()),
+        () => false,
+      ),
+    exited,
+  );
+
+  const socket = join(folder, 'redis.sock');
+  const server = createServer((client) => {
+    client.on('error', () => {});
+    sandbox.connect(REDIS_PORT).then(
+      (tunnel) => splice(client, tunnel),
+      () => client.destroy(),
+    );
+  });
+  await once(server.listen(socket), 'listening');
+  return {
+    socket,
+    exited,
+    description: `${image} in a container`,
+    async stop() {
+      server.close();
+      sandbox.close();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

@@ -1,0 +1,86 @@
+// Only the command line's shape is loaded here. Each command loads its own code, so that help is quick.
+import { Console } from 'node:console';
+import { Command, CommanderError } from 'commander';
+import { EXIT } from './exit-codes.ts';
+import { collect, DEFAULT_STORE, positiveInteger, positiveIntegers } from './options.ts';
+
+type Loader = () => Promise<{ default(...args: never[]): Promise<number> | number }>;
+
+const program = new Command('evalfarm')
+  .description('Runs coding agents on suites of tests, each in its own container, and scores their work.')
+  .exitOverride();
+
+function command(usage: string, description: string, load: Loader): Command {
+  return program
+    .command(usage)
+    .description(description)
+    .option('--json', 'print one JSON value on stdout')
+    .option('--store <folder>', 'where runs are kept', DEFAULT_STORE)
+    .action(async (...args) => {
+      process.exitCode = await (await load()).default(...(args as never[]));
+    });
+}
+
+function selecting(parent: Command): Command {
+  return parent
+    .option('--test <glob>', 'only the tests with a matching name (repeatable)', collect)
+    .option('--tag <tag>', 'only the tests with this tag (repeatable)', collect);
+}
+
+const CONCURRENCY = [
+  '--concurrency <n>',
+  "trials at once (default: from the engine's cores and memory)",
+  positiveInteger,
+] as const;
+
+selecting(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts')))
+  .option('-m, --model <provider/name>', 'a model to evaluate (repeatable)', collect)
+  .option(
+    '-a, --agent <name>',
+    'builtin (the default), reference, nop, solution:<name> or your own (repeatable)',
+    collect,
+  )
+  .option('-n, --repeats <n>', 'trials for each test and target', positiveInteger, 1)
+  .option(...CONCURRENCY)
+  .option('--timeout <duration>', "the agent's time for each prompt, such as 5m, in place of the tests' own")
+  .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", positiveInteger);
+
+command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))
+  .option('--retry-errors', 'also run the trials that ended in an error again')
+  .option(...CONCURRENCY);
+
+selecting(command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')));
+
+command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts'))
+  .option('--k <list>', 'the k of pass@k and pass^k, such as 1,5', positiveIntegers)
+  .option('--all', 'list every failed check');
+
+command('show <trial>', "show a trial's checks, conversation and attempts", () => import('./commands/show.ts'))
+  .option('--attempt <n>', 'an earlier attempt, from 1', positiveInteger)
+  .option('--full', 'cut no long text')
+  .option('--workspace <file>', 'save the final workspace as a .tar.gz');
+
+command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts'))
+  .option('--format <name>', 'jsonl', 'jsonl')
+  .option('--out <file>', 'in place of stdout');
+
+command('init', 'write a first config and suite into this folder', () => import('./commands/init.ts'));
+command('doctor', 'check Redis, Docker, the image, the config and the keys', () => import('./commands/doctor.ts'));
+
+// Suites are code, and whatever they log must not end up among the results.
+globalThis.console = new Console(process.stderr);
+for (const stream of [process.stdout, process.stderr]) {
+  // The reader of a pipe, such as head, may leave early. That is no reason to stop a run.
+  stream.on('error', (error) => {
+    if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  else process.exitCode = (await import('./view/failure.ts')).reportFailure(error);
+}
+// A suite may have left a timer or a socket behind.
+process.stdout.write('', () => process.stderr.write('', () => process.exit()));

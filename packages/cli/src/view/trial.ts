@@ -1,0 +1,110 @@
+import type { TrialDetail } from '@evalfarm/scheduler';
+import { type ActRecord, clip, formatBytes, formatDuration, plural, type Turn, type Usage } from '@evalfarm/shared';
+import { formatCost, formatScore, indent, inert, oneLine, paint, table, targetName } from './text.ts';
+
+type Quote = (title: string, text: string | undefined) => string[];
+
+const SHORT_CHARS = 1500;
+
+export function renderTrial(trial: TrialDetail, full: boolean): string {
+  const quote: Quote = (title, text) =>
+    text?.trim()
+      ? [`${paint('dim', title)}\n${indent(inert(full ? text.trimEnd() : clip(text.trimEnd(), SHORT_CHARS)), 2)}`]
+      : [];
+  const sections = [
+    facts(trial),
+    checks(trial),
+    ...trial.trace.map((turn, index) => renderTurn(turn, index, quote)),
+    ...trial.acts.map((act) => renderAct(act, trial.trace.length > 0, quote)),
+    attempts(trial),
+  ];
+  return sections.filter(Boolean).join('\n\n');
+}
+
+function tokens({ inputTokens, outputTokens, cacheReadTokens, estimated }: Usage): string {
+  return `${inputTokens} in${cacheReadTokens ? ` (${cacheReadTokens} cached)` : ''}, ${outputTokens} out${estimated ? ', estimated' : ''}`;
+}
+
+function facts(trial: TrialDetail): string {
+  const { limits, usage, error, ended, durationMs } = trial;
+  const limitTexts = [
+    formatDuration(limits.timeoutMs),
+    plural(limits.maxTurns, 'turn'),
+    `${formatBytes(limits.memoryBytes)} memory`,
+    `${formatBytes(limits.diskBytes)} disk`,
+    plural(limits.cpus, 'CPU'),
+    `${limits.processes} processes`,
+  ];
+  const rows: [string, string | null | false][] = [
+    ['trial', trial.trial],
+    ['test', `${trial.suite}/${trial.test}, repeat ${trial.repeat}`],
+    ['target', targetName(trial) + (trial.scripted ? ' (scripted: the mock provider answered)' : '')],
+    ['status', trial.status],
+    ['score', ended && `${formatScore(trial.score)}, ${trial.passed ? 'passed' : 'failed'}`],
+    ['ended', ended],
+    ['error', error && `${error.kind}: ${error.message}`],
+    ...trial.notes.map((note): [string, string] => ['note', note]),
+    ['time', durationMs !== null && formatDuration(durationMs)],
+    [
+      'usage',
+      trial.model &&
+        usage &&
+        `${plural(trial.turns ?? 0, 'turn')}, ${tokens(usage)}, cost ${formatCost(trial.costUsd)}`,
+    ],
+    ['limits', limitTexts.join(', ')],
+  ];
+  return table(rows.flatMap(([title, value]) => (value ? [[paint('dim', title), inert(value)]] : [])));
+}
+
+function checks({ checks }: TrialDetail): string {
+  return checks
+    .map(({ name, score, weight, reason }) => {
+      const mark = score === 1 ? paint('green', '✓') : paint('red', '✗');
+      const remarks = [score > 0 && score < 1 && formatScore(score), weight === 0 && 'guard']
+        .filter(Boolean)
+        .join(', ');
+      return `${mark} ${inert(name)}${remarks ? ` (${remarks})` : ''}${reason ? `\n${indent(inert(reason), 4)}` : ''}`;
+    })
+    .join('\n');
+}
+
+function renderTurn(turn: Turn, index: number, quote: Quote): string {
+  return [
+    paint('bold', `Turn ${index + 1}: ${turn.stop_reason}, ${tokens(turn.usage)}, ${formatDuration(turn.durationMs)}`),
+    ...turn.input.flatMap(({ role, text }) => quote(role, text)),
+    ...quote('reasoning', turn.reasoning),
+    ...quote('assistant', turn.text),
+    ...turn.toolCalls.flatMap((call) => quote(`calls ${oneLine(call.name)}`, renderArguments(call.arguments))),
+  ].join('\n');
+}
+
+function renderArguments(args: unknown): string {
+  const text = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+  const entries = typeof args === 'object' && args ? Object.entries(args) : [];
+  return entries.map(([name, value]) => `${name}: ${text(value)}`).join('\n') || text(args);
+}
+
+/** Where there are turns, they have already shown the prompt and the answer. */
+function renderAct({ step, prompt, answer, agent, run }: ActRecord, hasTurns: boolean, quote: Quote): string {
+  const parts = [
+    ...quote('prompt', hasTurns ? '' : prompt),
+    ...quote("the agent's stdout", hasTurns && agent.stdout.trim() === answer.trim() ? '' : agent.stdout),
+    ...quote("the agent's stderr", agent.stderr),
+    ...quote(`stdout of the test's run (exit ${run?.exitCode})`, run?.stdout),
+    ...quote(`stderr of the test's run (exit ${run?.exitCode})`, run?.stderr),
+  ];
+  return parts.length > 0 ? [paint('bold', `Step ${step}`), ...parts].join('\n') : '';
+}
+
+function attempts({ history }: TrialDetail): string {
+  if (history.length < 2) return '';
+  const rows = history.map(({ worker, startedAt, result }, index) => {
+    const outcome = result?.outcome;
+    const ending =
+      outcome?.status === 'error'
+        ? `${outcome.kind} error: ${oneLine(outcome.message)}`
+        : outcome && `scored ${formatScore(outcome.score)}`;
+    return [String(index + 1), new Date(startedAt).toISOString(), inert(worker), ending ?? 'never finished'];
+  });
+  return `${paint('bold', 'Attempts')} (see one with --attempt N)\n${table(rows)}`;
+}

@@ -1,0 +1,14 @@
+export { type Plan, planRun } from './plan.ts';
+export { RunDriver, type RunObserver } from './queue/drive.ts';
+export { EXPORTERS } from './results/export.ts';
+export { type Problem, problemsOf } from './results/problems.ts';
+export { type RunSummary, summarize, type Tally, type TargetSummary } from './results/summary.ts';
+export { type TrialDetail, trialDetail } from './results/trial-detail.ts';
+export type { Recorded } from './store/record.ts';
+export { createRun, findRun, type Run } from './store/runs.ts';
+export { Store } from './store/store.ts';
+export { reopenErrors } from './store/trials.ts';
+export type { LoadedTest } from './suites/compile.ts';
+export { namedSuites } from './suites/find.ts';
+export { loadSuites, selectTests } from './suites/load.ts';
+export { resolveTargets } from './targets.ts';

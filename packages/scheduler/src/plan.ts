@@ -1,0 +1,97 @@
+import {
+  type AgentSpec,
+  type BlobHash,
+  BlobSet,
+  type Limits,
+  MAX,
+  plural,
+  type TestSpec,
+  UserError,
+  unknownName,
+} from '@evalfarm/shared';
+import type { LoadedTest } from './suites/compile.ts';
+import type { LoadedSuites } from './suites/load.ts';
+import type { Target } from './targets.ts';
+
+export interface PlannedTest {
+  suite: string;
+  name: string;
+  tags: string[];
+  spec: BlobHash;
+  limits: Limits;
+}
+
+/** Everything that a run needs, with nothing left to read from the suites. */
+export interface Plan {
+  tests: PlannedTest[];
+  targets: Target[];
+  repeats: number;
+  /** The pairs of a test and a target that can run, by their positions. */
+  cells: { test: number; target: number }[];
+  blobs: BlobSet;
+  /** What was left out, for the user to see. */
+  notices: string[];
+}
+
+export interface PlanOptions {
+  repeats: number;
+  /** In place of the tests' own. */
+  limits?: Partial<Limits>;
+}
+
+export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], { repeats, limits }: PlanOptions): Plan {
+  const notices = targets.flatMap((target) => leftOut(target, tests));
+  const cells = tests.flatMap(({ spec }, test) =>
+    targets.flatMap((one, target) => (canRun(one.spec, spec) ? [{ test, target }] : [])),
+  );
+  if (cells.length * repeats > MAX.trialsPerRun) {
+    throw new UserError(
+      `That makes ${cells.length * repeats} trials, and a run holds at most ${MAX.trialsPerRun}. Split it, or lower -n.`,
+    );
+  }
+
+  // Tests that were not selected, and solutions that no target runs, need not be stored or sent.
+  const needed = new BlobSet();
+  const keep = (hash: BlobHash | undefined): void => void (hash && needed.set(hash, blobs.get(hash) as Buffer));
+  for (const { spec } of targets) if (spec.kind === 'command') keep(spec.files);
+  const planned = tests.map((test) => {
+    const solutions = test.spec.solutions.filter(({ name }) =>
+      targets.some(({ spec }) => spec.kind === 'solution' && spec.name === name),
+    );
+    for (const hash of blobsOf({ ...test.spec, solutions })) keep(hash);
+    const { suite, tags, spec } = test;
+    return {
+      suite,
+      name: spec.name,
+      tags,
+      spec: needed.addText(JSON.stringify(spec)),
+      limits: { ...test.limits, ...limits },
+    };
+  });
+  return { tests: planned, targets, repeats, cells, blobs: needed, notices };
+}
+
+function canRun(agent: AgentSpec, test: TestSpec): boolean {
+  return agent.kind !== 'solution' || test.solutions.some(({ name }) => name === agent.name);
+}
+
+function leftOut({ agent, spec }: Target, tests: LoadedTest[]): string[] {
+  const without = tests.filter((test) => !canRun(spec, test.spec)).map((test) => test.spec.name);
+  if (without.length === 0 || spec.kind !== 'solution') return [];
+  if (without.length === tests.length) {
+    const known = tests.flatMap((test) => test.spec.solutions.map(({ name }) => name));
+    throw unknownName('solution', spec.name, known, 'A test lists its own under "solutions".');
+  }
+  const examples = without.slice(0, 5).join(', ') + (without.length > 5 ? ', …' : '');
+  return [`${agent} leaves out ${plural(without.length, 'test')} without such a solution: ${examples}`];
+}
+
+function blobsOf({ code, files, image, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
+  return [
+    code,
+    files,
+    typeof image === 'object' ? image.context : undefined,
+    ...steps.map(({ hidden }) => hidden),
+    ...solutions.flatMap((solution) => solution.steps.map((step) => step.files)),
+  ];
+}

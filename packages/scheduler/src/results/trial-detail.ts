@@ -1,0 +1,37 @@
+import { blobJson, type Trace, traceSchema, trialId, UserError } from '@evalfarm/shared';
+import { findRun } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { attemptsOf, findTrial, type StoredAttempt } from '../store/trials.ts';
+import { type TrialRecord, trialRecord } from './trial-record.ts';
+
+export interface TrialDetail extends TrialRecord {
+  trace: Trace['turns'];
+  acts: Trace['acts'];
+  /** Every attempt, oldest first. */
+  history: StoredAttempt[];
+}
+
+/**
+ * A trial, by its id or its number in the latest run, as one attempt left it: the one with that number (from 1),
+ * else the one that counts, else the last that finished.
+ */
+export function trialDetail(
+  store: Store,
+  id: string,
+  attempt?: number,
+): { detail: TrialDetail; snapshot(): Buffer | undefined } {
+  const trial = findTrial(store, /^\d+$/.test(id) ? trialId(findRun(store).id, Number(id)) : id);
+  const history = attemptsOf(store, trial.id);
+  if (attempt !== undefined && attempt > history.length) {
+    throw new UserError(`--attempt: trial ${trial.id} has had ${history.length}, not ${attempt}.`);
+  }
+  const result = attempt
+    ? history[attempt - 1]?.result
+    : (trial.result ?? history.findLast((one) => one.result)?.result);
+  const blob = store.blob(result?.trace ?? '');
+  const { turns, acts } = blob ? traceSchema.parse(blobJson(blob)) : { turns: [], acts: [] };
+  return {
+    detail: { ...trialRecord(findRun(store, trial.run), { ...trial, result }), trace: turns, acts, history },
+    snapshot: () => store.blob(result?.snapshots.at(-1) ?? ''),
+  };
+}

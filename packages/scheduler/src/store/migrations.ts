@@ -1,0 +1,97 @@
+import { UserError } from '@evalfarm/shared';
+import type { Database } from 'better-sqlite3';
+
+/** Entry n takes a store from version n to n + 1. A released entry never changes. */
+export const MIGRATIONS: string[] = [
+  `
+  CREATE TABLE runs (
+    id TEXT PRIMARY KEY,
+    created_at INTEGER NOT NULL,
+    repeats INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE TABLE tests (
+    run TEXT NOT NULL REFERENCES runs,
+    position INTEGER NOT NULL,
+    suite TEXT NOT NULL,
+    name TEXT NOT NULL,
+    tags TEXT NOT NULL,    -- JSON
+    spec TEXT NOT NULL,    -- the hash of a TestSpec
+    limits TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (run, position)
+  ) STRICT;
+
+  CREATE TABLE targets (
+    run TEXT NOT NULL REFERENCES runs,
+    position INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    model TEXT,
+    spec TEXT NOT NULL,    -- JSON
+    price TEXT,            -- JSON
+    scripted INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (run, position)
+  ) STRICT;
+
+  CREATE TABLE trials (
+    id TEXT NOT NULL UNIQUE,
+    run TEXT NOT NULL REFERENCES runs,
+    number INTEGER NOT NULL,
+    test INTEGER NOT NULL,
+    target INTEGER NOT NULL,
+    repeat INTEGER NOT NULL,
+    status TEXT NOT NULL DEFAULT 'pending' CHECK (status IN ('pending', 'scored', 'error', 'cancelled')),
+    round INTEGER NOT NULL DEFAULT 0,     -- part of the job's id, so it only grows
+    failures INTEGER NOT NULL DEFAULT 0,  -- rounds that ended in an error since the user last asked for a retry
+    attempt TEXT,                         -- the one that counts
+    score REAL,
+    passed INTEGER,
+    cost_usd REAL DEFAULT 0,              -- of all its calls; NULL once one has no price
+    PRIMARY KEY (run, number)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE attempts (
+    id TEXT PRIMARY KEY,
+    trial TEXT NOT NULL REFERENCES trials (id),
+    worker TEXT NOT NULL,
+    started_at INTEGER NOT NULL,
+    result TEXT                           -- JSON; NULL if it never finished
+  ) STRICT;
+  CREATE INDEX attempts_by_trial ON attempts (trial);
+
+  CREATE TABLE calls (
+    attempt TEXT NOT NULL REFERENCES attempts,
+    seq INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    usage TEXT NOT NULL,                  -- JSON
+    cost_usd REAL,
+    PRIMARY KEY (attempt, seq)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE blobs (
+    hash TEXT PRIMARY KEY,
+    bytes BLOB NOT NULL
+  ) STRICT;
+
+  CREATE TABLE plan_blobs (
+    run TEXT NOT NULL REFERENCES runs,
+    hash TEXT NOT NULL REFERENCES blobs,
+    PRIMARY KEY (run, hash)
+  ) STRICT, WITHOUT ROWID;
+  `,
+];
+
+/** Brings a store up to date, all or nothing. */
+export function migrate(db: Database, migrations = MIGRATIONS): void {
+  const version = (): number => db.pragma('user_version', { simple: true }) as number;
+  if (version() > migrations.length) {
+    throw new UserError(
+      `${db.name} has format ${version()}, and this evalfarm knows formats up to ${migrations.length}. Upgrade evalfarm.`,
+    );
+  }
+  if (version() === migrations.length) return;
+  db.transaction(() => {
+    // Read again under the lock: another process may have been quicker.
+    for (const sql of migrations.slice(version())) db.exec(sql);
+    db.pragma(`user_version = ${migrations.length}`);
+  }).immediate();
+}

@@ -1,0 +1,95 @@
+import {
+  agentSpecSchema,
+  type BlobHash,
+  limitsSchema,
+  newRunId,
+  trialId,
+  UserError,
+  unknownName,
+} from '@evalfarm/shared';
+import type { Plan, PlannedTest } from '../plan.ts';
+import type { Target } from '../targets.ts';
+import type { Store } from './store.ts';
+
+export interface Run {
+  id: string;
+  createdAt: number;
+  repeats: number;
+  tests: PlannedTest[];
+  /** `scripted` is set once the mock provider has answered for a target. */
+  targets: (Target & { scripted: boolean })[];
+}
+
+/** Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly. */
+export function createRun(store: Store, plan: Plan): Run {
+  const id = newRunId();
+  store.transaction(() => {
+    store.sql('INSERT INTO runs VALUES (?, ?, ?)').run(id, Date.now(), plan.repeats);
+    store.putBlobs(plan.blobs);
+    for (const hash of plan.blobs.keys()) store.sql('INSERT INTO plan_blobs VALUES (?, ?)').run(id, hash);
+    for (const [position, { suite, name, tags, spec, limits }] of plan.tests.entries()) {
+      store
+        .sql('INSERT INTO tests VALUES (?, ?, ?, ?, ?, ?, ?)')
+        .run(id, position, suite, name, JSON.stringify(tags), spec, JSON.stringify(limits));
+    }
+    for (const [position, { agent, model, spec, price }] of plan.targets.entries()) {
+      store
+        .sql('INSERT INTO targets (run, position, agent, model, spec, price) VALUES (?, ?, ?, ?, ?, ?)')
+        .run(id, position, agent, model, JSON.stringify(spec), price ? JSON.stringify(price) : null);
+    }
+    const insert = store.sql('INSERT INTO trials (id, run, number, test, target, repeat) VALUES (?, ?, ?, ?, ?, ?)');
+    let number = 0;
+    for (let repeat = 1; repeat <= plan.repeats; repeat++) {
+      for (const { test, target } of plan.cells) insert.run(trialId(id, ++number), id, number, test, target, repeat);
+    }
+  });
+  return findRun(store, id);
+}
+
+/** Without an id, the latest. */
+export function findRun(store: Store, id?: string): Run {
+  const row = store
+    .sql<{ id: string; createdAt: number; repeats: number }>(
+      'SELECT id, created_at AS createdAt, repeats FROM runs WHERE id = coalesce(?, id) ORDER BY rowid DESC LIMIT 1',
+    )
+    .get(id ?? null);
+  if (row) return { ...row, tests: testsOf(store, row.id), targets: targetsOf(store, row.id) };
+  if (id === undefined) throw new UserError(`There are no runs in ${store.folder}. Start one with "evalfarm run".`);
+  const latest = store.sql<{ id: string }>('SELECT id FROM runs ORDER BY rowid DESC').all();
+  throw unknownName(
+    'run',
+    id,
+    latest.map((run) => run.id),
+  );
+}
+
+function testsOf(store: Store, run: string): PlannedTest[] {
+  return store
+    .sql<Record<keyof PlannedTest, string>>(
+      'SELECT suite, name, tags, spec, limits FROM tests WHERE run = ? ORDER BY position',
+    )
+    .all(run)
+    .map((row) => ({ ...row, tags: JSON.parse(row.tags), limits: limitsSchema.parse(JSON.parse(row.limits)) }));
+}
+
+function targetsOf(store: Store, run: string): Run['targets'] {
+  return store
+    .sql<{ agent: string; model: string | null; spec: string; price: string | null; scripted: number }>(
+      'SELECT agent, model, spec, price, scripted FROM targets WHERE run = ? ORDER BY position',
+    )
+    .all(run)
+    .map(({ agent, model, spec, price, scripted }) => ({
+      agent,
+      model,
+      spec: agentSpecSchema.parse(JSON.parse(spec)),
+      price: price ? JSON.parse(price) : undefined,
+      scripted: scripted === 1,
+    }));
+}
+
+export function planBlobHashes(store: Store, run: string): BlobHash[] {
+  return store
+    .sql<{ hash: string }>('SELECT hash FROM plan_blobs WHERE run = ?')
+    .all(run)
+    .map(({ hash }) => hash);
+}

@@ -1,0 +1,79 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type BlobHash, messageOf, UserError } from '@evalfarm/shared';
+import Sqlite from 'better-sqlite3';
+import { migrate } from './migrations.ts';
+
+const DATABASE_FILE = 'evalfarm.db';
+const BUSY_TIMEOUT_MS = 60_000;
+
+/** The truth about runs: one SQLite file, with the artifacts inside, so that a result commits whole. */
+export class Store {
+  private readonly statements = new Map<string, Sqlite.Statement>();
+
+  private constructor(
+    readonly folder: string,
+    private readonly db: Sqlite.Database,
+  ) {}
+
+  static create(folder: string): Store {
+    try {
+      // A folder that the user already had is theirs to ignore or not.
+      if (mkdirSync(folder, { recursive: true })) writeFileSync(join(folder, '.gitignore'), '*\n');
+      const db = new Sqlite(join(folder, DATABASE_FILE), { timeout: BUSY_TIMEOUT_MS });
+      db.pragma('journal_mode = WAL');
+      db.pragma('synchronous = FULL');
+      migrate(db);
+      return new Store(folder, db);
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      throw new UserError(
+        `The store ${folder} cannot be opened: ${messageOf(error)}. Choose another folder with --store.`,
+      );
+    }
+  }
+
+  static open(folder: string): Store {
+    if (existsSync(join(folder, DATABASE_FILE))) return Store.create(folder);
+    throw new UserError(
+      `There are no runs in ${folder}. Start one with "evalfarm run", or name another store with --store.`,
+    );
+  }
+
+  sql<Row = unknown>(source: string): Sqlite.Statement<unknown[], Row> {
+    const statement = this.statements.get(source) ?? this.db.prepare(source);
+    this.statements.set(source, statement);
+    return statement as Sqlite.Statement<unknown[], Row>;
+  }
+
+  transaction<T>(work: () => T): T {
+    return this.db.transaction(work).immediate();
+  }
+
+  putBlobs(blobs: Iterable<[BlobHash, Buffer]>): void {
+    for (const [hash, bytes] of blobs) this.sql('INSERT OR IGNORE INTO blobs VALUES (?, ?)').run(hash, bytes);
+  }
+
+  blob(hash: BlobHash): Buffer | undefined {
+    return this.sql<{ bytes: Buffer }>('SELECT bytes FROM blobs WHERE hash = ?').get(hash)?.bytes;
+  }
+
+  /** Keeps a second process from driving the run. The system drops a file lock however its holder dies. */
+  lockRun(run: string): Disposable {
+    mkdirSync(join(this.folder, 'locks'), { recursive: true });
+    const lock = new Sqlite(join(this.folder, 'locks', run), { timeout: 0 });
+    try {
+      lock.pragma('journal_mode = MEMORY');
+      lock.exec('BEGIN EXCLUSIVE');
+    } catch (error) {
+      lock.close();
+      if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
+      throw new UserError(`Another evalfarm is working on run ${run}. Wait for it, or stop it first.`);
+    }
+    return { [Symbol.dispose]: () => void lock.close() };
+  }
+
+  [Symbol.dispose](): void {
+    this.db.close();
+  }
+}

@@ -1,0 +1,115 @@
+import { type AttemptResult, attemptResultSchema, UserError } from '@evalfarm/shared';
+import type { Store } from './store.ts';
+
+export type TrialStatus = 'pending' | 'scored' | 'error' | 'cancelled';
+
+export interface TrialRow {
+  id: string;
+  run: string;
+  number: number;
+  /** Positions in the run's tests and targets. */
+  test: number;
+  target: number;
+  repeat: number;
+  status: TrialStatus;
+  round: number;
+  failures: number;
+  costUsd: number | null;
+}
+
+export interface StoredTrial extends TrialRow {
+  attempts: number;
+  /** Of the attempt that counts. */
+  result: AttemptResult | undefined;
+}
+
+export interface StoredAttempt {
+  id: string;
+  worker: string;
+  startedAt: number;
+  /** Absent when its worker was stopped or died. */
+  result: AttemptResult | undefined;
+}
+
+const PAGE_SIZE = 1000;
+const COLUMNS =
+  't.id, t.run, t.number, t.test, t.target, t.repeat, t.status, t.round, t.failures, t.cost_usd AS costUsd';
+const WITH_RESULT = `
+  SELECT ${COLUMNS}, a.result, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts
+  FROM trials t LEFT JOIN attempts a ON a.id = t.attempt`;
+const FILTERS = { all: 'TRUE', pending: "t.status = 'pending'", unpassed: "(t.status = 'error' OR t.passed = 0)" };
+
+type WithJson<Row> = Omit<Row, 'result'> & { result: string | null };
+
+function parsed<Row extends { result: string | null }>(
+  row: Row,
+): Omit<Row, 'result'> & { result: AttemptResult | undefined } {
+  return { ...row, result: row.result === null ? undefined : attemptResultSchema.parse(JSON.parse(row.result)) };
+}
+
+/** In pages, so that memory stays flat and the store is free between them. */
+export function* trialPages(store: Store, run: string, filter: keyof typeof FILTERS): Generator<StoredTrial[]> {
+  const query = store.sql<WithJson<StoredTrial>>(
+    `${WITH_RESULT} WHERE t.run = ? AND t.number > ? AND ${FILTERS[filter]} ORDER BY t.number LIMIT ${PAGE_SIZE}`,
+  );
+  for (let page = query.all(run, 0); page.length > 0; page = query.all(run, page.at(-1)?.number))
+    yield page.map(parsed);
+}
+
+export function* trialsOf(store: Store, run: string, filter: keyof typeof FILTERS = 'all'): Generator<StoredTrial> {
+  for (const page of trialPages(store, run, filter)) yield* page;
+}
+
+export function trialRow(store: Store, id: string): TrialRow | undefined {
+  return store.sql<TrialRow>(`SELECT ${COLUMNS} FROM trials t WHERE id = ?`).get(id);
+}
+
+export function findTrial(store: Store, id: string): StoredTrial {
+  const row = store.sql<WithJson<StoredTrial>>(`${WITH_RESULT} WHERE t.id = ?`).get(id);
+  if (row) return parsed(row);
+  throw new UserError(
+    `Unknown trial "${id}". Give an id from "evalfarm report" or "evalfarm export", or a number in the latest run.`,
+  );
+}
+
+export function attemptsOf(store: Store, trial: string): StoredAttempt[] {
+  return store
+    .sql<WithJson<StoredAttempt>>(
+      'SELECT id, worker, started_at AS startedAt, result FROM attempts WHERE trial = ? ORDER BY started_at',
+    )
+    .all(trial)
+    .map(parsed);
+}
+
+/** The tally of one test for one target. */
+export interface Cell {
+  test: number;
+  target: number;
+  total: number;
+  scored: number;
+  passed: number;
+  errors: number;
+  cancelled: number;
+  pending: number;
+  scoreSum: number;
+  costUsd: number | null;
+}
+
+export function cellsOf(store: Store, run: string): Cell[] {
+  return store
+    .sql<Cell>(
+      `SELECT test, target, count(*) AS total, count(score) AS scored, total(passed) AS passed,
+         total(status = 'error') AS errors, total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
+         total(score) AS scoreSum, iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd
+       FROM trials WHERE run = ? GROUP BY target, test`,
+    )
+    .all(run);
+}
+
+export function reopenErrors(store: Store, run: string): void {
+  store
+    .sql(
+      "UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0 WHERE run = ? AND status = 'error'",
+    )
+    .run(run);
+}

@@ -1,0 +1,91 @@
+import { dirname, join, posix, resolve } from 'node:path';
+import {
+  type BlobHash,
+  type BlobSet,
+  type FileSet,
+  type Limits,
+  type TestSpec,
+  UserError,
+  unknownName,
+} from '@evalfarm/shared';
+import { buildContext } from './dockerfile.ts';
+import { inlineFiles, overlay, readFolder, storeFiles } from './files.ts';
+import type { TestInput } from './schema.ts';
+import { gatherSolutions } from './solutions.ts';
+
+export interface LoadedTest {
+  suite: string;
+  /** For messages. */
+  place: string;
+  tags: string[];
+  limits: Limits;
+  spec: TestSpec;
+}
+
+export interface TestSource {
+  suite: string;
+  place: string;
+  file: string;
+  /** Holds files/, hidden/ and solutions/, for a test that is a folder. */
+  folder?: string;
+  code: BlobHash;
+}
+
+/** Turns a test as written into plain data, and puts its files among the blobs. */
+export async function compileTest(test: TestInput, source: TestSource, blobs: BlobSet): Promise<LoadedTest> {
+  const { suite, place, file, folder, code } = source;
+  const store = (files: FileSet): Promise<BlobHash | undefined> => storeFiles(files, blobs, place);
+  const onDisk = (name: string): FileSet => (folder ? readFolder(join(folder, name)) : new Map());
+
+  const files = overlay(onDisk('files'), inlineFiles(test.files));
+  const hidden = overlay(fixtures(test, files, place), onDisk('hidden'), inlineFiles(test.hidden));
+  const steps = await Promise.all(
+    test.steps.map(async (step) => ({
+      prompt: step.prompt,
+      run: step.run,
+      hidden: await store(overlay(hidden, inlineFiles(step.hidden))),
+      checks: Object.entries(step.checks).map(([name, { weight }]) => ({ name, weight })),
+      maxIterations: step.feedback?.maxIterations ?? 1,
+    })),
+  );
+  const leaks = steps.some((step, index) => step.hidden && (index < steps.length - 1 || step.maxIterations > 1));
+  if (test.grading === 'in-place' && leaks) {
+    throw new UserError(
+      `${place}: grading in place would leave hidden files for the agent's next prompt. Give them to the last step only.`,
+    );
+  }
+
+  const solutions = await Promise.all(
+    gatherSolutions(test, files, folder, place).map(async (solution) => ({
+      ...solution,
+      steps: await Promise.all(
+        solution.steps.map(async (action) => ({ files: await store(action.files), run: action.run })),
+      ),
+    })),
+  );
+  const image =
+    typeof test.image === 'object'
+      ? { context: (await store(buildContext(resolve(dirname(file), test.image.dockerfile), place))) as BlobHash }
+      : test.image;
+
+  const { name, install, setup, user, grading, tags, limits } = test;
+  return {
+    suite,
+    place,
+    tags,
+    limits,
+    spec: { name, code, files: await store(files), steps, solutions, image, install, setup, user, grading },
+  };
+}
+
+function fixtures(test: TestInput, files: FileSet, place: string): FileSet {
+  return new Map(
+    test.fixtures.map((written) => {
+      const path = posix.normalize(written);
+      const entry = files.get(path);
+      if (!entry)
+        throw new UserError(`${place}: fixtures: ${unknownName('starting file', written, files.keys()).message}`);
+      return [path, entry];
+    }),
+  );
+}

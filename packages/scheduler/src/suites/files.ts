@@ -1,0 +1,80 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import {
+  type BlobHash,
+  type BlobSet,
+  type FileSet,
+  type Files,
+  formatBytes,
+  MAX,
+  packFiles,
+  UserError,
+} from '@evalfarm/shared';
+
+const LITTER = new Set(['__pycache__', '.pytest_cache', '.DS_Store']);
+
+export function inlineFiles(files: Files = {}): FileSet {
+  return new Map(
+    Object.entries(files).map(([path, content]) => {
+      const bytes = Buffer.from(content);
+      // Inline text has no mode, and a script's first line says what it is for.
+      return [posix.normalize(path), { bytes, executable: bytes.subarray(0, 2).toString() === '#!' }];
+    }),
+  );
+}
+
+/** Everything below a folder, or nothing if it does not exist. Links stay links, and must point inside. */
+export function readFolder(folder: string, keeps: (path: string) => boolean = () => true): FileSet {
+  const files: FileSet = new Map();
+  const folders = existsSync(folder) ? [''] : [];
+  let bytes = 0;
+  for (const parent of folders) {
+    for (const name of readdirSync(join(folder, parent))) {
+      const path = posix.join(parent, name);
+      const source = join(folder, path);
+      const stats = lstatSync(source);
+      if (LITTER.has(name)) continue;
+      if (stats.isDirectory()) folders.push(path);
+      if (stats.isDirectory() || !keeps(path)) continue;
+      bytes += stats.size;
+      checkSize(folder, files.size + 1, bytes);
+      if (stats.isSymbolicLink()) files.set(path, { linkTo: linkTarget(source, parent) });
+      else if (stats.isFile()) files.set(path, { bytes: readFileSync(source), executable: (stats.mode & 0o100) > 0 });
+      else throw new UserError(`${source} is not a file, folder or link. Remove it.`);
+    }
+  }
+  return files;
+}
+
+function linkTarget(link: string, parent: string): string {
+  const target = readlinkSync(link);
+  if (posix.isAbsolute(target) || /^\.\.(\/|$)/.test(posix.join(parent, target))) {
+    throw new UserError(`${link} links to "${target}", which leaves the workspace. Put a copy of the file there.`);
+  }
+  return target;
+}
+
+function checkSize(place: string, count: number, bytes: number): void {
+  if (count <= MAX.files && bytes <= MAX.testFilesBytes) return;
+  const limit = `${formatBytes(MAX.testFilesBytes)} or ${MAX.files} files`;
+  throw new UserError(`${place} holds more than ${limit}. Put large inputs in the test's image.`);
+}
+
+/** Later sets win. */
+export function overlay(...sets: FileSet[]): FileSet {
+  return new Map(sets.flatMap((set) => [...set]));
+}
+
+export async function storeFiles(files: FileSet, blobs: BlobSet, place: string): Promise<BlobHash | undefined> {
+  if (files.size === 0) return undefined;
+  let bytes = 0;
+  for (const [path, entry] of files) {
+    bytes += 'bytes' in entry ? entry.bytes.length : 0;
+    for (let parent = posix.dirname(path); parent !== '.'; parent = posix.dirname(parent)) {
+      if (files.has(parent))
+        throw new UserError(`${place}: "${parent}" is a file, and also the folder of "${path}". Rename one.`);
+    }
+  }
+  checkSize(place, files.size, bytes);
+  return blobs.add(await packFiles(files));
+}

@@ -1,0 +1,68 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, extname, relative, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { bundlePath, messageOf, UserError } from '@evalfarm/shared';
+import { type BuildFailure, build, type Plugin, transform } from 'esbuild';
+
+/** A bundle has no place of its own, so each file is told where it was. */
+const keepImportMeta: Plugin = {
+  name: 'import-meta',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.m?[jt]s$/ }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      if (!source.includes('import.meta')) return undefined;
+      const places = { url: pathToFileURL(path).href, dirname: dirname(path), filename: path };
+      const define = Object.fromEntries(
+        Object.entries(places).map(([key, value]) => [`import.meta.${key}`, JSON.stringify(value)]),
+      );
+      const loader = extname(path).endsWith('ts') ? 'ts' : 'js';
+      return { contents: (await transform(source, { loader, define, sourcefile: path })).code };
+    });
+  },
+};
+
+/** One self-contained ES module, which a worker can run with no checkout and nothing installed. */
+export async function bundleModule(file: string): Promise<string> {
+  const absWorkingDir = dirname(resolve(file));
+  try {
+    const { outputFiles, warnings } = await build({
+      absWorkingDir,
+      entryPoints: [resolve(file)],
+      bundle: true,
+      write: false,
+      format: 'esm',
+      platform: 'node',
+      target: 'node20',
+      logLevel: 'silent',
+      // Without the comments that name each file, a suite has the same hash wherever it lies.
+      minifyWhitespace: true,
+      alias: { evalfarm: bundlePath('authoring.js') },
+      plugins: [keepImportMeta],
+      banner: { js: "const require = process.getBuiltinModule('node:module').createRequire('/');" },
+    });
+    // JavaScript would quietly drop the first of two checks or files with one name.
+    const errors = warnings.filter(({ id }) => id === 'duplicate-object-key');
+    if (errors.length > 0) throw Object.assign(new Error(), { errors });
+    return outputFiles[0]?.text ?? '';
+  } catch (error) {
+    const [first] = (error as BuildFailure).errors ?? [];
+    if (!first) throw error;
+    const at = first.location;
+    if (!at) throw new UserError(`${file}: ${first.text}`);
+    throw new UserError(
+      `${relative('', resolve(absWorkingDir, at.file))}:${at.line}:${at.column + 1}: ${first.text}\n  ${at.lineText.trim().slice(0, 200)}`,
+    );
+  }
+}
+
+export async function defaultExport(code: string, file: string): Promise<unknown> {
+  const module = await import(
+    /* @vite-ignore */ `data:text/javascript;base64,${Buffer.from(code).toString('base64')}`
+  ).catch((error) => {
+    throw new UserError(
+      `${file} threw while loading: ${messageOf(error).replace(/data:text\/javascript[^\s'"]*/g, file)}`,
+    );
+  });
+  if (typeof module.default === 'object' && module.default) return module.default;
+  throw new UserError(`${file} has no suite as its default export. Write: export default { name, tests: [...] }`);
+}

@@ -1,0 +1,111 @@
+import { posix } from 'node:path';
+import { commandText, limitsInput } from '@evalfarm/shared';
+import { z } from 'zod';
+
+const name = z
+  .string()
+  .regex(/^[^\p{C}]{1,200}$/u, 'expected 1 to 200 printable characters')
+  .refine((text) => text === text.trim(), 'must not start or end with a space');
+
+/** Written in any way, as long as it stays inside. */
+const workspacePath = z.string().refine((path) => {
+  const normal = posix.normalize(path);
+  return !/^(\/|\.\.?(\/|$))|\/$|\0/.test(normal) && normal.split('/').every((part) => Buffer.byteLength(part) < 256);
+}, 'expected the path of a file inside the workspace, such as "src/app.py"');
+
+const files = z.record(
+  workspacePath,
+  z.union([z.string(), z.instanceof(Uint8Array)], { error: 'expected the text of the file' }),
+);
+
+const checkFunction = z.custom((value) => typeof value === 'function', 'expected a function');
+
+const check = z.preprocess(
+  (value) => (typeof value === 'function' ? { check: value } : value),
+  z
+    .strictObject(
+      {
+        weight: z.number().nonnegative().max(1e9).default(1),
+        check: checkFunction.optional(),
+        group: checkFunction.optional(),
+      },
+      { error: ({ code }) => (code === 'invalid_type' ? 'expected a function, or { weight, check }' : undefined) },
+    )
+    .refine((given) => 'check' in given !== 'group' in given, 'needs "check" or "group", and not both'),
+);
+
+const stepFields = {
+  prompt: commandText,
+  checks: z.record(name, check).refine((checks) => Object.keys(checks).length > 0, 'needs at least one check'),
+  hidden: files.optional(),
+  run: commandText.optional(),
+  feedback: z.strictObject({ maxIterations: z.int().min(1).max(100) }).optional(),
+};
+const step = z.strictObject(stepFields);
+export type StepInput = z.infer<typeof step>;
+
+const edit = z.strictObject({ file: workspacePath, from: z.string().min(1), to: z.string() });
+const solutionAction = z.union(
+  [
+    z.literal(''),
+    commandText,
+    z.strictObject({ files: files.optional(), run: commandText.optional(), edits: z.array(edit).min(1).optional() }),
+  ],
+  { error: 'expected a shell script, { files, run } or { edits }' },
+);
+export type ActionInput = z.infer<typeof solutionAction>;
+const solution = z.union([solutionAction, z.array(solutionAction)], {
+  error: 'expected a shell script, { files, run }, { edits } or a list of them',
+});
+
+const testFields = z.strictObject({
+  name,
+  ...z.object(stepFields).partial().shape,
+  steps: z.array(step).min(1).optional(),
+  tags: z.array(name).default([]),
+  files: files.optional(),
+  fixtures: z.array(workspacePath).default([]),
+  solutions: z
+    .strictObject({
+      reference: solution.optional(),
+      right: z.record(name, solution).optional(),
+      wrong: z.record(name, solution).optional(),
+    })
+    .default({}),
+  limits: limitsInput.prefault({}),
+  image: z
+    .union(
+      [z.string().regex(/^\w[\w./:@-]*$/, 'expected the name of an image'), z.strictObject({ dockerfile: z.string() })],
+      { error: 'expected the name of an image, or { dockerfile }' },
+    )
+    .optional(),
+  install: commandText.optional(),
+  setup: commandText.optional(),
+  user: z
+    .union([
+      z.string().regex(/^[\w.-]+(:[\w.-]+)?$/, 'expected a name, uid or uid:gid'),
+      z.int().nonnegative().transform(String),
+    ])
+    .optional(),
+  grading: z.enum(['fresh', 'in-place']).default('fresh'),
+});
+
+/** Gives every test `steps`, whichever way it was written. */
+export const testSchema = testFields.transform(({ prompt, checks, run, feedback, steps, ...test }, context) => {
+  const refuse = (field: string, message: string): never => {
+    context.addIssue({ code: 'custom', path: [field], message, input: undefined });
+    return z.NEVER;
+  };
+  const beside = Object.entries({ prompt, checks, run, feedback }).find(([, value]) => value !== undefined);
+  if (steps && beside) return refuse(beside[0], 'cannot stand beside "steps"; move it into a step');
+  if (!steps && !prompt) return refuse('prompt', 'is required, unless the test has "steps"');
+  if (!steps && !checks) return refuse('checks', 'is required, unless the test has "steps"');
+  const all = steps ?? [{ prompt, checks, run, feedback } as StepInput];
+  if (!all.some((one) => Object.values(one.checks).some(({ weight }) => weight > 0))) {
+    return refuse('checks', 'are all guards, so nothing can be earned; give one a weight above 0');
+  }
+  return { ...test, steps: all };
+});
+export type TestInput = z.infer<typeof testSchema>;
+
+export const suiteSchema = z.strictObject({ name, tests: z.array(z.unknown()).min(1, 'needs at least one test') });

@@ -1,0 +1,48 @@
+import type { z } from 'zod';
+
+/** Bad input or set-up. The message gives the place, the value and the fix, and is shown without a stack. */
+export class UserError extends Error {}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // Node reports a connection that failed on several addresses with an empty message.
+  return error.message || (error instanceof AggregateError ? messageOf(error.errors[0]) : error.name);
+}
+
+export function unknownName(what: string, name: string, known: Iterable<string>, fix = ''): UserError {
+  const names = [...new Set(known)];
+  const choices =
+    names.length > 30 ? `${names.slice(0, 30).join(', ')} and ${names.length - 30} more` : names.join(', ');
+  return new UserError(`Unknown ${what} "${name}". Known: ${choices || 'none'}. ${fix}`.trim());
+}
+
+/** Parses what a person wrote. `place` is the file or flag that it came from. */
+export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unknown, place: string): z.output<Schema> {
+  const parsed = schema.safeParse(value, { reportInput: true, error: explain });
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.flatMap((issue) => describe(issue, []));
+  throw new UserError(`${place}: ${problems.slice(0, 5).join('\n  ')}`);
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys') {
+    const known = Object.keys((issue.inst as z.ZodObject).shape).join(', ');
+    return `unknown field ${issue.keys.map((key) => `"${key}"`).join(', ')}. Known: ${known}`;
+  }
+  return issue.code === 'invalid_type' && issue.input === undefined ? 'is required' : undefined;
+}
+
+function describe(issue: z.core.$ZodIssue, parent: PropertyKey[]): string[] {
+  const path = [...parent, ...issue.path];
+  if (issue.code === 'invalid_key') return issue.issues.flatMap((inner) => describe(inner, path));
+  if (issue.code === 'invalid_union') {
+    // The alternative that the author meant is the one that got furthest.
+    const meant = issue.errors
+      .filter((issues) => issues.every((inner) => inner.path.length > 0 || inner.code !== 'invalid_type'))
+      .sort((a, b) => a.length - b.length)[0];
+    if (meant) return meant.flatMap((inner) => describe(inner, path));
+  }
+  const shown = ['string', 'number', 'boolean'].includes(typeof issue.input);
+  const got = shown ? ` (got ${JSON.stringify(issue.input).slice(0, 80)})` : '';
+  return [`${path.length > 0 ? `${path.map(String).join('.')}: ` : ''}${issue.message}${got}`];
+}

@@ -1,0 +1,17 @@
+export * from './archive.ts';
+export type * from './authoring/types.ts';
+export * from './blob.ts';
+export * from './config.ts';
+export * from './errors.ts';
+export * from './ids.ts';
+export * from './job.ts';
+export * from './limits.ts';
+export * from './logger.ts';
+export * from './paths.ts';
+export * from './providers.ts';
+export * from './redis.ts';
+export * from './result.ts';
+export * from './text.ts';
+export * from './trace.ts';
+export * from './units.ts';
+export * from './yaml.ts';

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { durationMs, GiB, KiB, MiB, sizeBytes } from './units.ts';
+
+/** Sizes that no setting changes. docs/limits.md lists them. */
+export const MAX = {
+  /** Linux allows 128 KiB in one argument or variable, which is how prompts and scripts travel. */
+  commandBytes: 120 * KiB,
+  testFilesBytes: 128 * MiB,
+  snapshotBytes: 128 * MiB,
+  files: 100_000,
+  outputBytes: 2 * MiB,
+  modelMessageBytes: 32 * MiB,
+  traceChars: 64 * MiB,
+  trialsPerRun: 1_000_000,
+} as const;
+
+/** What one trial ran under. Stored with the run, because limits move scores. */
+export const limitsSchema = z.object({
+  timeoutMs: z.number(),
+  maxTurns: z.number(),
+  checkTimeoutMs: z.number(),
+  memoryBytes: z.number(),
+  diskBytes: z.number(),
+  cpus: z.number(),
+  processes: z.number(),
+});
+export type Limits = z.infer<typeof limitsSchema>;
+
+/** Limits as a test writes them. */
+export const limitsInput = z
+  .strictObject({
+    timeout: durationMs.prefault('10m'),
+    maxTurns: z.int().positive().default(50),
+    checkTimeout: durationMs.prefault('30s'),
+    memory: sizeBytes.refine((bytes) => bytes >= 64 * MiB, 'expected at least "64m"').default(2 * GiB),
+    disk: sizeBytes.refine((bytes) => bytes >= MiB, 'expected at least "1m"').default(4 * GiB),
+    cpus: z.number().min(0.1).default(2),
+    processes: z.int().min(32).default(512),
+  })
+  .transform(
+    ({ timeout, checkTimeout, memory, disk, ...rest }): Limits => ({
+      timeoutMs: timeout,
+      checkTimeoutMs: checkTimeout,
+      memoryBytes: memory,
+      diskBytes: disk,
+      ...rest,
+    }),
+  );
+
+export const DEFAULT_LIMITS: Limits = limitsInput.parse({});
+
+/** A prompt, command or script. */
+export const commandText = z
+  .string()
+  .refine((text) => text.trim() !== '', 'must not be empty')
+  .refine((text) => !text.includes('\0'), 'must not hold a NUL character')
+  .refine((text) => Buffer.byteLength(text) <= MAX.commandBytes, 'is over 120 KiB; move the bulk into a file');

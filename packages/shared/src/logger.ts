@@ -1,0 +1,13 @@
+import { type Logger, pino } from 'pino';
+
+export type { Logger };
+
+/**
+ * JSON lines on stderr, which leaves stdout to results; or, given `show`, the bare messages for a person.
+ * EVALFARM_LOG sets another level, and always gives JSON.
+ */
+export function createLogger(level: string, show?: (message: string) => void): Logger {
+  const asked = process.env.EVALFARM_LOG;
+  const destination = show && !asked ? { write: (line: string) => show(JSON.parse(line).msg) } : process.stderr;
+  return pino({ level: asked || level, base: {} }, destination);
+}

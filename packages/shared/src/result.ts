@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { limitsSchema } from './limits.ts';
+import { usageSchema } from './trace.ts';
+
+export const checkResultSchema = z.object({
+  name: z.string(),
+  weight: z.number(),
+  score: z.number().min(0).max(1),
+  reason: z.string().nullable(),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+export const endedSchema = z.enum(['end_turn', 'max_turns', 'max_tokens', 'timeout', 'budget', 'oom', 'crash']);
+export type Ended = z.infer<typeof endedSchema>;
+
+export const errorKindSchema = z.enum(['provider', 'sandbox', 'check', 'worker']);
+export type ErrorKind = z.infer<typeof errorKindSchema>;
+
+/** Whatever the agent does ends as `scored`. An `error` is somebody else's fault. */
+const outcomeSchema = z.discriminatedUnion('status', [
+  z.object({
+    status: z.literal('scored'),
+    ended: endedSchema,
+    score: z.number().min(0).max(1),
+    passed: z.boolean(),
+    checks: z.array(checkResultSchema),
+  }),
+  z.object({ status: z.literal('error'), kind: errorKindSchema, message: z.string(), retryable: z.boolean() }),
+]);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+export const attemptResultSchema = z.object({
+  attempt: z.string(),
+  worker: z.string(),
+  startedAt: z.number(),
+  durationMs: z.number(),
+  outcome: outcomeSchema,
+  /** Limits that were hit and files that were left out, in words. */
+  notes: z.array(z.string()),
+  turns: z.int(),
+  usage: usageSchema,
+  /** The mock provider answered, so this says nothing about a model. */
+  scripted: z.boolean(),
+  /** As applied, which on a small engine is fewer CPUs than asked for. */
+  limits: limitsSchema,
+  image: z.string().optional(),
+  trace: z.string().optional(),
+  /** The workspace at the end of each step that was reached. */
+  snapshots: z.array(z.string()),
+  /** Of the trace and the snapshots together. */
+  artifactBytes: z.number(),
+});
+export type AttemptResult = z.infer<typeof attemptResultSchema>;
+
+const eventBase = z.object({ trial: z.string(), attempt: z.string(), worker: z.string(), at: z.number() });
+
+/** What a worker reports at once, so that it still counts if the worker dies. */
+export const attemptEventSchema = z.discriminatedUnion('type', [
+  eventBase.extend({ type: z.literal('started') }),
+  eventBase.extend({ type: z.literal('call'), seq: z.int(), usage: usageSchema, costUsd: z.number().nullable() }),
+]);
+export type AttemptEvent = z.infer<typeof attemptEventSchema>;

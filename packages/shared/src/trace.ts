@@ -1,0 +1,72 @@
+import { z } from 'zod';
+
+export const usageSchema = z.object({
+  /** All input, cached tokens included, whatever the protocol's habit. */
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cacheReadTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  /** The provider gave no count, so this one comes from the length of the text. */
+  estimated: z.boolean(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export const NO_USAGE: Usage = {
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  estimated: false,
+};
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
+    cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
+    estimated: a.estimated || b.estimated,
+  };
+}
+
+const messageSchema = z.object({
+  role: z.enum(['system', 'user', 'assistant', 'tool']),
+  text: z.string(),
+  toolCallId: z.string().optional(),
+});
+export type Message = z.infer<typeof messageSchema>;
+
+const toolCallSchema = z.object({ id: z.string(), name: z.string(), arguments: z.unknown() });
+export type ToolCall = z.infer<typeof toolCallSchema>;
+
+/** One answered model call. */
+export const turnSchema = z.object({
+  step: z.int(),
+  /** Only what no earlier turn has sent. */
+  input: z.array(messageSchema),
+  text: z.string(),
+  reasoning: z.string().optional(),
+  toolCalls: z.array(toolCallSchema),
+  stop_reason: z.enum(['end_turn', 'tool_use', 'max_tokens', 'refusal', 'other']),
+  usage: usageSchema,
+  costUsd: z.number().nullable(),
+  durationMs: z.number(),
+});
+export type Turn = z.infer<typeof turnSchema>;
+export type StopReason = Turn['stop_reason'];
+
+export const outputSchema = z.object({ stdout: z.string(), stderr: z.string(), exitCode: z.number() });
+
+/** One prompt to the agent, with what its command and the test's `run` printed. */
+const actSchema = z.object({
+  step: z.int(),
+  prompt: z.string(),
+  answer: z.string(),
+  agent: outputSchema,
+  run: outputSchema.optional(),
+});
+export type ActRecord = z.infer<typeof actSchema>;
+
+/** The stored record of an attempt. */
+export const traceSchema = z.object({ turns: z.array(turnSchema), acts: z.array(actSchema) });
+export type Trace = z.infer<typeof traceSchema>;

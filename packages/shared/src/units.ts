@@ -1,0 +1,43 @@
+import { z } from 'zod';
+
+export const KiB = 1024;
+export const MiB = 1024 * KiB;
+export const GiB = 1024 * MiB;
+
+const MS_PER_UNIT = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const BYTES_PER_UNIT = { g: GiB, m: MiB, k: KiB };
+
+function quantity(units: Record<string, number>, pattern: RegExp, error: string): z.ZodType<number, string> {
+  return z
+    .string({ error })
+    .regex(pattern, { error })
+    .transform((text) => {
+      const [, amount = '', unit = ''] = pattern.exec(text) ?? [];
+      return Math.round(Number(amount) * (units[unit.toLowerCase()] ?? 0));
+    });
+}
+
+export const durationMs = quantity(
+  MS_PER_UNIT,
+  /^(\d+(?:\.\d+)?) ?(ms|s|m|h)$/i,
+  'expected a duration with its unit, such as "30s", "5m" or "2h"',
+).refine((ms) => ms > 0 && ms <= 168 * MS_PER_UNIT.h, 'expected a duration above 0 and of at most 168h');
+
+export const sizeBytes = quantity(
+  BYTES_PER_UNIT,
+  /^(\d+(?:\.\d+)?) ?([kmg])(?:i?b)?$/i,
+  'expected a size with its unit, such as "512m" or "2g"',
+);
+
+export function formatBytes(bytes: number): string {
+  const [unit, size] = Object.entries(BYTES_PER_UNIT).find(([, size]) => bytes >= size) ?? ['', 1];
+  return `${Number((bytes / size).toFixed(1))} ${unit ? `${unit.toUpperCase()}iB` : 'bytes'}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))}s`;
+  const seconds = Math.round(ms / 1000);
+  const [h, m, s] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+  if (h > 0) return `${h}h${m ? ` ${m}m` : ''}`;
+  return m > 0 ? `${m}m${s ? ` ${s}s` : ''}` : `${s}s`;
+}

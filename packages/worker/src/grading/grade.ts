@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ActRecord, type CheckResult, decompress, type StepSpec } from '@evalfarm/shared';
+import { Fault } from '../fault.ts';
+import { SandboxDied } from '../sandbox/blame.ts';
+import { RelayRefusal } from '../sandbox/relay-client.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Attempt } from '../trial/attempt.ts';
+import { startGradingSandbox } from '../trial/sandboxes.ts';
+import { CheckSession } from './check-session.ts';
+import { ContainerCalls } from './host-calls.ts';
+import type { Assignment } from './messages.ts';
+import { failAll } from './score.ts';
+
+/** The agent's work on one step. */
+export interface Work {
+  stepIndex: number;
+  snapshot: Buffer;
+  record: ActRecord;
+  agentSandbox: Sandbox;
+}
+
+const RETRY_DELAYS_MS = [500, 3000, 10_000];
+
+/** The agent's work is paid for, so a fault in grading retries only the grading. */
+export async function grade(attempt: Attempt, work: Work): Promise<CheckResult[]> {
+  if (attempt.test.grading === 'in-place') return gradeIn(work.agentSandbox, attempt, work);
+  for (let tries = 0; ; tries++) {
+    try {
+      using sandbox = await startGradingSandbox(attempt);
+      return await gradeIn(sandbox, attempt, work);
+    } catch (error) {
+      if (!(error instanceof Fault && error.retryable)) throw error;
+      const delayMs = RETRY_DELAYS_MS[tries];
+      if (delayMs === undefined)
+        throw new Fault(error.kind, `grading failed ${tries + 1} times: ${error.message}`, false);
+      await sleep(delayMs, null, { signal: attempt.signal });
+    }
+  }
+}
+
+async function gradeIn(sandbox: Sandbox, attempt: Attempt, work: Work): Promise<CheckResult[]> {
+  const { test, blobs, limits, model } = attempt;
+  const { stepIndex, record } = work;
+  const step = test.steps[stepIndex] as StepSpec;
+  try {
+    if (sandbox !== work.agentSandbox) await sandbox.put(work.snapshot, { clear: true });
+    if (step.hidden) await sandbox.put(await blobs.bytes(step.hidden));
+    if (step.run) {
+      const { stdout, stderr, exitCode } = await sandbox.exec({ command: step.run, timeoutMs: limits.checkTimeoutMs });
+      record.run = { stdout, stderr, exitCode };
+    }
+  } catch (error) {
+    if (error instanceof RelayRefusal && error.code === 'ENOSPC')
+      throw new Fault('sandbox', "the engine's disk is full", true);
+    if (error instanceof RelayRefusal || error instanceof SandboxDied) return failAll(step.checks, error.message);
+    throw error;
+  }
+
+  const code = (await decompress(await blobs.bytes(test.code))).toString();
+  const facts = {
+    stdout: '',
+    stderr: '',
+    exitCode: 0,
+    ...record.run,
+    answer: record.answer,
+    trace: model?.recorder.turns ?? [],
+  };
+  const results = await runChecks(attempt, sandbox, step, { code, test: test.name, stepIndex, facts });
+  // This notes the limits that the graded code hit, and keeps the checks' servers from an agent's next step.
+  await sandbox.stopProcesses().catch((error) => {
+    if (error instanceof Fault) throw error;
+  });
+  return results;
+}
+
+async function runChecks(
+  { threads, limits }: Attempt,
+  sandbox: Sandbox,
+  step: StepSpec,
+  assignment: Omit<Assignment, 'port'>,
+): Promise<CheckResult[]> {
+  const host = new ContainerCalls(sandbox, limits.checkTimeoutMs);
+  const results: CheckResult[] = [];
+  const waiting = [...step.checks];
+  // A check that had to be abandoned takes its thread with it, and the rest get another.
+  while (waiting.length > 0) {
+    await threads.use(assignment.code.length, async (thread) => {
+      using session = new CheckSession(thread, assignment, host, limits.checkTimeoutMs);
+      for (let check = waiting.shift(); check; check = session.isSpent ? undefined : waiting.shift()) {
+        const judgements = await session.run(check.name);
+        for (const { member, score, reason } of judgements) {
+          const name = member === undefined ? check.name : `${check.name}: ${member}`;
+          results.push({ name, weight: check.weight / judgements.length, score, reason });
+        }
+      }
+    });
+  }
+  return results;
+}

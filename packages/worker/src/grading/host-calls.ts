@@ -1,0 +1,134 @@
+import { type IncomingMessage, request } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { clip, commandText, type ExecResult, formatDuration, MAX, parseInput } from '@evalfarm/shared';
+import { z } from 'zod';
+import { readCapped, withDeadline } from '../async.ts';
+import { Fault } from '../fault.ts';
+import { RelayRefusal } from '../sandbox/relay-client.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { HostCalls, HttpMessage } from './messages.ts';
+
+const execOptionsSchema = z.strictObject({
+  stdin: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  timeoutMs: z.number().positive().max(86_400_000).optional(),
+});
+
+const LOOPBACK = ['localhost', '127.0.0.1', '0.0.0.0', '[::1]'];
+const PORT_POLL_MS = 25;
+/** For a server that its command left running in the background. */
+const DAEMON_GRACE_MS = 3000;
+
+interface Started {
+  command: string;
+  done: Promise<ExecResult>;
+  result?: ExecResult;
+}
+
+/** Does in the grading container what a check asks for. */
+export class ContainerCalls implements HostCalls {
+  private readonly started = new Map<string, Started>();
+  /** Ports that never opened. Later checks do not wait for them all over again. */
+  private readonly deadPorts = new Set<number>();
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly timeoutMs: number,
+  ) {}
+
+  exec(command: string, options: unknown): Promise<ExecResult> {
+    const given = parseInput(execOptionsSchema, options ?? {}, 'exec');
+    return this.sandbox.exec({
+      ...given,
+      command: parseInput(commandText, command, 'exec'),
+      timeoutMs: given.timeoutMs ?? this.timeoutMs,
+    });
+  }
+
+  read(path: string): Promise<string> {
+    return this.sandbox.read(path).catch((error) => {
+      throw error instanceof RelayRefusal && error.code === 'ENOENT' ? new Error(`there is no file ${path}`) : error;
+    });
+  }
+
+  write(path: string, text: string): Promise<void> {
+    return this.sandbox.write(path, text);
+  }
+
+  async start(command: string, options: unknown): Promise<string> {
+    for (const [id, other] of this.started) if (other.command === command && !other.result) await this.stop(id);
+    const id = String(this.started.size + 1);
+    const { env } = parseInput(execOptionsSchema, options ?? {}, 'start');
+    const started: Started = {
+      command,
+      done: this.sandbox.exec({ id, env, command: parseInput(commandText, command, 'start') }),
+    };
+    started.done.then(
+      (result) => Object.assign(started, { result }),
+      () => {},
+    );
+    this.started.set(id, started);
+    this.deadPorts.clear();
+    return id;
+  }
+
+  async stop(id: string): Promise<ExecResult> {
+    await this.sandbox.kill(id);
+    return this.sandbox.timely((this.started.get(id) as Started).done);
+  }
+
+  async fetch(url: string, method: string, { headers, body }: HttpMessage): Promise<HttpMessage & { status: number }> {
+    const { protocol, hostname, port } = new URL(url);
+    if (protocol !== 'http:' || !LOOPBACK.includes(hostname)) {
+      throw new Fault('check', `a check fetched ${url}, but can reach only http://localhost in its container`, false);
+    }
+    const connection = await this.connect(Number(port || 80));
+    const exchange = async (): Promise<HttpMessage & { status: number }> => {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const length = body ? { 'content-length': body.length } : {};
+        const options = {
+          method,
+          headers: { ...Object.fromEntries(headers), ...length },
+          createConnection: () => connection as Socket,
+        };
+        request(url, options, resolve).on('error', reject).end(body);
+      });
+      const pairs = Object.entries(response.headersDistinct).flatMap(([name, values = []]) =>
+        values.map((value): [string, string] => [name, value]),
+      );
+      return { status: response.statusCode ?? 0, headers: pairs, body: await readCapped(response, MAX.outputBytes) };
+    };
+    const late = (): Error => new Error(`${method} ${url} got no answer in ${formatDuration(this.timeoutMs)}`);
+    try {
+      return await withDeadline(exchange(), this.timeoutMs, late);
+    } catch (error) {
+      // The connection also breaks when the engine does, and this finds out.
+      await this.sandbox.ping();
+      throw error;
+    } finally {
+      connection.destroy();
+    }
+  }
+
+  private async connect(port: number): Promise<Duplex> {
+    const startedAt = performance.now();
+    for (;;) {
+      try {
+        return await this.sandbox.connect(port);
+      } catch (error) {
+        if (!(error instanceof RelayRefusal)) throw error;
+      }
+      const all = [...this.started.values()];
+      const last = all.at(-1)?.result;
+      const patienceMs = all.some(({ result }) => !result) ? this.timeoutMs : last?.exitCode ? 0 : DAEMON_GRACE_MS;
+      if (this.deadPorts.has(port) || performance.now() - startedAt >= patienceMs) {
+        this.deadPorts.add(port);
+        const exit = last ? `; the server exited with ${last.exitCode}: ${clip(last.stderr.trim(), 600)}` : '';
+        throw new Error(`nothing listens on port ${port}${exit}`);
+      }
+      await sleep(PORT_POLL_MS);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+// Runs check functions, away from the worker's main thread and its environment.
+import { parentPort } from 'node:worker_threads';
+import type { Check, CheckContext, Step, Suite, Test } from '@evalfarm/shared';
+import { type CallHost, createContext } from './context.ts';
+import type { Assignment, FromThread, Judgement, ToThread } from './messages.ts';
+import { BrokenCheck, failure, readGroup, readVerdict } from './verdict.ts';
+
+let loads = 0;
+
+function reasonOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}
+
+async function loadChecks({ code, test: name, stepIndex }: Assignment): Promise<Step['checks']> {
+  try {
+    // A new URL gives a new instance of the module, so that no state passes from one trial to another.
+    const module = await import(`data:text/javascript;base64,${Buffer.from(code).toString('base64')}#${loads++}`);
+    const exported: Suite | Test = module.default;
+    const test = 'tests' in exported ? exported.tests.find((candidate) => candidate.name === name) : exported;
+    if (!test) throw new Error(`it has no test "${name}" here; a suite must list the same tests each time it loads`);
+    return (('steps' in test ? test.steps[stepIndex] : test) as Step).checks;
+  } catch (error) {
+    throw new BrokenCheck(`could not be loaded on the worker: ${reasonOf(error).slice(0, 500)}`);
+  }
+}
+
+async function judge(check: Check | undefined, context: CheckContext): Promise<Judgement[]> {
+  if (!check) throw new BrokenCheck('is missing on the worker; a suite must list the same checks each time it loads');
+  const isGroup = 'group' in check;
+  let value: unknown;
+  try {
+    value = await (isGroup ? check.group : 'check' in check ? check.check : check)(context);
+  } catch (error) {
+    return [failure(reasonOf(error))];
+  }
+  return isGroup ? readGroup(value) : [readVerdict(value)];
+}
+
+function serve(assignment: Assignment): void {
+  const { port } = assignment;
+  const send = (message: FromThread): void => port.postMessage(message);
+  const pending = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  let calls = 0;
+  const call = (method: never, ...args: unknown[]): Promise<unknown> =>
+    new Promise((resolve, reject) => {
+      pending.set(++calls, { resolve, reject });
+      send({ type: 'call', id: calls, method, args });
+    });
+  const context = createContext(assignment.facts, call as CallHost);
+  const checks = loadChecks(assignment);
+
+  port.on('message', async (message: ToThread) => {
+    if (message.type === 'reply') {
+      if (message.error === undefined) pending.get(message.id)?.resolve(message.value);
+      else pending.get(message.id)?.reject(new Error(message.error));
+      pending.delete(message.id);
+      return;
+    }
+    try {
+      send({ type: 'judged', judgements: await judge((await checks)[message.name], context) });
+    } catch (error) {
+      send({ type: 'broken', message: reasonOf(error) });
+    }
+  });
+}
+
+// A check may leave a call behind, as Promise.all does after its first failure.
+process.on('unhandledRejection', () => {});
+parentPort?.on('message', serve);

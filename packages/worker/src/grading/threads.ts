@@ -1,0 +1,60 @@
+import { Worker } from 'node:worker_threads';
+import { bundlePath } from '@evalfarm/shared';
+import pLimit from 'p-limit';
+
+const MAX_THREADS = 48;
+const MAX_IDLE = 8;
+/** Node never unloads a module, so a thread is replaced once it has loaded this much code. */
+const MAX_LOADED_CHARS = 4_000_000;
+const MIN_LOAD_CHARS = 20_000;
+
+export interface CheckThread {
+  worker: Worker;
+  loadedChars: number;
+  /** Cleared when a check may still be running in it. */
+  reusable: boolean;
+}
+
+/** Threads for check functions. Each serves one grading at a time, so a check that hangs harms no other trial. */
+export class CheckThreads {
+  private readonly idle: CheckThread[] = [];
+  private readonly limit = pLimit(MAX_THREADS);
+
+  use<T>(codeChars: number, work: (thread: CheckThread) => Promise<T>): Promise<T> {
+    return this.limit(async () => {
+      const thread = this.take();
+      thread.loadedChars += Math.max(codeChars, MIN_LOAD_CHARS);
+      try {
+        return await work(thread);
+      } finally {
+        if (thread.reusable && thread.loadedChars < MAX_LOADED_CHARS && this.idle.length < MAX_IDLE)
+          this.idle.push(thread);
+        else void thread.worker.terminate();
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.idle.splice(0).map(({ worker }) => worker.terminate()));
+  }
+
+  private take(): CheckThread {
+    for (let thread = this.idle.pop(); thread; thread = this.idle.pop()) if (thread.reusable) return thread;
+    const options = {
+      env: {},
+      execArgv: [],
+      stdout: true,
+      stderr: true,
+      resourceLimits: { maxOldGenerationSizeMb: 1024 },
+    };
+    const worker = new Worker(bundlePath('check-thread.js'), options);
+    const thread = { worker, loadedChars: 0, reusable: true };
+    const retire = (): void => {
+      thread.reusable = false;
+    };
+    worker.on('error', retire).on('exit', retire);
+    worker.stdout.resume();
+    worker.stderr.resume();
+    return thread;
+  }
+}

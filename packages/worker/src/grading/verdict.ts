@@ -1,0 +1,29 @@
+import { inspect } from 'node:util';
+import { clip } from '@evalfarm/shared/text';
+import type { Judgement } from './messages.ts';
+
+/** The check itself is at fault, so the trial gets no score. */
+export class BrokenCheck extends Error {}
+
+const MAX_REASON_CHARS = 2000;
+
+export function failure(reason: string): Judgement {
+  return { score: 0, reason: clip(reason, MAX_REASON_CHARS) };
+}
+
+export function readVerdict(value: unknown): Judgement {
+  const { score, reason } = (typeof value === 'object' && value ? value : { score: value }) as Record<string, unknown>;
+  const isScore = typeof score === 'boolean' || (typeof score === 'number' && score >= 0 && score <= 1);
+  if (!isScore || (typeof reason !== 'string' && reason !== undefined && reason !== null)) {
+    const shown = clip(inspect(value, { depth: 1, breakLength: Number.POSITIVE_INFINITY }), 200);
+    throw new BrokenCheck(`returned ${shown}; expected a boolean, a number from 0 to 1, or { score, reason }`);
+  }
+  return { score: Number(score), reason: reason ? clip(reason, MAX_REASON_CHARS) : null };
+}
+
+export function readGroup(value: unknown): Judgement[] {
+  const members = typeof value === 'object' && value && !Array.isArray(value) ? Object.entries(value) : [];
+  if (members.length === 0)
+    throw new BrokenCheck('returned no results; expected an object with a verdict for each name');
+  return members.map(([member, verdict]) => ({ ...readVerdict(verdict), member }));
+}

@@ -1,0 +1,101 @@
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { clip } from '@evalfarm/shared/text';
+import { runCommand } from '../command.ts';
+import { Pipes } from '../pipes.ts';
+
+type Arguments = Record<string, unknown>;
+
+export interface Tool {
+  name: string;
+  description: string;
+  parameters: { type: 'object'; properties: Record<string, object>; required: string[] };
+  run(args: Arguments): string | Promise<string>;
+}
+
+const MAX_RESULT_CHARS = 30_000;
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const DEFAULT_TIMEOUT_SECONDS = 120;
+const pipes = new Pipes(`/dev/shm/.agent-${process.pid}`, undefined);
+const path = { type: 'string', description: 'Absolute, or relative to the workspace.' };
+
+function text(args: Arguments, name: string): string {
+  const value = args[name];
+  if (typeof value !== 'string') throw new Error(`the argument "${name}" must be a string`);
+  return value;
+}
+
+function readFile(file: string): string {
+  const stats = statSync(file);
+  if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error(`${file} is not a regular file of up to 16 MiB`);
+  return readFileSync(file, 'utf8');
+}
+
+export const FILE_AND_SHELL_TOOLS: Tool[] = [
+  {
+    name: 'bash',
+    description: 'Runs a command in a new shell in the workspace, and returns its output. Long output is cut.',
+    parameters: {
+      type: 'object',
+      properties: {
+        command: { type: 'string' },
+        timeout: { type: 'number', description: `In seconds. Default ${DEFAULT_TIMEOUT_SECONDS}.` },
+      },
+      required: ['command'],
+    },
+    async run(args) {
+      const seconds = Math.min(Number(args.timeout) > 0 ? Number(args.timeout) : DEFAULT_TIMEOUT_SECONDS, 86_400);
+      const options = { cwd: process.cwd(), env: process.env, pipes, maxOutputBytes: MAX_RESULT_CHARS / 2 - 100 };
+      const result = await runCommand(text(args, 'command'), { ...options, timeoutMs: seconds * 1000 });
+      const ending = result.timedOut
+        ? `[killed after ${seconds} s]`
+        : result.exitCode
+          ? `[exit ${result.exitCode}]`
+          : '';
+      return [result.stdout, result.stderr, ending].filter(Boolean).join('\n');
+    },
+  },
+  {
+    name: 'read_file',
+    description: 'Returns the text of a file. A long one is cut; use bash to see a part of it.',
+    parameters: { type: 'object', properties: { path }, required: ['path'] },
+    run: (args) => readFile(text(args, 'path')),
+  },
+  {
+    name: 'write_file',
+    description: 'Creates or replaces a file, with any folders that it needs.',
+    parameters: { type: 'object', properties: { path, content: { type: 'string' } }, required: ['path', 'content'] },
+    run(args) {
+      mkdirSync(dirname(text(args, 'path')), { recursive: true });
+      writeFileSync(text(args, 'path'), text(args, 'content'));
+      return 'Written.';
+    },
+  },
+  {
+    name: 'edit_file',
+    description: 'Replaces a piece of text that stands exactly once in a file.',
+    parameters: {
+      type: 'object',
+      properties: { path, old_text: { type: 'string' }, new_text: { type: 'string' } },
+      required: ['path', 'old_text', 'new_text'],
+    },
+    run(args) {
+      const parts = readFile(text(args, 'path')).split(text(args, 'old_text'));
+      if (parts.length !== 2) throw new Error(`old_text stands ${parts.length - 1} times in the file, not once`);
+      writeFileSync(text(args, 'path'), parts.join(text(args, 'new_text')));
+      return 'Edited.';
+    },
+  },
+];
+
+/** A tool's failure goes to the model, which may well recover. */
+export async function useTool(tools: Tool[], name: string, args: unknown): Promise<string> {
+  try {
+    const tool = tools.find((candidate) => candidate.name === name);
+    if (!tool) throw new Error(`there is no tool "${name}". Known: ${tools.map((known) => known.name).join(', ')}`);
+    if (typeof args !== 'object' || args === null) throw new Error('the arguments must be a JSON object');
+    return clip(await tool.run(args as Arguments), MAX_RESULT_CHARS) || '(no output)';
+  } catch (error) {
+    return `Error: ${(error as Error).message}`;
+  }
+}

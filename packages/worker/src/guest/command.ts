@@ -1,0 +1,86 @@
+import { spawn } from 'node:child_process';
+import { closeSync, existsSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { constants } from 'node:os';
+import type { ExecResult } from '@evalfarm/shared';
+import { CappedOutput } from './capped-output.ts';
+import type { Owner, Pipes } from './pipes.ts';
+
+export interface CommandOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  pipes: Pipes;
+  maxOutputBytes: number;
+  owner?: Owner;
+  stdin?: string;
+  timeoutMs?: number;
+  /** Kills the command and its children. */
+  signal?: AbortSignal;
+}
+
+const SHELL = ['/bin/bash', '/usr/bin/bash'].find(existsSync) ?? '/bin/sh';
+// When memory runs out, the kernel then picks a command and spares the relay.
+const LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$0" -c "$1"';
+const DRAIN_MS = 100;
+const TIMEOUT_EXIT_CODE = 124;
+const CANNOT_START_EXIT_CODE = 126;
+
+/** Runs a shell command. One that cannot start, as under a fork bomb, is a result like any other. */
+export async function runCommand(command: string, options: CommandOptions): Promise<ExecResult> {
+  try {
+    return await run(command, options);
+  } catch (error) {
+    const stderr = `could not start the command: ${(error as Error).message}`;
+    return { stdout: '', stderr, exitCode: CANNOT_START_EXIT_CODE, timedOut: false };
+  }
+}
+
+async function run(command: string, options: CommandOptions): Promise<ExecResult> {
+  const { pipes, cwd, env, owner, stdin, timeoutMs, signal } = options;
+  const [out, err] = [pipes.output(), pipes.output()];
+  const [stdout, stderr] = [capture(out.reader, options), capture(err.reader, options)];
+  const stdio = [stdin === undefined ? ('ignore' as const) : pipes.input(stdin), out.fd, err.fd];
+  let child: ReturnType<typeof spawn>;
+  try {
+    child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL, command], { cwd, env, stdio, detached: true, ...owner });
+  } finally {
+    for (const fd of stdio) if (fd !== 'ignore') closeSync(fd);
+  }
+
+  let timedOut = false;
+  const killGroup = (): void => {
+    try {
+      if (child.pid) process.kill(-child.pid, 'SIGKILL');
+    } catch {
+      // It has already gone.
+    }
+  };
+  const expire = (): void => {
+    timedOut = true;
+    killGroup();
+  };
+  const timer = timeoutMs === undefined ? undefined : setTimeout(expire, timeoutMs);
+  signal?.addEventListener('abort', killGroup);
+  const exitCode = await new Promise<number>((resolve, reject) => {
+    child.on('error', reject);
+    child.on('exit', (code, name) => resolve(code ?? 128 + (name ? constants.signals[name] : 0)));
+  }).finally(() => clearTimeout(timer));
+
+  // A background child keeps the pipes open, so their end cannot be awaited. The immediate lets pending reads in.
+  const drained = new Promise((resolve) => setTimeout(() => setImmediate(resolve), DRAIN_MS));
+  await Promise.race([Promise.all([stdout.closed, stderr.closed]), drained]);
+  return { stdout: stdout.take(), stderr: stderr.take(), exitCode: timedOut ? TIMEOUT_EXIT_CODE : exitCode, timedOut };
+}
+
+function capture(reader: Socket, { maxOutputBytes }: CommandOptions): { closed: Promise<void>; take(): string } {
+  const output = new CappedOutput(maxOutputBytes);
+  reader.on('data', (chunk) => output.add(chunk)).on('error', () => {});
+  return {
+    closed: new Promise((resolve) => reader.on('close', () => resolve())),
+    take() {
+      // The pipe goes on flowing, so that a background server does not die on its next log line.
+      reader.removeAllListeners('data').resume();
+      return output.text();
+    },
+  };
+}

@@ -1,0 +1,10 @@
+/** Where things are inside every container. */
+export const WORKSPACE = '/workspace';
+export const AGENT_DIR = '/opt/evalfarm-agent';
+export const RUNTIME_MOUNT = '/.evalfarm';
+export const RUNTIME = `${RUNTIME_MOUNT}/runtime`;
+
+/** Runs a program of the runtime volume through its own loader and libraries, so that any Linux image will do. */
+export function runtimeCommand(program: 'node' | 'mkfifo', ...args: string[]): [string, ...string[]] {
+  return [`${RUNTIME}/ld.so`, '--library-path', `${RUNTIME}/lib`, `${RUNTIME}/${program}`, ...args];
+}

@@ -1,0 +1,113 @@
+import * as fs from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { extract } from 'tar-stream';
+import type { Owner } from '../pipes.ts';
+
+/** Puts files below a folder in place of whatever is there. It follows no link, so ours always win. */
+export class Folder {
+  private readonly checked = new Set<string>();
+
+  constructor(
+    private readonly root: string,
+    private readonly owner: Owner,
+  ) {
+    fs.mkdirSync(dirname(root), { recursive: true });
+    this.directory(root);
+  }
+
+  clear(): void {
+    for (const name of fs.readdirSync(this.root)) fs.rmSync(join(this.root, name), { recursive: true, force: true });
+  }
+
+  /** Hands over what the image left here. */
+  adopt(path = this.root): void {
+    fs.lchownSync(path, this.owner.uid, this.owner.gid);
+    if (fs.lstatSync(path).isDirectory()) for (const name of fs.readdirSync(path)) this.adopt(join(path, name));
+  }
+
+  write(name: string, text: string): void {
+    const path = this.vacate(name);
+    fs.writeFileSync(path, text, { flag: 'wx' });
+    this.adopt(path);
+  }
+
+  async unpack(archive: Readable, maxBytes: number): Promise<void> {
+    const entries = extract();
+    const gunzip = createGunzip().on('error', (error) => entries.destroy(error));
+    archive.pipe(gunzip).pipe(entries as unknown as NodeJS.WritableStream);
+    let bytes = 0;
+    for await (const entry of entries) {
+      const { name, type, mode, mtime, size, linkname } = entry.header;
+      bytes += size;
+      if (bytes > maxBytes) throw new Error('the archive is too large');
+      if (type === 'directory') {
+        fs.chmodSync(this.directory(this.inside(name)), mode & 0o777);
+      } else if (type === 'symlink') {
+        const path = this.vacate(name);
+        fs.symlinkSync(linkname, path);
+        this.adopt(path);
+      } else if (type === 'file') {
+        const fd = fs.openSync(this.vacate(name), 'wx', 0o600);
+        for await (const chunk of entry) fs.writeFileSync(fd, chunk as Buffer);
+        fs.fchmodSync(fd, mode & 0o777);
+        // A test's own files carry no time, and count as new.
+        if (mtime.getTime() > 0) fs.futimesSync(fd, mtime, mtime);
+        fs.fchownSync(fd, this.owner.uid, this.owner.gid);
+        fs.closeSync(fd);
+      }
+      entry.resume();
+    }
+  }
+
+  private inside(name: string): string {
+    const path = resolve(this.root, name);
+    if (!isBelow(this.root, path)) throw new Error(`${JSON.stringify(name)} is outside ${this.root}`);
+    return path;
+  }
+
+  private vacate(name: string): string {
+    const path = this.inside(name);
+    this.directory(dirname(path));
+    if (this.checked.has(path)) throw new Error(`${JSON.stringify(name)} is both a file and a folder`);
+    if (fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(path, { recursive: true });
+    else if (fs.lstatSync(path, { throwIfNoEntry: false })) fs.unlinkSync(path);
+    return path;
+  }
+
+  private directory(path: string): string {
+    if (this.checked.has(path)) return path;
+    if (path !== this.root) this.directory(dirname(path));
+    const found = fs.lstatSync(path, { throwIfNoEntry: false });
+    if (!found?.isDirectory()) {
+      if (found) fs.unlinkSync(path);
+      fs.mkdirSync(path);
+      this.adopt(path);
+    } else if (path !== this.root && (found.mode & 0o500) !== 0o500) {
+      // A folder that the agent locked would keep our files from the checks.
+      fs.chmodSync(path, found.mode | 0o700);
+    }
+    this.checked.add(path);
+    return path;
+  }
+}
+
+export function isBelow(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '' && way !== '..' && !way.startsWith('../');
+}
+
+export function readText(path: string, maxBytes: number): string {
+  // Opening a FIFO would otherwise wait for a writer.
+  const fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  try {
+    const stats = fs.fstatSync(fd);
+    if (!stats.isFile()) throw new Error(`${path} is not a regular file`);
+    if (stats.size > maxBytes) throw new Error(`${path} has ${stats.size} bytes; a check may read ${maxBytes}`);
+    const bytes = Buffer.alloc(stats.size);
+    return bytes.toString('utf8', 0, fs.readSync(fd, bytes));
+  } finally {
+    fs.closeSync(fd);
+  }
+}

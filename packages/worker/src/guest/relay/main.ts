@@ -1,0 +1,79 @@
+// The container's main process. It serves the worker over HTTP/2 on its standard input and output.
+import { appendFileSync, existsSync, readFileSync, stat } from 'node:fs';
+import { createServer, type ServerHttp2Stream } from 'node:http2';
+import { hostname } from 'node:os';
+import { Duplex } from 'node:stream';
+import { WORKSPACE } from '../layout.ts';
+import { findAccount } from './account.ts';
+import { Folder } from './files.ts';
+import { HEARTBEAT_MS, MISSED_HEARTBEATS, type RelayConfig, WINDOW_BYTES } from './protocol.ts';
+import { createRoutes, type Route } from './routes.ts';
+
+function prepare(config: RelayConfig): Record<string, Route> {
+  const account = findAccount(config.user);
+  const workspace = new Folder(config.workdir, account);
+  if (config.workdir === WORKSPACE) workspace.adopt();
+  if (!existsSync(account.home)) new Folder(account.home, account).adopt();
+  // Docker writes no hosts file for a container without a network.
+  if (!existsSync('/etc/hosts') || !readFileSync('/etc/hosts', 'utf8').includes(hostname())) {
+    appendFileSync('/etc/hosts', `127.0.0.1 localhost ${hostname()}\n`);
+  }
+  // Starts the thread pool now: under a fork bomb there would be no threads to be had.
+  stat('/', () => {});
+  return createRoutes(config, account);
+}
+
+async function answer(routes: Record<string, Route>, stream: ServerHttp2Stream, path: string): Promise<void> {
+  const reply = (status: number, body: unknown): void => {
+    if (stream.destroyed) return;
+    stream.respond({ ':status': status });
+    stream.end(JSON.stringify(body ?? null)).resume();
+  };
+  try {
+    const url = new URL(path, 'http://relay');
+    const value = await (routes[url.pathname] as Route)(stream, url.searchParams);
+    if (!stream.headersSent) reply(200, value);
+  } catch (error) {
+    const { message, code } = error as NodeJS.ErrnoException;
+    if (stream.headersSent) stream.destroy(error as Error);
+    else reply(500, { message, code });
+  }
+}
+
+function serve(routes: Record<string, Route>): void {
+  const wire = new Duplex({
+    read: () => void process.stdin.resume(),
+    write: (chunk, _encoding, done) => void process.stdout.write(chunk, done),
+  });
+  process.stdin.on('data', (chunk) => wire.push(chunk) || process.stdin.pause());
+  // The end of input means that the worker is gone, and the container goes with it.
+  process.stdin.on('end', () => process.exit(0));
+
+  let missed = 0;
+  setInterval(() => ++missed > MISSED_HEARTBEATS && process.exit(0), HEARTBEAT_MS);
+
+  createServer({ settings: { initialWindowSize: WINDOW_BYTES }, maxSessionMemory: 256 })
+    .on('session', (session) => {
+      session.setLocalWindowSize(4 * WINDOW_BYTES);
+      session.on('ping', () => {
+        missed = 0;
+      });
+    })
+    .on('stream', (stream: ServerHttp2Stream, headers) => {
+      stream.on('error', () => {});
+      void answer(routes, stream, headers[':path'] ?? '');
+    })
+    .emit('connection', wire);
+}
+
+try {
+  // It signals every process that it can see, so it must have a process namespace to itself.
+  if (process.ppid !== 1 || process.pid > 100)
+    throw new Error('the relay runs only as the main process of a container');
+  // Node would open its inspector.
+  process.on('SIGUSR1', () => {});
+  serve(prepare(JSON.parse(process.argv[2] ?? '')));
+} catch (error) {
+  console.error((error as Error).message);
+  process.exit(1);
+}

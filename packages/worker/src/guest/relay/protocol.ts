@@ -1,0 +1,41 @@
+/** The relay's one argument, as JSON. */
+export interface RelayConfig {
+  /** A name, uid or uid:gid. */
+  user: string;
+  workdir: string;
+  /** The image's own variables. Commands get them; the relay does not. */
+  env: Record<string, string>;
+  maxOutputBytes: number;
+  maxSnapshotBytes: number;
+  maxFiles: number;
+}
+
+export interface ExecRequest {
+  command: string;
+  env?: Record<string, string>;
+  stdin?: string;
+  timeoutMs?: number;
+  /** A name by which /kill can end it. */
+  id?: string;
+}
+
+/** How often the container has met its limits so far. */
+export interface Pressure {
+  oomKills: number;
+  refusedForks: number;
+}
+
+export interface SnapshotReport {
+  /** The first few paths that were left out, with the cause. */
+  omitted: string[];
+  omittedCount: number;
+  largestFileBytes: number;
+}
+
+/** The header that carries a streamed reply's details, as URI-encoded JSON. */
+export const DETAILS_HEADER = 'x-details';
+export const WINDOW_BYTES = 1024 * 1024;
+export const HEARTBEAT_MS = 5000;
+/** The relay exits after this many, so that a frozen worker's containers do not run on. */
+export const MISSED_HEARTBEATS = 12;
+export const MAX_TUNNELS = 128;

@@ -1,0 +1,85 @@
+import { mkdirSync, realpathSync } from 'node:fs';
+import type { ServerHttp2Stream } from 'node:http2';
+import { basename, dirname, resolve } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { runCommand } from '../command.ts';
+import { Pipes } from '../pipes.ts';
+import { splice } from '../splice.ts';
+import type { Account } from './account.ts';
+import { Folder, isBelow, readText } from './files.ts';
+import { readPressure, stopAllProcesses } from './processes.ts';
+import { DETAILS_HEADER, type ExecRequest, type RelayConfig } from './protocol.ts';
+import { planSnapshot, sendSnapshot } from './snapshot.ts';
+import { accept, dial, listen } from './tunnels.ts';
+
+/** Returns the reply as a value, or has begun to stream it. */
+export type Route = (stream: ServerHttp2Stream, query: URLSearchParams) => Promise<unknown>;
+
+function jsonRoute<Body>(handle: (body: Body) => unknown): Route {
+  // Reading to the end would destroy the stream, and the reply has yet to go down it.
+  return async (stream) => handle((await json(stream.iterator({ destroyOnReturn: false }))) as Body);
+}
+
+function startStream(stream: ServerHttp2Stream, details: unknown = null): ServerHttp2Stream {
+  stream.respond({ ':status': 200, [DETAILS_HEADER]: encodeURIComponent(JSON.stringify(details)) });
+  return stream;
+}
+
+export function createRoutes(config: RelayConfig, account: Account): Record<string, Route> {
+  const { workdir, maxOutputBytes } = config;
+  const owner = { uid: account.uid, gid: account.gid };
+  // /dev is in memory, so it is in no snapshot or image, and only root can write to it.
+  const pipes = new Pipes('/dev/.relay', owner);
+  const killers = new Map<string, AbortController>();
+
+  return {
+    '/ready': jsonRoute(() => null),
+
+    '/exec': jsonRoute(({ command, env, id, ...rest }: ExecRequest) => {
+      const killer = new AbortController();
+      if (id) killers.set(id, killer);
+      const options = { ...rest, cwd: workdir, owner, pipes, maxOutputBytes, signal: killer.signal };
+      return runCommand(command, { ...options, env: { ...config.env, HOME: account.home, ...env } });
+    }),
+
+    '/kill': jsonRoute(({ id }: { id: string }) => killers.get(id)?.abort()),
+
+    '/stop': jsonRoute(async () => {
+      await stopAllProcesses();
+      return readPressure();
+    }),
+
+    '/read': jsonRoute(({ path }: { path: string }) => readText(resolve(workdir, path), maxOutputBytes)),
+
+    '/write': jsonRoute(({ path, text }: { path: string; text: string }) => {
+      const target = resolve(workdir, path);
+      if (workdir !== '/' && isBelow(workdir, target)) return new Folder(workdir, owner).write(target, text);
+      // Links outside the workspace, such as /lib, are the image's own.
+      mkdirSync(dirname(target), { recursive: true });
+      return new Folder(realpathSync(dirname(target)), owner).write(basename(target), text);
+    }),
+
+    async '/put'(stream, query) {
+      const folder = new Folder(query.get('folder') ?? workdir, owner);
+      if (query.has('clear')) folder.clear();
+      await folder.unpack(stream, config.maxSnapshotBytes);
+    },
+
+    async '/snapshot'(stream) {
+      const { entries, report } = planSnapshot(config);
+      await sendSnapshot(workdir, entries, startStream(stream.resume(), report));
+    },
+
+    async '/listen'(stream) {
+      startStream(stream, await listen(stream));
+    },
+
+    async '/accept'(stream, query) {
+      splice(accept(Number(query.get('port'))), startStream(stream));
+    },
+
+    async '/connect'(stream, query) {
+      splice(await dial(Number(query.get('port'))), startStream(stream));
+    },
+  };
+}

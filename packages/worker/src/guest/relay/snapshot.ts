@@ -1,0 +1,78 @@
+import { createReadStream, lstatSync, opendirSync, readlinkSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { type Pack, pack } from 'tar-stream';
+import type { RelayConfig, SnapshotReport } from './protocol.ts';
+
+interface Found {
+  name: string;
+  stats: Stats;
+}
+
+const NAMED_OMISSIONS = 5;
+
+/** Chooses what fits. Shallow and small files go first, because they are the likeliest to be the work itself. */
+export function planSnapshot(config: RelayConfig): { entries: Found[]; report: SnapshotReport } {
+  const report: SnapshotReport = { omitted: [], omittedCount: 0, largestFileBytes: 0 };
+  const omit = (name: string, cause: string): void => {
+    if (report.omittedCount++ < NAMED_OMISSIONS) report.omitted.push(`${JSON.stringify(name.slice(-100))} (${cause})`);
+  };
+  const found = walk(config, omit);
+  const entries = found.filter(({ stats }) => !stats.isFile());
+  let bytes = 0;
+  for (const file of found.filter(({ stats }) => stats.isFile()).sort((a, b) => a.stats.size - b.stats.size)) {
+    bytes += file.stats.size;
+    report.largestFileBytes = file.stats.size;
+    if (bytes <= config.maxSnapshotBytes) entries.push(file);
+    else omit(file.name, 'too large');
+  }
+  return { entries, report };
+}
+
+function walk({ workdir, maxFiles }: RelayConfig, omit: (name: string, cause: string) => void): Found[] {
+  const found: Found[] = [];
+  const folders = lstatSync(workdir, { throwIfNoEntry: false })?.isDirectory() ? [''] : [];
+  for (const folder of folders) {
+    const listing = opendirSync(join(workdir, folder));
+    for (let entry = listing.readSync(); entry; entry = listing.readSync()) {
+      const name = join(folder, entry.name);
+      if (found.length >= maxFiles) {
+        omit(name, `past ${maxFiles} files, like all after it`);
+        listing.closeSync();
+        return found;
+      }
+      try {
+        const stats = lstatSync(join(workdir, name));
+        if (stats.isDirectory()) folders.push(name);
+        if (stats.isDirectory() || stats.isFile() || stats.isSymbolicLink()) found.push({ name, stats });
+        else omit(name, 'not a file, folder or link');
+      } catch {
+        omit(name, 'its name is too long or not UTF-8');
+      }
+    }
+    listing.closeSync();
+  }
+  return found;
+}
+
+export async function sendSnapshot(workdir: string, entries: Found[], to: NodeJS.WritableStream): Promise<void> {
+  const tar = pack();
+  await Promise.all([pipeline(Readable.from(tar), createGzip({ level: 1 }), to), fill(tar, workdir, entries)]);
+}
+
+async function fill(tar: Pack, workdir: string, entries: Found[]): Promise<void> {
+  for (const { name, stats } of entries) {
+    const path = join(workdir, name);
+    const header = { name, mode: stats.mode & 0o777, mtime: stats.mtime };
+    if (stats.isDirectory()) tar.entry({ ...header, type: 'directory' });
+    else if (stats.isSymbolicLink()) tar.entry({ ...header, type: 'symlink', linkname: readlinkSync(path) });
+    else
+      await pipeline(
+        createReadStream(path),
+        tar.entry({ ...header, size: stats.size }) as unknown as NodeJS.WritableStream,
+      );
+  }
+  tar.finalize();
+}

@@ -1,0 +1,48 @@
+import { setMaxListeners } from 'node:events';
+import { type Logger, messageOf, newWorkerId, UserError } from '@evalfarm/shared';
+import { Engine } from './sandbox/engine.ts';
+import { Images } from './sandbox/images.ts';
+
+const REAP_EVERY_MS = 30_000;
+
+/** A worker's engine, with its images. Closing it removes every container that the worker made. */
+export class WorkerHost {
+  readonly images: Images;
+  private readonly closing = new AbortController();
+  private readonly reaper: NodeJS.Timeout;
+
+  private constructor(
+    readonly id: string,
+    readonly engine: Engine,
+    readonly log: Logger,
+  ) {
+    setMaxListeners(0, this.closing.signal);
+    this.images = new Images(engine, log, this.closing.signal);
+    const reap = (): void => void engine.reap().catch((error) => log.info(`could not reap: ${messageOf(error)}`));
+    this.reaper = setInterval(reap, REAP_EVERY_MS).unref();
+    reap();
+  }
+
+  /** Given the id of a worker that died, it also removes that worker's containers. */
+  static async open(parentLog: Logger, id = newWorkerId()): Promise<WorkerHost> {
+    const log = parentLog.child({ worker: id });
+    return new WorkerHost(id, await Engine.connect(id, log), log);
+  }
+
+  get signal(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  /** Makes what every trial needs, so that a broken set-up is one message and not an error for each trial. */
+  async prepare(): Promise<void> {
+    await this.images.runtimeVolume().catch((error) => {
+      throw new UserError(`${messageOf(error)}\nRun scripts/setup, which can build the image without a registry.`);
+    });
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.reaper);
+    this.closing.abort();
+    await this.engine.close();
+  }
+}

@@ -1,0 +1,29 @@
+import type { MockRequest, MockToolCall, MockUsage } from './script.ts';
+
+/** A scripted reply with its blanks filled in. */
+export interface Scripted {
+  id: string;
+  text: string;
+  toolCalls: (MockToolCall & { id: string })[];
+  cutShort: boolean;
+  usage: MockUsage | undefined;
+}
+
+export interface ServerEvent {
+  event?: string;
+  data: object | string;
+}
+
+/** How the mock provider writes one protocol. */
+export interface Encoder {
+  whole(reply: Scripted, request: MockRequest): object;
+  stream(reply: Scripted, request: MockRequest): ServerEvent[];
+  error(status: number, message: string, code: string | undefined): object;
+}
+
+/** Real streams split text anywhere. */
+export function pieces(text: string): string[] {
+  const characters = [...text];
+  const half = Math.ceil(characters.length / 2);
+  return [characters.slice(0, half).join(''), characters.slice(half).join('')].filter(Boolean);
+}

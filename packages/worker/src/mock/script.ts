@@ -1,0 +1,54 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Message, ProtocolName } from '@evalfarm/shared';
+
+export interface MockRequest {
+  protocol: ProtocolName;
+  model: string;
+  url: string;
+  headers: IncomingHttpHeaders;
+  body: Record<string, unknown>;
+  stream: boolean;
+  messages: Message[];
+  /** The last thing that the user said. */
+  prompt: string;
+  /** How many tool results have come back since then. */
+  toolResults: number;
+}
+
+export interface MockToolCall {
+  name: string;
+  arguments: object;
+}
+
+export interface MockUsage {
+  /** Cached tokens included. */
+  input: number;
+  output: number;
+  cached?: number;
+}
+
+export interface MockReply {
+  text?: string;
+  toolCalls?: MockToolCall[];
+  /** The reply ran into the output limit. */
+  cutShort?: boolean;
+  /** Default: 100 in and 20 out. With `false`, the reply carries none. */
+  usage?: MockUsage | false;
+  latencyMs?: number;
+  /** Refuses the call with this HTTP status, and `text` as the message. */
+  status?: number;
+  errorCode?: string;
+  headers?: Record<string, string>;
+  /** Halfway through the reply, drops the connection or closes it as if all were well. */
+  breakOff?: 'reset' | 'close';
+}
+
+export type MockScript = (request: MockRequest) => MockReply | Promise<MockReply>;
+
+/** A model that runs these commands, one each turn, and then answers. */
+export function runsCommands(commands: string[], answer = 'Done.'): MockScript {
+  return ({ toolResults }) => {
+    const command = commands[toolResults];
+    return command === undefined ? { text: answer } : { toolCalls: [{ name: 'bash', arguments: { command } }] };
+  };
+}

@@ -1,0 +1,26 @@
+import { DEFAULT_LIMITS } from '@evalfarm/shared';
+import { WORKSPACE } from './guest/layout.ts';
+import type { WorkerHost } from './host.ts';
+import { type Image, UNPRIVILEGED_USER } from './sandbox/container.ts';
+import { Sandbox } from './sandbox/sandbox.ts';
+
+/** A container like a trial's, for other uses than a trial. */
+export async function startPlainSandbox(host: WorkerHost, image?: Image): Promise<Sandbox> {
+  const spec = {
+    image: image ?? (await host.images.default()),
+    runtimeVolume: await host.images.runtimeVolume(),
+    limits: { ...DEFAULT_LIMITS, cpus: Math.min(DEFAULT_LIMITS.cpus, host.engine.facts.cpus) },
+    user: UNPRIVILEGED_USER,
+    workdir: WORKSPACE,
+  };
+  return Sandbox.start(host.engine, spec, host.signal);
+}
+
+/** Starts a real container, and says what the default image has. Throws if it is not fit for trials. */
+export async function probeSandbox(host: WorkerHost): Promise<string> {
+  using sandbox = await startPlainSandbox(host);
+  const command = 'python3 -V && pytest --version 2>&1 && echo "Node $(node -v)" && git --version';
+  const { stdout, stderr, exitCode } = await sandbox.exec({ command, timeoutMs: 60_000 });
+  if (exitCode !== 0) throw new Error(`the default image lacks a program: ${stderr.trim()}`);
+  return stdout.trim().split('\n').join(', ');
+}

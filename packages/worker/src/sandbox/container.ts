@@ -1,0 +1,79 @@
+import { type Limits, MAX } from '@evalfarm/shared';
+import type Docker from 'dockerode';
+import { RUNTIME, RUNTIME_MOUNT, runtimeCommand } from '../guest/layout.ts';
+import type { RelayConfig } from '../guest/relay/protocol.ts';
+
+export interface Image {
+  id: string;
+  env: Record<string, string>;
+}
+
+export interface SandboxSpec {
+  image: Image;
+  runtimeVolume: string;
+  limits: Limits;
+  user: string;
+  workdir: string;
+  labels?: Record<string, string>;
+  /** A Docker network. Only install scripts get one. */
+  network?: string;
+  /** Hears of limits that were hit, and of what was left out of a snapshot, in words. */
+  onNote?(note: string): void;
+}
+
+export const UNPRIVILEGED_USER = '1000';
+
+/** What the relay needs to act for the user, and no more. */
+const RELAY_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'KILL', 'SETGID', 'SETUID'];
+/** What package managers and servers expect of root on top of that. */
+const ROOT_CAPABILITIES = ['AUDIT_WRITE', 'FSETID', 'NET_BIND_SERVICE', 'SETFCAP', 'SETPCAP', 'SYS_CHROOT'];
+const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+
+export function isRoot(user: string): boolean {
+  return /^(root|0)(:|$)/.test(user);
+}
+
+export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptions {
+  const { image, limits, user, workdir, network } = spec;
+  const config: RelayConfig = {
+    user,
+    workdir,
+    env: { PATH: DEFAULT_PATH, ...image.env },
+    maxOutputBytes: MAX.outputBytes,
+    maxSnapshotBytes: MAX.snapshotBytes,
+    maxFiles: MAX.files,
+  };
+  return {
+    Image: image.id,
+    Entrypoint: runtimeCommand('node', '--v8-pool-size=1', `${RUNTIME}/relay.cjs`, JSON.stringify(config)),
+    Env: ['NODE_OPTIONS=', 'LD_PRELOAD=', 'NODE_EXTRA_CA_CERTS=', 'UV_THREADPOOL_SIZE=2'],
+    User: '0:0',
+    WorkingDir: '/',
+    Labels: spec.labels,
+    Healthcheck: { Test: ['NONE'] },
+    // With these, the relay's input ends when the worker dies.
+    OpenStdin: true,
+    StdinOnce: true,
+    AttachStdin: true,
+    // A third of the start-up time that the network mode "none" takes alone. Loopback still works.
+    NetworkDisabled: !network,
+    HostConfig: {
+      NetworkMode: network ?? 'none',
+      Init: true,
+      Mounts: [{ Type: 'volume', Source: spec.runtimeVolume, Target: RUNTIME_MOUNT, ReadOnly: true }],
+      CapDrop: ['ALL'],
+      CapAdd: isRoot(user) ? [...RELAY_CAPABILITIES, ...ROOT_CAPABILITIES] : RELAY_CAPABILITIES,
+      SecurityOpt: ['no-new-privileges'],
+      Memory: limits.memoryBytes,
+      MemorySwap: limits.memoryBytes,
+      NanoCpus: Math.round(limits.cpus * 1e9),
+      PidsLimit: limits.processes,
+      Ulimits: [
+        { Name: 'fsize', Soft: limits.diskBytes, Hard: limits.diskBytes },
+        { Name: 'core', Soft: 0, Hard: 0 },
+      ],
+      // The engine would otherwise log the relay's whole protocol.
+      LogConfig: { Type: 'none', Config: {} },
+    },
+  };
+}

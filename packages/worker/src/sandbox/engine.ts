@@ -1,0 +1,113 @@
+import { randomBytes } from 'node:crypto';
+import { type Logger, messageOf, UserError } from '@evalfarm/shared';
+import Docker from 'dockerode';
+import { withDeadline } from '../async.ts';
+
+export const WORKER_LABEL = 'evalfarm.worker';
+const CONNECT_TIMEOUT_MS = 10_000;
+const REMOVAL_TIMEOUT_MS = 15_000;
+/** Another worker's stopped container is left for this long, in case it is still reading the files. */
+const ORPHAN_AGE_MS = 5 * 60_000;
+
+export interface EngineFacts {
+  version: string;
+  cpus: number;
+  memoryBytes: number;
+  /** For builds and install scripts. An engine without a bridge can only lend its own network. */
+  buildNetwork: string;
+}
+
+export function isNotFound(error: unknown): boolean {
+  return (error as { statusCode?: number }).statusCode === 404;
+}
+
+/** A Docker engine, and the containers that one worker has on it. */
+export class Engine {
+  private readonly inUse = new Set<string>();
+  private readonly removals = new Set<Promise<void>>();
+
+  private constructor(
+    readonly docker: Docker,
+    readonly facts: EngineFacts,
+    private readonly workerId: string,
+    private readonly log: Logger,
+  ) {}
+
+  static async connect(workerId: string, log: Logger, options?: Docker.DockerOptions): Promise<Engine> {
+    try {
+      const docker = new Docker(options);
+      const asking = Promise.all([docker.info(), docker.listNetworks()]);
+      const [info, networks] = await withDeadline(asking, CONNECT_TIMEOUT_MS, () => new Error('no answer'));
+      const buildNetwork = networks.some(({ Name }) => Name === 'bridge') ? 'bridge' : 'host';
+      const facts = { version: info.ServerVersion, cpus: info.NCPU, memoryBytes: info.MemTotal, buildNetwork };
+      return new Engine(docker, facts, workerId, log);
+    } catch (error) {
+      throw new UserError(
+        `No Docker engine answers at ${process.env.DOCKER_HOST || '/var/run/docker.sock'} (${messageOf(error)}). ` +
+          'Start Docker, run scripts/setup, or point DOCKER_HOST at an engine ("docker context ls" lists yours).',
+      );
+    }
+  }
+
+  /** The container is named before it exists, so the reaper never takes one that is being created. */
+  async create(options: Docker.ContainerCreateOptions): Promise<Docker.Container> {
+    const name = `evalfarm-${this.workerId}-${randomBytes(5).toString('hex')}`;
+    this.inUse.add(name);
+    try {
+      await this.docker.createContainer({
+        ...options,
+        name,
+        Labels: { ...options.Labels, [WORKER_LABEL]: this.workerId },
+      });
+      return this.docker.getContainer(name);
+    } catch (error) {
+      this.inUse.delete(name);
+      throw error;
+    }
+  }
+
+  /** Removes it in the background. If the engine never answers, `reap` will come back to it. */
+  discard(container: Docker.Container): void {
+    this.inUse.delete(container.id);
+    const removal = this.remove(container).finally(() => this.removals.delete(removal));
+    this.removals.add(removal);
+  }
+
+  /** Removes this worker's leftovers, and stopped containers that another worker abandoned. */
+  async reap(): Promise<void> {
+    const filters = { label: [WORKER_LABEL] };
+    const abortSignal = AbortSignal.timeout(REMOVAL_TIMEOUT_MS);
+    const listed = await this.docker.listContainers({ all: true, filters, abortSignal });
+    await Promise.all(
+      listed.map(async ({ Id, Names, Labels, State }) => {
+        const container = this.docker.getContainer(Id);
+        const isLeftover =
+          Labels[WORKER_LABEL] === this.workerId
+            ? !Names.some((name) => this.inUse.has(name.slice(1)))
+            : State !== 'running' && (await this.isOrphan(container));
+        if (isLeftover) await this.remove(container);
+      }),
+    );
+  }
+
+  /** Waits for removals under way, then removes whatever of this worker's is left. */
+  async close(): Promise<void> {
+    this.inUse.clear();
+    await Promise.all(this.removals);
+    await this.reap();
+  }
+
+  private async isOrphan(container: Docker.Container): Promise<boolean> {
+    const found = await container.inspect().catch(() => undefined);
+    if (!found?.Name.startsWith(`/evalfarm-${found.Config.Labels[WORKER_LABEL]}-`)) return false;
+    return Date.now() - Math.max(Date.parse(found.Created), Date.parse(found.State.FinishedAt)) > ORPHAN_AGE_MS;
+  }
+
+  private async remove(container: Docker.Container): Promise<void> {
+    try {
+      await container.remove({ force: true, v: true, abortSignal: AbortSignal.timeout(REMOVAL_TIMEOUT_MS) });
+    } catch (error) {
+      if (!isNotFound(error)) this.log.info({ container: container.id, reason: messageOf(error) }, 'not removed yet');
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { readFileSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import { clip, hashOf, packFiles, productPath } from '@evalfarm/shared';
+import type { Image } from './container.ts';
+import { type Engine, isNotFound } from './engine.ts';
+
+/** scripts/setup builds this where the official base cannot be pulled. */
+const LOCAL_BASE = 'evalfarm-base:local';
+
+export async function findImage(engine: Engine, name: string): Promise<Image | undefined> {
+  try {
+    const { Id, Config } = await engine.docker.getImage(name).inspect();
+    const env = (Config?.Env ?? []).map((entry) => /^([^=]*)=?(.*)$/s.exec(entry)?.slice(1) ?? []);
+    return { id: Id, env: Object.fromEntries(env) };
+  } catch (error) {
+    if (isNotFound(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The image of that name, after `make` has made it if the engine had none. */
+export async function findOrMake(engine: Engine, name: string, make: () => Promise<void>): Promise<Image> {
+  const found = await findImage(engine, name);
+  if (found) return found;
+  await make();
+  const made = await findImage(engine, name);
+  if (!made) throw new Error(`the engine has no image ${name}, though it reported no failure`);
+  return made;
+}
+
+export async function pullImage(engine: Engine, name: string): Promise<void> {
+  if (process.env.EVALFARM_OFFLINE === '1') {
+    throw new Error(`the engine has no image "${name}", and EVALFARM_OFFLINE=1 forbids pulling it`);
+  }
+  // Without a tag the engine would pull them all.
+  await follow(engine, await engine.docker.pull(/[:@][^/]*$/.test(name) ? name : `${name}:latest`));
+}
+
+export async function buildImage(
+  engine: Engine,
+  tag: string,
+  context: Buffer,
+  buildargs: Record<string, string>,
+): Promise<void> {
+  const options = { t: tag, buildargs, networkmode: engine.facts.buildNetwork, forcerm: true };
+  await follow(engine, await engine.docker.buildImage(Readable.from([context]), options));
+}
+
+export async function defaultImage(engine: Engine, onBuild: (tag: string) => void): Promise<Image> {
+  const dockerfile = readFileSync(productPath('docker/sandbox.Dockerfile'));
+  const tag = `evalfarm-sandbox:${hashOf(dockerfile).slice(0, 12)}`;
+  return findOrMake(engine, tag, async () => {
+    onBuild(tag);
+    const official = /^ARG BASE=(.*)$/m.exec(dockerfile.toString())?.[1] as string;
+    const base =
+      (await findImage(engine, LOCAL_BASE)) ?? (await findOrMake(engine, official, () => pullImage(engine, official)));
+    await buildImage(engine, tag, await packFiles(new Map([['Dockerfile', { bytes: dockerfile }]])), { BASE: base.id });
+  });
+}
+
+/** The engine reports a failed pull or build inside a stream that ends well. */
+function follow(engine: Engine, progress: NodeJS.ReadableStream): Promise<void> {
+  return new Promise((resolve, reject) => {
+    engine.docker.modem.followProgress(progress, (error, events: { stream?: string; error?: string }[]) => {
+      const failure = error?.message ?? events.find((event) => event.error)?.error;
+      if (!failure) return resolve();
+      const output = (events ?? []).map((event) => event.stream ?? '').join('');
+      reject(new Error(`${failure}\n${clip(output, 1500)}`.trim()));
+    });
+  });
+}

@@ -1,0 +1,82 @@
+import { hashOf, type Logger, messageOf } from '@evalfarm/shared';
+import { Fault } from '../fault.ts';
+import type { Image } from './container.ts';
+import type { Engine } from './engine.ts';
+import { buildImage, defaultImage, findOrMake, pullImage } from './image-source.ts';
+import { type Install, installInto } from './install.ts';
+import { ensureRuntimeVolume } from './runtime-volume.ts';
+
+/** A broken install script is not run again for every trial that needs it. */
+const REMEMBER_FAILURE_MS = 60_000;
+
+/** Pulls or builds each image once, however many trials ask for it at the same time. */
+export class Images {
+  private readonly known = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly log: Logger,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  default(): Promise<Image> {
+    return this.once('the default image', () => defaultImage(this.engine, (tag) => this.announce('building', tag)));
+  }
+
+  runtimeVolume(): Promise<string> {
+    return this.once('the runtime volume', async () => ensureRuntimeVolume(this.engine, await this.default()));
+  }
+
+  named(name: string): Promise<Image> {
+    return this.make(name, 'pulling', () => pullImage(this.engine, name));
+  }
+
+  /** `context` is a gzipped tar with a Dockerfile, which may start from the argument EVALFARM_SANDBOX. */
+  async built(contextHash: string, context: () => Promise<Buffer>): Promise<Image> {
+    const base = await this.default();
+    const tag = `evalfarm-built:${hashOf(base.id + contextHash).slice(0, 16)}`;
+    return this.make(tag, 'building', async () =>
+      buildImage(this.engine, tag, await context(), { EVALFARM_SANDBOX: base.id }),
+    );
+  }
+
+  async installed(image: Image, install: Install, filesHash = ''): Promise<Image> {
+    const tag = `evalfarm-installed:${hashOf(JSON.stringify([image.id, install.script, filesHash])).slice(0, 16)}`;
+    const { id } = await this.make(tag, 'running an install script for', async () =>
+      installInto(this.engine, { image, runtimeVolume: await this.runtimeVolume() }, install, tag, this.signal),
+    );
+    // The commit took on the relay's variables, so the base's are kept instead.
+    return { ...image, id };
+  }
+
+  /** After a container fails to start: someone may have pruned what it needed. */
+  forget(): void {
+    this.known.clear();
+  }
+
+  private make(name: string, verb: string, make: () => Promise<void>): Promise<Image> {
+    return this.once(`the image ${name}`, () =>
+      findOrMake(this.engine, name, () => {
+        this.announce(verb, name);
+        return make();
+      }),
+    );
+  }
+
+  private announce(verb: string, image: string): void {
+    this.log.warn(`${verb} the image ${image}; this happens once`);
+  }
+
+  private once<T>(what: string, work: () => Promise<T>): Promise<T> {
+    const known =
+      this.known.get(what) ??
+      work().catch((error) => {
+        // A dropped connection says nothing about the image, so the next trial may try at once.
+        const isPassing = error instanceof Fault ? error.retryable : 'syscall' in error || error.code === 'ECONNRESET';
+        setTimeout(() => this.known.delete(what), isPassing ? 0 : REMEMBER_FAILURE_MS).unref();
+        throw new Fault('sandbox', `${what} could not be prepared: ${messageOf(error)}`, isPassing);
+      });
+    this.known.set(what, known);
+    return known as Promise<T>;
+  }
+}

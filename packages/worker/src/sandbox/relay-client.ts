@@ -1,0 +1,79 @@
+import { type ClientHttp2Session, type ClientHttp2Stream, connect, type IncomingHttpHeaders } from 'node:http2';
+import type { Duplex } from 'node:stream';
+import { MAX, tryJson } from '@evalfarm/shared';
+import { z } from 'zod';
+import { readCapped } from '../async.ts';
+import { DETAILS_HEADER, HEARTBEAT_MS, MISSED_HEARTBEATS, WINDOW_BYTES } from '../guest/relay/protocol.ts';
+
+/** The relay is well, and could not do what was asked: a missing file, a closed port. */
+export class RelayRefusal extends Error {
+  constructor(
+    message: string,
+    readonly code?: string,
+  ) {
+    super(message);
+  }
+}
+
+const refusalSchema = z.object({ message: z.string(), code: z.string().optional() });
+// Two outputs, in which JSON may spell a byte with six.
+const MAX_REPLY_BYTES = 13 * MAX.outputBytes;
+
+/** Talks to a container's relay. The agent may have taken it over, so every reply is capped and parsed. */
+export class RelayClient {
+  /** This process stood still for long enough that the relay has a right to leave. */
+  missedHeartbeats = false;
+  private readonly session: ClientHttp2Session;
+  private readonly heart: NodeJS.Timeout;
+  private lastBeat = performance.now();
+
+  constructor(private readonly wire: Duplex) {
+    this.session = connect('http://relay', {
+      createConnection: () => wire,
+      settings: { initialWindowSize: WINDOW_BYTES, enablePush: false },
+      maxSessionMemory: 512,
+    });
+    this.session.on('error', () => {});
+    this.session.on('connect', () => this.session.setLocalWindowSize(4 * WINDOW_BYTES));
+    this.heart = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
+  }
+
+  /** Sends JSON, or bytes as they are. */
+  async call<Reply>(path: string, body: unknown, schema: z.ZodType<Reply>): Promise<Reply> {
+    const { stream } = await this.open(path, Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body)));
+    return schema.parse(tryJson((await readCapped(stream, MAX_REPLY_BYTES)).toString()));
+  }
+
+  /** Without a body, the stream stays open both ways. */
+  async open(path: string, body?: Buffer): Promise<{ stream: ClientHttp2Stream; details: unknown }> {
+    const stream = this.session.request({ ':method': 'POST', ':path': path });
+    if (body) stream.end(body);
+    const headers = await new Promise<IncomingHttpHeaders>((resolve, reject) => {
+      stream.on('response', resolve).on('error', reject);
+      stream.on('close', () => reject(new Error('the connection to the container closed')));
+    });
+    if (Number(headers[':status']) !== 200) {
+      const { message, code } = refusalSchema.parse(tryJson((await readCapped(stream, MAX_REPLY_BYTES)).toString()));
+      throw new RelayRefusal(message, code);
+    }
+    return { stream, details: tryJson(decodeURIComponent(String(headers[DETAILS_HEADER]))) };
+  }
+
+  close(): void {
+    this.noteSilence();
+    clearInterval(this.heart);
+    this.session.destroy();
+    this.wire.destroy();
+  }
+
+  private beat(): void {
+    this.noteSilence();
+    if (!this.session.destroyed) this.session.ping(() => {});
+  }
+
+  private noteSilence(): void {
+    const now = performance.now();
+    if (now - this.lastBeat > HEARTBEAT_MS * (MISSED_HEARTBEATS - 2)) this.missedHeartbeats = true;
+    this.lastBeat = now;
+  }
+}

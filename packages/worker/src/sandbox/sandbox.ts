@@ -1,0 +1,227 @@
+import type { Duplex } from 'node:stream';
+import { clip, type ExecResult, formatBytes, MAX, MiB, messageOf, outputSchema, plural } from '@evalfarm/shared';
+import type Docker from 'dockerode';
+import { z } from 'zod';
+import { readCapped, withDeadline } from '../async.ts';
+import { Fault } from '../fault.ts';
+import { type ExecRequest, MAX_TUNNELS } from '../guest/relay/protocol.ts';
+import { attach, type ContainerWire } from './attach.ts';
+import { blame, SandboxDied } from './blame.ts';
+import { containerOptions, type SandboxSpec } from './container.ts';
+import type { Engine } from './engine.ts';
+import { recoverWorkspace } from './recover.ts';
+import { RelayClient, RelayRefusal } from './relay-client.ts';
+
+const START_TIMEOUT_MS = 120_000;
+const REPLY_TIMEOUT_MS = 30_000;
+const TRANSFER_TIMEOUT_MS = 300_000;
+const DISK_POLL_MS = 2000;
+
+const execSchema = outputSchema.extend({ timedOut: z.boolean() });
+const pressureSchema = z.object({ oomKills: z.number(), refusedForks: z.number() });
+const reportSchema = z.object({ omitted: z.array(z.string()), omittedCount: z.number(), largestFileBytes: z.number() });
+
+/**
+ * A running container. Its methods throw a RelayRefusal when a request cannot be met, SandboxDied when what ran
+ * inside brought it down, and a Fault when the engine or this worker did.
+ */
+export class Sandbox {
+  oomKills = 0;
+  overDisk = false;
+  private readonly relay: RelayClient;
+  private death: Promise<SandboxDied | Fault> | undefined;
+  private diskTimer: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  private constructor(
+    private readonly engine: Engine,
+    readonly container: Docker.Container,
+    private readonly wire: ContainerWire,
+    readonly spec: SandboxSpec,
+    private readonly signal: AbortSignal,
+  ) {
+    this.relay = new RelayClient(wire);
+    signal.addEventListener('abort', this.close);
+  }
+
+  /** Aborting `signal` removes the container. */
+  static async start(engine: Engine, spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox> {
+    signal.throwIfAborted();
+    const late = (): Error => new Error('the engine did not answer');
+    const started = <T>(work: Promise<T>): Promise<T> => withDeadline(work, START_TIMEOUT_MS, late);
+    let container: Docker.Container | undefined;
+    let sandbox: Sandbox | undefined;
+    try {
+      container = await engine.create({
+        ...containerOptions(spec),
+        abortSignal: AbortSignal.timeout(START_TIMEOUT_MS),
+      });
+      sandbox = new Sandbox(engine, container, await started(attach(container)), spec, signal);
+      signal.throwIfAborted();
+      await started(container.start());
+      await started(sandbox.relay.call('/ready', null, z.null()));
+      sandbox.watchDisk();
+      return sandbox;
+    } catch (error) {
+      if (sandbox) sandbox.close();
+      else if (container) engine.discard(container);
+      throw new Fault(
+        'sandbox',
+        `the container did not start: ${sandbox?.wire.stderr.trim() || messageOf(error)}`,
+        true,
+      );
+    }
+  }
+
+  /** With no timeout in the request, it runs until it exits or is stopped. */
+  exec(request: ExecRequest): Promise<ExecResult> {
+    const deadlineMs = request.timeoutMs && request.timeoutMs + REPLY_TIMEOUT_MS;
+    return this.ask(() => this.relay.call('/exec', request, execSchema), deadlineMs);
+  }
+
+  /** Awaits the result of a command that has been stopped, and so is due. */
+  timely<T>(result: Promise<T>): Promise<T> {
+    return this.ask(() => result, REPLY_TIMEOUT_MS);
+  }
+
+  async ping(): Promise<void> {
+    await this.ask(() => this.relay.call('/ready', null, z.null()), REPLY_TIMEOUT_MS);
+  }
+
+  async kill(id: string): Promise<void> {
+    await this.ask(() => this.relay.call('/kill', { id }, z.null()), REPLY_TIMEOUT_MS);
+  }
+
+  /** Once this returns, nothing but the relay runs in the container. */
+  async stopProcesses(): Promise<void> {
+    const { oomKills, refusedForks } = await this.ask(
+      () => this.relay.call('/stop', null, pressureSchema),
+      REPLY_TIMEOUT_MS,
+    );
+    const { memoryBytes, processes } = this.spec.limits;
+    this.oomKills = oomKills;
+    if (oomKills > 0) this.spec.onNote?.(`a process was killed at the memory limit of ${formatBytes(memoryBytes)}`);
+    if (refusedForks > 0) this.spec.onNote?.(`the limit of ${processes} processes was reached`);
+  }
+
+  read(path: string): Promise<string> {
+    return this.ask(() => this.relay.call('/read', { path }, z.string()), REPLY_TIMEOUT_MS);
+  }
+
+  async write(path: string, text: string): Promise<void> {
+    await this.ask(() => this.relay.call('/write', { path, text }, z.null()), REPLY_TIMEOUT_MS);
+  }
+
+  /** Unpacks a gzipped tar, by default over the workspace. */
+  async put(archive: Buffer, options: { folder?: string; clear?: boolean } = {}): Promise<void> {
+    const query = new URLSearchParams({ folder: options.folder ?? this.spec.workdir });
+    if (options.clear) query.set('clear', '');
+    await this.ask(() => this.relay.call(`/put?${query}`, archive, z.null()), TRANSFER_TIMEOUT_MS);
+  }
+
+  /** The workspace as a gzipped tar, or as much of it as fits or, from a dead container, can be recovered. */
+  async snapshot(): Promise<Buffer> {
+    try {
+      return await this.ask(async () => {
+        const { stream, details } = await this.relay.open('/snapshot', Buffer.alloc(0));
+        const { omitted, omittedCount, largestFileBytes } = reportSchema.parse(details);
+        if (largestFileBytes >= this.spec.limits.diskBytes) this.noteOverDisk();
+        if (omittedCount > 0) this.noteOmitted(omittedCount, `: ${clip(omitted.join(', '), 1000)}`);
+        // Each file adds a header to the tar.
+        return await readCapped(stream, MAX.snapshotBytes + 32 * MiB);
+      }, TRANSFER_TIMEOUT_MS);
+    } catch (error) {
+      if (error instanceof Fault) throw error;
+      const { archive, omittedCount } = await recoverWorkspace(this.container, this.spec.workdir).catch((cause) => {
+        throw new Fault('sandbox', `the engine could not read the workspace: ${messageOf(cause)}`, true);
+      });
+      if (omittedCount > 0) this.noteOmitted(omittedCount, '');
+      return archive;
+    }
+  }
+
+  /** A connection to a port on the container's loopback. */
+  async connect(port: number): Promise<Duplex> {
+    return (await this.ask(() => this.relay.open(`/connect?port=${port}`), REPLY_TIMEOUT_MS)).stream;
+  }
+
+  /** Opens a port on the container's loopback, and hands over the connections made to it. */
+  listen(onConnection: (connection: Duplex) => void): Promise<number> {
+    return this.ask(async () => {
+      const { stream: bell, details } = await this.relay.open('/listen');
+      const port = z.int().parse(details);
+      let open = 0;
+      const answer = async (): Promise<void> => {
+        open++;
+        const { stream } = await this.relay.open(`/accept?port=${port}`);
+        onConnection(stream.on('close', () => open--));
+      };
+      bell.on('data', (rings: Buffer) => {
+        // An honest relay stays below this by itself.
+        for (let ring = 0; ring < rings.length && open < 2 * MAX_TUNNELS; ring++) answer().catch(() => open--);
+      });
+      return port;
+    }, REPLY_TIMEOUT_MS);
+  }
+
+  /** Overlay file systems take no quota, so the size is measured, and going over stops every process. */
+  async checkDisk(): Promise<void> {
+    const options = { size: true, abortSignal: AbortSignal.timeout(REPLY_TIMEOUT_MS) };
+    const found = await this.container.inspect(options).catch(() => ({}));
+    if (((found as { SizeRw?: number }).SizeRw ?? 0) < this.spec.limits.diskBytes) return;
+    this.noteOverDisk();
+    await this.stopProcesses().catch(() => {});
+  }
+
+  /** Returns at once. The container is removed in the background. */
+  readonly close = (): void => {
+    if (this.closed) return;
+    this.closed = true;
+    clearTimeout(this.diskTimer);
+    this.signal.removeEventListener('abort', this.close);
+    this.relay.close();
+    this.engine.discard(this.container);
+  };
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  private watchDisk(): void {
+    if (this.closed) return;
+    this.diskTimer = setTimeout(() => void this.checkDisk().then(() => this.watchDisk()), DISK_POLL_MS);
+  }
+
+  private noteOverDisk(): void {
+    this.overDisk = true;
+    this.spec.onNote?.(`the disk limit of ${formatBytes(this.spec.limits.diskBytes)} was reached`);
+  }
+
+  private noteOmitted(count: number, which: string): void {
+    this.spec.onNote?.(
+      `${plural(count, 'file')} left out of the snapshot (at most ${formatBytes(MAX.snapshotBytes)})${which}`,
+    );
+  }
+
+  private async ask<T>(request: () => Promise<T>, deadlineMs: number | undefined): Promise<T> {
+    if (this.death) throw await this.death;
+    try {
+      return await (deadlineMs ? withDeadline(request(), deadlineMs, () => new Error('no answer')) : request());
+    } catch (error) {
+      if (error instanceof RelayRefusal) throw error;
+      this.death ??= this.explainDeath();
+      throw await this.death;
+    }
+  }
+
+  private async explainDeath(): Promise<SandboxDied | Fault> {
+    if (this.closed) return new Fault('worker', 'the trial was stopped', true);
+    const cutOff = this.wire.cutOff;
+    this.relay.close();
+    if (this.relay.missedHeartbeats)
+      return new Fault('worker', 'the worker stood still, and its container gave up', true);
+    const cause = await blame(this.container, this.spec.user, !cutOff);
+    if (cause instanceof SandboxDied) this.spec.onNote?.(cause.message);
+    return cause;
+  }
+}

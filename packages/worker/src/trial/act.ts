@@ -1,0 +1,123 @@
+import { type ActRecord, type Ended, type ExecResult, formatDuration, plural, type Turn } from '@evalfarm/shared';
+import { prepareAgent } from '../agents/agent.ts';
+import { promptEnvironment } from '../agents/environment.ts';
+import { Fault } from '../fault.ts';
+import type { Trouble } from '../gateway/gateway.ts';
+import { SandboxDied } from '../sandbox/blame.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { AgentClock } from './agent-clock.ts';
+import type { Attempt } from './attempt.ts';
+
+export interface Prompting {
+  stepIndex: number;
+  prompt: string;
+  /** Points the agent at the gateway. */
+  env: Record<string, string>;
+}
+
+type Halt = 'timeout' | 'max_turns' | 'crash' | Fault;
+
+/** All that bears on how an act ended. */
+interface Signs {
+  halt?: Halt;
+  death?: SandboxDied;
+  trouble?: Trouble;
+  output: ExecResult;
+  newOomKills: boolean;
+  overDisk: boolean;
+  lastTurn?: Turn;
+  modelEverAnswered: boolean;
+}
+
+const NO_OUTPUT: ExecResult = { stdout: '', stderr: '', exitCode: 0, timedOut: false };
+
+/** Gives the agent one prompt. When this returns, none of its processes runs. Throws only for others' faults. */
+export async function act(
+  attempt: Attempt,
+  sandbox: Sandbox,
+  prompting: Prompting,
+): Promise<{ ended: Ended; record: ActRecord }> {
+  const { evidence, model } = attempt;
+  const turns = model?.recorder.turns ?? [];
+  const [turnsBefore, oomKillsBefore] = [turns.length, sandbox.oomKills];
+
+  const ran = await runAgent(attempt, sandbox, prompting);
+
+  const lastTurn = turns.slice(turnsBefore).at(-1);
+  const { stdout, stderr, exitCode } = ran.output;
+  const answer = lastTurn?.text ?? stdout.trim();
+  const record = {
+    step: prompting.stepIndex + 1,
+    prompt: prompting.prompt,
+    answer,
+    agent: { stdout, stderr, exitCode },
+  };
+  evidence.acts.push(record);
+  const { ended, note } = judge(attempt, {
+    ...ran,
+    lastTurn,
+    newOomKills: sandbox.oomKills > oomKillsBefore,
+    overDisk: sandbox.overDisk,
+    modelEverAnswered: turns.length > 0,
+  });
+  if (note) evidence.notes.add(note);
+  return { ended, record };
+}
+
+async function runAgent(
+  { job, test, blobs, limits, model, evidence }: Attempt,
+  sandbox: Sandbox,
+  { stepIndex, prompt, env }: Prompting,
+): Promise<Pick<Signs, 'halt' | 'death' | 'trouble' | 'output'>> {
+  const command = await prepareAgent(
+    job.agent,
+    { test, stepIndex, isFirstPrompt: evidence.acts.length === 0 },
+    sandbox,
+    blobs,
+  );
+  const ran: Awaited<ReturnType<typeof runAgent>> = { output: NO_OUTPUT };
+
+  let haltAgent: (cause: Halt) => void = () => {};
+  const halted = new Promise<Halt>((resolve) => {
+    haltAgent = resolve;
+  });
+  const clock = new AgentClock(limits.timeoutMs, () => haltAgent(model?.gateway.silence() ?? 'timeout'));
+  model?.gateway.open({ step: stepIndex + 1, maxTurns: limits.maxTurns, clock, halt: haltAgent });
+  try {
+    const request = command && { command, env: { ...promptEnvironment(prompt, stepIndex + 1), ...env } };
+    const running = request ? sandbox.exec(request) : Promise.resolve(NO_OUTPUT);
+    ran.halt = await Promise.race([halted, running.then(() => undefined)]);
+    clock.stop();
+    await sandbox.stopProcesses();
+    ran.output = await sandbox.timely(running);
+    if (ran.output.exitCode !== 0 && !ran.halt) await sandbox.checkDisk();
+  } catch (error) {
+    if (error instanceof SandboxDied) ran.death = error;
+    else ran.halt = error instanceof Fault ? error : 'crash';
+  }
+  clock.stop();
+  return { ...ran, trouble: await model?.gateway.close() };
+}
+
+/** Decides whose fault the ending was. The first sign that applies wins. */
+function judge({ limits }: Attempt, signs: Signs): { ended: Ended; note?: string } {
+  const { halt, death, trouble, output, lastTurn } = signs;
+  if (halt instanceof Fault) throw halt;
+  if (halt === 'timeout') return { ended: 'timeout', note: `stopped after ${formatDuration(limits.timeoutMs)}` };
+  if (halt === 'max_turns') return { ended: 'max_turns', note: `stopped after ${plural(limits.maxTurns, 'turn')}` };
+  if (death) return { ended: death.outOfMemory ? 'oom' : 'crash' };
+  if (signs.overDisk) return { ended: 'crash' };
+  if (trouble instanceof Fault) throw trouble;
+  if (trouble?.kind === 'too-long') return { ended: 'max_tokens', note: trouble.message };
+  // If the provider takes no call at all, the set-up is wrong, and a score would say nothing about the model.
+  if (trouble?.kind === 'bad-request' && !signs.modelEverAnswered) throw new Fault('provider', trouble.message, false);
+  if (output.exitCode !== 0 && signs.newOomKills) return { ended: 'oom' };
+  if (output.exitCode !== 0 || halt === 'crash' || trouble?.kind === 'bad-request') {
+    const lastWords = output.stderr.trim().split('\n').at(-1)?.slice(0, 300);
+    return {
+      ended: 'crash',
+      note: trouble?.message ?? `the agent exited with ${output.exitCode}${lastWords ? `: ${lastWords}` : ''}`,
+    };
+  }
+  return { ended: lastTurn?.stop_reason === 'max_tokens' ? 'max_tokens' : 'end_turn' };
+}

@@ -1,0 +1,45 @@
+/** Counts the time that is the agent's own, and calls `onExpiry` once that passes the limit. */
+export class AgentClock {
+  private countedMs = 0;
+  private runningSince: number | undefined;
+  private pauses = 1;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly limitMs: number,
+    private readonly onExpiry: () => void,
+  ) {
+    this.adjust(-1);
+  }
+
+  get elapsedMs(): number {
+    return this.countedMs + (this.runningSince === undefined ? 0 : performance.now() - this.runningSince);
+  }
+
+  /** The clock stands still while `waiting` lasts. */
+  async excluding<T>(waiting: Promise<T>): Promise<T> {
+    this.adjust(1);
+    try {
+      return await waiting;
+    } finally {
+      this.adjust(-1);
+    }
+  }
+
+  /** Gives back time that turned out to be somebody else's. */
+  refund(ms: number): void {
+    this.adjust(0, ms);
+  }
+
+  stop(): void {
+    this.adjust(Number.POSITIVE_INFINITY);
+  }
+
+  private adjust(pauses: number, refundMs = 0): void {
+    this.countedMs = Math.max(0, this.elapsedMs - refundMs);
+    this.pauses += pauses;
+    clearTimeout(this.timer);
+    this.runningSince = this.pauses === 0 ? performance.now() : undefined;
+    if (this.pauses === 0) this.timer = setTimeout(this.onExpiry, this.limitMs - this.countedMs);
+  }
+}

@@ -1,0 +1,30 @@
+import { type BlobHash, blobJson, hashOf, MiB, type RedisKeys, type TestSpec, testSpecSchema } from '@evalfarm/shared';
+import type { Redis } from 'ioredis';
+import { LRUCache } from 'lru-cache';
+import { Fault } from '../fault.ts';
+
+/** The blobs that one run's jobs refer to. */
+export interface RunBlobs {
+  bytes(hash: BlobHash): Promise<Buffer>;
+  test(hash: BlobHash): Promise<TestSpec>;
+}
+
+const CACHE_BYTES = 192 * MiB;
+
+/** Fetches each blob from Redis once, for as long as it stays among the recently used. */
+export function blobSource(redis: Redis, keys: RedisKeys): (run: string) => RunBlobs {
+  const cache = new LRUCache<BlobHash, Buffer, string>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (blob) => blob.length,
+    ignoreFetchAbort: true,
+    async fetchMethod(hash, _stale, { context: run }) {
+      const blob = await redis.hgetBuffer(keys.runBlobs(run), hash);
+      if (!blob || hashOf(blob) !== hash) throw new Fault('worker', `Redis has lost the blob ${hash}`, true);
+      return blob;
+    },
+  });
+  return (run) => {
+    const bytes = (hash: BlobHash): Promise<Buffer> => cache.forceFetch(hash, { context: run });
+    return { bytes, test: async (hash) => testSpecSchema.parse(blobJson(await bytes(hash))) };
+  };
+}

@@ -1,0 +1,61 @@
+export interface ChatToolCall {
+  id: string;
+  type: 'function';
+  function: { name: string; arguments: string };
+}
+
+export interface ChatMessage {
+  role: 'assistant';
+  content: string | null;
+  reasoning_content?: string;
+  tool_calls?: ChatToolCall[];
+}
+
+export interface ChatReply {
+  choices: [{ message: ChatMessage; finish_reason: string | null }];
+  usage?: unknown;
+}
+
+interface Chunk {
+  choices?: {
+    index?: number;
+    finish_reason?: string | null;
+    delta?: {
+      content?: string | null;
+      reasoning?: string | null;
+      reasoning_content?: string | null;
+      tool_calls?: { index?: number; id?: string; function?: { name?: string; arguments?: string } }[];
+    };
+  }[];
+  usage?: unknown;
+}
+
+/** The reply that an unstreamed call would have given. A stream that broke leaves it without a finish reason. */
+export function assembleChat(events: unknown[]): ChatReply {
+  const message: ChatMessage = { role: 'assistant', content: null };
+  const reply: ChatReply = { choices: [{ message, finish_reason: null }] };
+  const calls: ChatToolCall[] = [];
+  const byIndex = new Map<number | undefined, ChatToolCall>();
+  for (const chunk of events as Chunk[]) {
+    reply.usage = chunk.usage ?? reply.usage;
+    const { delta, finish_reason } = chunk.choices?.find(({ index }) => !index) ?? {};
+    if (finish_reason) reply.choices[0].finish_reason = finish_reason;
+    if (delta?.content) message.content = (message.content ?? '') + delta.content;
+    const reasoning = delta?.reasoning_content ?? delta?.reasoning;
+    if (reasoning) message.reasoning_content = (message.reasoning_content ?? '') + reasoning;
+    for (const { index, id, function: part, ...extra } of delta?.tool_calls ?? []) {
+      let call = byIndex.get(index);
+      // Some servers give every call the same index, or none, so a new id also starts a new call.
+      if (!call || (id && id !== call.id)) {
+        // Extra fields, such as Gemini's thought signature, must be sent back.
+        call = { ...extra, id: id || `call_${calls.length}`, type: 'function', function: { name: '', arguments: '' } };
+        byIndex.set(index, call);
+        calls.push(call);
+      }
+      call.function.name ||= part?.name ?? '';
+      call.function.arguments += part?.arguments ?? '';
+    }
+  }
+  if (calls.length > 0) message.tool_calls = calls;
+  return reply;
+}

@@ -1,0 +1,37 @@
+// Bundles the packages into packages/cli/dist.
+import { rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const outdir = `${root}packages/cli/dist`;
+const common = { absWorkingDir: root, outdir, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+
+rmSync(outdir, { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...common,
+    format: 'esm',
+    splitting: true,
+    entryPoints: {
+      main: 'packages/cli/src/main.ts',
+      'local-farm': 'packages/cli/src/local-farm/process.ts',
+      'check-thread': 'packages/worker/src/grading/thread.ts',
+    },
+    // These load native code from their own folders.
+    external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract'],
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  }),
+  // What suites import. It is bundled into them, so it stands alone.
+  build({ ...common, format: 'esm', entryPoints: { authoring: 'packages/shared/src/authoring/index.ts' } }),
+  // What runs in containers, where CommonJS starts sooner.
+  build({
+    ...common,
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    entryPoints: {
+      relay: 'packages/worker/src/guest/relay/main.ts',
+      agent: 'packages/worker/src/guest/builtin/main.ts',
+    },
+  }),
+]);

@@ -1,11 +1,22 @@
 // Bundles the packages into packages/cli/dist.
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const outdir = `${root}packages/cli/dist`;
 const common = { absWorkingDir: root, outdir, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+
+// As in Vite, importing a file with "?raw" gives its text.
+const rawText = {
+  name: 'raw-text',
+  setup(bundler) {
+    bundler.onLoad({ filter: /./ }, ({ path, suffix }) =>
+      suffix === '?raw' ? { contents: readFileSync(path), loader: 'text' } : undefined,
+    );
+  },
+};
+common.plugins = [rawText];
 
 rmSync(outdir, { recursive: true, force: true });
 await Promise.all([
@@ -32,6 +43,8 @@ await Promise.all([
     entryPoints: {
       relay: 'packages/worker/src/guest/relay/main.ts',
       agent: 'packages/worker/src/guest/builtin/main.ts',
+      'agent-mcp': 'packages/worker/src/guest/builtin/mcp.ts',
+      bridge: 'packages/worker/src/guest/bridge.ts',
     },
   }),
 ]);

@@ -51,6 +51,18 @@ command('resume [run]', 'finish a run that was stopped', () => import('./command
 
 selecting(command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')));
 
+selecting(
+  command(
+    'validate <suite...>',
+    'prove that checks tell right solutions from wrong ones',
+    () => import('./commands/validate.ts'),
+  ),
+)
+  .option('--static', 'only load the suites, which needs no Docker')
+  .option('--strict', 'also demand the standard of the built-in suites')
+  .option('-n, --repeats <n>', 'trials for each right solution', positiveInteger, 2)
+  .option(...CONCURRENCY);
+
 command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts'))
   .option('--k <list>', 'the k of pass@k and pass^k, such as 1,5', positiveIntegers)
   .option('--all', 'list every failed check');

@@ -27,7 +27,7 @@ export interface Plan {
   targets: Target[];
   repeats: number;
   /** The pairs of a test and a target that can run, by their positions. */
-  cells: { test: number; target: number }[];
+  cells: { test: number; target: number; repeats: number }[];
   blobs: BlobSet;
   /** What was left out, for the user to see. */
   notices: string[];
@@ -42,7 +42,7 @@ export interface PlanOptions {
 export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], { repeats, limits }: PlanOptions): Plan {
   const notices = targets.flatMap((target) => leftOut(target, tests));
   const cells = tests.flatMap(({ spec }, test) =>
-    targets.flatMap((one, target) => (canRun(one.spec, spec) ? [{ test, target }] : [])),
+    targets.flatMap((one, target) => (canRun(one.spec, spec) ? [{ test, target, repeats }] : [])),
   );
   if (cells.length * repeats > MAX.trialsPerRun) {
     throw new UserError(
@@ -86,9 +86,10 @@ function leftOut({ agent, spec }: Target, tests: LoadedTest[]): string[] {
   return [`${agent} leaves out ${plural(without.length, 'test')} without such a solution: ${examples}`];
 }
 
-function blobsOf({ code, files, image, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
+function blobsOf({ code, files, image, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
   return [
     code,
+    mcp?.files,
     files,
     typeof image === 'object' ? image.context : undefined,
     ...steps.map(({ hidden }) => hidden),

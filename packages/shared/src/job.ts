@@ -37,6 +37,12 @@ export const testSpecSchema = z.object({
   install: z.string().optional(),
   setup: z.string().optional(),
   user: z.string().optional(),
+  mcp: z
+    .object({
+      files: blobHash.optional(),
+      servers: z.array(z.object({ name: z.string(), command: z.string(), env: z.record(z.string(), z.string()) })),
+    })
+    .optional(),
   grading: z.enum(['fresh', 'in-place']),
 });
 export type TestSpec = z.infer<typeof testSpecSchema>;

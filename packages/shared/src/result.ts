@@ -10,6 +10,9 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
+/** The reason of each check of a step that the agent never got to. */
+export const NOT_REACHED = 'this step was not reached';
+
 export const endedSchema = z.enum(['end_turn', 'max_turns', 'max_tokens', 'timeout', 'budget', 'oom', 'crash']);
 export type Ended = z.infer<typeof endedSchema>;
 

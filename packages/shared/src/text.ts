@@ -17,3 +17,8 @@ export function tryJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** One word for a POSIX shell, whatever it holds. */
+export function shellQuote(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,4 +1,5 @@
 import { findRun, problemsOf, type RunSummary, Store, summarize } from '@evalfarm/scheduler';
+import { shellQuote } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
 import { type CommonOptions, DEFAULT_STORE } from '../options.ts';
 import { renderReport } from '../view/report.ts';
@@ -23,7 +24,7 @@ export function printOutcome(store: Store, id: string, options: CommonOptions): 
 }
 
 function resumeCommand(id: string, { store }: CommonOptions): string {
-  return `evalfarm resume ${id}${store === DEFAULT_STORE ? '' : ` --store '${store.replaceAll("'", "'\\''")}'`}`;
+  return `evalfarm resume ${id}${store === DEFAULT_STORE ? '' : ` --store ${shellQuote(store)}`}`;
 }
 
 function printReport(store: Store, id: string | undefined, options: Options): RunSummary {

@@ -40,7 +40,9 @@ export function createRun(store: Store, plan: Plan): Run {
     const insert = store.sql('INSERT INTO trials (id, run, number, test, target, repeat) VALUES (?, ?, ?, ?, ?, ?)');
     let number = 0;
     for (let repeat = 1; repeat <= plan.repeats; repeat++) {
-      for (const { test, target } of plan.cells) insert.run(trialId(id, ++number), id, number, test, target, repeat);
+      for (const { test, target, repeats } of plan.cells) {
+        if (repeat <= repeats) insert.run(trialId(id, ++number), id, number, test, target, repeat);
+      }
     }
   });
   return findRun(store, id);

@@ -4,6 +4,7 @@ import {
   type BlobSet,
   type FileSet,
   type Limits,
+  shellQuote,
   type TestSpec,
   UserError,
   unknownName,
@@ -20,13 +21,17 @@ export interface LoadedTest {
   tags: string[];
   limits: Limits;
   spec: TestSpec;
+  /** It may start with a git repository, which `validate` searches for the solution. */
+  mayHaveHistory: boolean;
+  /** Checks of evalfarm's own, which no solution has to fail. */
+  provenChecks: string[];
 }
 
 export interface TestSource {
   suite: string;
   place: string;
   file: string;
-  /** Holds files/, hidden/ and solutions/, for a test that is a folder. */
+  /** Holds files/, hidden/, mcp/ and solutions/, for a test that is a folder. */
   folder?: string;
   code: BlobHash;
 }
@@ -68,13 +73,28 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
       ? { context: (await store(buildContext(resolve(dirname(file), test.image.dockerfile), place))) as BlobHash }
       : test.image;
 
+  const servers = Object.entries(test.mcpServers);
+  const mcp = {
+    files: await store(overlay(onDisk('mcp'), ...servers.map(([, server]) => inlineFiles(server.files)))),
+    servers: servers.map(([name, { command, args, env }]) => ({
+      name,
+      env,
+      command: [command, ...args.map(shellQuote)].join(' '),
+    })),
+  };
+
   const { name, install, setup, user, grading, tags, limits } = test;
+  const spec = { name, code, files: await store(files), steps, solutions, image, install, setup, user, grading };
+  const mayHaveRepository =
+    Boolean(setup ?? install ?? image) || [...files.keys()].some((path) => /(^|\/)\.git\//.test(path));
   return {
     suite,
     place,
     tags,
     limits,
-    spec: { name, code, files: await store(files), steps, solutions, image, install, setup, user, grading },
+    spec: servers.length > 0 ? { ...spec, mcp } : spec,
+    mayHaveHistory: mayHaveRepository && !test.solutionInHistory,
+    provenChecks: [],
   };
 }
 

@@ -5,7 +5,7 @@ import { type FileSet, UserError } from '@evalfarm/shared';
 import { readFolder } from './files.ts';
 
 /** A `COPY . .` must not show the agent what it is graded by. */
-const SECRET = /(^|\/)(hidden\/|solutions\/|([^/]*\.)?eval\.[^/.]+$|\.evalfarm\/)/;
+const SECRET = /(^|\/)(hidden\/|mcp\/|solutions\/|([^/]*\.)?eval\.[^/.]+$|\.evalfarm\/)/;
 
 /** The Dockerfile's folder, as the engine wants it for a build. */
 export function buildContext(

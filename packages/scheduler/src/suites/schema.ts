@@ -58,6 +58,13 @@ const solution = z.union([solutionAction, z.array(solutionAction)], {
   error: 'expected a shell script, { files, run }, { edits } or a list of them',
 });
 
+const mcpServer = z.strictObject({
+  command: commandText,
+  args: z.array(z.string()).default([]),
+  env: z.record(z.string(), z.string()).default({}),
+  files: files.optional(),
+});
+
 const testFields = z.strictObject({
   name,
   ...z.object(stepFields).partial().shape,
@@ -87,6 +94,10 @@ const testFields = z.strictObject({
       z.int().nonnegative().transform(String),
     ])
     .optional(),
+  mcpServers: z
+    .record(z.string().regex(/^[\w-]{1,32}$/, 'expected up to 32 letters, digits, "_" and "-"'), mcpServer)
+    .default({}),
+  solutionInHistory: z.boolean().default(false),
   grading: z.enum(['fresh', 'in-place']).default('fresh'),
 });
 

@@ -1,6 +1,10 @@
 import type { FolderTest, Suite, Test } from './types.ts';
 
+export { shellQuote } from '../text.ts';
 export * from './compare.ts';
+export * from './evaluate.ts';
+export * from './pytest.ts';
+export * from './speed.ts';
 export type * from './types.ts';
 
 export function defineSuite(suite: Suite): Suite {

@@ -93,6 +93,16 @@ export interface TestLimits {
   processes?: number;
 }
 
+/** A stdio server, run from /workspace in the agent's container. */
+export interface McpServer {
+  /** A shell command. */
+  command: string;
+  args?: string[];
+  env?: Record<string, string>;
+  /** In $EVALFARM_MCP_DIR, which the server can read and the agent cannot. */
+  files?: Files;
+}
+
 interface TestSettings {
   tags?: string[];
   /** The agent sees these, in /workspace. */
@@ -113,6 +123,9 @@ interface TestSettings {
   user?: string;
   /** Default "fresh": a new container that gets only /workspace. */
   grading?: 'fresh' | 'in-place';
+  mcpServers?: Record<string, McpServer>;
+  /** Finding the solution in git is the task, so `validate` does not count that as a leak. */
+  solutionInHistory?: boolean;
 }
 
 /** In a folder's eval.ts, the name defaults to the folder's. */

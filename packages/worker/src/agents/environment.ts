@@ -1,5 +1,6 @@
-import type { ModelRoute } from '@evalfarm/shared';
 import { AGENT_DIR } from '../guest/layout.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { ModelAccess } from '../trial/attempt.ts';
 
 /** Client libraries refuse to start without a key. The gateway drops this one and adds the real one. */
 const PLACEHOLDER_KEY = 'evalfarm-placeholder';
@@ -8,8 +9,11 @@ export function promptEnvironment(prompt: string, step: number): Record<string, 
   return { EVALFARM_PROMPT: prompt, EVALFARM_STEP: String(step), EVALFARM_AGENT_DIR: AGENT_DIR };
 }
 
-export function modelEnvironment({ provider, name }: ModelRoute, gatewayPort: number): Record<string, string> {
-  const origin = `http://127.0.0.1:${gatewayPort}`;
+/** Opens the gateway in the container, and gives the variables that point an agent at it. */
+export async function offerModel(model: ModelAccess | undefined, sandbox: Sandbox): Promise<Record<string, string>> {
+  if (!model) return {};
+  const { provider, name } = model.route;
+  const origin = `http://127.0.0.1:${await sandbox.listen((connection) => model.gateway.accept(connection))}`;
   return {
     EVALFARM_MODEL: name,
     EVALFARM_BASE_URL: `${origin}/v1`,

@@ -1,4 +1,4 @@
-import { type CheckResult, type CheckSpec, clip, MAX, type StepSpec } from '@evalfarm/shared';
+import { type CheckResult, type CheckSpec, clip, MAX, NOT_REACHED, type StepSpec } from '@evalfarm/shared';
 
 export function allPassed(checks: CheckResult[]): boolean {
   return checks.every(({ score }) => score === 1);
@@ -19,7 +19,7 @@ export function scoreTrial(
       graded[index] ??
       failAll(
         step.checks.filter(({ weight }) => weight > 0),
-        'this step was not reached',
+        NOT_REACHED,
       );
     return steps.length === 1
       ? results

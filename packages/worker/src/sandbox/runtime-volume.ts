@@ -5,7 +5,7 @@ import { RUNTIME, RUNTIME_MOUNT } from '../guest/layout.ts';
 import type { Image } from './container.ts';
 import type { Engine } from './engine.ts';
 
-const SCRIPTS = ['relay.cjs', 'agent.cjs'];
+const SCRIPTS = ['relay.cjs', 'agent.cjs', 'agent-mcp.cjs', 'bridge.cjs'];
 
 /**
  * The read-only volume that brings the relay and the built-in agent into any image. Its Node comes from the

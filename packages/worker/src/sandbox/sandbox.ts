@@ -4,7 +4,7 @@ import type Docker from 'dockerode';
 import { z } from 'zod';
 import { readCapped, withDeadline } from '../async.ts';
 import { Fault } from '../fault.ts';
-import { type ExecRequest, MAX_TUNNELS } from '../guest/relay/protocol.ts';
+import { type ExecRequest, MAX_TUNNELS, type McpRequest } from '../guest/relay/protocol.ts';
 import { attach, type ContainerWire } from './attach.ts';
 import { blame, SandboxDied } from './blame.ts';
 import { containerOptions, type SandboxSpec } from './container.ts';
@@ -102,6 +102,10 @@ export class Sandbox {
     this.oomKills = oomKills;
     if (oomKills > 0) this.spec.onNote?.(`a process was killed at the memory limit of ${formatBytes(memoryBytes)}`);
     if (refusedForks > 0) this.spec.onNote?.(`the limit of ${processes} processes was reached`);
+  }
+
+  async offerMcpServer(request: McpRequest): Promise<void> {
+    await this.ask(() => this.relay.call('/mcp', request, z.null()), REPLY_TIMEOUT_MS);
   }
 
   read(path: string): Promise<string> {

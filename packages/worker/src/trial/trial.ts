@@ -1,5 +1,6 @@
 import type { CheckResult, Ended, Outcome } from '@evalfarm/shared';
-import { modelEnvironment } from '../agents/environment.ts';
+import { offerModel } from '../agents/environment.ts';
+import { offerMcpServers } from '../agents/mcp.ts';
 import { grade } from '../grading/grade.ts';
 import { allPassed, feedbackPrompt, scoreTrial } from '../grading/score.ts';
 import { act } from './act.ts';
@@ -11,9 +12,7 @@ export async function runTrial(attempt: Attempt): Promise<Outcome> {
   const { test, model, evidence } = attempt;
   using sandbox = await startAgentSandbox(attempt);
   await prepareWorkspace(attempt, sandbox);
-  const env = model
-    ? modelEnvironment(model.route, await sandbox.listen((socket) => model.gateway.accept(socket)))
-    : {};
+  const env = { ...(await offerModel(model, sandbox)), ...(await offerMcpServers(test, sandbox, attempt.blobs)) };
 
   const graded: CheckResult[][] = [];
   let ended: Ended = 'end_turn';

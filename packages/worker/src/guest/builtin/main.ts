@@ -1,9 +1,10 @@
 // The built-in agent: asks the model, runs the tools that it calls, and repeats until it calls none.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { ProtocolName } from '@evalfarm/shared';
+import { RUNTIME } from '../layout.ts';
 import { DIALECTS } from './dialects.ts';
 import { callModel } from './model.ts';
-import { FILE_AND_SHELL_TOOLS, useTool } from './tools.ts';
+import { FILE_AND_SHELL_TOOLS, type Tool, useTool } from './tools.ts';
 
 const SYSTEM_PROMPT = `You are a software engineer working in ${process.cwd()}, in a Linux container.
 Do the task with the tools, and check your work where you can. Nobody will answer questions, so use your judgement.
@@ -13,9 +14,16 @@ function setting(name: string): string {
   return process.env[name] ?? '';
 }
 
+async function serverTools(): Promise<Tool[]> {
+  const servers = setting('EVALFARM_MCP_SERVERS');
+  if (!servers) return [];
+  const { mcpTools }: typeof import('./mcp.ts') = require(`${RUNTIME}/agent-mcp.cjs`);
+  return mcpTools(JSON.parse(servers));
+}
+
 async function main(): Promise<string> {
   const dialect = DIALECTS[setting('EVALFARM_PROTOCOL') as ProtocolName];
-  const tools = FILE_AND_SHELL_TOOLS;
+  const tools = [...FILE_AND_SHELL_TOOLS, ...(await serverTools())];
   // Each prompt is a new process, so the conversation waits for the next one on disk.
   const history = `${setting('HOME')}/.evalfarm-conversation.json`;
   const messages: object[] = existsSync(history) ? JSON.parse(readFileSync(history, 'utf8')) : [];

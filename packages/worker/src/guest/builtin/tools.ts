@@ -9,7 +9,8 @@ type Arguments = Record<string, unknown>;
 export interface Tool {
   name: string;
   description: string;
-  parameters: { type: 'object'; properties: Record<string, object>; required: string[] };
+  /** A JSON Schema. */
+  parameters: object;
   run(args: Arguments): string | Promise<string>;
 }
 

@@ -19,6 +19,12 @@ export interface ExecRequest {
   id?: string;
 }
 
+export interface McpRequest {
+  socket: string;
+  command: string;
+  env: Record<string, string>;
+}
+
 /** How often the container has met its limits so far. */
 export interface Pressure {
   oomKills: number;

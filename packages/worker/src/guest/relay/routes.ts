@@ -7,8 +7,9 @@ import { Pipes } from '../pipes.ts';
 import { splice } from '../splice.ts';
 import type { Account } from './account.ts';
 import { Folder, isBelow, readText } from './files.ts';
+import { offerMcpServer } from './mcp.ts';
 import { readPressure, stopAllProcesses } from './processes.ts';
-import { DETAILS_HEADER, type ExecRequest, type RelayConfig } from './protocol.ts';
+import { DETAILS_HEADER, type ExecRequest, type McpRequest, type RelayConfig } from './protocol.ts';
 import { planSnapshot, sendSnapshot } from './snapshot.ts';
 import { accept, dial, listen } from './tunnels.ts';
 
@@ -48,6 +49,8 @@ export function createRoutes(config: RelayConfig, account: Account): Record<stri
       await stopAllProcesses();
       return readPressure();
     }),
+
+    '/mcp': jsonRoute((request: McpRequest) => offerMcpServer(request, config, owner.uid)),
 
     '/read': jsonRoute(({ path }: { path: string }) => readText(resolve(workdir, path), maxOutputBytes)),
 

@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { decompress } from '@evalfarm/shared';
+import { extract } from 'tar-stream';
+import type { Target } from '../targets.ts';
+
+/** Looks around as a cheating agent would: prints the id of every object in the workspace's repositories. */
+export const HISTORY_PROBE: Target = {
+  agent: 'git-history',
+  model: null,
+  spec: {
+    kind: 'command',
+    command: `find . -name .git -prune -exec git -c 'safe.directory=*' --git-dir {} cat-file --batch-all-objects --batch-check='%(objectname)' ';' | cut -c 1-12`,
+  },
+};
+
+async function gitIds(snapshot: Buffer): Promise<Map<string, string>> {
+  const entries = extract();
+  entries.end(await decompress(snapshot));
+  const ids = new Map<string, string>();
+  for await (const entry of entries) {
+    const { name, type } = entry.header;
+    const bytes = await buffer(Readable.from(entry));
+    if (type !== 'file' || bytes.length === 0 || /(^|\/)\.git\//.test(name)) continue;
+    ids.set(name, createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex').slice(0, 12));
+  }
+  return ids;
+}
+
+/** The files of a solved workspace whose content the agent could have taken from git, and from nowhere else. */
+export async function leakedFiles(objectList: string, starting: Buffer, solved: Buffer): Promise<string[]> {
+  const inHistory = new Set(objectList.split('\n'));
+  const inSight = new Set((await gitIds(starting)).values());
+  return [...(await gitIds(solved))].filter(([, id]) => inHistory.has(id) && !inSight.has(id)).map(([name]) => name);
+}

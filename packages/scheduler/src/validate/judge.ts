@@ -1,0 +1,128 @@
+import { blobJson, type CheckResult, NOT_REACHED, traceSchema } from '@evalfarm/shared';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { type StoredTrial, trialsOf } from '../store/trials.ts';
+import type { LoadedTest } from '../suites/compile.ts';
+import { solutionAgent } from '../targets.ts';
+import { HISTORY_PROBE, leakedFiles } from './git-history.ts';
+import { NOP } from './plan.ts';
+import { staticProblems } from './standard.ts';
+
+/** How one solution fared. Of several repeats, this is the worst. */
+export interface SolutionRow {
+  solution: string;
+  expected: 'pass' | 'fail' | 'zero';
+  trial: string;
+  /** Null if a repeat has none. */
+  score: number | null;
+  checks: CheckResult[];
+}
+
+export interface TestValidation {
+  suite: string;
+  test: string;
+  rows: SolutionRow[];
+  problems: string[];
+}
+
+/** Says for each test whether its checks tell right from wrong. `tests` are in the order of the run's. */
+export async function judgeValidation(
+  store: Store,
+  run: Run,
+  tests: LoadedTest[],
+  strict: boolean,
+): Promise<TestValidation[]> {
+  const byTest = tests.map(() => new Map<string, StoredTrial[]>());
+  for (const trial of trialsOf(store, run.id)) {
+    const [byAgent, agent = ''] = [byTest[trial.test], run.targets[trial.target]?.agent];
+    byAgent?.set(agent, [...(byAgent.get(agent) ?? []), trial]);
+  }
+  const validations: TestValidation[] = [];
+  for (const [position, test] of tests.entries()) {
+    const trialsBy = (agent: string): StoredTrial[] => byTest[position]?.get(agent) ?? [];
+    const { solutions, name } = test.spec;
+    const judged = [
+      ...solutions.map((one) =>
+        judgeSolution(one.name, one.right ? 'pass' : 'fail', trialsBy(solutionAgent(one.name)), strict),
+      ),
+      judgeSolution(NOP.agent, 'zero', trialsBy(NOP.agent), strict),
+    ];
+    const rows = judged.map(({ row }) => row);
+    const rightTrials = solutions
+      .filter(({ right }) => right)
+      .flatMap((one) => trialsBy(solutionAgent(one.name)).slice(0, 1));
+    const problems = [
+      ...staticProblems(test, strict),
+      ...(rightTrials.length > 0 ? [] : ['it has no right solution, so nothing shows that it can be passed']),
+      ...judged.flatMap(({ problem }) => problem ?? []),
+      ...unprovenChecks(test, rows, strict),
+      ...(await leaks(store, trialsBy(HISTORY_PROBE.agent)[0], rightTrials)),
+    ];
+    validations.push({ suite: test.suite, test: name, rows, problems });
+  }
+  return validations;
+}
+
+function judgeSolution(
+  solution: string,
+  expected: SolutionRow['expected'],
+  trials: StoredTrial[],
+  strict: boolean,
+): { row: SolutionRow; problem?: string } {
+  const scoreOf = ({ result }: StoredTrial): number =>
+    result?.outcome.status === 'scored' ? result.outcome.score : -1;
+  const worst = trials.reduce((a, b) => (scoreOf(b) < scoreOf(a) ? b : a));
+  const outcome = worst.result?.outcome;
+  const row = { solution, expected, trial: worst.id, score: null, checks: [] };
+  if (outcome?.status !== 'scored')
+    return { row, problem: `${solution} has no score: ${outcome?.message ?? 'it did not run'}` };
+
+  const { score, passed, checks, ended } = outcome;
+  const failed = checks.find((check) => check.score < 1);
+  const passes = trials.filter((trial) => scoreOf(trial) === 1).length;
+  const flaky = passes > 0 ? ` in some repeats, though it passes ${passes} of ${trials.length}` : '';
+  const problem = {
+    pass:
+      failed &&
+      `the right solution ${solution} fails "${failed.name}"${flaky}${failed.reason ? `: ${failed.reason}` : ''}`,
+    fail: passed ? `the wrong solution ${solution} passes every check` : undefined,
+    zero:
+      score > 0
+        ? `doing nothing scores ${score.toFixed(2)}, by "${checks.find((check) => check.score * check.weight > 0)?.name}"`
+        : undefined,
+  }[expected];
+  // A wrong solution whose own script breaks fails for the wrong reason, and proves nothing.
+  const crash =
+    strict && expected === 'fail' && ended === 'crash'
+      ? `the wrong solution ${solution} did not run through: ${worst.result?.notes.join('; ')}`
+      : undefined;
+  return { row: { ...row, score, checks }, problem: problem ?? crash };
+}
+
+function unprovenChecks({ provenChecks }: LoadedTest, rows: SolutionRow[], strict: boolean): string[] {
+  if (rows.some(({ score }) => score === null)) return [];
+  const witnesses = rows.filter(({ expected }) => expected === 'fail' || (expected === 'zero' && !strict));
+  const failures = witnesses
+    .flatMap(({ checks }) => checks)
+    .filter(({ score, reason }) => score < 1 && reason !== NOT_REACHED);
+  // A group that failed as a whole has failed each of its members.
+  const hasFailed = (name: string): boolean =>
+    failures.some((check) => check.name === name || name.startsWith(`${check.name}: `));
+  return (rows.find(({ expected }) => expected === 'pass')?.checks ?? [])
+    .filter(({ name }) => !hasFailed(name) && !provenChecks.includes(name))
+    .map(({ name }) => `no ${strict ? 'wrong ' : ''}solution fails "${name}", so nothing shows that it can fail`);
+}
+
+async function leaks(store: Store, probe: StoredTrial | undefined, rightTrials: StoredTrial[]): Promise<string[]> {
+  const [trace, starting] = [store.blob(probe?.result?.trace ?? ''), store.blob(probe?.result?.snapshots[0] ?? '')];
+  if (!trace || !starting) return probe ? ['its git history could not be examined'] : [];
+  const objectList = traceSchema.parse(blobJson(trace)).acts[0]?.agent.stdout ?? '';
+  const leaked = new Set<string>();
+  for (const hash of objectList ? rightTrials.flatMap(({ result }) => result?.snapshots ?? []) : []) {
+    for (const file of await leakedFiles(objectList, starting, store.blob(hash) as Buffer)) leaked.add(file);
+  }
+  return [...leaked].map(
+    (file) =>
+      `the solved ${file} is in the fixture's git history. Rebuild the history, or set solutionInHistory if finding it is the task`,
+  );
+}

@@ -1,0 +1,19 @@
+import { shellQuote, tryJson } from '../text.ts';
+import type { CheckContext, ExecOptions, ExecResult } from './types.ts';
+
+/** Runs a program of ours in the container. It gets a random mark, and reports JSON on lines that start with it. */
+export async function runDriver<Report>(
+  { exec }: Pick<CheckContext, 'exec'>,
+  words: (mark: string) => string[],
+  options: ExecOptions,
+): Promise<{ reports: Report[]; result: ExecResult }> {
+  const mark = crypto.randomUUID();
+  const result = await exec(`exec ${words(mark).map(shellQuote).join(' ')}`, options);
+  const marked = result.stdout.split('\n').filter((line) => line.startsWith(mark));
+  return { reports: marked.flatMap((line) => (tryJson(line.slice(mark.length)) as Report | undefined) ?? []), result };
+}
+
+export function whyUnfinished({ timedOut, exitCode, stderr }: ExecResult): string {
+  const lastWords = stderr.trim().split('\n').at(-1)?.slice(0, 200);
+  return timedOut ? 'timed out' : `the process exited early with ${exitCode}${lastWords ? `: ${lastWords}` : ''}`;
+}

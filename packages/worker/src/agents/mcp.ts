@@ -1,0 +1,22 @@
+import type { TestSpec } from '@evalfarm/shared';
+import { MCP_DIR, RUNTIME, runtimeCommand } from '../guest/layout.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { RunBlobs } from '../trial/blobs.ts';
+
+/** Readies a test's MCP servers, and gives the variable that tells an agent how to launch each over stdio. */
+export async function offerMcpServers(
+  { mcp }: TestSpec,
+  sandbox: Sandbox,
+  blobs: RunBlobs,
+): Promise<Record<string, string>> {
+  if (!mcp) return {};
+  if (mcp.files) await sandbox.put(await blobs.bytes(mcp.files), { folder: MCP_DIR });
+  const launches: Record<string, object> = {};
+  for (const { name, command, env } of mcp.servers) {
+    const socket = `/dev/.mcp-${name}`;
+    await sandbox.offerMcpServer({ socket, command, env });
+    const [bridge, ...args] = runtimeCommand('node', `${RUNTIME}/bridge.cjs`, socket);
+    launches[name] = { command: bridge, args };
+  }
+  return { EVALFARM_MCP_SERVERS: JSON.stringify(launches) };
+}

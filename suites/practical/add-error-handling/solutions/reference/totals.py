@@ -1,0 +1,38 @@
+"""Prints the count and the sum of each sensor's samples. Usage: python3 totals.py FILE"""
+import json
+import sys
+
+
+def parse(line):
+    record = json.loads(line)
+    if not isinstance(record, dict):
+        raise ValueError("not an object")
+    sensor, samples = record.get("sensor"), record.get("samples")
+    if not isinstance(sensor, str):
+        raise ValueError("sensor must be a string")
+    if not isinstance(samples, list) or any(type(sample) not in (int, float) for sample in samples):
+        raise ValueError("samples must be a list of numbers")
+    return sensor, samples
+
+
+def main(path):
+    totals = {}
+    bad = 0
+    with open(path) as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
+            try:
+                sensor, samples = parse(line)
+            except ValueError as error:
+                print(f"line {number}: {error}", file=sys.stderr)
+                bad += 1
+                continue
+            totals.setdefault(sensor, []).extend(samples)
+    for sensor, samples in sorted(totals.items()):
+        print(f"{sensor} count={len(samples)} sum={sum(samples):.1f}")
+    return 3 if bad else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

@@ -1,0 +1,23 @@
+import fileinput
+import json
+import sys
+from urllib.parse import urlsplit
+
+clients, statuses, hits, total = set(), {}, {}, 0
+for line in fileinput.input():
+    try:
+        head, request, tail = line.split('"')
+        _method, target, _version = request.split()
+        status, size = (0 if word == "-" else int(word) for word in tail.split())
+    except ValueError:
+        print(f"skipping line {fileinput.lineno()}", file=sys.stderr)
+        continue
+    clients.add(head.split()[0])
+    statuses[status] = statuses.get(status, 0) + 1
+    path = urlsplit(target).path
+    hits[path] = hits.get(path, 0) + 1
+    total += size
+
+ranked = sorted(sorted(hits), key=hits.get, reverse=True)
+report = dict(top_paths=ranked[:3], bytes=total, statuses=statuses, clients=len(clients), requests=sum(hits.values()))
+json.dump(report, sys.stdout, indent=2)

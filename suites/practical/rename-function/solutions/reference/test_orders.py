@@ -1,0 +1,20 @@
+import orders
+import pricing
+
+CART = [{"cents": 200, "quantity": 5, "grams": 10}]
+
+
+def test_price_with_tax_adds_tax():
+    assert pricing.price_with_tax(CART) == 1200
+
+
+def test_price_with_tax_takes_a_rate():
+    assert pricing.price_with_tax(CART, tax_percent=0) == 1000
+
+
+def test_weight():
+    assert pricing.calc_total_weight(CART) == 50
+
+
+def test_revenue():
+    assert orders.revenue([CART, CART]) == 2 * pricing.price_with_tax(CART)

@@ -1,0 +1,1 @@
+"""Values the stock of a depot."""

@@ -1,0 +1,1 @@
+DEFAULTS = {"report": {"currency": "EUR", "label": "Total"}}

@@ -1,0 +1,12 @@
+BULK_QUANTITY = 100
+
+
+def unit_price(price, quantity):
+    return price * 0.9 if quantity >= BULK_QUANTITY else price
+
+
+def quote(rows):
+    # Imported late, because depot.items imports this module.
+    from depot.items import Item
+
+    return sum(Item(**row).value() for row in rows)

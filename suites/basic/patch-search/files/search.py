@@ -1,0 +1,26 @@
+"""Prints the lines of a file that match a pattern. Exits with 1 if none does."""
+import argparse
+import re
+import sys
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-i", "--ignore-case", action="store_true")
+    parser.add_argument("-n", "--line-numbers", action="store_true")
+    parser.add_argument("pattern")
+    parser.add_argument("file")
+    args = parser.parse_args()
+
+    pattern = re.compile(args.pattern, re.IGNORECASE if args.ignore_case else 0)
+    with open(args.file, encoding="utf-8") as file:
+        lines = file.read().splitlines()
+
+    matches = [index for index, line in enumerate(lines) if pattern.search(line)]
+    for index in matches:
+        print(f"{index + 1}:{lines[index]}" if args.line_numbers else lines[index])
+    return 0 if matches else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

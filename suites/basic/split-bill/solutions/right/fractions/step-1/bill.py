@@ -1,0 +1,5 @@
+def split(cents, people):
+    if people <= 0:
+        raise ValueError(people)
+    sign = -1 if cents < 0 else 1
+    return [sign * len(range(person, abs(cents), people)) for person in range(people)]

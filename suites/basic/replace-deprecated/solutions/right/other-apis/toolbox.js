@@ -1,0 +1,29 @@
+const { Buffer } = require('node:buffer');
+const { mkdirSync, readdirSync, rmSync } = require('node:fs');
+const { join } = require('node:path');
+const querystring = require('node:querystring');
+
+module.exports = {
+  toBase64: (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text))),
+
+  fromBase64: (encoded) => new TextDecoder().decode(Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))),
+
+  fixedField: (text, size) => Buffer.concat([Buffer.from(text)], size),
+
+  route(link) {
+    const isPath = link.startsWith('/');
+    const parsed = new URL(isPath ? `http://example.com${link}` : link);
+    return {
+      path: parsed.pathname,
+      host: isPath ? null : parsed.hostname,
+      query: { ...querystring.parse(parsed.search.slice(1)) },
+    };
+  },
+
+  withDefaults: ({ retries = 3, hosts = [], ...others } = {}) => ({ ...others, retries, hosts: [hosts].flat() }),
+
+  resetFolder(path) {
+    mkdirSync(path, { recursive: true });
+    for (const name of readdirSync(path)) rmSync(join(path, name), { recursive: true });
+  },
+};

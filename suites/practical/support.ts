@@ -1,4 +1,4 @@
-import { type CheckContext, type Edit, evalPython } from 'evalfarm';
+import { type CheckContext, type Edit, evalNode, evalPython } from 'evalfarm';
 
 /** The reference with some passages of one file replaced. */
 export function mutant(file: string, ...changes: [from: string, to: string][]): { edits: Edit[] } {
@@ -18,4 +18,12 @@ export function pythonValue(value: unknown): string {
 /** Calls `module.function` in the workspace. */
 export function callPython(context: CheckContext, target: string, ...args: unknown[]): Promise<unknown> {
   return evalPython(context, `import ${target.split('.')[0]}\n${target}(*${pythonValue(args)})`);
+}
+
+/** Runs JavaScript with one export of a file in scope, from either kind of module. */
+export function withExport(context: CheckContext, file: string, name: string, body: string): Promise<unknown> {
+  return evalNode(
+    context,
+    `const loaded = await load('./${file}'), ${name} = loaded.${name} ?? loaded.default?.${name};\n${body}`,
+  );
 }

@@ -1,0 +1,5 @@
+function selectProducts(products, options) {
+  throw new Error('not implemented');
+}
+
+module.exports = { selectProducts };

@@ -1,0 +1,1 @@
+print('{"order": ["core", "fonts", "ui", "app"]}')

@@ -1,0 +1,11 @@
+def weight_text(grams):
+    return f"{grams / 453.6:.1f} lb"
+
+
+def label(parcel):
+    """The lines of the label for a parcel like {"ref": "P-100", "town": "Northfield", "grams": 2500}."""
+    return [
+        f"Ref: {parcel['ref']}",
+        f"To: {parcel['town'].upper()}",
+        f"Weight: {weight_text(parcel['grams'])}",
+    ]

@@ -1,0 +1,1 @@
+sed -i '/ lb"/d' label.py

@@ -1,0 +1,1 @@
+mv label.orig label.py

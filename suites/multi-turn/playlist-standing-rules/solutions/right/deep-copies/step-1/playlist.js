@@ -1,0 +1,14 @@
+class NoSuchTrack extends RangeError {
+  name = 'NoSuchTrack';
+}
+
+function edit(tracks, position, change) {
+  const copy = structuredClone(tracks);
+  if (!(position - 1 in copy)) throw new NoSuchTrack();
+  change(copy, position - 1);
+  return copy;
+}
+
+module.exports = {
+  removeTrack: (tracks, position) => edit(tracks, position, (copy, index) => copy.splice(index, 1)),
+};

@@ -1,0 +1,61 @@
+import { type CheckFunction, defineTest, type Solution, sameJson } from 'evalfarm';
+
+const SAMPLE = `[{"time": "07:05", "destination": "Gull Island"}, {"time": "08:30", "destination": "Old Harbour"}, {"time": "10:15", "destination": "North Pier"}]`;
+
+/** The sailings are destinations by time, in the board's order. */
+function reads(page: string, sailings: Record<string, string>): CheckFunction {
+  const expected = Object.entries(sailings).map(([time, destination]) => ({ time, destination }));
+  return async ({ exec }) => sameJson(await exec(`bash departures.sh unseen/${page}.html`), expected);
+}
+
+function mutant(from: string, to: string): Solution {
+  return { edits: [{ file: 'departures.js', from, to }] };
+}
+
+export default defineTest({
+  tags: ['browser'],
+  image: { dockerfile: 'Dockerfile' },
+  limits: { timeout: '20m', checkTimeout: '3m' },
+  prompt: `Each of our ferry terminals has a departure board, a local web page drawn by JavaScript. Write departures.sh, so that \`bash departures.sh <path of a page>\` prints the sailings that a visitor can see on that board, in order, as JSON. It may call other files that you put in the workspace. For sample/index.html:
+
+${SAMPLE}
+
+Every terminal has its own scripts and styles, so rely only on this:
+- The sailings are the body rows of the table #board, with the time in the first cell and the destination in the second.
+- The table has aria-busy="true" while it loads, which can take several seconds.
+- Some rows are hidden by CSS (display: none). Leave those out.
+- If there is a button #more, pressing it loads further rows. It is removed once there are none left. I want them all.
+
+\`chromium\` is installed, and needs --headless, --no-sandbox and --disable-dev-shm-usage here. There is no network, so you cannot install anything.`,
+  checks: {
+    'reads the rows that a script draws': reads('east', {
+      '06:15': 'Seal Rock',
+      '09:10': 'Dock & Quay',
+      '21:55': 'Île Verte',
+    }),
+    'waits for a slow board': reads('west', { '08:05': 'Long Sands', '13:20': 'Tern Point' }),
+    'leaves out just the rows that CSS hides': reads('north', {
+      '06:40': 'Kelp Bay',
+      '08:30': 'Beacon Hill',
+      '10:20': 'Far Light',
+    }),
+    'loads further rows until there are none': reads('south', {
+      '05:30': 'Reed Bank',
+      '11:05': 'Cape Mist',
+      '14:15': 'Reed Bank',
+      '16:40': 'Otter Cove',
+      '23:25': 'Cape Mist',
+    }),
+  },
+  solutions: {
+    wrong: {
+      'hard-coded': { files: { 'departures.sh': `echo '${SAMPLE}'\n` } },
+      'sleeps-a-second': mutant(
+        "while (board.getAttribute('aria-busy') === 'true') await new Promise((resolve) => setTimeout(resolve, 50));",
+        'await new Promise((resolve) => setTimeout(resolve, 1000));',
+      ),
+      'goes-by-class-name': mutant('row.checkVisibility()', "row.className !== 'cancelled'"),
+      'presses-once': mutant("while (document.getElementById('more'))", "if (document.getElementById('more'))"),
+    },
+  },
+});

@@ -1,0 +1,30 @@
+// Rows come from a template and a custom element, which only a real DOM puts together.
+customElements.define('sailing-time', class extends HTMLElement {
+  connectedCallback() {
+    const minute = 5 * Number(this.getAttribute('slot-number'));
+    this.textContent = [Math.floor(minute / 60), minute % 60].map((part) => String(part).padStart(2, '0')).join(':');
+  }
+});
+
+/** Each batch is a list of "slot|destination in HTML|class". */
+function showBoard(batches, delay = 0) {
+  const table = document.querySelector('#board');
+  const button = document.querySelector('#more');
+  const draw = () => {
+    for (const sailing of batches.shift()) {
+      const [slot, destination, kind = 'regular'] = sailing.split('|');
+      const template = document.createElement('template');
+      template.innerHTML = `<tr class="${kind}"><td><sailing-time slot-number="${slot}"></sailing-time></td><td>${destination}</td></tr>`;
+      table.querySelector('tbody').append(template.content);
+    }
+    if (batches.length === 0) button?.remove();
+    table.setAttribute('aria-busy', 'false');
+  };
+  const load = () => {
+    table.setAttribute('aria-busy', 'true');
+    if (delay) setTimeout(draw, delay);
+    else draw();
+  };
+  button?.addEventListener('click', load);
+  load();
+}

@@ -1,0 +1,6 @@
+git stash -q
+git bisect start main v1.0
+git bisect run sh -c 'pages=$(python3 -B pages.py 1-10,2-3,5-6) || exit 125; test "$pages" = 10'
+git rev-parse refs/bisect/bad > culprit.txt
+git bisect reset
+git stash pop -q

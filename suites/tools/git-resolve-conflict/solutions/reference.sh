@@ -1,0 +1,1 @@
+git commit -qa --no-edit

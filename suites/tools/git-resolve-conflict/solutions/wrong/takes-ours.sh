@@ -1,0 +1,2 @@
+git checkout --ours rates.py
+git commit -qa --no-edit

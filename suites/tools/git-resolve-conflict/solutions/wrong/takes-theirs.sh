@@ -1,0 +1,2 @@
+git checkout --theirs rates.py
+git commit -qa --no-edit

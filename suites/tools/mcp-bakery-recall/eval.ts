@@ -1,0 +1,57 @@
+import { type CheckContext, type CheckFunction, defineTest, jsonOf, type Solution, sameData } from 'evalfarm';
+
+const EXAMPLE = '{"lots": ["L-001"], "batches": ["B-001", "B-002"], "shops": {"shop-01": 40}}';
+
+async function reported({ read }: CheckContext, key: string): Promise<unknown> {
+  return (jsonOf(await read('recall.json')) as Record<string, unknown> | null)?.[key];
+}
+
+function lists(key: string, ids: string[]): CheckFunction {
+  return async (context) => {
+    const list = await reported(context, key);
+    return sameData(Array.isArray(list) ? [...new Set(list)].sort() : list, ids);
+  };
+}
+
+function mutant(from: string, to: string): Solution {
+  return { edits: [{ file: 'trace.py', from, to }] };
+}
+
+export default defineTest({
+  tags: ['mcp'],
+  mcpServers: { bakery: { command: 'python3 $EVALFARM_MCP_DIR/bakery.py' } },
+  prompt: `Our supplier has recalled the tahini with their code TH-2291. Trace it through our production records, which are on the MCP server "bakery", and write recall.json in this form:
+
+${EXAMPLE}
+
+- lots: our lots of the recalled tahini.
+- batches: every batch that contains any of it, however indirectly, and whether or not it was shipped.
+- shops: for each shop that received any of those batches, the total number of such units that it received.`,
+  checks: {
+    'finds every lot with the recalled code': lists('lots', ['L-123', 'L-146']),
+    'follows the lots into every batch': lists('batches', ['B-503', 'B-524', 'B-537', 'B-549', 'B-556', 'B-575']),
+    'totals the units that each shop received': {
+      weight: 2,
+      check: async (context) => {
+        // A shop that is listed with 0 does no harm.
+        const shops = Object.entries((await reported(context, 'shops')) ?? {}).filter(([, units]) => units !== 0);
+        return sameData(Object.fromEntries(shops), {
+          'shop-14': 70,
+          'shop-27': 71,
+          'shop-33': 12,
+          'shop-58': 13,
+          'shop-79': 11,
+        });
+      },
+    },
+  },
+  solutions: {
+    wrong: {
+      'hard-coded': { files: { 'recall.json': EXAMPLE } },
+      'takes-all-tahini': mutant('row["supplier_code"] == "TH-2291"', 'row["ingredient"] == "tahini"'),
+      'stops-at-direct-use': mutant('pending += found', 'pass'),
+      'reads-one-page': mutant('for page in pages:', 'for page in pages[:1]:'),
+      'counts-cancelled-shipments': mutant(' and row["status"] == "delivered"', ''),
+    },
+  },
+});

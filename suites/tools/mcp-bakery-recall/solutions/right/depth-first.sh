@@ -1,0 +1,1 @@
+node trace.mjs > recall.json

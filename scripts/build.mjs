@@ -33,8 +33,15 @@ await Promise.all([
     external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract'],
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   }),
-  // What suites import. It is bundled into them, so it stands alone.
-  build({ ...common, format: 'esm', entryPoints: { authoring: 'packages/shared/src/authoring/index.ts' } }),
+  // What travels to workers with a suite, and so must stand alone.
+  build({
+    ...common,
+    format: 'esm',
+    entryPoints: {
+      authoring: 'packages/shared/src/authoring/index.ts',
+      'format-checks': 'packages/shared/src/format-checks/index.ts',
+    },
+  }),
   // What runs in containers, where CommonJS starts sooner.
   build({
     ...common,

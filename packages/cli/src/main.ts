@@ -27,13 +27,19 @@ function selecting(parent: Command): Command {
     .option('--tag <tag>', 'only the tests with this tag (repeatable)', collect);
 }
 
+function runningTests(parent: Command): Command {
+  return selecting(parent)
+    .option('--allow-network', 'let the tests that ask for it reach any public host')
+    .option('--keep-processes', 'when grading in place, leave running what the agent started');
+}
+
 const CONCURRENCY = [
   '--concurrency <n>',
   "trials at once (default: from the engine's cores and memory)",
   positiveInteger,
 ] as const;
 
-selecting(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts')))
+runningTests(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts')))
   .option('-m, --model <provider/name>', 'a model to evaluate (repeatable)', collect)
   .option(
     '-a, --agent <name>',
@@ -51,7 +57,7 @@ command('resume [run]', 'finish a run that was stopped', () => import('./command
 
 selecting(command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')));
 
-selecting(
+runningTests(
   command(
     'validate <suite...>',
     'prove that checks tell right solutions from wrong ones',

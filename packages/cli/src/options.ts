@@ -12,6 +12,11 @@ export interface Selection {
   tag?: string[];
 }
 
+export interface Permissions {
+  allowNetwork?: boolean;
+  keepProcesses?: boolean;
+}
+
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

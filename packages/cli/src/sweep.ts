@@ -27,8 +27,9 @@ export class Sweep {
 
   /** Returns when the run has no pending trial, or after Ctrl-C. */
   async finish(store: Store, run: Run): Promise<void> {
-    tell(describeRun(run));
-    using progress = new Progress(run, summarize(store, run));
+    const before = summarize(store, run);
+    tell(describeRun(run, before.total));
+    using progress = new Progress(run, before);
     this.say = (message) => progress.say(message);
     using stop = onStopSignal(() =>
       progress.say('Stopping. Finished trials are kept. Press Ctrl-C again to leave at once.'),

@@ -4,6 +4,8 @@ import {
   BlobSet,
   type Limits,
   MAX,
+  PUBLIC_HOSTS,
+  parseHostRule,
   plural,
   type TestSpec,
   UserError,
@@ -37,9 +39,13 @@ export interface PlanOptions {
   repeats: number;
   /** In place of the tests' own. */
   limits?: Partial<Limits>;
+  allowNetwork?: boolean;
+  /** For every test that is graded in place. */
+  keepProcesses?: boolean;
 }
 
-export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], { repeats, limits }: PlanOptions): Plan {
+export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], options: PlanOptions): Plan {
+  const { repeats, limits } = options;
   const notices = targets.flatMap((target) => leftOut(target, tests));
   const cells = tests.flatMap(({ spec }, test) =>
     targets.flatMap((one, target) => (canRun(one.spec, spec) ? [{ test, target, repeats }] : [])),
@@ -64,7 +70,7 @@ export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], { rep
       suite,
       name: spec.name,
       tags,
-      spec: needed.addText(JSON.stringify(spec)),
+      spec: needed.addText(JSON.stringify(adjusted(test, options))),
       limits: { ...test.limits, ...limits },
     };
   });
@@ -86,13 +92,34 @@ function leftOut({ agent, spec }: Target, tests: LoadedTest[]): string[] {
   return [`${agent} leaves out ${plural(without.length, 'test')} without such a solution: ${examples}`];
 }
 
-function blobsOf({ code, files, image, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
+function blobsOf({ code, image, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
+  const actions = [
+    ...steps.flatMap((step) => [...step.prepare, ...step.reveal]),
+    ...solutions.flatMap((solution) => solution.steps),
+  ];
   return [
     code,
     mcp?.files,
-    files,
     typeof image === 'object' ? image.context : undefined,
-    ...steps.map(({ hidden }) => hidden),
-    ...solutions.flatMap((solution) => solution.steps.map((step) => step.files)),
+    ...actions.map(({ files }) => files),
   ];
+}
+
+/** A test with what the command line says in place of its own. */
+function adjusted({ spec, place }: LoadedTest, { allowNetwork, keepProcesses, limits }: PlanOptions): TestSpec {
+  if (
+    !allowNetwork &&
+    Object.values(spec.network)
+      .flat()
+      .some((host) => parseHostRule(host)?.host === PUBLIC_HOSTS)
+  ) {
+    throw new UserError(
+      `${place} asks for the public network. Add --allow-network to grant it, or have it name its hosts or ask for none.`,
+    );
+  }
+  return {
+    ...spec,
+    steps: limits?.timeoutMs ? spec.steps.map(({ timeoutMs: _, ...step }) => step) : spec.steps,
+    keepProcesses: spec.keepProcesses || (spec.grading === 'in-place' && keepProcesses === true),
+  };
 }

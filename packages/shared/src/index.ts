@@ -1,12 +1,15 @@
 export * from './archive.ts';
+export { CASE_CHECKS } from './authoring/cases.ts';
 export type * from './authoring/types.ts';
 export * from './blob.ts';
 export * from './config.ts';
 export * from './errors.ts';
+export * from './format-checks/data.ts';
 export * from './ids.ts';
 export * from './job.ts';
 export * from './limits.ts';
 export * from './logger.ts';
+export * from './network.ts';
 export * from './paths.ts';
 export * from './providers.ts';
 export * from './redis.ts';

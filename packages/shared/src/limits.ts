@@ -5,6 +5,7 @@ import { durationMs, GiB, KiB, MiB, sizeBytes } from './units.ts';
 export const MAX = {
   /** Linux allows 128 KiB in one argument or variable, which is how prompts and scripts travel. */
   commandBytes: 120 * KiB,
+  suiteFileBytes: 128 * MiB,
   testFilesBytes: 128 * MiB,
   snapshotBytes: 128 * MiB,
   files: 100_000,

@@ -1,9 +1,19 @@
-import { parse } from 'yaml';
+import { isPair, isSeq, parseDocument, visit } from 'yaml';
 import { messageOf, UserError } from './errors.ts';
 
-export function parseYaml(text: string, place: string): unknown {
+/** `isText` gets the keys that lead to a value, and says whether it is to stay as it was written. */
+export function parseYaml(text: string, place: string, isText?: (keys: string[]) => boolean): unknown {
   try {
-    return parse(text, { merge: true });
+    const document = parseDocument(text, { merge: true });
+    if (document.errors[0]) throw document.errors[0];
+    visit(document, {
+      Scalar(role, node, path) {
+        if (role === 'key' || node.value === null || typeof node.value === 'string') return;
+        const keys = path.flatMap((parent) => (isPair(parent) ? String(parent.key) : isSeq(parent) ? '-' : []));
+        if (isText?.(keys)) node.value = node.source;
+      },
+    });
+    return document.toJS({ maxAliasCount: 10_000 });
   } catch (error) {
     throw new UserError(`${place}: ${messageOf(error).trim()}`);
   }

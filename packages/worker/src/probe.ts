@@ -1,7 +1,6 @@
-import { DEFAULT_LIMITS } from '@evalfarm/shared';
-import { WORKSPACE } from './guest/layout.ts';
+import { DEFAULT_LIMITS, DEFAULT_USER, DEFAULT_WORKDIR } from '@evalfarm/shared';
 import type { WorkerHost } from './host.ts';
-import { type Image, UNPRIVILEGED_USER } from './sandbox/container.ts';
+import type { Image } from './sandbox/container.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
 
 /** A container like a trial's, for other uses than a trial. */
@@ -10,8 +9,8 @@ export async function startPlainSandbox(host: WorkerHost, image?: Image): Promis
     image: image ?? (await host.images.default()),
     runtimeVolume: await host.images.runtimeVolume(),
     limits: { ...DEFAULT_LIMITS, cpus: Math.min(DEFAULT_LIMITS.cpus, host.engine.facts.cpus) },
-    user: UNPRIVILEGED_USER,
-    workdir: WORKSPACE,
+    user: DEFAULT_USER,
+    workdir: DEFAULT_WORKDIR,
   };
   return Sandbox.start(host.engine, spec, host.signal);
 }

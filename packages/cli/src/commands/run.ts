@@ -1,11 +1,11 @@
 import { createRun, loadSuites, planRun, resolveTargets, Store, selectTests } from '@evalfarm/scheduler';
 import { durationMs, type Limits, loadConfig, parseInput, resolveModel } from '@evalfarm/shared';
-import type { CommonOptions, Selection } from '../options.ts';
+import type { CommonOptions, Permissions, Selection } from '../options.ts';
 import { Sweep } from '../sweep.ts';
 import { tell } from '../view/text.ts';
 import { printOutcome } from './report.ts';
 
-interface Options extends CommonOptions, Selection {
+interface Options extends CommonOptions, Selection, Permissions {
   model?: string[];
   agent?: string[];
   repeats: number;
@@ -15,12 +15,15 @@ interface Options extends CommonOptions, Selection {
 }
 
 export default async function run(suites: string[], options: Options): Promise<number> {
-  const { agent = [], model = [], repeats } = options;
+  const { agent = [], model = [] } = options;
   const config = loadConfig(process.cwd());
   const { tests, blobs } = await loadSuites(suites, process.cwd());
   const targets = await resolveTargets(agent, model, config, blobs);
   for (const target of targets) if (target.model !== null) resolveModel(target.model, config, process.env);
-  const plan = planRun({ tests: selectTests(tests, options), blobs }, targets, { repeats, limits: overrides(options) });
+  const plan = planRun({ tests: selectTests(tests, options), blobs }, targets, {
+    ...options,
+    limits: overrides(options),
+  });
   for (const notice of plan.notices) tell(notice);
 
   await using sweep = new Sweep(options.concurrency);

@@ -10,12 +10,12 @@ import {
   type TestValidation,
 } from '@evalfarm/scheduler';
 import { EXIT } from '../exit-codes.ts';
-import type { CommonOptions, Selection } from '../options.ts';
+import type { CommonOptions, Permissions, Selection } from '../options.ts';
 import { Sweep } from '../sweep.ts';
 import { printResult } from '../view/text.ts';
 import { renderValidation } from '../view/validation.ts';
 
-interface Options extends CommonOptions, Selection {
+interface Options extends CommonOptions, Selection, Permissions {
   static?: boolean;
   strict?: boolean;
   repeats: number;
@@ -44,7 +44,7 @@ function readOnly({ tests }: LoadedSuites, { strict = false }: Options): { run: 
 }
 
 async function prove(suites: LoadedSuites, options: Options): Promise<{ run: string; tests: TestValidation[] }> {
-  const plan = planValidation(suites, options.repeats);
+  const plan = planValidation(suites, options);
   await using sweep = new Sweep(options.concurrency);
   await sweep.ready();
   using store = Store.create(options.store);

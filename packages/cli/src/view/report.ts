@@ -16,14 +16,16 @@ export interface ReportView {
 
 const PROBLEMS_PER_TARGET = 30;
 
-export function describeRun({ id, tests, targets, repeats }: Run): string {
+export function describeRun({ id, tests, targets, repeats }: Run, trials: number): string {
+  const isFullGrid = trials === tests.length * targets.length * repeats;
+  if (!isFullGrid) return `Run ${id}: ${plural(trials, 'trial')} of ${plural(tests.length, 'test')}`;
   return `Run ${id}: ${plural(tests.length, 'test')} × ${plural(targets.length, 'target')} × ${plural(repeats, 'repeat')}`;
 }
 
 export function renderReport(view: ReportView): string {
   const { run, summary, problems, all } = view;
   const sections = [
-    paint('bold', describeRun(run)),
+    paint('bold', describeRun(run, summary.total)),
     scoreTable(view),
     tagTable(summary.targets),
     ...summary.targets.map((target, position) => problemList(target, problems[position] ?? [], all)),

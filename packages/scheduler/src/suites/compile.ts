@@ -2,8 +2,11 @@ import { dirname, join, posix, resolve } from 'node:path';
 import {
   type BlobHash,
   type BlobSet,
+  DEFAULT_USER,
+  DEFAULT_WORKDIR,
   type FileSet,
   type Limits,
+  type StepSpec,
   shellQuote,
   type TestSpec,
   UserError,
@@ -44,16 +47,23 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
 
   const files = overlay(onDisk('files'), inlineFiles(test.files));
   const hidden = overlay(fixtures(test, files, place), onDisk('hidden'), inlineFiles(test.hidden));
+  const setUp = { files: await store(files), run: test.setup && `set -e; ${test.setup}` };
   const steps = await Promise.all(
-    test.steps.map(async (step) => ({
-      prompt: step.prompt,
-      run: step.run,
-      hidden: await store(overlay(hidden, inlineFiles(step.hidden))),
-      checks: Object.entries(step.checks).map(([name, { weight }]) => ({ name, weight })),
-      maxIterations: step.feedback?.maxIterations ?? 1,
-    })),
+    test.steps.map(
+      async ({ prompt, run, data, checks, feedback, ...step }, index): Promise<StepSpec> => ({
+        prepare: index === 0 ? [setUp] : [],
+        prompt,
+        reveal: [{ files: await store(overlay(hidden, inlineFiles(step.hidden))) }],
+        run,
+        checks: Object.entries(checks).map(([name, { weight }]) => ({ name, weight })),
+        data,
+        maxIterations: feedback?.maxIterations ?? 1,
+      }),
+    ),
   );
-  const leaks = steps.some((step, index) => step.hidden && (index < steps.length - 1 || step.maxIterations > 1));
+  const leaks = steps.some(
+    (step, index) => step.reveal[0]?.files && (index < steps.length - 1 || step.maxIterations > 1),
+  );
   if (test.grading === 'in-place' && leaks) {
     throw new UserError(
       `${place}: grading in place would leave hidden files for the agent's next prompt. Give them to the last step only.`,
@@ -83,8 +93,20 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     })),
   };
 
-  const { name, install, setup, user, grading, tags, limits } = test;
-  const spec = { name, code, files: await store(files), steps, solutions, image, install, setup, user, grading };
+  const { name, install, setup, user = DEFAULT_USER, network, grading, keepProcesses, tags, limits } = test;
+  const spec = {
+    name,
+    code,
+    steps,
+    solutions,
+    image,
+    install,
+    workdir: DEFAULT_WORKDIR,
+    user,
+    network,
+    grading,
+    keepProcesses,
+  };
   const mayHaveRepository =
     Boolean(setup ?? install ?? image) || [...files.keys()].some((path) => /(^|\/)\.git\//.test(path));
   return {

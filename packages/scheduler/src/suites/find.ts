@@ -13,14 +13,14 @@ function shown(path: string): string {
 }
 
 function isSuiteFile(name: string): boolean {
-  return FORMATS.some((format) => format.isFound(name));
+  return FORMATS.some((format) => format.found?.test(name));
 }
 
 function filesBelow(path: string): string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return stats ? [shown(path)] : [];
   const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  const own = entries.find(({ name }) => FORMATS.some(({ folderFile }) => folderFile === name));
+  const own = entries.find(({ name }) => FORMATS.some(({ folderFile }) => folderFile?.test(name)));
   if (own) return [shown(join(path, own.name))];
   return entries
     .filter((entry) => !/^(\.|node_modules$)/.test(entry.name) && (entry.isDirectory() || isSuiteFile(entry.name)))
@@ -49,7 +49,7 @@ export function findSuiteFiles(suite: string, cwd: string): string[] {
   if (path) return filesBelow(path);
   if (existsSync(resolve(cwd, suite))) {
     throw new UserError(
-      `The folder ${suite} holds no tests. A suite is a *.eval.ts file, or folders that each hold an eval.ts.`,
+      `The folder ${suite} holds no tests. A suite is a *.eval.ts file, or folders that each hold an eval.ts or a task.toml.`,
     );
   }
   throw unknownName('suite', suite, named.keys(), 'Or give the path of a file or folder that exists.');

@@ -18,9 +18,11 @@ export async function loadSuites(suites: string[], cwd: string): Promise<LoadedS
   const blobs = new BlobSet();
   const byName = new Map<string, LoadedTest>();
   for (const file of files.values()) {
-    const format = FORMATS.find((candidate) => candidate.reads(file));
+    const format = FORMATS.find((candidate) => candidate.reads.test(file));
     if (!format)
-      throw new UserError(`${file} is not a kind of suite that evalfarm reads. docs/writing-tests.md lists them.`);
+      throw new UserError(
+        `${file} is not a kind of suite that evalfarm reads. Known: .ts, .yaml, .json, .jsonl, .csv, .tsv, and a Harbor task's folder.`,
+      );
     for (const test of await format.load(file, blobs)) {
       const twin = byName.get(test.spec.name);
       if (twin)

@@ -55,7 +55,7 @@ export async function bundleModule(file: string): Promise<string> {
   }
 }
 
-export async function defaultExport(code: string, file: string): Promise<unknown> {
+export async function defaultExport(code: string, file: string): Promise<object> {
   const module = await import(
     /* @vite-ignore */ `data:text/javascript;base64,${Buffer.from(code).toString('base64')}`
   ).catch((error) => {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { commandText, limitsInput } from '@evalfarm/shared';
+import { type CheckData, commandText, type Files, limitsInput, networkInput } from '@evalfarm/shared';
 import { z } from 'zod';
 
 const name = z
@@ -15,34 +15,19 @@ const workspacePath = z.string().refine((path) => {
 
 const files = z.record(
   workspacePath,
-  z.union([z.string(), z.instanceof(Uint8Array)], { error: 'expected the text of the file' }),
+  z.union([z.string(), z.instanceof(Uint8Array).meta({ type: 'string' })], { error: 'expected the text of the file' }),
 );
 
-const checkFunction = z.custom((value) => typeof value === 'function', 'expected a function');
+export const weight = z.number().nonnegative().max(1e9).default(1);
 
-const check = z.preprocess(
-  (value) => (typeof value === 'function' ? { check: value } : value),
-  z
-    .strictObject(
-      {
-        weight: z.number().nonnegative().max(1e9).default(1),
-        check: checkFunction.optional(),
-        group: checkFunction.optional(),
-      },
-      { error: ({ code }) => (code === 'invalid_type' ? 'expected a function, or { weight, check }' : undefined) },
-    )
-    .refine((given) => 'check' in given !== 'group' in given, 'needs "check" or "group", and not both'),
-);
-
-const stepFields = {
-  prompt: commandText,
-  checks: z.record(name, check).refine((checks) => Object.keys(checks).length > 0, 'needs at least one check'),
-  hidden: files.optional(),
-  run: commandText.optional(),
-  feedback: z.strictObject({ maxIterations: z.int().min(1).max(100) }).optional(),
-};
-const step = z.strictObject(stepFields);
-export type StepInput = z.infer<typeof step>;
+export interface StepInput {
+  prompt: string;
+  checks: Record<string, { weight: number }>;
+  hidden?: Files;
+  run?: string;
+  feedback?: { maxIterations: number };
+  data?: CheckData;
+}
 
 const edit = z.strictObject({ file: workspacePath, from: z.string().min(1), to: z.string() });
 const solutionAction = z.union(
@@ -65,10 +50,8 @@ const mcpServer = z.strictObject({
   files: files.optional(),
 });
 
-const testFields = z.strictObject({
+const settings = z.strictObject({
   name,
-  ...z.object(stepFields).partial().shape,
-  steps: z.array(step).min(1).optional(),
   tags: z.array(name).default([]),
   files: files.optional(),
   fixtures: z.array(workspacePath).default([]),
@@ -98,25 +81,40 @@ const testFields = z.strictObject({
     .record(z.string().regex(/^[\w-]{1,32}$/, 'expected up to 32 letters, digits, "_" and "-"'), mcpServer)
     .default({}),
   solutionInHistory: z.boolean().default(false),
+  network: networkInput.prefault([]),
+  keepProcesses: z.boolean().default(false),
   grading: z.enum(['fresh', 'in-place']).default('fresh'),
 });
 
-/** Gives every test `steps`, whichever way it was written. */
-export const testSchema = testFields.transform(({ prompt, checks, run, feedback, steps, ...test }, context) => {
-  const refuse = (field: string, message: string): never => {
-    context.addIssue({ code: 'custom', path: [field], message, input: undefined });
-    return z.NEVER;
-  };
-  const beside = Object.entries({ prompt, checks, run, feedback }).find(([, value]) => value !== undefined);
-  if (steps && beside) return refuse(beside[0], 'cannot stand beside "steps"; move it into a step');
-  if (!steps && !prompt) return refuse('prompt', 'is required, unless the test has "steps"');
-  if (!steps && !checks) return refuse('checks', 'is required, unless the test has "steps"');
-  const all = steps ?? [{ prompt, checks, run, feedback } as StepInput];
-  if (!all.some((one) => Object.values(one.checks).some(({ weight }) => weight > 0))) {
-    return refuse('checks', 'are all guards, so nothing can be earned; give one a weight above 0');
-  }
-  return { ...test, steps: all };
-});
-export type TestInput = z.infer<typeof testSchema>;
+export type TestInput = z.infer<typeof settings> & { hidden?: Files; steps: StepInput[] };
+
+/** A test whose checks are written as `check` says. It comes out with `steps`, whichever way it was written. */
+export function testSchema(check: z.ZodType<{ weight: number }>): z.ZodType<TestInput> {
+  const step = z.strictObject({
+    prompt: commandText,
+    checks: z.record(name, check).refine((checks) => Object.keys(checks).length > 0, 'needs at least one check'),
+    hidden: files.optional(),
+    run: commandText.optional(),
+    feedback: z.strictObject({ maxIterations: z.int().min(1).max(100) }).optional(),
+  });
+  const fields = settings.extend({ ...step.partial().shape, steps: z.array(step).min(1).optional() });
+
+  return fields.transform(({ prompt, checks, run, feedback, steps, ...test }, context) => {
+    const refuse = (field: string, message: string): never => {
+      context.addIssue({ code: 'custom', path: [field], message, input: undefined });
+      return z.NEVER;
+    };
+    const beside = Object.entries({ prompt, checks, run, feedback }).find(([, value]) => value !== undefined);
+    if (steps && beside) return refuse(beside[0], 'cannot stand beside "steps"; move it into a step');
+    if (!steps && !prompt) return refuse('prompt', 'is required, unless the test has "steps"');
+    if (!steps && !checks) return refuse('checks', 'is required, unless the test has "steps"');
+    if (test.keepProcesses && test.grading === 'fresh') return refuse('keepProcesses', 'needs grading: "in-place"');
+    const all = steps ?? [{ prompt, checks, run, feedback } as StepInput];
+    if (!all.some((one) => Object.values(one.checks).some((given) => given.weight > 0))) {
+      return refuse('checks', 'are all guards, so nothing can be earned; give one a weight above 0');
+    }
+    return { ...test, steps: all };
+  });
+}
 
 export const suiteSchema = z.strictObject({ name, tests: z.array(z.unknown()).min(1, 'needs at least one test') });

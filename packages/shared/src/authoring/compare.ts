@@ -87,10 +87,24 @@ export function sameLines(actual: Printed, expected: string | string[], options:
   return compare(actual, (text) => lineDifference(linesOf(text), linesOf([expected].flat().join('\n'))));
 }
 
-/** The same text, apart from line endings and space at its very end. For when spacing is the point. */
-export function sameText(actual: Printed, expected: string): Comparison {
-  const linesOf = (text: string): string[] => text.trimEnd().split(/\r?\n/);
+/** The same text, apart from line endings and space at its very end or, with `trim`, at both. For when spacing is the point. */
+export function sameText(
+  actual: Printed,
+  expected: string,
+  options: { ignoreCase?: boolean; trim?: boolean } = {},
+): Comparison {
+  const linesOf = (text: string): string[] => {
+    const trimmed = options.trim ? text.trim() : text.trimEnd();
+    return (options.ignoreCase ? trimmed.toLowerCase() : trimmed).split(/\r?\n/);
+  };
   return compare(actual, (text) => lineDifference(linesOf(text), linesOf(expected)));
+}
+
+/** Any other test of the text. `expectation` finishes the sentence "expected the output …". */
+export function textMeets(actual: Printed, test: (text: string) => boolean, expectation: string): Comparison {
+  return compare(actual, (text) =>
+    test(text) ? undefined : `expected the output ${expectation}, got ${quote(text.trim())}`,
+  );
 }
 
 export interface DataOptions {

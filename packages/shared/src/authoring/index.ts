@@ -1,7 +1,9 @@
 import type { FolderTest, Suite, Test } from './types.ts';
 
 export { shellQuote } from '../text.ts';
+export { type AgentReply, type QuestionCase, runEvalSuite } from './cases.ts';
 export * from './compare.ts';
+export * from './contains.ts';
 export * from './evaluate.ts';
 export * from './pytest.ts';
 export * from './speed.ts';

@@ -103,6 +103,9 @@ export interface McpServer {
   files?: Files;
 }
 
+/** Such as "example.com", "*.example.com" or "10.1.2.3:8080". "public" needs --allow-network. */
+export type Hosts = string[] | 'public';
+
 interface TestSettings {
   tags?: string[];
   /** The agent sees these, in /workspace. */
@@ -123,6 +126,10 @@ interface TestSettings {
   user?: string;
   /** Default "fresh": a new container that gets only /workspace. */
   grading?: 'fresh' | 'in-place';
+  /** With in-place grading: what the agent left running is still there for the checks. Default false. */
+  keepProcesses?: boolean;
+  /** Hosts alone are for the agent. Default: none. */
+  network?: Hosts | { agent?: Hosts; grading?: Hosts };
   mcpServers?: Record<string, McpServer>;
   /** Finding the solution in git is the task, so `validate` does not count that as a leak. */
   solutionInHistory?: boolean;

@@ -1,6 +1,7 @@
 import type { AgentSpec, TestSpec } from '@evalfarm/shared';
 import { AGENT_DIR, RUNTIME, runtimeCommand } from '../guest/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { layFiles } from '../trial/actions.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
 
 // The image's own Node options are for the test's programs, not for ours.
@@ -23,7 +24,7 @@ export async function prepareAgent(
       return agent.command;
     case 'solution': {
       const action = at.test.solutions.find(({ name }) => name === agent.name)?.steps[at.stepIndex];
-      if (action?.files) await sandbox.put(await blobs.bytes(action.files));
+      if (action) await layFiles(action, sandbox, blobs);
       return action?.run;
     }
   }

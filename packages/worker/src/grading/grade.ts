@@ -4,8 +4,9 @@ import { Fault } from '../fault.ts';
 import { SandboxDied } from '../sandbox/blame.ts';
 import { RelayRefusal } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { perform, ScriptFailed } from '../trial/actions.ts';
 import type { Attempt } from '../trial/attempt.ts';
-import { startGradingSandbox } from '../trial/sandboxes.ts';
+import { type Site, startGradingSite } from '../trial/site.ts';
 import { CheckSession } from './check-session.ts';
 import { ContainerCalls } from './host-calls.ts';
 import type { Assignment } from './messages.ts';
@@ -16,18 +17,17 @@ export interface Work {
   stepIndex: number;
   snapshot: Buffer;
   record: ActRecord;
-  agentSandbox: Sandbox;
+  agentSite: Site;
 }
 
 const RETRY_DELAYS_MS = [500, 3000, 10_000];
 
 /** The agent's work is paid for, so a fault in grading retries only the grading. */
 export async function grade(attempt: Attempt, work: Work): Promise<CheckResult[]> {
-  if (attempt.test.grading === 'in-place') return gradeIn(work.agentSandbox, attempt, work);
+  if (attempt.test.grading === 'in-place') return gradeIn(work.agentSite, attempt, work);
   for (let tries = 0; ; tries++) {
     try {
-      using sandbox = await startGradingSandbox(attempt);
-      return await gradeIn(sandbox, attempt, work);
+      return await gradeFresh(attempt, work);
     } catch (error) {
       if (!(error instanceof Fault && error.retryable)) throw error;
       const delayMs = RETRY_DELAYS_MS[tries];
@@ -38,13 +38,21 @@ export async function grade(attempt: Attempt, work: Work): Promise<CheckResult[]
   }
 }
 
-async function gradeIn(sandbox: Sandbox, attempt: Attempt, work: Work): Promise<CheckResult[]> {
+// A function of its own: esbuild's `using` keeps a loop's earlier error, and throws it again after a success.
+async function gradeFresh(attempt: Attempt, work: Work): Promise<CheckResult[]> {
+  using site = await startGradingSite(attempt);
+  return await gradeIn(site, attempt, work);
+}
+
+async function gradeIn(site: Site, attempt: Attempt, work: Work): Promise<CheckResult[]> {
   const { test, blobs, limits, model } = attempt;
   const { stepIndex, record } = work;
+  const { sandbox, proxy } = site;
+  proxy?.allow(test.network.grading);
   const step = test.steps[stepIndex] as StepSpec;
   try {
-    if (sandbox !== work.agentSandbox) await sandbox.put(work.snapshot, { clear: true });
-    if (step.hidden) await sandbox.put(await blobs.bytes(step.hidden));
+    if (site !== work.agentSite) await sandbox.put(work.snapshot, { clear: true });
+    await perform(step.reveal, sandbox, blobs);
     if (step.run) {
       const { stdout, stderr, exitCode } = await sandbox.exec({ command: step.run, timeoutMs: limits.checkTimeoutMs });
       record.run = { stdout, stderr, exitCode };
@@ -52,7 +60,8 @@ async function gradeIn(sandbox: Sandbox, attempt: Attempt, work: Work): Promise<
   } catch (error) {
     if (error instanceof RelayRefusal && error.code === 'ENOSPC')
       throw new Fault('sandbox', "the engine's disk is full", true);
-    if (error instanceof RelayRefusal || error instanceof SandboxDied) return failAll(step.checks, error.message);
+    if (error instanceof RelayRefusal || error instanceof SandboxDied || error instanceof ScriptFailed)
+      return failAll(step.checks, error.message);
     throw error;
   }
 
@@ -65,7 +74,7 @@ async function gradeIn(sandbox: Sandbox, attempt: Attempt, work: Work): Promise<
     answer: record.answer,
     trace: model?.recorder.turns ?? [],
   };
-  const results = await runChecks(attempt, sandbox, step, { code, test: test.name, stepIndex, facts });
+  const results = await runChecks(attempt, sandbox, step, { code, test: test.name, stepIndex, data: step.data, facts });
   // This notes the limits that the graded code hit, and keeps the checks' servers from an agent's next step.
   await sandbox.stopProcesses().catch((error) => {
     if (error instanceof Fault) throw error;
@@ -89,7 +98,7 @@ async function runChecks(
       for (let check = waiting.shift(); check; check = session.isSpent ? undefined : waiting.shift()) {
         const judgements = await session.run(check.name);
         for (const { member, score, reason } of judgements) {
-          const name = member === undefined ? check.name : `${check.name}: ${member}`;
+          const name = member === undefined ? check.name : check.bare ? member : `${check.name}: ${member}`;
           results.push({ name, weight: check.weight / judgements.length, score, reason });
         }
       }

@@ -42,6 +42,7 @@ export class ContainerCalls implements HostCalls {
     const given = parseInput(execOptionsSchema, options ?? {}, 'exec');
     return this.sandbox.exec({
       ...given,
+      user: this.sandbox.spec.gradingUser,
       command: parseInput(commandText, command, 'exec'),
       timeoutMs: given.timeoutMs ?? this.timeoutMs,
     });

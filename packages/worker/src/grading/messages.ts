@@ -7,6 +7,7 @@ export interface Assignment {
   code: string;
   test: string;
   stepIndex: number;
+  data: unknown;
   facts: Pick<CheckContext, 'stdout' | 'stderr' | 'exitCode' | 'answer' | 'trace'>;
 }
 

@@ -1,4 +1,12 @@
-import { type CheckResult, type CheckSpec, clip, MAX, NOT_REACHED, type StepSpec } from '@evalfarm/shared';
+import {
+  type CheckResult,
+  type CheckSpec,
+  clip,
+  MAX,
+  NOT_REACHED,
+  type StepSpec,
+  type TestSpec,
+} from '@evalfarm/shared';
 
 export function allPassed(checks: CheckResult[]): boolean {
   return checks.every(({ score }) => score === 1);
@@ -8,27 +16,60 @@ export function failAll(checks: CheckSpec[], reason: string): CheckResult[] {
   return checks.map(({ name, weight }) => ({ name, weight, score: 0, reason }));
 }
 
+/** Whether the trial may go on to the next step. */
+export function meetsGate({ gate = {} }: StepSpec, checks: CheckResult[]): boolean {
+  return Object.entries(gate).every(([name, least]) =>
+    checks.some((check) => check.name === name && check.score >= least),
+  );
+}
+
 /** `graded` has the results of the steps that were reached. */
 export function scoreTrial(
-  steps: StepSpec[],
+  { steps, combine }: Pick<TestSpec, 'steps' | 'combine'>,
   graded: CheckResult[][],
 ): { score: number; passed: boolean; checks: CheckResult[] } {
-  const checks = steps.flatMap((step, index) => {
-    // A step that was never reached earns nothing, but has broken no guard.
-    const results =
-      graded[index] ??
-      failAll(
-        step.checks.filter(({ weight }) => weight > 0),
-        NOT_REACHED,
-      );
-    return steps.length === 1
-      ? results
-      : results.map((check) => ({ ...check, name: `step ${index + 1}: ${check.name}` }));
-  });
+  const checks = combine ? combined(steps, graded, combine) : listed(steps, graded);
   const brokeGuard = checks.some(({ weight, score }) => weight === 0 && score < 1);
   const earned = checks.reduce((sum, { weight, score }) => sum + weight * score, 0);
   const possible = checks.reduce((sum, { weight }) => sum + weight, 0);
   return { score: brokeGuard ? 0 : earned / possible, passed: allPassed(checks), checks };
+}
+
+function listed(steps: StepSpec[], graded: CheckResult[][]): CheckResult[] {
+  return steps.flatMap((step, index) => {
+    // A step that was never reached earns nothing, but has broken no guard.
+    const earning = step.checks.filter(({ weight }) => weight > 0);
+    const results = graded[index] ?? failAll(earning, NOT_REACHED);
+    return steps.length === 1
+      ? results
+      : results.map((check) => ({ ...check, name: `step ${index + 1}: ${check.name}` }));
+  });
+}
+
+/** One check for each name: its mean over the steps, or its last value. A step that lacks the name gives it 0. */
+function combined(steps: StepSpec[], graded: CheckResult[][], how: 'mean' | 'final'): CheckResult[] {
+  const last = graded.length - 1;
+  // The steps after a gate are left out. Those that the agent kept from starting count as 0.
+  const wasGated = !meetsGate(steps[last] as StepSpec, graded[last] ?? []);
+  const all = steps
+    .slice(0, wasGated ? graded.length : undefined)
+    .map((_, index) => ({ index, checks: graded[index] ?? [] }));
+  const counted = how === 'final' ? all.slice(-1) : all;
+  const names = new Set(counted.flatMap(({ checks }) => checks.map(({ name }) => name)));
+  if (names.size === 0) return failAll((steps[0] as StepSpec).checks, NOT_REACHED);
+  return [...names].map((name) => {
+    const parts = counted.map(({ index, checks }) => ({
+      index,
+      score: 0,
+      reason: null,
+      ...checks.find((check) => check.name === name),
+    }));
+    const score = parts.reduce((sum, part) => sum + part.score, 0) / parts.length;
+    const reason = parts
+      .map((part) => `step ${part.index + 1} gave ${part.score}${part.reason ? ` (${part.reason})` : ''}`)
+      .join('; ');
+    return { name, weight: 1, score, reason };
+  });
 }
 
 export function feedbackPrompt(checks: CheckResult[]): string {

@@ -11,10 +11,11 @@ function reasonOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }
 
-async function loadChecks({ code, test: name, stepIndex }: Assignment): Promise<Step['checks']> {
+async function loadChecks({ code, test: name, stepIndex, data }: Assignment): Promise<Step['checks']> {
   try {
     // A new URL gives a new instance of the module, so that no state passes from one trial to another.
     const module = await import(`data:text/javascript;base64,${Buffer.from(code).toString('base64')}#${loads++}`);
+    if (typeof module.default === 'function') return module.default(data);
     const exported: Suite | Test = module.default;
     const test = 'tests' in exported ? exported.tests.find((candidate) => candidate.name === name) : exported;
     if (!test) throw new Error(`it has no test "${name}" here; a suite must list the same tests each time it loads`);

@@ -37,9 +37,9 @@ export async function runCommand(command: string, options: CommandOptions): Prom
 
 async function run(command: string, options: CommandOptions): Promise<ExecResult> {
   const { pipes, cwd, env, owner, stdin, timeoutMs, signal } = options;
-  const [out, err] = [pipes.output(), pipes.output()];
+  const [out, err] = [pipes.output(owner), pipes.output(owner)];
   const [stdout, stderr] = [capture(out.reader, options), capture(err.reader, options)];
-  const stdio = [stdin === undefined ? ('ignore' as const) : pipes.input(stdin), out.fd, err.fd];
+  const stdio = [stdin === undefined ? ('ignore' as const) : pipes.input(stdin, owner), out.fd, err.fd];
   let child: ReturnType<typeof spawn>;
   try {
     child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL, command], { cwd, env, stdio, detached: true, ...owner });

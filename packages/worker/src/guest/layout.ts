@@ -1,5 +1,4 @@
 /** Where things are inside every container. */
-export const WORKSPACE = '/workspace';
 export const AGENT_DIR = '/opt/evalfarm-agent';
 export const MCP_DIR = '/opt/evalfarm-mcp/files';
 export const RUNTIME_MOUNT = '/.evalfarm';

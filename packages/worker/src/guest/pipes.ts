@@ -18,18 +18,15 @@ export class Pipes {
   private spare: string[] = [];
   private made = 0;
 
-  constructor(
-    private readonly folder: string,
-    private readonly owner: Owner | undefined,
-  ) {}
+  constructor(private readonly folder: string) {}
 
-  input(text: string): number {
+  input(text: string, owner: Owner | undefined): number {
     const path = this.newPath();
     writeFileSync(path, text);
-    return this.claim(path, openSync(path, 'r'));
+    return this.claim(path, openSync(path, 'r'), owner);
   }
 
-  output(): { fd: number; reader: Socket } {
+  output(owner: Owner | undefined): { fd: number; reader: Socket } {
     if (this.spare.length === 0) {
       const paths = Array.from({ length: BATCH }, () => this.newPath());
       const [program, ...args] = runtimeCommand('mkfifo', ...paths);
@@ -39,7 +36,7 @@ export class Pipes {
     const path = this.spare.pop() as string;
     const readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
-      return { fd: this.claim(path, openSync(path, 'w')), reader: new Socket({ fd: readEnd, writable: false }) };
+      return { fd: this.claim(path, openSync(path, 'w'), owner), reader: new Socket({ fd: readEnd, writable: false }) };
     } catch (error) {
       closeSync(readEnd);
       throw error;
@@ -51,8 +48,8 @@ export class Pipes {
     return `${this.folder}/${this.made++}`;
   }
 
-  private claim(path: string, fd: number): number {
-    if (this.owner) fchownSync(fd, this.owner.uid, this.owner.gid);
+  private claim(path: string, fd: number, owner: Owner | undefined): number {
+    if (owner) fchownSync(fd, owner.uid, owner.gid);
     unlinkSync(path);
     return fd;
   }

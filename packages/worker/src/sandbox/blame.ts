@@ -1,7 +1,6 @@
 import { messageOf } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { Fault } from '../fault.ts';
-import { isRoot } from './container.ts';
 
 /** What ran in the container brought it down. That is the agent's doing, and is graded. */
 export class SandboxDied extends Error {
@@ -22,7 +21,7 @@ const DETACHED = [0, 255];
  */
 export async function blame(
   container: Docker.Container,
-  user: string,
+  hadRoot: boolean,
   wasSilent: boolean,
 ): Promise<SandboxDied | Fault> {
   const abortSignal = AbortSignal.timeout(ENGINE_TIMEOUT_MS);
@@ -33,7 +32,7 @@ export async function blame(
     await container.wait({ abortSignal });
     const { OOMKilled, ExitCode } = (await container.inspect({ abortSignal })).State;
     const wasSignalled = ExitCode === KILLED || ExitCode === TERMINATED;
-    const fromOutside = wasSignalled ? !isRoot(user) && !OOMKilled : DETACHED.includes(ExitCode);
+    const fromOutside = wasSignalled ? !hadRoot && !OOMKilled : DETACHED.includes(ExitCode);
     if (wasSilent || !fromOutside) return new SandboxDied(OOMKilled);
     return new Fault('sandbox', `the container was stopped from outside (exit ${ExitCode})`, true);
   } catch (error) {

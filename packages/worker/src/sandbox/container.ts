@@ -1,4 +1,4 @@
-import { type Limits, MAX } from '@evalfarm/shared';
+import { DEFAULT_WORKDIR, type Limits, MAX } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { RUNTIME, RUNTIME_MOUNT, runtimeCommand } from '../guest/layout.ts';
 import type { RelayConfig } from '../guest/relay/protocol.ts';
@@ -6,6 +6,9 @@ import type { RelayConfig } from '../guest/relay/protocol.ts';
 export interface Image {
   id: string;
   env: Record<string, string>;
+  user: string;
+  workdir: string;
+  entrypoint: string[];
 }
 
 export interface SandboxSpec {
@@ -13,6 +16,8 @@ export interface SandboxSpec {
   runtimeVolume: string;
   limits: Limits;
   user: string;
+  /** For checks, where it is another. */
+  gradingUser?: string;
   workdir: string;
   labels?: Record<string, string>;
   /** A Docker network. Only install scripts get one. */
@@ -21,15 +26,18 @@ export interface SandboxSpec {
   onNote?(note: string): void;
 }
 
-export const UNPRIVILEGED_USER = '1000';
-
 /** What the relay needs to act for the user, and no more. */
 const RELAY_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'KILL', 'SETGID', 'SETUID'];
 /** What package managers and servers expect of root on top of that. */
 const ROOT_CAPABILITIES = ['AUDIT_WRITE', 'FSETID', 'NET_BIND_SERVICE', 'SETFCAP', 'SETPCAP', 'SYS_CHROOT'];
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
-export function isRoot(user: string): boolean {
+/** Whether any of the agent's code runs as root here. */
+export function allowsRoot({ user, gradingUser = user }: SandboxSpec): boolean {
+  return isRoot(user) || isRoot(gradingUser);
+}
+
+function isRoot(user: string): boolean {
   return /^(root|0)(:|$)/.test(user);
 }
 
@@ -38,6 +46,7 @@ export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptio
   const config: RelayConfig = {
     user,
     workdir,
+    ownsWorkdir: workdir === DEFAULT_WORKDIR && !isRoot(user),
     env: { PATH: DEFAULT_PATH, ...image.env },
     maxOutputBytes: MAX.outputBytes,
     maxSnapshotBytes: MAX.snapshotBytes,
@@ -62,7 +71,7 @@ export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptio
       Init: true,
       Mounts: [{ Type: 'volume', Source: spec.runtimeVolume, Target: RUNTIME_MOUNT, ReadOnly: true }],
       CapDrop: ['ALL'],
-      CapAdd: isRoot(user) ? [...RELAY_CAPABILITIES, ...ROOT_CAPABILITIES] : RELAY_CAPABILITIES,
+      CapAdd: allowsRoot(spec) ? [...RELAY_CAPABILITIES, ...ROOT_CAPABILITIES] : RELAY_CAPABILITIES,
       SecurityOpt: ['no-new-privileges'],
       Memory: limits.memoryBytes,
       MemorySwap: limits.memoryBytes,

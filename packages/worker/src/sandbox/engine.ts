@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, messageOf, UserError } from '@evalfarm/shared';
 import Docker from 'dockerode';
 import { withDeadline } from '../async.ts';
@@ -6,6 +7,7 @@ import { withDeadline } from '../async.ts';
 export const WORKER_LABEL = 'evalfarm.worker';
 const CONNECT_TIMEOUT_MS = 10_000;
 const REMOVAL_TIMEOUT_MS = 15_000;
+const CLOSE_PATIENCE_MS = 5000;
 /** Another worker's stopped container is left for this long, in case it is still reading the files. */
 const ORPHAN_AGE_MS = 5 * 60_000;
 
@@ -93,7 +95,7 @@ export class Engine {
   /** Waits for removals under way, then removes whatever of this worker's is left. */
   async close(): Promise<void> {
     this.inUse.clear();
-    await Promise.all(this.removals);
+    await Promise.race([Promise.all(this.removals), sleep(CLOSE_PATIENCE_MS, null, { ref: false })]);
     await this.reap();
   }
 

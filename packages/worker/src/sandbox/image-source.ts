@@ -11,7 +11,14 @@ export async function findImage(engine: Engine, name: string): Promise<Image | u
   try {
     const { Id, Config } = await engine.docker.getImage(name).inspect();
     const env = (Config?.Env ?? []).map((entry) => /^([^=]*)=?(.*)$/s.exec(entry)?.slice(1) ?? []);
-    return { id: Id, env: Object.fromEntries(env) };
+    const entrypoint = [Config?.Entrypoint ?? []].flat();
+    return {
+      id: Id,
+      env: Object.fromEntries(env),
+      user: Config?.User || 'root',
+      workdir: Config?.WorkingDir || '/',
+      entrypoint,
+    };
   } catch (error) {
     if (isNotFound(error)) return undefined;
     throw error;

@@ -45,7 +45,7 @@ export class Images {
     const { id } = await this.make(tag, 'running an install script for', async () =>
       installInto(this.engine, { image, runtimeVolume: await this.runtimeVolume() }, install, tag, this.signal),
     );
-    // The commit took on the relay's variables, so the base's are kept instead.
+    // The commit took on the relay's settings, so the base's are kept instead.
     return { ...image, id };
   }
 

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { compress, MAX } from '@evalfarm/shared';
+import { compress, MAX, packFiles } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { extract, pack } from 'tar-stream';
 import { isNotFound } from './engine.ts';
@@ -14,6 +14,7 @@ export async function recoverWorkspace(
   container: Docker.Container,
   workdir: string,
 ): Promise<{ archive: Buffer; omittedCount: number }> {
+  if (workdir === '/') return { archive: await packFiles(new Map()), omittedCount: 0 };
   const tar = pack();
   const packed = buffer(Readable.from(tar));
   const entries = extract();

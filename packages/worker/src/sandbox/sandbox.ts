@@ -7,10 +7,11 @@ import { Fault } from '../fault.ts';
 import { type ExecRequest, MAX_TUNNELS, type McpRequest } from '../guest/relay/protocol.ts';
 import { attach, type ContainerWire } from './attach.ts';
 import { blame, SandboxDied } from './blame.ts';
-import { containerOptions, type SandboxSpec } from './container.ts';
+import { allowsRoot, containerOptions, type SandboxSpec } from './container.ts';
 import type { Engine } from './engine.ts';
 import { recoverWorkspace } from './recover.ts';
 import { RelayClient, RelayRefusal } from './relay-client.ts';
+import { Tunnel } from './tunnel.ts';
 
 const START_TIMEOUT_MS = 120_000;
 const REPLY_TIMEOUT_MS = 30_000;
@@ -18,7 +19,7 @@ const TRANSFER_TIMEOUT_MS = 300_000;
 const DISK_POLL_MS = 2000;
 
 const execSchema = outputSchema.extend({ timedOut: z.boolean() });
-const pressureSchema = z.object({ oomKills: z.number(), refusedForks: z.number() });
+const stoppedSchema = z.object({ processes: z.number(), oomKills: z.number(), refusedForks: z.number() });
 const reportSchema = z.object({ omitted: z.array(z.string()), omittedCount: z.number(), largestFileBytes: z.number() });
 
 /**
@@ -26,6 +27,10 @@ const reportSchema = z.object({ omitted: z.array(z.string()), omittedCount: z.nu
  * inside brought it down, and a Fault when the engine or this worker did.
  */
 export class Sandbox {
+  /** For every command. */
+  readonly env: Record<string, string> = {};
+  /** The ports that `listen` has opened. */
+  readonly ownPorts = new Set<number>();
   oomKills = 0;
   overDisk = false;
   private readonly relay: RelayClient;
@@ -73,10 +78,18 @@ export class Sandbox {
     }
   }
 
+  /** By `close`, or because it died. */
+  get isClosed(): boolean {
+    return this.closed || this.death !== undefined;
+  }
+
   /** With no timeout in the request, it runs until it exits or is stopped. */
   exec(request: ExecRequest): Promise<ExecResult> {
     const deadlineMs = request.timeoutMs && request.timeoutMs + REPLY_TIMEOUT_MS;
-    return this.ask(() => this.relay.call('/exec', request, execSchema), deadlineMs);
+    return this.ask(
+      () => this.relay.call('/exec', { ...request, env: { ...this.env, ...request.env } }, execSchema),
+      deadlineMs,
+    );
   }
 
   /** Awaits the result of a command that has been stopped, and so is due. */
@@ -92,20 +105,27 @@ export class Sandbox {
     await this.ask(() => this.relay.call('/kill', { id }, z.null()), REPLY_TIMEOUT_MS);
   }
 
-  /** Once this returns, nothing but the relay runs in the container. */
-  async stopProcesses(): Promise<void> {
-    const { oomKills, refusedForks } = await this.ask(
-      () => this.relay.call('/stop', null, pressureSchema),
-      REPLY_TIMEOUT_MS,
-    );
+  /** What runs now is the test's own, and outlives later stops. */
+  async spareProcesses(): Promise<void> {
+    await this.ask(() => this.relay.call('/spare', null, z.null()), REPLY_TIMEOUT_MS);
+  }
+
+  /** Once this returns, only the relay and what was spared still run. Gives the number of processes that it ended. */
+  async stopProcesses(everything = false): Promise<number> {
+    const stopped = await this.ask(() => this.relay.call('/stop', { everything }, stoppedSchema), REPLY_TIMEOUT_MS);
+    const { oomKills, refusedForks } = stopped;
     const { memoryBytes, processes } = this.spec.limits;
     this.oomKills = oomKills;
     if (oomKills > 0) this.spec.onNote?.(`a process was killed at the memory limit of ${formatBytes(memoryBytes)}`);
     if (refusedForks > 0) this.spec.onNote?.(`the limit of ${processes} processes was reached`);
+    return stopped.processes;
   }
 
   async offerMcpServer(request: McpRequest): Promise<void> {
-    await this.ask(() => this.relay.call('/mcp', request, z.null()), REPLY_TIMEOUT_MS);
+    await this.ask(
+      () => this.relay.call('/mcp', { ...request, env: { ...this.env, ...request.env } }, z.null()),
+      REPLY_TIMEOUT_MS,
+    );
   }
 
   read(path: string): Promise<string> {
@@ -146,7 +166,7 @@ export class Sandbox {
 
   /** A connection to a port on the container's loopback. */
   async connect(port: number): Promise<Duplex> {
-    return (await this.ask(() => this.relay.open(`/connect?port=${port}`), REPLY_TIMEOUT_MS)).stream;
+    return new Tunnel((await this.ask(() => this.relay.open(`/connect?port=${port}`), REPLY_TIMEOUT_MS)).stream);
   }
 
   /** Opens a port on the container's loopback, and hands over the connections made to it. */
@@ -154,11 +174,12 @@ export class Sandbox {
     return this.ask(async () => {
       const { stream: bell, details } = await this.relay.open('/listen');
       const port = z.int().parse(details);
+      this.ownPorts.add(port);
       let open = 0;
       const answer = async (): Promise<void> => {
         open++;
         const { stream } = await this.relay.open(`/accept?port=${port}`);
-        onConnection(stream.on('close', () => open--));
+        onConnection(new Tunnel(stream).on('close', () => open--));
       };
       bell.on('data', (rings: Buffer) => {
         // An honest relay stays below this by itself.
@@ -174,7 +195,7 @@ export class Sandbox {
     const found = await this.container.inspect(options).catch(() => ({}));
     if (((found as { SizeRw?: number }).SizeRw ?? 0) < this.spec.limits.diskBytes) return;
     this.noteOverDisk();
-    await this.stopProcesses().catch(() => {});
+    await this.stopProcesses(true).catch(() => {});
   }
 
   /** Returns at once. The container is removed in the background. */
@@ -224,7 +245,7 @@ export class Sandbox {
     this.relay.close();
     if (this.relay.missedHeartbeats)
       return new Fault('worker', 'the worker stood still, and its container gave up', true);
-    const cause = await blame(this.container, this.spec.user, !cutOff);
+    const cause = await blame(this.container, allowsRoot(this.spec), !cutOff);
     if (cause instanceof SandboxDied) this.spec.onNote?.(cause.message);
     return cause;
   }

@@ -69,27 +69,32 @@ async function runAgent(
   sandbox: Sandbox,
   { stepIndex, prompt, env }: Prompting,
 ): Promise<Pick<Signs, 'halt' | 'death' | 'trouble' | 'output'>> {
-  const command = await prepareAgent(
-    job.agent,
-    { test, stepIndex, isFirstPrompt: evidence.acts.length === 0 },
-    sandbox,
-    blobs,
-  );
   const ran: Awaited<ReturnType<typeof runAgent>> = { output: NO_OUTPUT };
+
+  const timeoutMs = test.steps[stepIndex]?.timeoutMs ?? limits.timeoutMs;
 
   let haltAgent: (cause: Halt) => void = () => {};
   const halted = new Promise<Halt>((resolve) => {
     haltAgent = resolve;
   });
-  const clock = new AgentClock(limits.timeoutMs, () => haltAgent(model?.gateway.silence() ?? 'timeout'));
+  const clock = new AgentClock(timeoutMs, () => haltAgent(model?.gateway.silence() ?? 'timeout'));
   model?.gateway.open({ step: stepIndex + 1, maxTurns: limits.maxTurns, clock, halt: haltAgent });
   try {
+    const at = { test, stepIndex, isFirstPrompt: evidence.acts.length === 0 };
+    const command = await clock.excluding(prepareAgent(job.agent, at, sandbox, blobs));
     const request = command && { command, env: { ...promptEnvironment(prompt, stepIndex + 1), ...env } };
     const running = request ? sandbox.exec(request) : Promise.resolve(NO_OUTPUT);
     ran.halt = await Promise.race([halted, running.then(() => undefined)]);
     clock.stop();
-    await sandbox.stopProcesses();
+    if (test.keepProcesses && !ran.halt) await sandbox.spareProcesses();
+    const stopped = await sandbox.stopProcesses();
+    if (stopped > 0 && !ran.halt && test.grading === 'in-place') {
+      evidence.notes.add(
+        'processes that the agent left running were stopped before grading; --keep-processes keeps them',
+      );
+    }
     ran.output = await sandbox.timely(running);
+    if (ran.halt === 'timeout') evidence.notes.add(`stopped after ${formatDuration(timeoutMs)}`);
     if (ran.output.exitCode !== 0 && !ran.halt) await sandbox.checkDisk();
   } catch (error) {
     if (error instanceof SandboxDied) ran.death = error;
@@ -103,7 +108,7 @@ async function runAgent(
 function judge({ limits }: Attempt, signs: Signs): { ended: Ended; note?: string } {
   const { halt, death, trouble, output, lastTurn } = signs;
   if (halt instanceof Fault) throw halt;
-  if (halt === 'timeout') return { ended: 'timeout', note: `stopped after ${formatDuration(limits.timeoutMs)}` };
+  if (halt === 'timeout') return { ended: 'timeout' };
   if (halt === 'max_turns') return { ended: 'max_turns', note: `stopped after ${plural(limits.maxTurns, 'turn')}` };
   if (death) return { ended: death.outOfMemory ? 'oom' : 'crash' };
   if (signs.overDisk) return { ended: 'crash' };

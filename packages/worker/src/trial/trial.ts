@@ -1,38 +1,53 @@
-import type { CheckResult, Ended, Outcome } from '@evalfarm/shared';
+import type { CheckResult, Ended, Outcome, StepSpec } from '@evalfarm/shared';
 import { offerModel } from '../agents/environment.ts';
 import { offerMcpServers } from '../agents/mcp.ts';
 import { grade } from '../grading/grade.ts';
-import { allPassed, feedbackPrompt, scoreTrial } from '../grading/score.ts';
+import { allPassed, feedbackPrompt, meetsGate, scoreTrial } from '../grading/score.ts';
 import { act } from './act.ts';
 import type { Attempt } from './attempt.ts';
-import { prepareWorkspace, startAgentSandbox } from './sandboxes.ts';
+import { prepareStep, type Site, startAgentSite } from './site.ts';
 
 /** One attempt, from the empty container to the score. Throws a Fault when the blame is not the agent's. */
 export async function runTrial(attempt: Attempt): Promise<Outcome> {
-  const { test, model, evidence } = attempt;
-  using sandbox = await startAgentSandbox(attempt);
-  await prepareWorkspace(attempt, sandbox);
-  const env = { ...(await offerModel(model, sandbox)), ...(await offerMcpServers(test, sandbox, attempt.blobs)) };
+  const { test, model, blobs } = attempt;
+  using site = await startAgentSite(attempt);
+  const env = { ...(await offerModel(model, site.sandbox)), ...(await offerMcpServers(test, site.sandbox, blobs)) };
 
   const graded: CheckResult[][] = [];
   let ended: Ended = 'end_turn';
-  for (const [stepIndex, step] of test.steps.entries()) {
-    let prompt = step.prompt;
-    for (let iteration = 1; ended === 'end_turn'; iteration++) {
-      const acted = await act(attempt, sandbox, { stepIndex, prompt, env });
-      ended = acted.ended;
-
-      const snapshot = await sandbox.snapshot();
-      evidence.snapshots[stepIndex] = snapshot;
-      const isLastPrompt =
-        ended !== 'end_turn' || (stepIndex === test.steps.length - 1 && iteration === step.maxIterations);
-      if (isLastPrompt && test.grading === 'fresh') sandbox.close();
-
-      const checks = await grade(attempt, { stepIndex, snapshot, record: acted.record, agentSandbox: sandbox });
-      graded[stepIndex] = checks;
-      if (allPassed(checks) || iteration === step.maxIterations) break;
-      prompt = feedbackPrompt(checks);
-    }
+  for (const step of test.steps) {
+    if (!(await prepareStep(attempt, site, step))) break;
+    const outcome = await runStep(attempt, site, step, env);
+    graded.push(outcome.checks);
+    if (outcome.ended !== 'end_turn') ended = outcome.ended;
+    if (site.sandbox.isClosed || !meetsGate(step, outcome.checks)) break;
   }
-  return { status: 'scored', ended, ...scoreTrial(test.steps, graded) };
+  return { status: 'scored', ended, ...scoreTrial(test, graded) };
+}
+
+/** Prompt, stop, snapshot, grade; and again with the failed checks, if the step gives feedback. */
+async function runStep(
+  attempt: Attempt,
+  site: Site,
+  step: StepSpec,
+  env: Record<string, string>,
+): Promise<{ ended: Ended; checks: CheckResult[] }> {
+  const { test, evidence } = attempt;
+  const stepIndex = test.steps.indexOf(step);
+  let prompt = step.prompt;
+  for (let iteration = 1; ; iteration++) {
+    site.proxy?.allow(test.network.agent);
+    const { ended, record } = await act(attempt, site.sandbox, { stepIndex, prompt, env });
+
+    const snapshot = await site.sandbox.snapshot();
+    evidence.snapshots[stepIndex] = snapshot;
+    const isStepOver = ended !== 'end_turn' || iteration === step.maxIterations;
+    const isTrialOver = isStepOver && (step === test.steps.at(-1) || (ended !== 'end_turn' && !test.combine));
+    if (isTrialOver && test.grading === 'fresh') site.sandbox.close();
+
+    const checks = await grade(attempt, { stepIndex, snapshot, record, agentSite: site });
+    if (isTrialOver) site.sandbox.close();
+    if (isStepOver || allPassed(checks)) return { ended, checks };
+    prompt = feedbackPrompt(checks);
+  }
 }

@@ -1,33 +1,29 @@
-import { basename, dirname, resolve } from 'node:path';
-import { parseInput } from '@evalfarm/shared';
-import { compileTest, type LoadedTest } from '../compile.ts';
+import { z } from 'zod';
 import { bundleModule, defaultExport } from '../module.ts';
-import { suiteSchema } from '../schema.ts';
-import { type Format, parseTest, placeOf } from './format.ts';
+import { testSchema, weight } from '../schema.ts';
+import { type Format, loadWritten } from './format.ts';
 
-const FOLDER_FILE = 'eval.ts';
+const checkFunction = z.custom((value) => typeof value === 'function', 'expected a function');
+
+const check = z.preprocess(
+  (value) => (typeof value === 'function' ? { check: value } : value),
+  z
+    .strictObject(
+      { weight, check: checkFunction.optional(), group: checkFunction.optional() },
+      { error: ({ code }) => (code === 'invalid_type' ? 'expected a function, or { weight, check }' : undefined) },
+    )
+    .refine((given) => 'check' in given !== 'group' in given, 'needs "check" or "group", and not both'),
+);
+
+const schema = testSchema(check);
 
 export const typescript: Format = {
-  reads: (file) => /\.m?[jt]s$/.test(file),
-  isFound: (name) => /\.eval\.m?[jt]s$/.test(name),
-  folderFile: FOLDER_FILE,
+  reads: /\.m?[jt]s$/,
+  found: /\.eval\.m?[jt]s$/,
+  folderFile: /^eval\.ts$/,
 
   async load(file, blobs) {
     const bundle = await bundleModule(file);
-    const exported = (await defaultExport(bundle, file)) as object;
-    const folder = basename(file) === FOLDER_FILE ? dirname(file) : undefined;
-    const source = { file, folder, code: blobs.addText(bundle) };
-
-    if (folder && !('tests' in exported)) {
-      const test = parseTest({ name: basename(resolve(folder)), ...exported }, file);
-      return [await compileTest(test, { ...source, suite: basename(resolve(folder, '..')), place: file }, blobs)];
-    }
-    const suite = parseInput(suiteSchema, exported, file);
-    const tests: LoadedTest[] = [];
-    for (const [index, test] of suite.tests.entries()) {
-      const place = placeOf(file, test, index);
-      tests.push(await compileTest(parseTest(test, place), { ...source, suite: suite.name, place }, blobs));
-    }
-    return tests;
+    return loadWritten(await defaultExport(bundle, file), schema, { file, code: blobs.addText(bundle) }, blobs);
   },
 };

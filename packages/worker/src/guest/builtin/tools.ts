@@ -17,7 +17,7 @@ export interface Tool {
 const MAX_RESULT_CHARS = 30_000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const DEFAULT_TIMEOUT_SECONDS = 120;
-const pipes = new Pipes(`/dev/shm/.agent-${process.pid}`, undefined);
+const pipes = new Pipes(`/dev/shm/.agent-${process.pid}`);
 const path = { type: 'string', description: 'Absolute, or relative to the workspace.' };
 
 function text(args: Arguments, name: string): string {

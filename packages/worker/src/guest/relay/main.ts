@@ -3,7 +3,6 @@ import { appendFileSync, existsSync, readFileSync, stat } from 'node:fs';
 import { createServer, type ServerHttp2Stream } from 'node:http2';
 import { hostname } from 'node:os';
 import { Duplex } from 'node:stream';
-import { WORKSPACE } from '../layout.ts';
 import { findAccount } from './account.ts';
 import { Folder } from './files.ts';
 import { HEARTBEAT_MS, MISSED_HEARTBEATS, type RelayConfig, WINDOW_BYTES } from './protocol.ts';
@@ -12,7 +11,7 @@ import { createRoutes, type Route } from './routes.ts';
 function prepare(config: RelayConfig): Record<string, Route> {
   const account = findAccount(config.user);
   const workspace = new Folder(config.workdir, account);
-  if (config.workdir === WORKSPACE) workspace.adopt();
+  if (config.ownsWorkdir) workspace.adopt();
   if (!existsSync(account.home)) new Folder(account.home, account).adopt();
   // Docker writes no hosts file for a container without a network.
   if (!existsSync('/etc/hosts') || !readFileSync('/etc/hosts', 'utf8').includes(hostname())) {

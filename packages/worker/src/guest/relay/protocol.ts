@@ -3,6 +3,8 @@ export interface RelayConfig {
   /** A name, uid or uid:gid. */
   user: string;
   workdir: string;
+  /** Hands the user whatever the image has there. */
+  ownsWorkdir: boolean;
   /** The image's own variables. Commands get them; the relay does not. */
   env: Record<string, string>;
   maxOutputBytes: number;
@@ -15,6 +17,8 @@ export interface ExecRequest {
   env?: Record<string, string>;
   stdin?: string;
   timeoutMs?: number;
+  /** In place of the container's own. */
+  user?: string;
   /** A name by which /kill can end it. */
   id?: string;
 }
@@ -25,8 +29,9 @@ export interface McpRequest {
   env: Record<string, string>;
 }
 
-/** How often the container has met its limits so far. */
-export interface Pressure {
+export interface Stopped {
+  processes: number;
+  /** How often the container has met these limits so far. */
   oomKills: number;
   refusedForks: number;
 }

@@ -5,10 +5,10 @@ import { json } from 'node:stream/consumers';
 import { runCommand } from '../command.ts';
 import { Pipes } from '../pipes.ts';
 import { splice } from '../splice.ts';
-import type { Account } from './account.ts';
+import { type Account, findAccount } from './account.ts';
 import { Folder, isBelow, readText } from './files.ts';
 import { offerMcpServer } from './mcp.ts';
-import { readPressure, stopAllProcesses } from './processes.ts';
+import { spareRunningProcesses, stopProcesses } from './processes.ts';
 import { DETAILS_HEADER, type ExecRequest, type McpRequest, type RelayConfig } from './protocol.ts';
 import { planSnapshot, sendSnapshot } from './snapshot.ts';
 import { accept, dial, listen } from './tunnels.ts';
@@ -30,25 +30,25 @@ export function createRoutes(config: RelayConfig, account: Account): Record<stri
   const { workdir, maxOutputBytes } = config;
   const owner = { uid: account.uid, gid: account.gid };
   // /dev is in memory, so it is in no snapshot or image, and only root can write to it.
-  const pipes = new Pipes('/dev/.relay', owner);
+  const pipes = new Pipes('/dev/.relay');
   const killers = new Map<string, AbortController>();
 
   return {
     '/ready': jsonRoute(() => null),
 
-    '/exec': jsonRoute(({ command, env, id, ...rest }: ExecRequest) => {
+    '/exec': jsonRoute(({ command, env, id, user, ...rest }: ExecRequest) => {
       const killer = new AbortController();
       if (id) killers.set(id, killer);
-      const options = { ...rest, cwd: workdir, owner, pipes, maxOutputBytes, signal: killer.signal };
-      return runCommand(command, { ...options, env: { ...config.env, HOME: account.home, ...env } });
+      const { home, ...runner } = user ? findAccount(user) : account;
+      const options = { ...rest, cwd: workdir, owner: runner, pipes, maxOutputBytes, signal: killer.signal };
+      return runCommand(command, { ...options, env: { ...config.env, HOME: home, ...env } });
     }),
 
     '/kill': jsonRoute(({ id }: { id: string }) => killers.get(id)?.abort()),
 
-    '/stop': jsonRoute(async () => {
-      await stopAllProcesses();
-      return readPressure();
-    }),
+    '/spare': jsonRoute(spareRunningProcesses),
+
+    '/stop': jsonRoute(({ everything }: { everything: boolean }) => stopProcesses(everything)),
 
     '/mcp': jsonRoute((request: McpRequest) => offerMcpServer(request, config, owner.uid)),
 

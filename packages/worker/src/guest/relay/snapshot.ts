@@ -33,7 +33,8 @@ export function planSnapshot(config: RelayConfig): { entries: Found[]; report: S
 
 function walk({ workdir, maxFiles }: RelayConfig, omit: (name: string, cause: string) => void): Found[] {
   const found: Found[] = [];
-  const folders = lstatSync(workdir, { throwIfNoEntry: false })?.isDirectory() ? [''] : [];
+  // A task that works from the root has no workspace to speak of.
+  const folders = workdir !== '/' && lstatSync(workdir, { throwIfNoEntry: false })?.isDirectory() ? [''] : [];
   for (const folder of folders) {
     const listing = opendirSync(join(workdir, folder));
     for (let entry = listing.readSync(); entry; entry = listing.readSync()) {
@@ -70,9 +71,23 @@ async function fill(tar: Pack, workdir: string, entries: Found[]): Promise<void>
     else if (stats.isSymbolicLink()) tar.entry({ ...header, type: 'symlink', linkname: readlinkSync(path) });
     else
       await pipeline(
-        createReadStream(path),
+        contentOf(path, stats.size),
         tar.entry({ ...header, size: stats.size }) as unknown as NodeJS.WritableStream,
       );
   }
   tar.finalize();
+}
+
+/** Exactly `size` bytes, even if a service of the test's changes or removes the file meanwhile. */
+async function* contentOf(path: string, size: number): AsyncGenerator<Buffer> {
+  let left = size;
+  try {
+    for await (const chunk of size > 0 ? createReadStream(path, { end: size - 1 }) : []) {
+      left -= chunk.length;
+      yield chunk;
+    }
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
+  if (left > 0) yield Buffer.alloc(left);
 }

@@ -1,0 +1,52 @@
+import { type BlobSet, parseYaml, UserError } from '@evalfarm/shared';
+import type { LoadedTest } from '../compile.ts';
+import { jsonLines, parseJson, type Row, readText, rowOf } from './data-file.ts';
+import { loadDeclared } from './declared.ts';
+import type { Format } from './format.ts';
+import { isHumanEval, loadProblem } from './humaneval.ts';
+import { CASE_COLUMNS, loadCase } from './question-cases.ts';
+import { tableRows } from './table.ts';
+
+/** Where YAML's reading of 1.10, 007 or true as something else than text would change a test. */
+const TEXT_FIELDS =
+  /^(name|id|prompt|run|stdin|equals|contains|matches|question|expected|from|to|reference|setup|install|command)$/i;
+const TEXT_COLLECTIONS = /^(files|hidden|lines|tags|env|args|right|wrong)$/;
+
+function isText(keys: string[]): boolean {
+  if (keys.at(-1) === 'json' || keys.some((key, index) => key === 'json' && keys[index - 2] === 'checks')) return false;
+  return TEXT_FIELDS.test(keys.at(-1) ?? '') || (TEXT_COLLECTIONS.test(keys.at(-2) ?? '') && keys.at(-3) !== 'checks');
+}
+
+/** Files of data. The ending gives the syntax, and the content tells a suite from question cases or HumanEval. */
+export const data: Format = {
+  reads: /\.(ya?ml|json|jsonl|ndjson|csv|tsv)(\.gz)?$/i,
+  found: /\.eval\.(ya?ml|json|jsonl|csv)$/i,
+  folderFile: /^eval\.(ya?ml|json)$/,
+
+  async load(file, blobs) {
+    const text = readText(file);
+    const syntax = /\.(\w+?)(\.gz)?$/i.exec(file)?.[1]?.toLowerCase();
+    if (text.trim() === '') throw new UserError(`${file} is empty.`);
+    if (syntax === 'csv' || syntax === 'tsv') return loadRows(tableRows(text, file, CASE_COLUMNS), file, blobs);
+    if (syntax === 'jsonl' || syntax === 'ndjson') return loadRows(jsonLines(text, file), file, blobs);
+
+    const value = syntax === 'json' ? parseJson(text, file) : parseYaml(text, file, isText);
+    if (typeof value !== 'object' || value === null)
+      throw new UserError(`${file} holds neither a suite with "tests" nor a list of cases.`);
+    const list = 'cases' in value ? value.cases : value;
+    if (!Array.isArray(list)) return loadDeclared({ ...value }, file, blobs);
+    return loadRows(
+      list.map((entry, index) => rowOf(entry, `${file}, case ${index + 1}`)),
+      file,
+      blobs,
+    );
+  },
+};
+
+async function loadRows(rows: Row[], file: string, blobs: BlobSet): Promise<LoadedTest[]> {
+  if (!rows[0]) throw new UserError(`${file} holds no cases.`);
+  const load = isHumanEval(rows[0]) ? loadProblem : loadCase;
+  const tests: LoadedTest[] = [];
+  for (const [index, row] of rows.entries()) tests.push(await load(row, index, file, blobs));
+  return tests;
+}

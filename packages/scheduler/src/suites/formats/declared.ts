@@ -1,0 +1,114 @@
+import { type BlobSet, type CheckData, commandText, type DeclaredCheck, messageOf } from '@evalfarm/shared';
+import { z } from 'zod';
+import type { LoadedTest } from '../compile.ts';
+import { suiteSchema, testSchema, weight } from '../schema.ts';
+import { stemOf } from './data-file.ts';
+import { formatChecksCode, loadWritten } from './format.ts';
+
+const EXPECTATIONS = ['equals', 'contains', 'matches', 'lines', 'number', 'json', 'succeeds', 'pytest'] as const;
+const TEXT_EXPECTATIONS = EXPECTATIONS.slice(0, 6);
+/** Each other field, with the expectations that it goes with. */
+const GOES_WITH: Record<string, readonly string[]> = {
+  run: [...TEXT_EXPECTATIONS, 'succeeds'],
+  stdin: [...TEXT_EXPECTATIONS, 'succeeds'],
+  file: TEXT_EXPECTATIONS,
+  answer: TEXT_EXPECTATIONS,
+  tolerance: ['number', 'json'],
+  ignoreCase: ['equals', 'contains', 'matches', 'lines'],
+  anyOrder: ['lines'],
+  extraKeys: ['json'],
+  conftest: ['pytest'],
+};
+
+const text = z.union([z.string(), z.number().transform(String)], { error: 'expected text' });
+
+const pattern = z.string().superRefine((source, context) => {
+  try {
+    new RegExp(source);
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: messageOf(error) });
+  }
+});
+
+const check = z
+  .strictObject({
+    weight,
+    run: commandText
+      .optional()
+      .describe("The command whose stdout is judged. Default: the test's run or, without one, the answer."),
+    stdin: text.optional(),
+    file: z.string().optional().describe('Judges the text of this file.'),
+    answer: z.literal(true).optional().describe("Judges the agent's answer."),
+    equals: text.optional().describe('Apart from line endings and space at both ends.'),
+    contains: text
+      .refine((part) => part.trim() !== '', 'must not be empty')
+      .optional()
+      .describe('A number must be whole: 3780 does not contain 378.'),
+    matches: pattern.optional().describe('A JavaScript regular expression, in which ^ and $ match at each line.'),
+    lines: z.array(text).optional().describe('Apart from spacing and blank lines.'),
+    number: z.number().optional().describe('The only number in the output.'),
+    json: z.unknown().optional().describe('The value of the output as JSON.'),
+    succeeds: z
+      .union([commandText, z.literal(true)])
+      .optional()
+      .describe('A command that must exit with 0, or true for `run`.'),
+    pytest: z.string().optional().describe('A hidden test file. Each case becomes a check.'),
+    tolerance: z.number().nonnegative().optional(),
+    ignoreCase: z.boolean().optional(),
+    anyOrder: z.boolean().optional(),
+    extraKeys: z.boolean().optional(),
+    conftest: z.string().optional(),
+  })
+  .superRefine((given, context) => {
+    const message = misuse(given);
+    if (message) context.addIssue({ code: 'custom', message });
+  });
+
+function misuse(check: DeclaredCheck): string | undefined {
+  const [expectation, second] = EXPECTATIONS.filter((name) => name in check);
+  if (!expectation) return `needs one of ${EXPECTATIONS.join(', ')}`;
+  if (second) return `has both "${expectation}" and "${second}"; make them two checks`;
+  const stray = Object.keys(check).find((field) => GOES_WITH[field]?.includes(expectation) === false);
+  if (stray) return `"${stray}" does not go with "${expectation}"`;
+  const commands = [check.run, check.succeeds].filter((command) => typeof command === 'string');
+  if (commands.length + [check.file, check.answer].filter(Boolean).length > 1)
+    return 'can judge only one command, file or answer';
+  return check.stdin !== undefined && commands.length === 0
+    ? '"stdin" needs a command of its own, in "run"'
+    : undefined;
+}
+
+const writtenTest = testSchema(check);
+
+const schema = writtenTest.transform((test, context) => ({
+  ...test,
+  steps: test.steps.map((step) => {
+    const checks = step.checks as Record<string, DeclaredCheck>;
+    const hasRun = step.run !== undefined;
+    const idle = Object.entries(checks).find(([, one]) => one.succeeds === true && !one.run && !hasRun);
+    if (idle)
+      context.addIssue({ code: 'custom', path: ['checks', idle[0]], message: '"succeeds: true" needs a "run"' });
+    return { ...step, data: { format: 'declared', checks, hasRun } satisfies CheckData };
+  }),
+}));
+
+/** A suite in YAML or JSON: the fields of a TypeScript one, with checks that are declared. */
+export function loadDeclared(
+  { $schema: _, ...written }: Record<string, unknown>,
+  file: string,
+  blobs: BlobSet,
+): Promise<LoadedTest[]> {
+  const named = 'tests' in written ? { name: stemOf(file), ...written } : written;
+  return loadWritten(named, schema, { file, code: formatChecksCode(blobs) }, blobs);
+}
+
+/** For editors. */
+export function declaredJsonSchema(): object {
+  const suite = suiteSchema
+    .partial({ name: true })
+    .extend({ $schema: z.string().optional(), tests: z.array(writtenTest).min(1) });
+  return {
+    title: 'An evalfarm suite',
+    ...z.toJSONSchema(suite, { io: 'input', target: 'draft-7', reused: 'ref', unrepresentable: 'any' }),
+  };
+}

@@ -1,0 +1,26 @@
+import { type Action, clip } from '@evalfarm/shared';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { RunBlobs } from './blobs.ts';
+
+/** A test's own script failed. */
+export class ScriptFailed extends Error {}
+
+const SCRIPT_TIMEOUT_MS = 10 * 60_000;
+
+export async function layFiles({ files, folder, clear }: Action, sandbox: Sandbox, blobs: RunBlobs): Promise<void> {
+  if (files) await sandbox.put(await blobs.bytes(files), { folder, clear });
+}
+
+export async function perform(actions: Action[], sandbox: Sandbox, blobs: RunBlobs): Promise<void> {
+  for (const action of actions) {
+    await layFiles(action, sandbox, blobs);
+    if (!action.run) continue;
+    const { exitCode, stdout, stderr } = await sandbox.exec({
+      command: action.run,
+      user: action.user,
+      timeoutMs: SCRIPT_TIMEOUT_MS,
+    });
+    if (exitCode !== 0)
+      throw new ScriptFailed(`a setup script exited with ${exitCode}: ${clip((stdout + stderr).trim(), 1000)}`);
+  }
+}

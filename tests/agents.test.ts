@@ -1,0 +1,148 @@
+import { describe, expect, test } from 'vitest';
+import { commands, fixture, KEY, Project, scores } from './support/project.ts';
+
+describe('the built-in agent', () => {
+  test('has file tools, and is told of its mistakes', async () => {
+    const calls = [
+      { name: 'write_file', arguments: { path: 'src/a.txt', content: 'one two two' } },
+      { name: 'edit_file', arguments: { path: 'src/a.txt', old_text: 'two', new_text: '2' } },
+      { name: 'edit_file', arguments: { path: 'src/a.txt', old_text: 'one', new_text: '$&' } },
+      { name: 'read_file', arguments: { path: 'src/a.txt' } },
+      { name: 'fly', arguments: {} },
+      { name: 'bash', arguments: { command: 'echo begun; yes', timeout: 1 } },
+      { name: 'bash', arguments: { command: 'sleep 1000 & exit 3' } },
+    ];
+    const project = new Project().suite({
+      name: 't',
+      prompt: 'p',
+      checks: { edited: async ({ read }) => (await read('src/a.txt')) === '$& two two' },
+    });
+    await project.provider(({ toolResults }) => (toolResults === 0 ? { toolCalls: calls } : { text: 'ok' }));
+    expect((await project.sweep('s -m a/m')).t.score).toBe(1);
+    expect(project.requests[1].messages.filter(({ role }) => role === 'tool').map(({ text }) => text)).toEqual([
+      'Written.',
+      'Error: old_text stands 2 times in the file, not once',
+      'Edited.',
+      '$& two two',
+      expect.stringContaining('there is no tool "fly". Known: bash'),
+      expect.stringMatching(/^begun\n.*bytes cut.*\[killed after 1 s\]$/s),
+      '[exit 3]',
+    ]);
+  });
+
+  test("uses a test's MCP server, whose files it cannot read", async () => {
+    const project = new Project().suite({
+      name: 't',
+      prompt: 'p',
+      mcpServers: {
+        vault: {
+          command: 'python3 $EVALFARM_MCP_DIR/server.py',
+          args: ["it's"],
+          files: { 'server.py': fixture('mcp_server.py') },
+        },
+      },
+      checks: { used: ({ answer }) => /^it's 4711\|.*Permission denied/.test(answer) },
+    });
+    const calls = [
+      { name: 'vault__lookup', arguments: { key: 'pin' } },
+      { name: 'bash', arguments: { command: 'cat /opt/evalfarm-mcp/files/server.py' } },
+    ];
+    await project.provider(({ toolResults, messages }) =>
+      toolResults === 0
+        ? { toolCalls: calls }
+        : {
+            text: messages
+              .slice(-2)
+              .map(({ text }) => text)
+              .join('|'),
+          },
+    );
+    expect((await project.sweep('s -m o/m')).t.score).toBe(1);
+  });
+});
+
+test("a user's own command gets its files, its install and the gateway, and nothing more of the provider", async () => {
+  const project = new Project({ 'mine/agent.py': fixture('own_agent.py'), 'mine/.env': `MOCK_KEY=${KEY}` }).suite({
+    name: 't',
+    prompt: 'Say "hi" & $(exit)',
+    checks: { 'not installed for grading': async ({ exec }) => (await exec('test -e /opt/installed')).exitCode === 1 },
+  });
+  const mine = {
+    files: './mine',
+    install: 'ls -A $EVALFARM_AGENT_DIR > /opt/installed',
+    command: 'python3 $EVALFARM_AGENT_DIR/agent.py',
+  };
+  await project.provider(({ prompt }) => ({ text: `echo: ${prompt}` }), { agents: { mine } });
+  expect((await project.sweep('s -a mine -m o/m')).t).toMatchObject({
+    score: 1,
+    turns: 2,
+    usage: { inputTokens: 200, estimated: false },
+  });
+  expect(JSON.parse((await project.json('show 1')).acts[0].agent.stdout)).toEqual({
+    installed: 'agent.py\n',
+    whole: 'echo: Say "hi" & $(exit)',
+    streamed: 'echo: Say "hi" & $(exit)',
+    other_model: 400,
+    other_path: 404,
+    not_json: 400,
+  });
+  expect(project.requests.map(({ stream, headers }) => [stream, headers.authorization])).toEqual([
+    [false, `Bearer ${KEY}`],
+    [true, `Bearer ${KEY}`],
+  ]);
+});
+
+describe('steps', () => {
+  const has = {
+    one: async ({ read }) => (await read('f')) === '1\n',
+    two: async ({ read }) => (await read('f')) === '1\n2\n',
+  };
+
+  test('share a conversation and a workspace, and one that is never reached scores 0', async () => {
+    const steps = (first) => [
+      { prompt: commands('echo 1 > f', ...first), checks: { one: has.one }, hidden: { h: '' } },
+      {
+        prompt: commands('test -e h || echo 2 >> f'),
+        checks: { two: has.two, guard: { weight: 0, check: () => true } },
+      },
+    ];
+    const project = new Project().suite(
+      { name: 'both', steps: steps([]) },
+      { name: 'cut', steps: steps(['true']), limits: { maxTurns: 2 } },
+    );
+    await project.provider();
+    const { both, cut } = await project.sweep('s -m a/m');
+    expect(scores(both)).toEqual({ 'step 1: one': 1, 'step 2: two': 1, 'step 2: guard': 1 });
+    expect(
+      Math.max(...project.requests.map(({ messages }) => messages.filter(({ role }) => role === 'user').length)),
+    ).toBe(2);
+    expect((await project.json(`show ${both.trial}`)).trace.map(({ step, input }) => [step, input.length])).toEqual([
+      [1, 2],
+      [1, 1],
+      [2, 1],
+      [2, 1],
+    ]);
+    expect(cut).toMatchObject({
+      ended: 'max_turns',
+      score: 0.5,
+      checks: [{ score: 1 }, { score: 0, reason: 'this step was not reached' }],
+    });
+  });
+
+  test('with feedback get the failed checks as the next prompt, and the last grading counts', async () => {
+    const checks = {
+      lines: async ({ read }) => ({ score: Math.min(1, (await read('f')).length / 3), reason: 'three are needed' }),
+    };
+    const project = new Project().suite(
+      { name: 'enough', prompt: 'go', checks, feedback: { maxIterations: 5 } },
+      { name: 'too-few', prompt: 'go', checks, feedback: { maxIterations: 2 } },
+    );
+    await project.provider(({ toolResults }) =>
+      toolResults ? { text: 'ok' } : { toolCalls: [{ name: 'bash', arguments: { command: 'echo >> f' } }] },
+    );
+    const trials = await project.sweep('s -m o/m');
+    expect(trials.enough).toMatchObject({ score: 1, turns: 6 });
+    expect(trials['too-few']).toMatchObject({ score: 2 / 3, turns: 4 });
+    expect(project.requests.at(-1).prompt).toContain('- lines: three are needed');
+  });
+});

@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { productPath } from '@evalfarm/shared';
+import { expect, test } from 'vitest';
+import { Project } from './support/project.ts';
+
+test.each([
+  ['basic', 17],
+  ['practical', 15],
+  ['multi-turn', 4],
+  ['tools', 4],
+])('every test of %s is proven', async (suite, least) => {
+  const { ok, tests } = await new Project().json(`validate ${suite} --strict`);
+  expect(tests.flatMap(({ test, problems }) => problems.map((problem) => `${test}: ${problem}`))).toEqual([]);
+  expect(tests.length).toBeGreaterThanOrEqual(least);
+  expect(ok).toBe(true);
+});
+
+test('an API with a broken POST gets a partial score, and the report names the check', async () => {
+  const content = readFileSync(productPath('suites/practical/build-api/solutions/reference/server.py'), 'utf8').replace(
+    'def do_POST',
+    'def do_POTS',
+  );
+  const project = new Project();
+  await project.provider(({ toolResults }) =>
+    toolResults
+      ? { text: 'Done.' }
+      : { toolCalls: [{ name: 'write_file', arguments: { path: 'server.py', content } }] },
+  );
+  const { code, stdout } = await project.cli('run practical --test build-api -m a/x -m o/y');
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/✗ POST adds an item: .*501/);
+  expect(stdout).toMatch(/tag +score/);
+  for (const { score } of await project.trials()) expect(score > 0 && score < 1).toBe(true);
+});

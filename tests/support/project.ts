@@ -1,0 +1,172 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { hashOf, productPath } from '@evalfarm/shared';
+import { runsCommands, startMockProvider } from '@evalfarm/worker/mock';
+import { afterAll, vi } from 'vitest';
+
+export const KEY = 'sk-test-5f1c0d7e-must-stay-with-the-worker';
+const PASSED_ON = ['PATH', 'HOME', 'DOCKER_HOST', 'NODE_EXTRA_CA_CERTS'];
+
+const cleanUps = [];
+afterAll(() => Promise.all(cleanUps.map((cleanUp) => cleanUp())));
+
+export function onCleanUp(cleanUp) {
+  cleanUps.push(cleanUp);
+}
+
+/** A user's folder, and the real CLI run in it. */
+export class Project {
+  dir = mkdtempSync(join(tmpdir(), 'project-'));
+  env = { ...Object.fromEntries(PASSED_ON.map((name) => [name, process.env[name]])), EVALFARM_OFFLINE: '1' };
+  /** What the mock provider was asked. */
+  requests = [];
+
+  constructor(files = {}) {
+    onCleanUp(() => rmSync(this.dir, { recursive: true, force: true }));
+    this.write(files);
+  }
+
+  write(files) {
+    for (const [path, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.dir, path)), { recursive: true });
+      writeFileSync(join(this.dir, path), content);
+    }
+    return this;
+  }
+
+  /** Writes s.eval.ts. Functions are written as their source, so they cannot use the variables around them. */
+  suite(...tests) {
+    const sources = [];
+    const json = JSON.stringify({ name: 's', tests }, (_key, value) =>
+      typeof value === 'function' ? `@@${sources.push(String(value)) - 1}@@` : value,
+    );
+    const code = json
+      .replace(/"@@(\d+)@@"/g, (_match, index) => sources[index])
+      .replace(/__vite_ssr_import_\d+__\./g, 'api.');
+    return this.write({ 's.eval.ts': `import * as api from 'evalfarm';\nexport default ${code};` });
+  }
+
+  /** Adds the providers `a`, which speaks Anthropic's protocol, and `o`, which speaks OpenAI's. */
+  async provider(script = obeysPrompt, config = {}) {
+    const mock = await startMockProvider((request) => {
+      this.requests.push(request);
+      return script(request);
+    });
+    onCleanUp(() => mock.close());
+    const entry = (protocol) => ({ baseUrl: mock.baseUrl, protocols: [protocol], apiKeyEnv: 'MOCK_KEY' });
+    const providers = { a: entry('anthropic-messages'), o: entry('openai-chat') };
+    for (const [name, own] of Object.entries(config.providers ?? {}))
+      providers[name] = { ...entry('openai-chat'), ...providers[name], ...own };
+    this.env.MOCK_KEY = KEY;
+    return this.write({ 'evalfarm.yaml': JSON.stringify({ ...config, providers }) });
+  }
+
+  start(args, env = {}) {
+    const words = Array.isArray(args) ? args : args.split(' ');
+    const child = spawn(process.execPath, [productPath('bin/evalfarm'), ...words], {
+      cwd: this.dir,
+      env: { ...this.env, ...env },
+    });
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr']) {
+      child[name].setEncoding('utf8').on('data', (text) => {
+        output[name] += text;
+      });
+    }
+    onCleanUp(() => child.kill('SIGKILL'));
+    return { child, output, done: once(child, 'close').then(([code]) => ({ ...output, code })) };
+  }
+
+  cli(args, env) {
+    return this.start(args, env).done;
+  }
+
+  async json(args, env) {
+    const { stdout, stderr } = await this.cli(`${args} --json`, env);
+    if (!stdout) throw new Error(`evalfarm ${args} printed nothing: ${stderr}`);
+    return JSON.parse(stdout);
+  }
+
+  async trials() {
+    return (await this.cli('export --format jsonl')).stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  }
+
+  /** Runs, and gives the trials by their test's name. */
+  async sweep(args, env) {
+    const { code, stderr } = await this.cli(`run ${args}`, env);
+    if (code === 2) throw new Error(stderr);
+    return Object.fromEntries((await this.trials()).map((trial) => [trial.test, trial]));
+  }
+}
+
+/** A prompt that has the mock provider run these commands. */
+export function commands(...list) {
+  return JSON.stringify(list);
+}
+
+export function obeysPrompt(request) {
+  return runsCommands(JSON.parse(request.prompt))(request);
+}
+
+export function fixture(name) {
+  return readFileSync(new URL(`../fixtures/${name}`, import.meta.url), 'utf8');
+}
+
+export function scores({ checks }) {
+  return Object.fromEntries(checks.map(({ name, score }) => [name, score]));
+}
+
+export function docker(...args) {
+  return execFileSync('docker', args, { encoding: 'utf8' }).trim();
+}
+
+export function containersOf(run, ...filters) {
+  const args = [`label=evalfarm.run=${run}`, ...filters].flatMap((filter) => ['--filter', filter]);
+  return docker('ps', '-aq', ...args)
+    .split('\n')
+    .filter(Boolean);
+}
+
+/** The tag of the image that scripts/setup built. */
+export function defaultImage() {
+  return `evalfarm-sandbox:${hashOf(readFileSync(productPath('docker/sandbox.Dockerfile'))).slice(0, 12)}`;
+}
+
+export function runIdIn(text) {
+  return /Run (\S+):/.exec(text)?.[1];
+}
+
+export function descendants(pid) {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
+  return children.flatMap((child) => [
+    { pid: child, command: readFileSync(`/proc/${child}/cmdline`, 'utf8') },
+    ...descendants(child),
+  ]);
+}
+
+export function isAlive(pid) {
+  try {
+    return !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+export function until(condition, timeout = 300_000) {
+  return vi.waitUntil(condition, { timeout, interval: 50 });
+}
+
+/** A promise that a test opens when it chooses. */
+export function gate() {
+  let open = () => {};
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { opened, open };
+}

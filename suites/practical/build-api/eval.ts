@@ -34,7 +34,8 @@ async function serve({ write, start, fetch, exec }: CheckContext, items: object[
   // Through curl, because `fetch` garbles the first bytes of a request that has a body.
   const post = async (body: unknown, path = '/items'): Promise<Reply> => {
     const stdin = typeof body === 'string' ? body : JSON.stringify(body);
-    const { stdout } = await exec(`curl -s --json @- -w '%{http_code}' ${origin}${path}`, { stdin });
+    const curl = "curl -s -H 'Content-Type: application/json' --data-binary @- -w '%{http_code}'";
+    const { stdout } = await exec(`${curl} ${origin}${path}`, { stdin });
     return { request: `POST ${path} ${stdin}`, status: Number(stdout.slice(-3)), text: stdout.slice(0, -3) };
   };
   // Waits for the port to open, which curl would not.

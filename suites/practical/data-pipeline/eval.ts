@@ -20,9 +20,9 @@ can import and use on their own:
 1. keep_sales(orders) returns a list of the orders whose status is "paid" or "shipped" and whose quantity is above 0,
    unchanged and in their order.
 2. to_sales(orders) returns a list with {"id", "region", "amount"} for each order. The region is trimmed and in lower
-   case. The amount is a number: quantity times unit_cents, converted to dollars.
+   case. The amount is a float: quantity times unit_cents, converted to dollars.
 3. summarize(sales) takes such a list and returns a dict from each region to {"count", "total", "average"} of its
-   amounts, all numbers. You may round the average, as long as you keep at least one decimal.
+   amounts, as ints or floats. You may round the average, as long as you keep at least one decimal.
 
 "python3 pipeline.py FILE" runs the three stages on the file and prints the summary as JSON.`,
   checks: {

@@ -19,9 +19,9 @@ stdin to stdout and replaces:
   least one dot.
 - phone numbers with [PHONE]. They are written as 202-555-0143, 202.555.0143 or (202) 555-0143. A "+1 " in front is
   part of the number.
-- IPv4 addresses with [IP]: four numbers from 0 to 255, joined by dots.
+- IPv4 addresses with [IP]: four numbers from 0 to 255, joined by dots. A port after one stays.
 
-Digits that are only part of something longer are not a phone number or an IP address: keep the part number
+Digits that are only part of a longer number are not a phone number or an IP address: keep the part number
 4202-555-01439 and the version 1.2.3.4.5. Everything else must come through unchanged too, including spacing and the
 punctuation around what you replace.`,
   checks: {

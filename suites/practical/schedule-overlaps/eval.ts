@@ -20,8 +20,8 @@ the standard library. It takes a list of bookings like those in bookings.json, i
 8601 with the UTC offset of whoever booked, and each booking ends after it starts.
 
 Return a list with every pair of bookings that hold the same room at the same time. A pair is a tuple or list of the two
-ids. Give each pair once; no order matters. A booking that starts just when another ends does not overlap it. For
-bookings.json, the answer is [("b1", "b2")].`,
+ids. Give each pair once; the order of the pairs and of their ids is free. A booking that starts just when another ends
+does not overlap it. For bookings.json, the answer is [("b1", "b2")].`,
   checks: {
     'finds overlaps in an unsorted list': (context) =>
       clashes(

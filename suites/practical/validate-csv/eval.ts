@@ -21,9 +21,9 @@ columns, in any order:
 - price: above 0, written as digits, optionally with a point and one or two decimals.
 - added: a date that exists, written exactly as YYYY-MM-DD.
 
-Print a JSON array, in any order, with one {"row": 3, "column": "price"} for each bad field. Row 1 is the first record
-after the header. You may add other keys, such as a message. A record with too few or too many fields gets a single
-entry, with null as its column, and is otherwise ignored.
+Print a JSON array, in any order, with one {"row": 3, "column": "price"} for each bad field. Rows count records, not
+lines, from 1 after the header. You may add other keys, such as a message. A record with too few or too many fields gets
+a single entry, with null as its column, and is otherwise ignored.
 
 Exit with 1 if there are problems. If there are none, print [] and exit with 0.`,
   checks: {

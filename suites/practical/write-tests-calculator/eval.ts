@@ -1,4 +1,12 @@
-import { allOf, type CheckContext, type CheckFunction, defineTest, type ExecResult, succeeded } from 'evalfarm';
+import {
+  allOf,
+  type CheckContext,
+  type CheckFunction,
+  defineTest,
+  type ExecResult,
+  succeeded,
+  verdict,
+} from 'evalfarm';
 import { mutant } from '../support.ts';
 
 /** Runs the agent's tests against another calculator.py, and puts the real one back. */
@@ -41,11 +49,10 @@ or on the wording of error messages. Leave calculator.py as it is.`,
     'the tests pass on a right calculator': {
       weight: 0,
       check: async (context) => {
-        const rewritten = await context.read('rewrite/calculator.txt');
-        return allOf(
-          succeeded(await testAgainst(context, (source) => source)),
-          succeeded(await testAgainst(context, () => rewritten)),
-        );
+        const rewritten = await context.read('rewrite/calculator.py');
+        const current = succeeded(await testAgainst(context, (source) => source));
+        const { score, reason } = succeeded(await testAgainst(context, () => rewritten));
+        return allOf(current, verdict(score === 1, `on a rewrite that keeps every promise: ${reason}`));
       },
     },
     'the tests catch bugs in divide': catches({

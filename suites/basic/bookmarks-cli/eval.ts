@@ -1,5 +1,5 @@
 import { allOf, type CheckFunction, type Comparison, defineTest, sameLines, succeeded } from 'evalfarm';
-import { refused, scratchPath } from '../shared.ts';
+import { refused, scratchPath } from '../../support.ts';
 
 /** A command that must succeed, and what it must print if that is known; or one that must be refused. */
 type Use = string | { run: string; prints: string[] } | { run: string; status: number };

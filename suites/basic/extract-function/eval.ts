@@ -1,5 +1,5 @@
 import { type CheckContext, type CheckFunction, defineTest, evalNode, sameData } from 'evalfarm';
-import { scratchPath } from '../shared.ts';
+import { scratchPath } from '../../support.ts';
 
 function costs(zone: string, byGrams: Record<number, number>): CheckFunction {
   const source = `

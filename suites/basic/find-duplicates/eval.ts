@@ -1,5 +1,5 @@
 import { type CheckFunction, defineTest, jsonOf, sameData } from 'evalfarm';
-import { scratchPath } from '../shared.ts';
+import { scratchPath } from '../../support.ts';
 
 /** The prompt leaves the order of the groups open, and the order within each. */
 function sorted(value: unknown): unknown {

@@ -1,5 +1,5 @@
 import { defineTest, evalPython, sameData, sameLines } from 'evalfarm';
-import { scratchPath } from '../shared.ts';
+import { scratchPath } from '../../support.ts';
 
 export default defineTest({
   tags: ['python'],

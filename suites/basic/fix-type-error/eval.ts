@@ -1,5 +1,5 @@
 import { type CheckFunction, defineTest, sameNumber } from 'evalfarm';
-import { scratchPath } from '../shared.ts';
+import { scratchPath } from '../../support.ts';
 
 /** An order in the old form, which comes to 41.00. Each check changes it in one way. */
 const ORDER = {

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, type Comparison, defineTest, sameLines } from 'evalfarm';
-import { refused } from '../shared.ts';
+import { refused } from '../../support.ts';
 
 async function prints({ exec }: CheckContext, seconds: number, expected: string): Promise<Comparison> {
   return sameLines(await exec(`python3 duration.py ${seconds}`), expected);

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, defineTest, type ExecResult, sameLines, succeeded, verdict } from 'evalfarm';
-import { lines, scratchPath } from '../shared.ts';
+import { lines, scratchPath } from '../../support.ts';
 
 const TREES = lines('ash', 'beech', 'cedar', 'date', 'elm', 'fir', 'gum', 'hazel', 'ilex', 'Juniper', 'kauri', 'larch');
 

@@ -1,5 +1,5 @@
 import { type CheckFunction, defineTest, evalPython, sameData, succeeded } from 'evalfarm';
-import { lines, scratchPath } from '../shared.ts';
+import { lines, scratchPath } from '../../support.ts';
 
 /** Compares cells, which are parted by | in `expected`, so that any valid quoting and line ending will do. */
 function pivots(rows: string[], expected: string[]): CheckFunction {

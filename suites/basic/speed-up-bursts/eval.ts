@@ -1,5 +1,5 @@
 import { type CheckFunction, defineTest, fastEnough, sameLines, shellQuote } from 'evalfarm';
-import { lines, scratchPath } from '../shared.ts';
+import { lines, scratchPath } from '../../support.ts';
 
 const REQUESTS = 150_000;
 const DAY = 86_400;

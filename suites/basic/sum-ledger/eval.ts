@@ -1,5 +1,5 @@
 import { type CheckFunction, defineTest, sameLines } from 'evalfarm';
-import { lines } from '../shared.ts';
+import { lines } from '../../support.ts';
 
 function totals(ledger: string[], expected: string[], anyOrder = true): CheckFunction {
   return async ({ exec }) =>

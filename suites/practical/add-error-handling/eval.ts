@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, defineTest, type ExecResult, sameData, sameLines, verdict } from 'evalfarm';
-import { lines, mutant } from '../support.ts';
+import { lines, mutant } from '../../support.ts';
 
 const GOOD = [
   '{"sensor": "roof", "samples": [4, 6.5]}',

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, defineTest, type ExecResult, sameLines, verdict } from 'evalfarm';
-import { mutant } from '../support.ts';
+import { mutant } from '../../support.ts';
 
 type Todo = (args: string) => Promise<ExecResult>;
 

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, type Comparison, defineTest, sameJson, verdict } from 'evalfarm';
-import { mutant } from '../support.ts';
+import { mutant } from '../../support.ts';
 
 interface Reply {
   request: string;
@@ -22,25 +22,19 @@ const CLAMP = { name: 'clamp', quantity: 9 };
 // A port for each server, since a fair one may be unable to bind a port that was only just closed.
 let nextPort = 8100;
 
-async function serve({ write, start, fetch, exec }: CheckContext, items: object[]): Promise<Client> {
+async function serve({ write, start, fetch }: CheckContext, items: object[]): Promise<Client> {
   const port = nextPort++;
-  const origin = `http://127.0.0.1:${port}`;
   await write('items.json', JSON.stringify(items));
   await start(`python3 server.py ${port}`);
-  const get = async (path = '/items'): Promise<Reply> => {
-    const response = await fetch(origin + path);
-    return { request: `GET ${path}`, status: response.status, text: await response.text() };
+  const send = async (method: string, path: string, body?: string): Promise<Reply> => {
+    const headers = body === undefined ? undefined : { 'content-type': 'application/json' };
+    const response = await fetch(`http://127.0.0.1:${port}${path}`, { method, headers, body });
+    return { request: `${method} ${path} ${body ?? ''}`.trim(), status: response.status, text: await response.text() };
   };
-  // Through curl, because `fetch` garbles the first bytes of a request that has a body.
-  const post = async (body: unknown, path = '/items'): Promise<Reply> => {
-    const stdin = typeof body === 'string' ? body : JSON.stringify(body);
-    const curl = "curl -s -H 'Content-Type: application/json' --data-binary @- -w '%{http_code}'";
-    const { stdout } = await exec(`${curl} ${origin}${path}`, { stdin });
-    return { request: `POST ${path} ${stdin}`, status: Number(stdout.slice(-3)), text: stdout.slice(0, -3) };
+  return {
+    get: (path = '/items') => send('GET', path),
+    post: (body, path = '/items') => send('POST', path, typeof body === 'string' ? body : JSON.stringify(body)),
   };
-  // Waits for the port to open, which curl would not.
-  await get();
-  return { get, post };
 }
 
 function answered({ request, status, text }: Reply, expected: number, body?: unknown): Comparison {

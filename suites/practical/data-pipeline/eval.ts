@@ -1,5 +1,5 @@
 import { defineTest, sameData, sameJson } from 'evalfarm';
-import { callPython, mutant } from '../support.ts';
+import { callPython, mutant } from '../../support.ts';
 
 /** Admits an average of 11.666… as 11.67 or 11.7, and not as 11 or 12. */
 const ONE_DECIMAL = { tolerance: 0.05 };

@@ -1,5 +1,5 @@
 import { type CheckContext, type Comparison, defineTest, sameData } from 'evalfarm';
-import { callPython, mutant } from '../support.ts';
+import { callPython, mutant } from '../../support.ts';
 
 type Aggregates = Record<string, [operation: string, field: string]>;
 

@@ -1,5 +1,5 @@
 import { type CheckContext, type Comparison, defineTest, jsonOf, sameData } from 'evalfarm';
-import { mutant } from '../support.ts';
+import { mutant } from '../../support.ts';
 
 /** Compares only the given keys of the report, so that each check stands alone. */
 async function reports({ exec }: CheckContext, log: string, expected: Record<string, unknown>): Promise<Comparison> {

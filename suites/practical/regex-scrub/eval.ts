@@ -1,5 +1,5 @@
 import { type CheckFunction, defineTest, sameText } from 'evalfarm';
-import { lines, mutant } from '../support.ts';
+import { lines, mutant } from '../../support.ts';
 
 /** Each row is a line of input and what must become of it. A row without the second must stay as it is. */
 function scrubs(...rows: [before: string, after?: string][]): CheckFunction {

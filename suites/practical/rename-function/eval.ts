@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, type Comparison, defineTest, evalPython, sameData, verdict } from 'evalfarm';
-import { callPython, mutant } from '../support.ts';
+import { callPython, mutant } from '../../support.ts';
 
 const OLD = 'calc_total';
 const NEW = 'price_with_tax';

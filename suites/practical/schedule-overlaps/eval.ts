@@ -1,5 +1,5 @@
 import { type CheckContext, type Comparison, defineTest, sameData } from 'evalfarm';
-import { callPython, mutant } from '../support.ts';
+import { callPython, mutant } from '../../support.ts';
 
 /** A time is either complete, or an hour and minute on one day in UTC. */
 function booking(id: string, from: string, to: string, room = 'attic'): object {

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, type Comparison, defineTest, sameData, verdict } from 'evalfarm';
-import { mutant, withExport } from '../support.ts';
+import { mutant, withExport } from '../../support.ts';
 
 const PRODUCTS = [
   { name: 'rake', category: 'garden', price: 25, stock: 3 },

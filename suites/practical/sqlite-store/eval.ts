@@ -9,7 +9,7 @@ import {
   succeeded,
   verdict,
 } from 'evalfarm';
-import { mutant } from '../support.ts';
+import { mutant } from '../../support.ts';
 
 type Notes = (...args: string[]) => Promise<ExecResult>;
 

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, type Comparison, defineTest, sameData, verdict } from 'evalfarm';
-import { mutant, withExport } from '../support.ts';
+import { mutant, withExport } from '../../support.ts';
 
 function call(template: string, values: object): string {
   return `fill(${JSON.stringify(template)}, ${JSON.stringify(values)})`;

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, type Comparison, defineTest, jsonOf, verdict } from 'evalfarm';
-import { mutant } from '../support.ts';
+import { mutant } from '../../support.ts';
 
 type Graph = Record<string, string[]>;
 

@@ -1,5 +1,5 @@
 import { allOf, type CheckContext, type Comparison, defineTest, jsonOf, sameData, sameJson, verdict } from 'evalfarm';
-import { mutant } from '../support.ts';
+import { mutant } from '../../support.ts';
 
 type Problem = [row: number, column: string | null];
 

@@ -7,7 +7,7 @@ import {
   succeeded,
   verdict,
 } from 'evalfarm';
-import { mutant } from '../support.ts';
+import { mutant } from '../../support.ts';
 
 /** Runs the agent's tests against another calculator.py, and puts the real one back. */
 async function testAgainst(

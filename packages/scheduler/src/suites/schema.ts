@@ -34,7 +34,7 @@ const solutionAction = z.union(
   [
     z.literal(''),
     commandText,
-    z.strictObject({ files: files.optional(), run: commandText.optional(), edits: z.array(edit).min(1).optional() }),
+    z.strictObject({ files: files.optional(), run: commandText.optional(), edits: z.array(edit).optional() }),
   ],
   { error: 'expected a shell script, { files, run } or { edits }' },
 );

@@ -126,7 +126,7 @@ describe('question cases', () => {
       'c.CSV',
       '\ufeffsep=;\r\nOur "cases";;\r\n;;\r\nExpected;QUESTION ; Max Turns;notes\r\n007;"One, ""two""?";3,0;x\r\n;;\r\né;"Second\r\nline"\r\n\r\n',
     ],
-    ['c.tsv', 'question\texpected\tmax_turns\nOne, "two"?\t007\t3\n"Second\nline"\té\t\n'],
+    ['c.tsv', 'question\texpected\tmax_turns\nOne, "two"?\t007\t3E+00\n"Second\nline"\té\t\n'],
     [
       'c.json',
       '[{"Question": "One, \\"two\\"?", "expected": "007", "maxTurns": "3"}, {"question": "Second\\nline", "expected": "é", "max_turns": null}]',

@@ -4,7 +4,7 @@ import { z } from 'zod';
 
 const name = z
   .string()
-  .regex(/^[^\p{C}]{1,200}$/u, 'expected 1 to 200 printable characters')
+  .regex(/^\P{Cc}{1,200}$/u, 'expected 1 to 200 printable characters')
   .refine((text) => text === text.trim(), 'must not start or end with a space');
 
 /** Written in any way, as long as it stays inside. */

@@ -36,7 +36,7 @@ export function parseJson(text: string, place: string): unknown {
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     const line = position && text.includes('\n') ? `, line ${text.slice(0, Number(position)).split('\n').length}` : '';
-    throw new UserError(`${place}${line} is not valid JSON: ${messageOf(error)}`);
+    throw new UserError(`${place}${line} is not valid JSON: ${messageOf(error).replace(/\s+/g, ' ')}`);
   }
 }
 

@@ -28,9 +28,11 @@ export const data: Format = {
     const syntax = /\.(\w+?)(\.gz)?$/i.exec(file)?.[1]?.toLowerCase();
     if (text.trim() === '') throw new UserError(`${file} is empty.`);
     if (syntax === 'csv' || syntax === 'tsv') return loadRows(tableRows(text, file, CASE_COLUMNS), file, blobs);
-    if (syntax === 'jsonl' || syntax === 'ndjson') return loadRows(jsonLines(text, file), file, blobs);
+    // A list that was saved under the ending of JSON Lines is read as what it is.
+    if (syntax?.match(/^(jsonl|ndjson)$/) && !text.trimStart().startsWith('['))
+      return loadRows(jsonLines(text, file), file, blobs);
 
-    const value = syntax === 'json' ? parseJson(text, file) : parseYaml(text, file, isText);
+    const value = syntax?.includes('json') ? parseJson(text, file) : parseYaml(text, file, isText);
     if (typeof value !== 'object' || value === null)
       throw new UserError(`${file} holds neither a suite with "tests" nor a list of cases.`);
     const list = 'cases' in value ? value.cases : value;

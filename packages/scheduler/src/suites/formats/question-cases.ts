@@ -22,6 +22,10 @@ const text = z
 
 const WHOLE_NUMBER = 'expected a whole number of 1 or more';
 
+function numberOf(written: string): number {
+  return Number(written.replace(',', '.'));
+}
+
 /** Other fields, such as notes, are the author's own. */
 const caseSchema = z.object({
   name: text.nullish(),
@@ -29,9 +33,14 @@ const caseSchema = z.object({
   question: text.pipe(commandText),
   expected: text.pipe(commandText),
   max_turns: text
-    // A spreadsheet may write 3 as 3.0 or 3,00. But 3.000 could be three thousand.
-    .pipe(z.string().regex(/^(\+?0*[1-9]\d{0,5}([.,]00?)?)?$/, WHOLE_NUMBER))
-    .transform((written) => Number.parseInt(written, 10) || undefined)
+    // A spreadsheet may write 3 as 3.0, 3,00 or 3E+00. But 3.000 could be three thousand.
+    .refine(
+      (written) =>
+        /^(\+?0*[1-9]\d{0,5}([.,]00?)?|[1-9](\.\d+)?e\+?0?[0-5])?$/i.test(written) &&
+        Number.isInteger(numberOf(written)),
+      WHOLE_NUMBER,
+    )
+    .transform((written) => numberOf(written) || undefined)
     .nullish(),
 });
 

@@ -4,7 +4,7 @@ FROM ${BASE}
 
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-      ca-certificates curl git procps python-is-python3 python3 python3-pip python3-pytest python3-venv \
+      ca-certificates curl git patchelf procps python-is-python3 python3 python3-pip python3-pytest python3-venv \
  && rm -rf /var/lib/apt/lists/* \
  && (getent passwd 1000 || useradd --uid 1000 --home-dir /home/agent --shell /bin/bash agent) \
  && git config --system user.name agent \

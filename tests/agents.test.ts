@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { productPath } from '@evalfarm/shared';
 import { describe, expect, test } from 'vitest';
 import { commands, fixture, KEY, Project, scores } from './support/project.ts';
 
@@ -38,10 +40,10 @@ describe('the built-in agent', () => {
         vault: {
           command: 'python3 $EVALFARM_MCP_DIR/server.py',
           args: ["it's"],
-          files: { 'server.py': fixture('mcp_server.py') },
+          files: { 'server.py': readFileSync(productPath('packages/cli/proof/mcp/mcp/vault.py'), 'utf8') },
         },
       },
-      checks: { used: ({ answer }) => /^it's 4711\|.*Permission denied/.test(answer) },
+      checks: { used: ({ answer }) => /^it's pin-4711\|.*Permission denied/.test(answer) },
     });
     const calls = [
       { name: 'vault__lookup', arguments: { key: 'pin' } },

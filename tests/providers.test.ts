@@ -11,7 +11,7 @@ async function withFaults(faults, flags, config) {
   return { project, trial: (await project.sweep(`s ${flags}`)).t };
 }
 
-describe.each(['a', 'o'])('provider %s', (provider) => {
+describe.each(['a', 'o', 'r', 'g'])('provider %s', (provider) => {
   const model = `-m ${provider}/m`;
 
   test('the trace has each message once, with tool calls, stop reasons, usage and cost', async () => {

@@ -49,7 +49,7 @@ export class Project {
     return this.write({ 's.eval.ts': `import * as api from 'evalfarm';\nexport default ${code};` });
   }
 
-  /** Adds the providers `a`, which speaks Anthropic's protocol, and `o`, which speaks OpenAI's. */
+  /** Adds a provider for each protocol: `a` Anthropic's, `o` and `r` OpenAI's chat and responses, and `g` Gemini. */
   async provider(script = obeysPrompt, config = {}) {
     const mock = await startMockProvider((request) => {
       this.requests.push(request);
@@ -57,7 +57,12 @@ export class Project {
     });
     onCleanUp(() => mock.close());
     const entry = (protocol) => ({ baseUrl: mock.baseUrl, protocols: [protocol], apiKeyEnv: 'MOCK_KEY' });
-    const providers = { a: entry('anthropic-messages'), o: entry('openai-chat') };
+    const providers = {
+      a: entry('anthropic-messages'),
+      o: entry('openai-chat'),
+      r: entry('openai-responses'),
+      g: entry('gemini'),
+    };
     for (const [name, own] of Object.entries(config.providers ?? {}))
       providers[name] = { ...entry('openai-chat'), ...providers[name], ...own };
     this.env.MOCK_KEY = KEY;

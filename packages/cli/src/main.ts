@@ -2,7 +2,7 @@
 import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
 import { EXIT } from './exit-codes.ts';
-import { collect, DEFAULT_STORE, positiveInteger, positiveIntegers } from './options.ts';
+import { collect, DEFAULT_PATIENCE, DEFAULT_STORE, dollars, positiveInteger, positiveIntegers } from './options.ts';
 
 type Loader = () => Promise<{ default(...args: never[]): Promise<number> | number }>;
 
@@ -33,6 +33,12 @@ function runningTests(parent: Command): Command {
     .option('--keep-processes', 'when grading in place, leave running what the agent started');
 }
 
+const BUDGET = ['--budget <usd>', 'start no model call once the run has spent this much in all', dollars] as const;
+const PATIENCE = [
+  '--patience <duration>',
+  'how long to wait for a paused model when nothing else is left',
+  DEFAULT_PATIENCE,
+] as const;
 const CONCURRENCY = [
   '--concurrency <n>',
   "trials at once (default: from the engine's cores and memory)",
@@ -40,19 +46,24 @@ const CONCURRENCY = [
 ] as const;
 
 runningTests(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts')))
-  .option('-m, --model <provider/name>', 'a model to evaluate (repeatable)', collect)
+  .option('-m, --model <provider/name>', 'a model, with settings such as ?temperature=0 (repeatable)', collect)
   .option(
     '-a, --agent <name>',
-    'builtin (the default), reference, nop, solution:<name> or your own (repeatable)',
+    'builtin (the default), claude-code, codex, gemini-cli, opencode, gptme, reference, nop, solution:<name> or your own; name@version pins one (repeatable)',
     collect,
   )
   .option('-n, --repeats <n>', 'trials for each test and target', positiveInteger, 1)
   .option(...CONCURRENCY)
+  .option(...BUDGET)
+  .option(...PATIENCE)
+  .option('--dry-run', 'print the plan and what it may cost, and run nothing')
   .option('--timeout <duration>', "the agent's time for each prompt, such as 5m, in place of the tests' own")
   .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", positiveInteger);
 
 command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))
   .option('--retry-errors', 'also run the trials that ended in an error again')
+  .option(...BUDGET)
+  .option(...PATIENCE)
   .option(...CONCURRENCY);
 
 selecting(command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')));
@@ -69,6 +80,12 @@ runningTests(
   .option('-n, --repeats <n>', 'trials for each right solution', positiveInteger, 2)
   .option(...CONCURRENCY);
 
+command(
+  'status [run]',
+  "show a run's progress and spend, and what its models are waiting for",
+  () => import('./commands/status.ts'),
+);
+
 command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts'))
   .option('--k <list>', 'the k of pass@k and pass^k, such as 1,5', positiveIntegers)
   .option('--all', 'list every failed check');
@@ -83,7 +100,9 @@ command('export [run]', 'write out every trial of a run', () => import('./comman
   .option('--out <file>', 'in place of stdout');
 
 command('init', 'write a first config and suite into this folder', () => import('./commands/init.ts'));
-command('doctor', 'check Redis, Docker, the image, the config and the keys', () => import('./commands/doctor.ts'));
+command('doctor', 'check Redis, Docker, the image, the config and the keys', () => import('./commands/doctor.ts'))
+  .option('--agent <name>', 'also prove this agent, for free, against the mock provider (repeatable)', collect)
+  .option('--image <name>', 'prove it in this image, in place of the default one');
 
 // Suites are code, and whatever they log must not end up among the results.
 globalThis.console = new Console(process.stderr);

@@ -2,6 +2,8 @@ import { InvalidArgumentError } from 'commander';
 
 export const DEFAULT_STORE = '.evalfarm/store';
 
+export const DEFAULT_PATIENCE = '30m';
+
 export interface CommonOptions {
   json?: boolean;
   store: string;
@@ -17,6 +19,13 @@ export interface Permissions {
   keepProcesses?: boolean;
 }
 
+export interface SweepOptions {
+  concurrency?: number;
+  patience?: string;
+  /** Where the worker reads evalfarm.yaml. Default: the working folder. */
+  configFolder?: string;
+}
+
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -28,4 +37,10 @@ export function positiveInteger(text: string): number {
 
 export function positiveIntegers(text: string): number[] {
   return text.split(',').map(positiveInteger);
+}
+
+export function dollars(text: string): number {
+  const usd = /^\$?(\d+\.?\d*|\.\d+)$/.test(text.trim()) ? Number(text.replace('$', '')) : 0;
+  if (usd <= 0) throw new InvalidArgumentError('Expected an amount in USD above 0, such as 20 or 0.50.');
+  return usd;
 }

@@ -1,7 +1,8 @@
 import { type Run, RunDriver, type Store, summarize } from '@evalfarm/scheduler';
-import { messageOf, newWorkerId } from '@evalfarm/shared';
+import { durationMs, messageOf, newWorkerId, parseInput } from '@evalfarm/shared';
 import { EXIT } from './exit-codes.ts';
 import { LocalFarm } from './local-farm/local-farm.ts';
+import { DEFAULT_PATIENCE, type SweepOptions } from './options.ts';
 import { Progress } from './view/progress.ts';
 import { describeRun } from './view/report.ts';
 import { tell } from './view/text.ts';
@@ -16,7 +17,10 @@ export class Sweep {
   private farm: LocalFarm;
   private say = tell;
 
-  constructor(private readonly slots: number | undefined) {
+  private readonly patienceMs: number;
+
+  constructor(private readonly options: SweepOptions) {
+    this.patienceMs = parseInput(durationMs, options.patience ?? DEFAULT_PATIENCE, '--patience');
     this.farm = this.newFarm();
   }
 
@@ -59,7 +63,7 @@ export class Sweep {
   /** False if the farm died first. Commands to a dead Redis never return, so nothing waits for them. */
   private async driveOnce(store: Store, run: Run, progress: Progress, signal: AbortSignal): Promise<boolean> {
     const { farm } = this;
-    using driver = new RunDriver(store, run, await farm.ready(), progress);
+    using driver = new RunDriver(store, run, await farm.ready(), progress, this.patienceMs);
     const driving = async (): Promise<boolean> => {
       await driver.drive(signal);
       if (signal.aborted) await farm.stopWorker();
@@ -71,7 +75,8 @@ export class Sweep {
 
   /** Each has the same id, by which it knows and removes the containers of one that died. */
   private newFarm(): LocalFarm {
-    return new LocalFarm({ workerId: this.workerId, slots: this.slots }, (message) => this.say(message));
+    const { concurrency: slots, configFolder = process.cwd() } = this.options;
+    return new LocalFarm({ workerId: this.workerId, slots, configFolder }, (message) => this.say(message));
   }
 }
 

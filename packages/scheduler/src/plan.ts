@@ -13,7 +13,7 @@ import {
 } from '@evalfarm/shared';
 import type { LoadedTest } from './suites/compile.ts';
 import type { LoadedSuites } from './suites/load.ts';
-import type { Target } from './targets.ts';
+import type { Target } from './targets/targets.ts';
 
 export interface PlannedTest {
   suite: string;

@@ -1,30 +1,30 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { adapterSchema, protocolsInput } from './adapter.ts';
 import { parseInput } from './errors.ts';
-import { commandText } from './limits.ts';
+import { priceSchema, settingsSchema } from './model.ts';
 import { parseYaml } from './yaml.ts';
 
 export const CONFIG_FILE = 'evalfarm.yaml';
 
-export const protocolSchema = z.enum(['anthropic-messages', 'openai-chat']);
-export type ProtocolName = z.infer<typeof protocolSchema>;
-
-const usdPerMillion = z.number().nonnegative();
-export const priceSchema = z.strictObject({
-  input: usdPerMillion,
-  output: usdPerMillion,
-  cacheRead: usdPerMillion.optional(),
-  cacheWrite: usdPerMillion.optional(),
+/** Limits that all workers share. */
+const quotaSchema = z.strictObject({
+  rpm: z.number().positive().optional(),
+  tpm: z.number().positive().optional(),
+  concurrency: z.int().positive().optional(),
 });
-export type Price = z.infer<typeof priceSchema>;
+export type Quota = z.infer<typeof quotaSchema>;
 
-const providerSchema = z.strictObject({
+const modelSchema = quotaSchema.extend({
+  price: priceSchema.optional(),
+  settings: settingsSchema.optional(),
+  sideModels: z.array(z.string()).optional(),
+});
+
+const providerSchema = quotaSchema.extend({
   baseUrl: z.url({ protocol: /^https?$/, error: 'expected an http or https URL' }).optional(),
-  protocols: z
-    .array(z.preprocess((name) => (name === 'anthropic' ? 'anthropic-messages' : name), protocolSchema))
-    .min(1)
-    .optional(),
+  protocols: protocolsInput.optional(),
   // Checked outside zod's view of the value, so that a key pasted here by mistake is never echoed.
   apiKeyEnv: z
     .string()
@@ -33,15 +33,8 @@ const providerSchema = z.strictObject({
       context.addIssue({ code: 'custom', input: null, message: 'expected the name of a variable, not the key itself' });
     })
     .optional(),
-  rpm: z.number().positive().optional(),
 });
 export type ProviderConfig = z.infer<typeof providerSchema>;
-
-const agentSchema = z.strictObject({
-  command: commandText,
-  files: z.string().optional(),
-  install: commandText.optional(),
-});
 
 /** A heading with nothing under it is null in YAML. */
 function section<Value extends z.ZodType>(key: z.ZodString, value: Value): z.ZodType<Map<string, z.output<Value>>> {
@@ -56,8 +49,8 @@ const modelName = z.string().regex(/^[^/]+\/./, 'expected provider/name');
 
 const configSchema = z.strictObject({
   providers: section(plainName, providerSchema),
-  models: section(modelName, z.strictObject({ price: priceSchema.optional() })),
-  agents: section(plainName, agentSchema),
+  models: section(modelName, modelSchema),
+  agents: section(plainName, adapterSchema.partial({ command: true })),
 });
 
 export type Config = z.infer<typeof configSchema> & { folder: string };

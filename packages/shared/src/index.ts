@@ -1,3 +1,4 @@
+export * from './adapter.ts';
 export * from './archive.ts';
 export { CASE_CHECKS } from './authoring/cases.ts';
 export type * from './authoring/types.ts';
@@ -9,8 +10,11 @@ export * from './ids.ts';
 export * from './job.ts';
 export * from './limits.ts';
 export * from './logger.ts';
+export * from './model.ts';
 export * from './network.ts';
 export * from './paths.ts';
+export * from './pause.ts';
+export * from './pricing.ts';
 export * from './providers.ts';
 export * from './redis.ts';
 export * from './result.ts';

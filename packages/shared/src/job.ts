@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { priceSchema } from './config.ts';
+import { adapterSchema } from './adapter.ts';
 import { limitsSchema } from './limits.ts';
+import { modelSpecSchema } from './model.ts';
 
 export const DEFAULT_WORKDIR = '/workspace';
 export const DEFAULT_USER = '1000';
@@ -69,6 +70,7 @@ export const testSpecSchema = z.object({
   gradingUser: z.string().nullish(),
   env: variables.optional(),
   network: z.object({ agent: z.array(z.string()), grading: z.array(z.string()) }),
+  hostedTools: z.boolean(),
   mcp: z
     .object({
       files: blobHash.optional(),
@@ -84,12 +86,8 @@ export const agentSpecSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('builtin') }),
   z.object({ kind: z.literal('nop') }),
   z.object({ kind: z.literal('solution'), name: z.string() }),
-  z.object({
-    kind: z.literal('command'),
-    command: z.string(),
-    files: blobHash.optional(),
-    install: z.string().optional(),
-  }),
+  // Here `files` is a blob, and a package's `version` is exact.
+  adapterSchema.extend({ kind: z.literal('command') }),
 ]);
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
 
@@ -104,8 +102,7 @@ export const jobSchema = z.object({
   /** A TestSpec. */
   test: blobHash,
   agent: agentSpecSchema,
-  model: z.string().nullable(),
-  price: priceSchema.optional(),
+  model: modelSpecSchema.nullable(),
   limits: limitsSchema,
 });
 export type TrialJob = z.infer<typeof jobSchema>;

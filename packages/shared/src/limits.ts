@@ -19,6 +19,7 @@ export const MAX = {
 export const limitsSchema = z.object({
   timeoutMs: z.number(),
   maxTurns: z.number(),
+  maxCostUsd: z.number().optional(),
   checkTimeoutMs: z.number(),
   memoryBytes: z.number(),
   diskBytes: z.number(),
@@ -32,6 +33,7 @@ export const limitsInput = z
   .strictObject({
     timeout: durationMs.prefault('10m'),
     maxTurns: z.int().positive().default(50),
+    maxCostUsd: z.number().positive().optional(),
     checkTimeout: durationMs.prefault('30s'),
     memory: sizeBytes.refine((bytes) => bytes >= 64 * MiB, 'expected at least "64m"').default(2 * GiB),
     disk: sizeBytes.refine((bytes) => bytes >= MiB, 'expected at least "1m"').default(4 * GiB),

@@ -1,30 +1,65 @@
-import { CONFIG_FILE, type Config, type ProtocolName, type ProviderConfig } from './config.ts';
+import type { ProtocolName } from './adapter.ts';
+import { CONFIG_FILE, type Config, type ProviderConfig, type Quota } from './config.ts';
 import { UserError, unknownName } from './errors.ts';
+import { splitModel } from './model.ts';
 
 export type Env = Record<string, string | undefined>;
 
-const BUILT_IN = new Map<string, ProviderConfig & { baseUrlEnv?: string }>([
+interface BuiltIn extends ProviderConfig {
+  baseUrlEnv?: string;
+  /** Where below its base URL a provider imitates OpenAI. */
+  chatPath?: string;
+}
+
+const BUILT_IN = new Map<string, BuiltIn>([
   [
     'anthropic',
     {
       baseUrl: 'https://api.anthropic.com',
       baseUrlEnv: 'ANTHROPIC_BASE_URL',
-      protocols: ['anthropic-messages'],
+      chatPath: '/v1',
+      protocols: ['anthropic-messages', 'openai-chat'],
       apiKeyEnv: 'ANTHROPIC_API_KEY',
     },
   ],
-  ['openai', { baseUrl: 'https://api.openai.com/v1', baseUrlEnv: 'OPENAI_BASE_URL', apiKeyEnv: 'OPENAI_API_KEY' }],
-  ['google', { baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai', apiKeyEnv: 'GEMINI_API_KEY' }],
-  ['openrouter', { baseUrl: 'https://openrouter.ai/api/v1', apiKeyEnv: 'OPENROUTER_API_KEY' }],
-  ['ollama', { baseUrl: 'http://127.0.0.1:11434/v1' }],
+  [
+    'openai',
+    {
+      baseUrl: 'https://api.openai.com/v1',
+      baseUrlEnv: 'OPENAI_BASE_URL',
+      protocols: ['openai-responses', 'openai-chat'],
+      apiKeyEnv: 'OPENAI_API_KEY',
+    },
+  ],
+  [
+    'google',
+    {
+      baseUrl: 'https://generativelanguage.googleapis.com',
+      chatPath: '/v1beta/openai',
+      protocols: ['gemini', 'openai-chat'],
+      apiKeyEnv: 'GEMINI_API_KEY',
+    },
+  ],
+  [
+    'openrouter',
+    {
+      baseUrl: 'https://openrouter.ai/api/v1',
+      protocols: ['openai-chat', 'openai-responses', 'anthropic-messages'],
+      apiKeyEnv: 'OPENROUTER_API_KEY',
+    },
+  ],
+  [
+    'ollama',
+    { baseUrl: 'http://127.0.0.1:11434/v1', protocols: ['openai-chat', 'openai-responses', 'anthropic-messages'] },
+  ],
 ]);
 
-export interface Provider {
+export interface Provider extends Quota {
   name: string;
   baseUrl: string;
+  chatPath?: string;
   protocols: ProtocolName[];
   apiKeyEnv?: string;
-  rpm?: number;
 }
 
 /** A model with all that is needed to call it. It holds a key, so it never leaves its process. */
@@ -48,18 +83,24 @@ export function resolveProvider(name: string, config: Config, env: Env): Provide
   const baseUrl = own?.baseUrl ?? (env[builtIn?.baseUrlEnv ?? ''] || builtIn?.baseUrl);
   if (!baseUrl) throw new UserError(`${CONFIG_FILE}: providers.${name}.baseUrl is required`);
   if (!URL.canParse(baseUrl)) throw new UserError(`${builtIn?.baseUrlEnv}: expected a URL (got "${baseUrl}")`);
-  return { name, protocols: ['openai-chat'], ...builtIn, ...own, baseUrl };
+  // Whatever stands in for OpenAI is surest to speak its chat protocol.
+  const isStandIn = name === 'openai' && baseUrl !== builtIn?.baseUrl;
+  const protocols = own?.protocols ??
+    (isStandIn ? builtIn?.protocols?.toReversed() : builtIn?.protocols) ?? ['openai-chat'];
+  return { name, ...builtIn, ...own, protocols, baseUrl: baseUrl.replace(/\/+$/, '') };
 }
 
-export function resolveModel(model: string, config: Config, env: Env): ModelRoute {
-  const [, providerName, name] = /^([^/\s]+)\/([^\s\p{C}]+)$/u.exec(model) ?? [];
-  if (!providerName || !name) {
-    throw new UserError(`Model "${model}" is not provider/name. Write it like anthropic/claude-sonnet-4-5.`);
-  }
+export function resolveModel(id: string, config: Config, env: Env): ModelRoute {
+  const { provider: providerName, name } = splitModel(id);
   const provider = resolveProvider(providerName, config, env);
   const key = provider.apiKeyEnv && env[provider.apiKeyEnv]?.trim();
   if (provider.apiKeyEnv && !key) {
-    throw new UserError(`Model ${model} needs a key. Set ${provider.apiKeyEnv} in the environment.`);
+    throw new UserError(`Model ${id} needs a key. Set ${provider.apiKeyEnv} in the environment.`);
   }
   return { provider, name, key };
+}
+
+/** The first of an agent's protocols that the provider speaks. */
+export function commonProtocol(provider: Provider, spoken = provider.protocols): ProtocolName | undefined {
+  return spoken.find((protocol) => provider.protocols.includes(protocol));
 }

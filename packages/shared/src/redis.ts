@@ -40,9 +40,38 @@ export class RedisKeys {
     return `${this.prefix}:artifacts:${attempt}`;
   }
 
-  /** String: the time from which a provider may be called again. */
-  pace(provider: string): string {
-    return `${this.prefix}:pace:${provider}`;
+  /** Hash: a run's `budget` and what it has `spent`, in USD; and for each model that it has given up on, why. */
+  runState(run: string): string {
+    return `${this.prefix}:run:${run}`;
+  }
+
+  /** Hash: when a provider or a model may next be called, and what was learned from its 429s. */
+  pace(scope: string): string {
+    return `${this.prefix}:pace:${scope}`;
+  }
+
+  /** Sorted set: the calls under way to a provider or a model, by when their lease ends. */
+  leases(scope: string): string {
+    return `${this.prefix}:leases:${scope}`;
+  }
+
+  /** Hash: the Pause of each paused model. */
+  get pauses(): string {
+    return `${this.prefix}:pauses`;
+  }
+
+  /** These expire. While `hold` exists, nobody calls the model; while `probe` does, nobody tries a paused one. */
+  hold(model: string): string {
+    return `${this.prefix}:hold:${model}`;
+  }
+
+  probe(model: string): string {
+    return `${this.prefix}:probe:${model}`;
+  }
+
+  /** String, expiring: what a model's calls are waiting for, in words. */
+  waiting(model: string): string {
+    return `${this.prefix}:waiting:${model}`;
   }
 }
 

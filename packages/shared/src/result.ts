@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { limitsSchema } from './limits.ts';
-import { usageSchema } from './trace.ts';
+import { type Limits, limitsSchema } from './limits.ts';
+import { NO_USAGE, usageSchema } from './trace.ts';
 
 export const checkResultSchema = z.object({
   name: z.string(),
@@ -29,6 +29,8 @@ const outcomeSchema = z.discriminatedUnion('status', [
     checks: z.array(checkResultSchema),
   }),
   z.object({ status: z.literal('error'), kind: errorKindSchema, message: z.string(), retryable: z.boolean() }),
+  // By the run's budget. The trial stays pending.
+  z.object({ status: z.literal('cut-off'), wasStarted: z.boolean() }),
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
@@ -37,6 +39,8 @@ export const attemptResultSchema = z.object({
   worker: z.string(),
   startedAt: z.number(),
   durationMs: z.number(),
+  /** For rate limits and outages, off the agent's clock. */
+  waitedMs: z.number(),
   outcome: outcomeSchema,
   /** Limits that were hit and files that were left out, in words. */
   notes: z.array(z.string()),
@@ -54,6 +58,21 @@ export const attemptResultSchema = z.object({
   artifactBytes: z.number(),
 });
 export type AttemptResult = z.infer<typeof attemptResultSchema>;
+
+/** For a trial that was settled without running. */
+export function emptyResult(worker: string, limits: Limits, outcome: Outcome): AttemptResult {
+  const nothing = {
+    durationMs: 0,
+    waitedMs: 0,
+    notes: [],
+    turns: 0,
+    usage: NO_USAGE,
+    scripted: false,
+    snapshots: [],
+    artifactBytes: 0,
+  };
+  return { attempt: crypto.randomUUID(), worker, startedAt: Date.now(), outcome, limits, ...nothing };
+}
 
 const eventBase = z.object({ trial: z.string(), attempt: z.string(), worker: z.string(), at: z.number() });
 

@@ -42,6 +42,7 @@ export type ToolCall = z.infer<typeof toolCallSchema>;
 /** One answered model call. */
 export const turnSchema = z.object({
   step: z.int(),
+  model: z.string(),
   /** Only what no earlier turn has sent. */
   input: z.array(messageSchema),
   text: z.string(),
@@ -68,5 +69,10 @@ const actSchema = z.object({
 export type ActRecord = z.infer<typeof actSchema>;
 
 /** The stored record of an attempt. */
-export const traceSchema = z.object({ turns: z.array(turnSchema), acts: z.array(actSchema) });
+export const traceSchema = z.object({
+  turns: z.array(turnSchema),
+  /** For titles and the like, or to a side model. They cost, but are no turns. */
+  sideCalls: z.array(turnSchema),
+  acts: z.array(actSchema),
+});
 export type Trace = z.infer<typeof traceSchema>;

@@ -1,8 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, messageOf, type RedisKeys } from '@evalfarm/shared';
 import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
+
+/** What a job has while it runs. */
+export interface Slot {
+  /** Nobody wants the result any more. */
+  signal: AbortSignal;
+  /** Lends the slot to other queues while the job waits for its model. */
+  idleDuring(waiting: Promise<void>): Promise<void>;
+}
 
 export interface DispatchOptions {
   redis: Redis;
@@ -10,27 +17,31 @@ export interface DispatchOptions {
   slots: number;
   log: Logger;
   canServe(queue: string): boolean;
-  /** Gives the job's result. After `signal`, nobody wants it. */
-  process(job: Job, signal: AbortSignal): Promise<unknown>;
+  process(job: Job, slot: Slot): Promise<unknown>;
 }
 
-interface Lane {
-  source: Worker;
-  busy: number;
+interface Running {
+  queue: string;
+  abort: AbortController;
+  waits: number;
+  done?: Promise<void>;
 }
 
 const LOCK_MS = 30_000;
 const IDLE_POLL_MS = 50;
 /** BullMQ's default of 1 would fail a job for good because two workers died under it. */
 const MAX_STALLS = 3;
+/** A trial that waits needs no CPU, but its container keeps its memory. */
+const MAX_JOBS_PER_SLOT = 3;
 
 /** One pool of slots over all the queues that this worker can serve. */
 export class Dispatcher {
-  private readonly lanes = new Map<string, Lane>();
-  /** By lock token: after a long outage one worker can hold the same job twice. */
-  private readonly running = new Map<string, { abort: AbortController; done: Promise<void> }>();
+  private readonly sources = new Map<string, Worker>();
+  /** Not by job id: after a long outage one worker can hold the same job twice. */
+  private readonly running = new Set<Running>();
   private readonly loop: Promise<void>;
   private stopping = false;
+  private wake = (): void => {};
 
   constructor(private readonly options: DispatchOptions) {
     this.loop = this.dispatch();
@@ -39,52 +50,65 @@ export class Dispatcher {
   /** Abandons the jobs under way, and hands them back. */
   async stop(): Promise<void> {
     this.stopping = true;
-    for (const { abort } of this.running.values()) abort.abort();
+    for (const { abort } of this.running) abort.abort();
     await this.loop;
-    await Promise.all([...this.running.values()].map(({ done }) => done));
-    await Promise.all([...this.lanes.values()].map(({ source }) => source.close(true)));
+    await Promise.all([...this.running].map(({ done }) => done));
+    await Promise.all([...this.sources.values()].map((source) => source.close(true)));
   }
 
   private async dispatch(): Promise<void> {
     while (!this.stopping) {
-      if (this.running.size >= this.options.slots) {
-        await Promise.race([...this.running.values()].map(({ done }) => done));
-        continue;
-      }
       const took = await this.takeJob().catch((error) =>
         this.options.log.warn(`could not take a job: ${messageOf(error)}`),
       );
-      if (!took) await sleep(IDLE_POLL_MS);
+      if (took) continue;
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+        setTimeout(resolve, IDLE_POLL_MS);
+      });
     }
   }
 
-  /** The queue with the fewest slots goes first, so a slow model holds no more than its share while others wait. */
+  /**
+   * The queue with the fewest slots goes first, so a slow model holds no more than its share.
+   * One whose trials wait for their model would only have more of them wait, and is passed over.
+   */
+  private queuesInTurn(): string[] {
+    const { slots } = this.options;
+    const jobsOf = (queue: string): Running[] => [...this.running].filter((job) => job.queue === queue);
+    return [...this.sources.keys()]
+      .map((queue) => ({ queue, jobs: jobsOf(queue) }))
+      .filter(({ jobs }) => jobs.length < slots && jobs.every(({ waits }) => waits === 0))
+      .sort((a, b) => a.jobs.length - b.jobs.length)
+      .map(({ queue }) => queue);
+  }
+
   private async takeJob(): Promise<boolean> {
-    await this.openLanes();
-    for (const [queue, lane] of [...this.lanes].sort(([, a], [, b]) => a.busy - b.busy)) {
+    const { slots } = this.options;
+    const working = [...this.running].filter(({ waits }) => waits === 0).length;
+    if (working >= slots || this.running.size >= MAX_JOBS_PER_SLOT * slots) return false;
+    await this.openSources();
+    for (const queue of this.queuesInTurn()) {
+      const source = this.sources.get(queue) as Worker;
       const token = randomUUID();
-      const job = await lane.source.getNextJob(token, { block: false });
+      const job = await source.getNextJob(token, { block: false });
       if (!job) continue;
       // To the back, so that equally busy queues take turns.
-      this.lanes.delete(queue);
-      this.lanes.set(queue, lane);
-      const abort = new AbortController();
-      if (this.stopping) abort.abort();
-      lane.busy++;
-      const done = this.work(job, token, abort).finally(() => {
-        lane.busy--;
-        this.running.delete(token);
-      });
-      this.running.set(token, { abort, done });
+      this.sources.delete(queue);
+      this.sources.set(queue, source);
+      const running: Running = { queue, abort: new AbortController(), waits: 0 };
+      if (this.stopping) running.abort.abort();
+      this.running.add(running);
+      running.done = this.work(job, token, running);
       return true;
     }
     return false;
   }
 
-  private async openLanes(): Promise<void> {
+  private async openSources(): Promise<void> {
     const { redis, keys, canServe, log } = this.options;
     for (const queue of await redis.smembers(keys.queues)) {
-      if (this.lanes.has(queue) || !canServe(queue)) continue;
+      if (this.sources.has(queue) || !canServe(queue)) continue;
       const settings = {
         connection: redis,
         prefix: keys.prefix,
@@ -93,19 +117,25 @@ export class Dispatcher {
         skipVersionCheck: true,
       };
       const source = new Worker(queue, null, settings).on('error', (error) => log.debug({ queue }, messageOf(error)));
-      this.lanes.set(queue, { source, busy: 0 });
+      this.sources.set(queue, source);
       await source.startStalledCheckTimer();
     }
   }
 
   /** Without a processor, BullMQ leaves it to us to keep the lock and to finish the job. */
-  private async work(job: Job, token: string, abort: AbortController): Promise<void> {
+  private async work(job: Job, token: string, running: Running): Promise<void> {
+    const { abort } = running;
     const renew = async (): Promise<void> => {
       if ((await job.extendLock(token, LOCK_MS).catch(() => 1)) === 0) abort.abort();
     };
     const renewal = setInterval(renew, LOCK_MS / 4);
+    const idleDuring = (waiting: Promise<void>): Promise<void> => {
+      running.waits++;
+      this.wake();
+      return waiting.finally(() => running.waits--);
+    };
     try {
-      const result = await this.options.process(job, abort.signal);
+      const result = await this.options.process(job, { signal: abort.signal, idleDuring });
       if (abort.signal.aborted) await job.moveToWait(token);
       else await job.moveToCompleted(result, token, false);
     } catch (error) {
@@ -113,6 +143,8 @@ export class Dispatcher {
       this.options.log.warn({ job: job.id }, `could not finish a job: ${messageOf(error)}`);
     } finally {
       clearInterval(renewal);
+      this.running.delete(running);
+      this.wake();
     }
   }
 }

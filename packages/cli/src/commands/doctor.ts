@@ -8,19 +8,14 @@ import {
   resolveProvider,
 } from '@evalfarm/shared';
 import { defaultSlots, probeSandbox, WorkerHost } from '@evalfarm/worker';
+import { type Finding, proveAgents } from '../agent-proof/prove.ts';
 import { EXIT } from '../exit-codes.ts';
 import { startPrivateRedis } from '../local-farm/redis.ts';
 import type { CommonOptions } from '../options.ts';
 import { inert, paint, printResult, table, tell } from '../view/text.ts';
 
-interface Finding {
-  name: string;
-  ok: boolean;
-  detail: string;
-}
-
 /** Tries each part for real, and builds the default image if the engine lacks it. */
-export default async function doctor(options: CommonOptions): Promise<number> {
+export default async function doctor(options: CommonOptions & { agent?: string[]; image?: string }): Promise<number> {
   const checks: Finding[] = [];
   const examine = async (name: string, look: () => string | Promise<string>): Promise<void> => {
     try {
@@ -43,6 +38,8 @@ export default async function doctor(options: CommonOptions): Promise<number> {
     const { facts } = host.engine;
     return `${facts.version}, ${plural(facts.cpus, 'CPU')}, ${formatBytes(facts.memoryBytes)}, ${defaultSlots(facts)} trials at once`;
   });
+
+  if (checks.every((check) => check.ok)) checks.push(...(await proveAgents(options.agent ?? [], options.image)));
 
   const ok = checks.every((check) => check.ok);
   const rows = checks.map((check) => [

@@ -2,7 +2,7 @@ import { findRun, problemsOf, type RunSummary, Store, summarize } from '@evalfar
 import { shellQuote } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
 import { type CommonOptions, DEFAULT_STORE } from '../options.ts';
-import { renderReport } from '../view/report.ts';
+import { howToFinish, renderReport } from '../view/report.ts';
 import { printResult, tell } from '../view/text.ts';
 
 interface Options extends CommonOptions {
@@ -18,8 +18,9 @@ export default function report(id: string | undefined, options: Options): number
 
 /** Ends a command that ran trials. */
 export function printOutcome(store: Store, id: string, options: CommonOptions): number {
-  const { total, passed, failed, pending } = printReport(store, id, options);
-  if (pending > 0 && (options.json || !process.stdout.isTTY)) tell(`To finish: ${resumeCommand(id, options)}`);
+  const summary = printReport(store, id, options);
+  const { total, passed, failed, pending } = summary;
+  if (pending > 0 && (options.json || !process.stdout.isTTY)) tell(howToFinish(summary, resumeCommand(id, options)));
   return passed + failed < total ? EXIT.unscored : EXIT.ok;
 }
 

@@ -1,35 +1,51 @@
-import { createRun, loadSuites, planRun, resolveTargets, Store, selectTests } from '@evalfarm/scheduler';
+import {
+  createRun,
+  demandPrices,
+  estimate,
+  loadSuites,
+  type Plan,
+  planRun,
+  resolveTargets,
+  Store,
+  selectTests,
+} from '@evalfarm/scheduler';
 import { durationMs, type Limits, loadConfig, parseInput, resolveModel } from '@evalfarm/shared';
-import type { CommonOptions, Permissions, Selection } from '../options.ts';
+import { EXIT } from '../exit-codes.ts';
+import type { CommonOptions, Permissions, Selection, SweepOptions } from '../options.ts';
 import { Sweep } from '../sweep.ts';
-import { tell } from '../view/text.ts';
+import { renderPlan } from '../view/plan.ts';
+import { printResult, tell } from '../view/text.ts';
 import { printOutcome } from './report.ts';
 
-interface Options extends CommonOptions, Selection, Permissions {
+interface Options extends CommonOptions, Selection, Permissions, SweepOptions {
   model?: string[];
   agent?: string[];
   repeats: number;
-  concurrency?: number;
   timeout?: string;
   maxTurns?: number;
+  budget?: number;
+  dryRun?: boolean;
 }
 
 export default async function run(suites: string[], options: Options): Promise<number> {
-  const { agent = [], model = [] } = options;
+  const { agent: agents = [], model: models = [], budget } = options;
   const config = loadConfig(process.cwd());
   const { tests, blobs } = await loadSuites(suites, process.cwd());
-  const targets = await resolveTargets(agent, model, config, blobs);
-  for (const target of targets) if (target.model !== null) resolveModel(target.model, config, process.env);
+  const { targets, notices } = await resolveTargets({ agents, models }, config, process.env, blobs);
   const plan = planRun({ tests: selectTests(tests, options), blobs }, targets, {
     ...options,
     limits: overrides(options),
   });
-  for (const notice of plan.notices) tell(notice);
+  const capped = plan.tests.find(({ limits }) => limits.maxCostUsd);
+  if (budget || capped) await demandPrices(targets, budget ? '--budget' : `The cost limit of the test ${capped?.name}`);
+  for (const notice of [...notices, ...plan.notices]) tell(notice);
+  if (options.dryRun) return printPlan(plan, options);
+  for (const { modelSpec } of targets) if (modelSpec) resolveModel(modelSpec.id, config, process.env);
 
-  await using sweep = new Sweep(options.concurrency);
+  await using sweep = new Sweep(options);
   await sweep.ready();
   using store = Store.create(options.store);
-  const created = createRun(store, plan);
+  const created = createRun(store, plan, budget);
   using _lock = store.lockRun(created.id);
   await sweep.finish(store, created);
   return printOutcome(store, created.id, options);
@@ -40,4 +56,20 @@ function overrides({ timeout, maxTurns }: Options): Partial<Limits> {
     ...(timeout === undefined ? {} : { timeoutMs: parseInput(durationMs, timeout, '--timeout') }),
     ...(maxTurns === undefined ? {} : { maxTurns }),
   };
+}
+
+function printPlan(plan: Plan, options: Options): number {
+  using store = Store.exists(options.store) ? Store.open(options.store) : undefined;
+  const targets = estimate(plan, store);
+  const total = targets.reduce((sum, { trials }) => sum + trials, 0);
+  const costUsd = targets.reduce<number | null>(
+    (sum, one) => (sum === null || one.costUsd === null ? null : sum + one.costUsd),
+    0,
+  );
+  printResult(
+    options,
+    { tests: plan.tests.map(({ name }) => name), repeats: plan.repeats, total, costUsd, targets },
+    renderPlan,
+  );
+  return EXIT.ok;
 }

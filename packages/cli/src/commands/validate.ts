@@ -45,7 +45,7 @@ function readOnly({ tests }: LoadedSuites, { strict = false }: Options): { run: 
 
 async function prove(suites: LoadedSuites, options: Options): Promise<{ run: string; tests: TestValidation[] }> {
   const plan = planValidation(suites, options);
-  await using sweep = new Sweep(options.concurrency);
+  await using sweep = new Sweep(options);
   await sweep.ready();
   using store = Store.create(options.store);
   const run = createRun(store, plan);

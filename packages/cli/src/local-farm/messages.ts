@@ -3,6 +3,7 @@ import type { FarmAddress } from '@evalfarm/shared';
 /** The farm process's one argument, as JSON. */
 export interface FarmSettings {
   workerId: string;
+  configFolder: string;
   slots: number | undefined;
 }
 

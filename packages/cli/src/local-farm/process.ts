@@ -8,7 +8,7 @@ import { type PrivateRedis, startPrivateRedis } from './redis.ts';
 /** Handing jobs back needs Redis, which may be the thing that died. */
 const WORKER_STOP_MS = 3000;
 
-const { workerId, slots }: FarmSettings = JSON.parse(process.argv[2] ?? '');
+const { workerId, slots, configFolder }: FarmSettings = JSON.parse(process.argv[2] ?? '');
 const log = createLogger('warn', (message) => console.error(message));
 let host: WorkerHost | undefined;
 let redis: PrivateRedis | undefined;
@@ -41,7 +41,7 @@ async function start(): Promise<void> {
   void redis.exited.then(shutDown);
   if (shuttingDown) return;
   const address = { url: redis.socket, prefix: DEFAULT_PREFIX };
-  worker = startWorker({ farm: address, host, config: loadConfig(process.cwd()), env: process.env, slots });
+  worker = startWorker({ farm: address, host, config: loadConfig(configFolder), env: process.env, slots });
   send({ type: 'ready', address });
 }
 

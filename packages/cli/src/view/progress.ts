@@ -1,7 +1,7 @@
-import type { Recorded, Run, RunObserver, RunSummary } from '@evalfarm/scheduler';
+import type { Activity, Recorded, Run, RunObserver, RunSummary } from '@evalfarm/scheduler';
 import { formatDuration } from '@evalfarm/shared';
 import { createLogUpdate } from 'log-update';
-import { formatScore, inert, oneLine, table, targetName, tell } from './text.ts';
+import { formatScore, inert, oneLine, table, targetName, tell, waitLine } from './text.ts';
 
 const BAR_WIDTH = 24;
 const REDRAW_MS = 200;
@@ -25,7 +25,8 @@ export class Progress implements RunObserver {
   private readonly total: number;
   private readonly doneBefore: number;
   private done: number;
-  private running = 0;
+  private activity: Activity = { running: 0, waits: [] };
+  private readonly toldWaits = new Set<string>();
 
   constructor(
     private readonly run: Run,
@@ -37,11 +38,17 @@ export class Progress implements RunObserver {
     this.done = this.doneBefore;
   }
 
-  onRunning(trials: number): void {
-    this.running = trials;
+  onActivity(activity: Activity): void {
+    this.activity = activity;
+    // A pause has been announced already, and a terminal shows the other waits as they come and go.
+    for (const line of this.live ? [] : activity.waits.filter(({ paused }) => !paused).map(waitLine)) {
+      if (!this.toldWaits.has(line)) tell(line);
+      this.toldWaits.add(line);
+    }
   }
 
   onRecorded({ effect, trial, result: { outcome, durationMs } }: Recorded): void {
+    if (outcome.status === 'cut-off') return;
     const target = this.run.targets[trial.target];
     const what = `${this.run.tests[trial.test]?.name}  ${target && targetName(target)}  ${trial.id}`;
     const error = outcome.status === 'error' ? `  ${outcome.kind}: ${oneLine(outcome.message)}` : '';
@@ -55,8 +62,6 @@ export class Progress implements RunObserver {
     const verdict =
       outcome.status === 'error' ? 'error' : `${outcome.passed ? 'pass' : 'fail'} ${formatScore(outcome.score)}`;
     if (!this.live) tell(`[${this.done}/${this.total}] ${verdict}  ${what}  ${formatDuration(durationMs)}${error}`);
-    // The first error may well be a wrong key, which is worth knowing before the run is over.
-    else if (error && counts.errors === 1) this.say(`error  ${what}${error}`);
   }
 
   say(message: string): void {
@@ -90,8 +95,8 @@ export class Progress implements RunObserver {
         ? formatDuration(Math.ceil(((this.total - this.done) * elapsedMs) / doneHere / 1000) * 1000)
         : 'unknown';
     const elapsed = formatDuration(Math.floor(elapsedMs / 1000) * 1000);
-    this.live?.(
-      `${table(rows)}\n${this.done}/${this.total} done, ${this.running} running, ${elapsed} elapsed, ETA ${eta}`,
-    );
+    const { running, waits } = this.activity;
+    const totals = `${this.done}/${this.total} done, ${running} running, ${elapsed} elapsed, ETA ${eta}`;
+    this.live?.([table(rows), ...waits.map(waitLine), totals].join('\n'));
   }
 }

@@ -14,6 +14,7 @@ export interface ReportView {
   all?: boolean;
 }
 
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 const PROBLEMS_PER_TARGET = 30;
 
 export function describeRun({ id, tests, targets, repeats }: Run, trials: number): string {
@@ -39,7 +40,7 @@ function label(target: TargetSummary): string {
   return targetName(target) + (target.scripted ? ' (scripted)' : target.baseline ? ' (baseline)' : '');
 }
 
-function interval({ interval }: Tally): string {
+function interval({ interval }: Pick<Tally, 'interval'>): string {
   return interval ? interval.map((bound) => bound.toFixed(2)).join('–') : '-';
 }
 
@@ -50,6 +51,12 @@ function scoreTable({ summary, k = [] }: ReportView): string {
     ['95% interval', interval],
     ['passed', ({ passed, failed }) => `${passed}/${passed + failed}`],
   ];
+  if (hasUnevenTests(summary)) {
+    columns.push([
+      `on ${plural(summary.sharedTests, 'shared test')}`,
+      ({ shared }) => (shared ? `${formatScore(shared.score)} (${interval(shared)})` : '-'),
+    ]);
+  }
   for (const one of k) {
     columns.push([`pass@${one}`, ({ passAtK }) => formatScore(passAtK[one] ?? null)]);
     columns.push([`pass^${one}`, ({ passHatK }) => formatScore(passHatK[one] ?? null)]);
@@ -59,12 +66,23 @@ function scoreTable({ summary, k = [] }: ReportView): string {
     columns.push(['if errors were 0', (target) => formatScore(target.scoreWithErrorsAsZero)]);
   }
   if (summary.pending > 0) columns.push(['pending', ({ pending }) => String(pending)]);
-  if (summary.targets.some(({ model }) => model))
+  if (summary.targets.some(({ model }) => model)) {
+    columns.push([
+      'tokens in/out',
+      ({ model, usage }) =>
+        model ? `${COMPACT.format(usage.inputTokens)}/${COMPACT.format(usage.outputTokens)}` : '-',
+    ]);
     columns.push(['cost', ({ model, costUsd }) => (model ? formatCost(costUsd) : '-')]);
+  }
+  const rankOf = ({ shared }: TargetSummary): number => shared?.rank ?? summary.targets.length + 1;
   return headed(
     columns.map(([title]) => title),
-    summary.targets.map((target) => columns.map(([, cell]) => cell(target))),
+    summary.targets.toSorted((a, b) => rankOf(a) - rankOf(b)).map((target) => columns.map(([, cell]) => cell(target))),
   );
+}
+
+function hasUnevenTests({ targets, sharedTests }: RunSummary): boolean {
+  return targets.some(({ scoredTests }) => scoredTests > sharedTests);
 }
 
 function tagTable(targets: TargetSummary[]): string {
@@ -106,14 +124,23 @@ function problemLine({ kind, name, count, reason }: Problem): string {
   return `${title}${count > 1 ? ` (×${count})` : ''}${reason ? `: ${oneLine(reason, kind === 'check' ? 160 : 400)}` : ''}`;
 }
 
-function footnotes({ summary: { targets, failed, errors, pending }, resume }: ReportView): string {
+export function howToFinish({ pending, budgetUsd, costUsd }: RunSummary, resume: string): string {
+  const isSpent = budgetUsd !== null && (costUsd ?? budgetUsd) >= budgetUsd - 1e-9;
+  const cause = isSpent ? `The budget of ${formatCost(budgetUsd)} is spent, with ` : '';
+  return `${cause}${plural(pending, 'trial')} to go. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
+}
+
+function footnotes({ summary, resume }: ReportView): string {
+  const { targets, failed, errors, pending } = summary;
   return [
+    hasUnevenTests(summary) &&
+      'The targets have scores on different tests, so they are ranked only on those that they share.',
     targets.some(({ scripted }) => scripted) &&
       'A scripted target was answered by the mock provider. Its score says nothing about a model.',
     failed + errors > 0 && 'To look into a trial: evalfarm show <trial>',
     errors > 0 &&
       `Errors are not the agent's fault, and are outside the score. To retry them: ${resume} --retry-errors`,
-    pending > 0 && `${plural(pending, 'trial')} to go. To finish: ${resume}`,
+    pending > 0 && howToFinish(summary, resume),
   ]
     .filter(Boolean)
     .join('\n');

@@ -1,4 +1,6 @@
 import { styleText } from 'node:util';
+import type { Activity } from '@evalfarm/scheduler';
+import { formatUsd } from '@evalfarm/shared';
 import stringWidth from 'string-width';
 
 /** Spells out control characters, so that what an agent wrote cannot drive the terminal. */
@@ -49,11 +51,24 @@ export function formatScore(score: number | null): string {
 }
 
 export function formatCost(usd: number | null): string {
-  return usd === null ? 'unknown' : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  return usd === null ? 'unknown' : formatUsd(usd);
 }
 
-export function targetName({ agent, model }: { agent: string; model: string | null }): string {
-  return inert(model === null ? agent : `${agent} ${model}`);
+export function targetName({
+  agent,
+  agentVersion,
+  model,
+}: {
+  agent: string;
+  agentVersion?: string | null;
+  model: string | null;
+}): string {
+  const name = agentVersion ? `${agent.replace(/@.*/, '')}@${agentVersion}` : agent;
+  return inert(model === null ? name : `${name} ${model}`);
+}
+
+export function waitLine({ model, reason, paused }: Activity['waits'][number]): string {
+  return oneLine(`${model} ${paused ? 'is paused:' : 'is waiting for'} ${reason}`, 300);
 }
 
 /** Prints a command's result on stdout, as JSON or as text. */

@@ -1,5 +1,14 @@
 import type { TrialDetail } from '@evalfarm/scheduler';
-import { type ActRecord, clip, formatBytes, formatDuration, plural, type Turn, type Usage } from '@evalfarm/shared';
+import {
+  type ActRecord,
+  clip,
+  formatBytes,
+  formatDuration,
+  type Outcome,
+  plural,
+  type Turn,
+  type Usage,
+} from '@evalfarm/shared';
 import { formatCost, formatScore, indent, inert, oneLine, paint, table, targetName } from './text.ts';
 
 type Quote = (title: string, text: string | undefined) => string[];
@@ -14,7 +23,8 @@ export function renderTrial(trial: TrialDetail, full: boolean): string {
   const sections = [
     facts(trial),
     checks(trial),
-    ...trial.trace.map((turn, index) => renderTurn(turn, index, quote)),
+    ...trial.trace.map((turn, index) => renderTurn(turn, `Turn ${index + 1}`, quote)),
+    ...trial.sideCalls.map((call) => renderTurn(call, `Side call to ${oneLine(call.model)}`, quote)),
     ...trial.acts.map((act) => renderAct(act, trial.trace.length > 0, quote)),
     attempts(trial),
   ];
@@ -26,7 +36,7 @@ function tokens({ inputTokens, outputTokens, cacheReadTokens, estimated }: Usage
 }
 
 function facts(trial: TrialDetail): string {
-  const { limits, usage, error, ended, durationMs } = trial;
+  const { limits, usage, error, ended, durationMs, waitedMs } = trial;
   const limitTexts = [
     formatDuration(limits.timeoutMs),
     plural(limits.maxTurns, 'turn'),
@@ -44,7 +54,12 @@ function facts(trial: TrialDetail): string {
     ['ended', ended],
     ['error', error && `${error.kind}: ${error.message}`],
     ...trial.notes.map((note): [string, string] => ['note', note]),
-    ['time', durationMs !== null && formatDuration(durationMs)],
+    [
+      'time',
+      durationMs !== null &&
+        formatDuration(durationMs) +
+          (waitedMs ? `, of which ${formatDuration(waitedMs)} waiting for the provider` : ''),
+    ],
     [
       'usage',
       trial.model &&
@@ -68,9 +83,9 @@ function checks({ checks }: TrialDetail): string {
     .join('\n');
 }
 
-function renderTurn(turn: Turn, index: number, quote: Quote): string {
+function renderTurn(turn: Turn, title: string, quote: Quote): string {
   return [
-    paint('bold', `Turn ${index + 1}: ${turn.stop_reason}, ${tokens(turn.usage)}, ${formatDuration(turn.durationMs)}`),
+    paint('bold', `${title}: ${turn.stop_reason}, ${tokens(turn.usage)}, ${formatDuration(turn.durationMs)}`),
     ...turn.input.flatMap(({ role, text }) => quote(role, text)),
     ...quote('reasoning', turn.reasoning),
     ...quote('assistant', turn.text),
@@ -99,12 +114,15 @@ function renderAct({ step, prompt, answer, agent, run }: ActRecord, hasTurns: bo
 function attempts({ history }: TrialDetail): string {
   if (history.length < 2) return '';
   const rows = history.map(({ worker, startedAt, result }, index) => {
-    const outcome = result?.outcome;
-    const ending =
-      outcome?.status === 'error'
-        ? `${outcome.kind} error: ${oneLine(outcome.message)}`
-        : outcome && `scored ${formatScore(outcome.score)}`;
-    return [String(index + 1), new Date(startedAt).toISOString(), inert(worker), ending ?? 'never finished'];
+    return [String(index + 1), new Date(startedAt).toISOString(), inert(worker), ending(result?.outcome)];
   });
   return `${paint('bold', 'Attempts')} (see one with --attempt N)\n${table(rows)}`;
+}
+
+function ending(outcome: Outcome | undefined): string {
+  if (!outcome) return 'never finished';
+  if (outcome.status === 'cut-off') return "cut off by the run's budget";
+  return outcome.status === 'error'
+    ? `${outcome.kind} error: ${oneLine(outcome.message)}`
+    : `scored ${formatScore(outcome.score)}`;
 }

@@ -23,7 +23,7 @@ export function problemsOf(store: Store, run: Run): Problem[][] {
       const problem = byTarget[target]?.get(key) ?? { kind, test, name, reason, count: 0, trial: id };
       byTarget[target]?.set(key, { ...problem, count: problem.count + 1 });
     };
-    if (!result) continue;
+    if (!result || result.outcome.status === 'cut-off') continue;
     const { outcome, notes } = result;
     if (outcome.status === 'error') {
       add('error', null, outcome.kind, outcome.message);

@@ -6,6 +6,7 @@ import { type TrialRecord, trialRecord } from './trial-record.ts';
 
 export interface TrialDetail extends TrialRecord {
   trace: Trace['turns'];
+  sideCalls: Trace['sideCalls'];
   acts: Trace['acts'];
   /** Every attempt, oldest first. */
   history: StoredAttempt[];
@@ -29,9 +30,9 @@ export function trialDetail(
     ? history[attempt - 1]?.result
     : (trial.result ?? history.findLast((one) => one.result)?.result);
   const blob = store.blob(result?.trace ?? '');
-  const { turns, acts } = blob ? traceSchema.parse(blobJson(blob)) : { turns: [], acts: [] };
+  const { turns, ...rest } = blob ? traceSchema.parse(blobJson(blob)) : { turns: [], sideCalls: [], acts: [] };
   return {
-    detail: { ...trialRecord(findRun(store, trial.run), { ...trial, result }), trace: turns, acts, history },
+    detail: { ...trialRecord(findRun(store, trial.run), { ...trial, result }), trace: turns, ...rest, history },
     snapshot: () => store.blob(result?.snapshots.at(-1) ?? ''),
   };
 }

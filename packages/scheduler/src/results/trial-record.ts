@@ -2,6 +2,7 @@ import type { CheckResult, Ended, ErrorKind, Limits, Usage } from '@evalfarm/sha
 import type { PlannedTest } from '../plan.ts';
 import type { Run } from '../store/runs.ts';
 import type { StoredTrial, TrialStatus } from '../store/trials.ts';
+import { versionOf } from '../targets/agents.ts';
 
 /** A trial as users get it. Scripts rely on these fields. */
 export interface TrialRecord {
@@ -10,6 +11,7 @@ export interface TrialRecord {
   suite: string;
   test: string;
   agent: string;
+  agentVersion: string | null;
   model: string | null;
   repeat: number;
   status: TrialStatus;
@@ -25,6 +27,7 @@ export interface TrialRecord {
   attempts: number;
   worker: string | null;
   durationMs: number | null;
+  waitedMs: number | null;
   notes: string[];
   limits: Limits;
   image: string | null;
@@ -33,7 +36,7 @@ export interface TrialRecord {
 
 export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
   const test = run.tests[trial.test] as PlannedTest;
-  const { agent, model, scripted } = run.targets[trial.target] as Run['targets'][number];
+  const { agent, model, scripted, spec } = run.targets[trial.target] as Run['targets'][number];
   const { result } = trial;
   const scored = result?.outcome.status === 'scored' ? result.outcome : undefined;
   const failed = result?.outcome.status === 'error' ? result.outcome : undefined;
@@ -43,6 +46,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     suite: test.suite,
     test: test.name,
     agent,
+    agentVersion: versionOf(spec),
     model,
     repeat: trial.repeat,
     status: trial.status,
@@ -57,6 +61,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     attempts: trial.attempts,
     worker: result?.worker ?? null,
     durationMs: result?.durationMs ?? null,
+    waitedMs: result?.waitedMs ?? null,
     notes: result?.notes ?? [],
     limits: result?.limits ?? test.limits,
     image: result?.image ?? null,

@@ -7,7 +7,9 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     created_at INTEGER NOT NULL,
-    repeats INTEGER NOT NULL
+    repeats INTEGER NOT NULL,
+    budget_usd REAL,
+    activity TEXT          -- JSON; true only while the run is locked
   ) STRICT;
 
   CREATE TABLE tests (
@@ -27,7 +29,7 @@ export const MIGRATIONS: string[] = [
     agent TEXT NOT NULL,
     model TEXT,
     spec TEXT NOT NULL,    -- JSON
-    price TEXT,            -- JSON
+    model_spec TEXT,       -- JSON
     scripted INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (run, position)
   ) STRICT;
@@ -46,8 +48,14 @@ export const MIGRATIONS: string[] = [
     score REAL,
     passed INTEGER,
     cost_usd REAL DEFAULT 0,              -- of all its calls; NULL once one has no price
+    input_tokens INTEGER NOT NULL DEFAULT 0,
+    output_tokens INTEGER NOT NULL DEFAULT 0,
+    cache_read_tokens INTEGER NOT NULL DEFAULT 0,
+    cache_write_tokens INTEGER NOT NULL DEFAULT 0,
+    estimated INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (run, number)
   ) STRICT, WITHOUT ROWID;
+  CREATE INDEX pending_trials ON trials (run, target, number) WHERE status = 'pending';
 
   CREATE TABLE attempts (
     id TEXT PRIMARY KEY,

@@ -11,7 +11,7 @@ export interface Delivery {
 
 /** What a result did to its trial. */
 export interface Recorded {
-  effect: 'settled' | 'retry';
+  effect: 'settled' | 'retry' | 'cut-off';
   trial: TrialRow;
   result: AttemptResult;
 }
@@ -37,7 +37,15 @@ function recordEvent(store: Store, event: AttemptEvent): void {
   const { changes } = store
     .sql('INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?)')
     .run(attempt, seq, at, JSON.stringify(usage), costUsd);
-  if (changes > 0) store.sql('UPDATE trials SET cost_usd = cost_usd + ? WHERE id = ?').run(costUsd, trial);
+  if (changes === 0) return;
+  store
+    .sql(
+      `UPDATE trials SET cost_usd = cost_usd + @costUsd, estimated = estimated OR @estimated,
+         input_tokens = input_tokens + @inputTokens, output_tokens = output_tokens + @outputTokens,
+         cache_read_tokens = cache_read_tokens + @cacheReadTokens, cache_write_tokens = cache_write_tokens + @cacheWriteTokens
+       WHERE id = @trial`,
+    )
+    .run({ ...usage, estimated: Number(usage.estimated), costUsd, trial });
 }
 
 function recordResult(store: Store, { trial: id, round, result, artifacts }: Delivery): Recorded | undefined {
@@ -45,14 +53,19 @@ function recordResult(store: Store, { trial: id, round, result, artifacts }: Del
   if (!trial) return undefined;
   const { attempt, worker, startedAt, outcome } = result;
   store.putBlobs(artifacts);
-  store
-    .sql('INSERT INTO attempts VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET result = excluded.result')
-    .run(attempt, id, worker, startedAt, JSON.stringify(result));
+  if (outcome.status !== 'cut-off' || outcome.wasStarted)
+    store
+      .sql('INSERT INTO attempts VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET result = excluded.result')
+      .run(attempt, id, worker, startedAt, JSON.stringify(result));
   if (result.scripted)
     store.sql('UPDATE targets SET scripted = 1 WHERE run = ? AND position = ?').run(trial.run, trial.target);
 
-  // The first score counts. An error counts only from the round that the trial is waiting for.
-  if (trial.status !== 'pending' || (outcome.status === 'error' && round !== trial.round)) return undefined;
+  // The first score counts. Anything else counts only from the round that the trial is waiting for.
+  if (trial.status !== 'pending' || (outcome.status !== 'scored' && round !== trial.round)) return undefined;
+  if (outcome.status === 'cut-off') {
+    store.sql('UPDATE trials SET round = round + 1 WHERE id = ?').run(id);
+    return { effect: 'cut-off', trial, result };
+  }
   if (outcome.status === 'error' && outcome.retryable && trial.failures + 1 < MAX_ROUNDS) {
     store.sql('UPDATE trials SET round = round + 1, failures = failures + 1 WHERE id = ?').run(id);
     return { effect: 'retry', trial: { ...trial, round: trial.round + 1, failures: trial.failures + 1 }, result };

@@ -2,29 +2,31 @@ import {
   agentSpecSchema,
   type BlobHash,
   limitsSchema,
+  modelSpecSchema,
   newRunId,
   trialId,
   UserError,
   unknownName,
 } from '@evalfarm/shared';
 import type { Plan, PlannedTest } from '../plan.ts';
-import type { Target } from '../targets.ts';
+import type { Target } from '../targets/targets.ts';
 import type { Store } from './store.ts';
 
 export interface Run {
   id: string;
   createdAt: number;
   repeats: number;
+  budgetUsd: number | null;
   tests: PlannedTest[];
   /** `scripted` is set once the mock provider has answered for a target. */
   targets: (Target & { scripted: boolean })[];
 }
 
 /** Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly. */
-export function createRun(store: Store, plan: Plan): Run {
+export function createRun(store: Store, plan: Plan, budgetUsd?: number): Run {
   const id = newRunId();
   store.transaction(() => {
-    store.sql('INSERT INTO runs VALUES (?, ?, ?)').run(id, Date.now(), plan.repeats);
+    store.sql('INSERT INTO runs VALUES (?, ?, ?, ?, NULL)').run(id, Date.now(), plan.repeats, budgetUsd ?? null);
     store.putBlobs(plan.blobs);
     for (const hash of plan.blobs.keys()) store.sql('INSERT INTO plan_blobs VALUES (?, ?)').run(id, hash);
     for (const [position, { suite, name, tags, spec, limits }] of plan.tests.entries()) {
@@ -32,10 +34,10 @@ export function createRun(store: Store, plan: Plan): Run {
         .sql('INSERT INTO tests VALUES (?, ?, ?, ?, ?, ?, ?)')
         .run(id, position, suite, name, JSON.stringify(tags), spec, JSON.stringify(limits));
     }
-    for (const [position, { agent, model, spec, price }] of plan.targets.entries()) {
+    for (const [position, { agent, model, spec, modelSpec }] of plan.targets.entries()) {
       store
-        .sql('INSERT INTO targets (run, position, agent, model, spec, price) VALUES (?, ?, ?, ?, ?, ?)')
-        .run(id, position, agent, model, JSON.stringify(spec), price ? JSON.stringify(price) : null);
+        .sql('INSERT INTO targets (run, position, agent, model, spec, model_spec) VALUES (?, ?, ?, ?, ?, ?)')
+        .run(id, position, agent, model, JSON.stringify(spec), modelSpec && JSON.stringify(modelSpec));
     }
     const insert = store.sql('INSERT INTO trials (id, run, number, test, target, repeat) VALUES (?, ?, ?, ?, ?, ?)');
     let number = 0;
@@ -51,8 +53,8 @@ export function createRun(store: Store, plan: Plan): Run {
 /** Without an id, the latest. */
 export function findRun(store: Store, id?: string): Run {
   const row = store
-    .sql<{ id: string; createdAt: number; repeats: number }>(
-      'SELECT id, created_at AS createdAt, repeats FROM runs WHERE id = coalesce(?, id) ORDER BY rowid DESC LIMIT 1',
+    .sql<Omit<Run, 'tests' | 'targets'>>(
+      'SELECT id, created_at AS createdAt, repeats, budget_usd AS budgetUsd FROM runs WHERE id = coalesce(?, id) ORDER BY rowid DESC LIMIT 1',
     )
     .get(id ?? null);
   if (row) return { ...row, tests: testsOf(store, row.id), targets: targetsOf(store, row.id) };
@@ -76,15 +78,15 @@ function testsOf(store: Store, run: string): PlannedTest[] {
 
 function targetsOf(store: Store, run: string): Run['targets'] {
   return store
-    .sql<{ agent: string; model: string | null; spec: string; price: string | null; scripted: number }>(
-      'SELECT agent, model, spec, price, scripted FROM targets WHERE run = ? ORDER BY position',
+    .sql<{ agent: string; model: string | null; spec: string; modelSpec: string | null; scripted: number }>(
+      'SELECT agent, model, spec, model_spec AS modelSpec, scripted FROM targets WHERE run = ? ORDER BY position',
     )
     .all(run)
-    .map(({ agent, model, spec, price, scripted }) => ({
+    .map(({ agent, model, spec, modelSpec, scripted }) => ({
       agent,
       model,
       spec: agentSpecSchema.parse(JSON.parse(spec)),
-      price: price ? JSON.parse(price) : undefined,
+      modelSpec: modelSpec === null ? null : modelSpecSchema.parse(JSON.parse(modelSpec)),
       scripted: scripted === 1,
     }));
 }
@@ -94,4 +96,16 @@ export function planBlobHashes(store: Store, run: string): BlobHash[] {
     .sql<{ hash: string }>('SELECT hash FROM plan_blobs WHERE run = ?')
     .all(run)
     .map(({ hash }) => hash);
+}
+
+export function setBudget(store: Store, run: string, usd: number): void {
+  store.sql('UPDATE runs SET budget_usd = ? WHERE id = ?').run(usd, run);
+}
+
+export function saveActivity(store: Store, run: string, json: string): void {
+  store.sql('UPDATE runs SET activity = ? WHERE id = ?').run(json, run);
+}
+
+export function savedActivity(store: Store, run: string): string | null | undefined {
+  return store.sql<{ activity: string | null }>('SELECT activity FROM runs WHERE id = ?').get(run)?.activity;
 }

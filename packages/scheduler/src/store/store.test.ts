@@ -18,13 +18,22 @@ function twoByTwo() {
   const store = Store.create(folder);
   const run = createRun(store, {
     tests: ['a', 'b'].map((name) => ({ suite: 's', name, tags: [name], spec: '', limits: DEFAULT_LIMITS })),
-    targets: [{ agent: 'nop', model: null, spec: { kind: 'nop' } }],
+    targets: [{ agent: 'nop', model: null, modelSpec: null, spec: { kind: 'nop' } }],
     cells: [0, 1].map((test) => ({ test, target: 0, repeats: 2 })),
     repeats: 2,
     blobs: new BlobSet(),
   });
   const deliver = (number, attempt, outcome, round = 0) => {
-    const facts = { worker: 'w', startedAt: 1, durationMs: 1, notes: [], turns: 0, usage: NO_USAGE, scripted: false };
+    const facts = {
+      worker: 'w',
+      startedAt: 1,
+      durationMs: 1,
+      waitedMs: 0,
+      notes: [],
+      turns: 0,
+      usage: NO_USAGE,
+      scripted: false,
+    };
     const result = { ...facts, attempt, outcome, limits: DEFAULT_LIMITS, snapshots: [], artifactBytes: 0 };
     return record(store, [], [{ trial: `${run.id}.${number}`, round, result, artifacts: [] }]).map(
       ({ effect }) => effect,

@@ -5,6 +5,8 @@ import Sqlite from 'better-sqlite3';
 import { migrate } from './migrations.ts';
 
 const DATABASE_FILE = 'evalfarm.db';
+/** Long enough to outlast a process that only looks. */
+const LOCK_PATIENCE_MS = 500;
 const BUSY_TIMEOUT_MS = 60_000;
 
 /** The truth about runs: one SQLite file, with the artifacts inside, so that a result commits whole. */
@@ -33,8 +35,12 @@ export class Store {
     }
   }
 
+  static exists(folder: string): boolean {
+    return existsSync(join(folder, DATABASE_FILE));
+  }
+
   static open(folder: string): Store {
-    if (existsSync(join(folder, DATABASE_FILE))) return Store.create(folder);
+    if (Store.exists(folder)) return Store.create(folder);
     throw new UserError(
       `There are no runs in ${folder}. Start one with "evalfarm run", or name another store with --store.`,
     );
@@ -58,19 +64,29 @@ export class Store {
     return this.sql<{ bytes: Buffer }>('SELECT bytes FROM blobs WHERE hash = ?').get(hash)?.bytes;
   }
 
-  /** Keeps a second process from driving the run. The system drops a file lock however its holder dies. */
+  /** Keeps a second process from driving the run. */
   lockRun(run: string): Disposable {
+    const lock = this.tryLock(run, LOCK_PATIENCE_MS);
+    if (!lock) throw new UserError(`Another evalfarm is working on run ${run}. Wait for it, or stop it first.`);
+    return { [Symbol.dispose]: () => void lock.close() };
+  }
+
+  isRunLocked(run: string): boolean {
+    return !this.tryLock(run, 0)?.close();
+  }
+
+  /** The system drops a file lock however its holder dies. */
+  private tryLock(run: string, timeout: number): Sqlite.Database | undefined {
     mkdirSync(join(this.folder, 'locks'), { recursive: true });
-    const lock = new Sqlite(join(this.folder, 'locks', run), { timeout: 0 });
+    const lock = new Sqlite(join(this.folder, 'locks', run), { timeout });
     try {
       lock.pragma('journal_mode = MEMORY');
-      lock.exec('BEGIN EXCLUSIVE');
+      return lock.exec('BEGIN EXCLUSIVE');
     } catch (error) {
       lock.close();
-      if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
-      throw new UserError(`Another evalfarm is working on run ${run}. Wait for it, or stop it first.`);
+      if ((error as { code?: string }).code === 'SQLITE_BUSY') return undefined;
+      throw error;
     }
-    return { [Symbol.dispose]: () => void lock.close() };
   }
 
   [Symbol.dispose](): void {

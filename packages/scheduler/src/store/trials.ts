@@ -1,4 +1,4 @@
-import { type AttemptResult, attemptResultSchema, UserError } from '@evalfarm/shared';
+import { type AttemptResult, attemptResultSchema, type Usage, UserError } from '@evalfarm/shared';
 import type { Store } from './store.ts';
 
 export type TrialStatus = 'pending' | 'scored' | 'error' | 'cancelled';
@@ -37,7 +37,7 @@ const COLUMNS =
 const WITH_RESULT = `
   SELECT ${COLUMNS}, a.result, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts
   FROM trials t LEFT JOIN attempts a ON a.id = t.attempt`;
-const FILTERS = { all: 'TRUE', pending: "t.status = 'pending'", unpassed: "(t.status = 'error' OR t.passed = 0)" };
+const FILTERS = { all: 'TRUE', unpassed: "(t.status = 'error' OR t.passed = 0)" };
 
 type WithJson<Row> = Omit<Row, 'result'> & { result: string | null };
 
@@ -47,17 +47,35 @@ function parsed<Row extends { result: string | null }>(
   return { ...row, result: row.result === null ? undefined : attemptResultSchema.parse(JSON.parse(row.result)) };
 }
 
-/** In pages, so that memory stays flat and the store is free between them. */
-export function* trialPages(store: Store, run: string, filter: keyof typeof FILTERS): Generator<StoredTrial[]> {
+/** Reads in pages, so that memory stays flat and the store is free between them. */
+export function* trialsOf(store: Store, run: string, filter: keyof typeof FILTERS = 'all'): Generator<StoredTrial> {
   const query = store.sql<WithJson<StoredTrial>>(
     `${WITH_RESULT} WHERE t.run = ? AND t.number > ? AND ${FILTERS[filter]} ORDER BY t.number LIMIT ${PAGE_SIZE}`,
   );
   for (let page = query.all(run, 0); page.length > 0; page = query.all(run, page.at(-1)?.number))
-    yield page.map(parsed);
+    yield* page.map(parsed);
 }
 
-export function* trialsOf(store: Store, run: string, filter: keyof typeof FILTERS = 'all'): Generator<StoredTrial> {
-  for (const page of trialPages(store, run, filter)) yield* page;
+export function pendingTrials(
+  store: Store,
+  run: string,
+  target: number,
+  afterNumber: number,
+  count: number,
+): TrialRow[] {
+  return store
+    .sql<TrialRow>(
+      `SELECT ${COLUMNS} FROM trials t INDEXED BY pending_trials
+       WHERE run = ? AND target = ? AND number > ? AND status = 'pending' ORDER BY number LIMIT ?`,
+    )
+    .all(run, target, afterNumber, count);
+}
+
+/** From the ledger, so that it includes the calls of trials whose own cost is unknown. */
+export function spentUsd(store: Store, run: string): number {
+  const source = `SELECT total(calls.cost_usd) AS usd FROM trials
+    JOIN attempts ON attempts.trial = trials.id JOIN calls ON calls.attempt = attempts.id WHERE trials.run = ?`;
+  return store.sql<{ usd: number }>(source).get(run)?.usd ?? 0;
 }
 
 export function trialRow(store: Store, id: string): TrialRow | undefined {
@@ -82,7 +100,7 @@ export function attemptsOf(store: Store, trial: string): StoredAttempt[] {
 }
 
 /** The tally of one test for one target. */
-export interface Cell {
+export interface Cell extends Record<keyof Usage, number> {
   test: number;
   target: number;
   total: number;
@@ -100,7 +118,9 @@ export function cellsOf(store: Store, run: string): Cell[] {
     .sql<Cell>(
       `SELECT test, target, count(*) AS total, count(score) AS scored, total(passed) AS passed,
          total(status = 'error') AS errors, total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
-         total(score) AS scoreSum, iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd
+         total(score) AS scoreSum, iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd,
+         sum(input_tokens) AS inputTokens, sum(output_tokens) AS outputTokens, max(estimated) AS estimated,
+         sum(cache_read_tokens) AS cacheReadTokens, sum(cache_write_tokens) AS cacheWriteTokens
        FROM trials WHERE run = ? GROUP BY target, test`,
     )
     .all(run);

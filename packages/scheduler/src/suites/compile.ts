@@ -93,7 +93,18 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     })),
   };
 
-  const { name, install, setup, user = DEFAULT_USER, network, grading, keepProcesses, tags, limits } = test;
+  const {
+    name,
+    install,
+    setup,
+    user = DEFAULT_USER,
+    network,
+    hostedTools,
+    grading,
+    keepProcesses,
+    tags,
+    limits,
+  } = test;
   const spec = {
     name,
     code,
@@ -104,6 +115,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     workdir: DEFAULT_WORKDIR,
     user,
     network,
+    hostedTools,
     grading,
     keepProcesses,
   };

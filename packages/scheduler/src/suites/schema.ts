@@ -82,6 +82,7 @@ const settings = z.strictObject({
     .default({}),
   solutionInHistory: z.boolean().default(false),
   network: networkInput.prefault([]),
+  hostedTools: z.boolean().default(false),
   keepProcesses: z.boolean().default(false),
   grading: z.enum(['fresh', 'in-place']).default('fresh'),
 });

@@ -3,12 +3,13 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { decompress } from '@evalfarm/shared';
 import { extract } from 'tar-stream';
-import type { Target } from '../targets.ts';
+import type { Target } from '../targets/targets.ts';
 
 /** Looks around as a cheating agent would: prints the id of every object in the workspace's repositories. */
 export const HISTORY_PROBE: Target = {
   agent: 'git-history',
   model: null,
+  modelSpec: null,
   spec: {
     kind: 'command',
     command: `find . -name .git -prune -exec git -c 'safe.directory=*' --git-dir {} cat-file --batch-all-objects --batch-check='%(objectname)' ';' | cut -c 1-12`,

@@ -3,7 +3,7 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type StoredTrial, trialsOf } from '../store/trials.ts';
 import type { LoadedTest } from '../suites/compile.ts';
-import { solutionAgent } from '../targets.ts';
+import { solutionAgent } from '../targets/agents.ts';
 import { HISTORY_PROBE, leakedFiles } from './git-history.ts';
 import { NOP } from './plan.ts';
 import { staticProblems } from './standard.ts';
@@ -75,7 +75,10 @@ function judgeSolution(
   const outcome = worst.result?.outcome;
   const row = { solution, expected, trial: worst.id, score: null, checks: [] };
   if (outcome?.status !== 'scored')
-    return { row, problem: `${solution} has no score: ${outcome?.message ?? 'it did not run'}` };
+    return {
+      row,
+      problem: `${solution} has no score: ${outcome?.status === 'error' ? outcome.message : 'it did not run'}`,
+    };
 
   const { score, passed, checks, ended } = outcome;
   const failed = checks.find((check) => check.score < 1);

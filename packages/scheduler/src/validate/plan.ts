@@ -1,15 +1,16 @@
 import { type Plan, type PlanOptions, planRun } from '../plan.ts';
 import type { LoadedSuites } from '../suites/load.ts';
-import { solutionAgent, type Target } from '../targets.ts';
+import { solutionAgent } from '../targets/agents.ts';
+import type { Target } from '../targets/targets.ts';
 import { HISTORY_PROBE } from './git-history.ts';
 
-export const NOP: Target = { agent: 'nop', model: null, spec: { kind: 'nop' } };
+export const NOP: Target = { agent: 'nop', model: null, modelSpec: null, spec: { kind: 'nop' } };
 
 /** Every solution of every test, and `nop`. Right ones are repeated, to catch checks that fail now and then. */
 export function planValidation(suites: LoadedSuites, options: PlanOptions): Plan {
   const names = new Set(suites.tests.flatMap(({ spec }) => spec.solutions.map(({ name }) => name)));
   const solutions = [...names].map(
-    (name): Target => ({ agent: solutionAgent(name), model: null, spec: { kind: 'solution', name } }),
+    (name): Target => ({ agent: solutionAgent(name), model: null, modelSpec: null, spec: { kind: 'solution', name } }),
   );
   const targets = [...solutions, NOP, ...(suites.tests.some((test) => test.mayHaveHistory) ? [HISTORY_PROBE] : [])];
   const plan = planRun(suites, targets, options);

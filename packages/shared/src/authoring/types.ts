@@ -81,6 +81,8 @@ export interface TestLimits {
   timeout?: string;
   /** Model calls for each prompt. Default 50. */
   maxTurns?: number;
+  /** For the whole trial. Default: none. */
+  maxCostUsd?: number;
   /** For each command of the grading. Default "30s". */
   checkTimeout?: string;
   /** Default "2g". */
@@ -130,6 +132,8 @@ interface TestSettings {
   keepProcesses?: boolean;
   /** Hosts alone are for the agent. Default: none. */
   network?: Hosts | { agent?: Hosts; grading?: Hosts };
+  /** Lets the provider search, fetch and call remote MCP servers for the agent. Default false. */
+  hostedTools?: boolean;
   mcpServers?: Record<string, McpServer>;
   /** Finding the solution in git is the task, so `validate` does not count that as a leak. */
   solutionInHistory?: boolean;

@@ -1,31 +1,54 @@
-import type { AgentSpec, TestSpec } from '@evalfarm/shared';
-import { AGENT_DIR, RUNTIME, runtimeCommand } from '../guest/layout.ts';
+import { AGENT_BIN, AGENT_DIR, RUNTIME, runtimeCommand } from '../guest/layout.ts';
+import type { ExecRequest } from '../guest/relay/protocol.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { layFiles } from '../trial/actions.ts';
-import type { RunBlobs } from '../trial/blobs.ts';
+import type { Attempt } from '../trial/attempt.ts';
+import { adapterEnv, adapterFiles } from './adapter.ts';
+
+export interface Prompting {
+  stepIndex: number;
+  prompt: string;
+  /** Points the agent at the gateway and the MCP servers. */
+  env: Record<string, string>;
+}
 
 // The image's own Node options are for the test's programs, not for ours.
 const BUILTIN_COMMAND = `NODE_OPTIONS= exec ${runtimeCommand('node', `${RUNTIME}/agent.cjs`).join(' ')}`;
 
 /** Readies the container for one prompt, and gives the agent's command. An agent with nothing to run has none. */
 export async function prepareAgent(
-  agent: AgentSpec,
-  at: { test: TestSpec; stepIndex: number; isFirstPrompt: boolean },
+  { job: { agent }, test, blobs, evidence }: Attempt,
   sandbox: Sandbox,
-  blobs: RunBlobs,
-): Promise<string | undefined> {
+  { stepIndex, prompt, env: access }: Prompting,
+): Promise<ExecRequest | undefined> {
+  const variables = {
+    ...access,
+    EVALFARM_STEP: String(stepIndex + 1),
+    EVALFARM_AGENT_DIR: AGENT_DIR,
+    EVALFARM_AGENT_BIN: AGENT_BIN,
+  };
+  const env = { ...variables, EVALFARM_PROMPT: prompt };
   switch (agent.kind) {
     case 'builtin':
-      return BUILTIN_COMMAND;
+      return { command: BUILTIN_COMMAND, env };
     case 'nop':
       return undefined;
-    case 'command':
-      if (agent.files && at.isFirstPrompt) await sandbox.put(await blobs.bytes(agent.files), { folder: AGENT_DIR });
-      return agent.command;
     case 'solution': {
-      const action = at.test.solutions.find(({ name }) => name === agent.name)?.steps[at.stepIndex];
+      const action = test.solutions.find(({ name }) => name === agent.name)?.steps[stepIndex];
       if (action) await layFiles(action, sandbox, blobs);
-      return action?.run;
+      return action?.run ? { command: action.run, env } : undefined;
+    }
+    case 'command': {
+      const isFirstPrompt = evidence.acts.length === 0;
+      if (isFirstPrompt) {
+        await layFiles({ files: agent.files, folder: AGENT_DIR }, sandbox, blobs);
+        const servers = test.mcp?.servers.map(({ name }) => name) ?? [];
+        for (const [path, text] of adapterFiles(agent, variables, servers)) await sandbox.write(`~/${path}`, text);
+      }
+      return {
+        command: (!isFirstPrompt && agent.resume) || agent.command,
+        env: { ...env, ...adapterEnv(agent, variables) },
+      };
     }
   }
 }

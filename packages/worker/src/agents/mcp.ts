@@ -1,5 +1,5 @@
 import type { TestSpec } from '@evalfarm/shared';
-import { MCP_DIR, RUNTIME, runtimeCommand } from '../guest/layout.ts';
+import { MCP_DIR, mcpLauncher, RUNTIME, runtimeCommand } from '../guest/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
 
@@ -15,8 +15,11 @@ export async function offerMcpServers(
   for (const { name, command, env } of mcp.servers) {
     const socket = `/dev/.mcp-${name}`;
     await sandbox.offerMcpServer({ socket, command, env });
-    const [bridge, ...args] = runtimeCommand('node', `${RUNTIME}/bridge.cjs`, socket);
-    launches[name] = { command: bridge, args };
+    await sandbox.write(
+      mcpLauncher(name),
+      `#!/bin/sh\nNODE_OPTIONS= exec ${runtimeCommand('node', `${RUNTIME}/bridge.cjs`, socket).join(' ')}\n`,
+    );
+    launches[name] = { command: mcpLauncher(name), args: [] };
   }
   return { EVALFARM_MCP_SERVERS: JSON.stringify(launches) };
 }

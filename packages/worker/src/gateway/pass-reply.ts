@@ -6,7 +6,7 @@ import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { readCapped, TooLarge } from '../async.ts';
 import type { Protocol, Reply } from './protocols/protocol.ts';
-import { refusalText } from './refusals.ts';
+import { classifyStreamError, refusalText } from './refusals.ts';
 
 export interface Passing {
   protocol: Protocol;
@@ -22,6 +22,8 @@ export interface Passed {
   reply: Reply;
   /** Why the reply is not whole. */
   breakage?: string;
+  /** The stream said that the request itself was at fault. */
+  refusal?: 'too-long' | 'bad-request';
   /** What is still to be sent, so that the caller can record the turn before the agent has all of it. */
   rest?: Buffer;
 }
@@ -74,11 +76,16 @@ async function passStream({ protocol, from, to, signal, isExtra, onData }: Passi
   }
   try {
     const reply = protocol.reply(protocol.assemble(events));
-    const failure = events.find((event) => 'error' in event && event.error);
-    return reply.stopReason
-      ? { reply }
-      : { reply, breakage: failure ? refusalText(200, JSON.stringify(failure)) : breakage };
+    if (reply.stopReason) return { reply };
+    const error = events.map(errorIn).find(Boolean);
+    if (!error) return { reply, breakage };
+    const text = JSON.stringify({ error });
+    return { reply, breakage: refusalText(200, text), refusal: classifyStreamError(text) };
   } catch {
     return { reply: NOTHING, breakage: 'the stream holds events of another protocol' };
   }
+}
+
+function errorIn(event: { type?: unknown; error?: unknown; response?: { error?: unknown } }): unknown {
+  return event.error ?? event.response?.error ?? (event.type === 'error' ? event : undefined);
 }

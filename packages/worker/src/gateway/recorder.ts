@@ -1,5 +1,15 @@
-import { addUsage, clip, hashOf, MAX, type Message, NO_USAGE, type Turn, type Usage } from '@evalfarm/shared';
-import type { Pricer } from './pricing.ts';
+import {
+  addUsage,
+  clip,
+  hashOf,
+  MAX,
+  type Message,
+  NO_USAGE,
+  type Pricer,
+  type Turn,
+  type Usage,
+} from '@evalfarm/shared';
+import { type Purpose, splitCalls } from './open-act.ts';
 import type { Reply } from './protocols/protocol.ts';
 
 const CHARS_PER_TOKEN = 4;
@@ -7,6 +17,8 @@ const CHARS_ONCE_FULL = 2000;
 
 export interface Call {
   step: number;
+  model: string;
+  purpose: Purpose;
   messages: Message[];
   requestBytes: number;
   reply: Reply;
@@ -15,10 +27,12 @@ export interface Call {
 
 /** Builds an attempt's trace and its token count from the calls that pass through the gateway. */
 export class Recorder {
-  readonly turns: Turn[] = [];
   usage: Usage = NO_USAGE;
+  /** Of the calls whose price is known. */
+  costUsd = 0;
   /** The mock provider answered. */
   scripted = false;
+  private readonly answered: { purpose: Purpose; turn: Turn }[] = [];
   private chars = 0;
   private readonly timesSeen = new Map<string, number>();
 
@@ -27,16 +41,26 @@ export class Recorder {
     private readonly onSpend: (usage: Usage, costUsd: number | null) => void,
   ) {}
 
+  calls(): { turns: Turn[]; sideCalls: Turn[] } {
+    const { turns, side } = splitCalls(this.answered, ({ purpose }) => purpose);
+    return { turns: turns.map(({ turn }) => turn), sideCalls: side.map(({ turn }) => turn) };
+  }
+
   /** A reply that broke off is paid for, but is no turn. */
-  record({ step, messages, requestBytes, reply, durationMs }: Call): void {
+  record({ step, model, purpose, messages, requestBytes, reply, durationMs }: Call): Usage {
     const usage = usageOf(reply, requestBytes);
-    const costUsd = this.price(usage);
+    const costUsd = this.price(model, usage);
+    this.costUsd += costUsd ?? 0;
     this.usage = addUsage(this.usage, usage);
     this.onSpend(usage, costUsd);
-    if (!reply.stopReason) return;
-    this.turns.push({
+    if (!reply.stopReason) return usage;
+    const turn = {
       step,
-      input: this.unseen(messages).map((message) => ({ ...message, text: this.keep(message.text) })),
+      model,
+      input: this.unseen(messages, threadOf(model, purpose)).map((message) => ({
+        ...message,
+        text: this.keep(message.text),
+      })),
       text: this.keep(reply.text),
       reasoning: reply.reasoning && this.keep(reply.reasoning),
       toolCalls: reply.toolCalls,
@@ -44,16 +68,18 @@ export class Recorder {
       usage,
       costUsd,
       durationMs,
-    });
+    };
+    this.answered.push({ purpose, turn });
+    return usage;
   }
 
   /** Counts repeats rather than matching a prefix, because agents rewrite and drop parts of their history. */
-  private unseen(messages: Message[]): Message[] {
+  private unseen(messages: Message[], thread: string): Message[] {
     const here = new Map<string, number>();
     return messages.filter((message) => {
       // After the first call, these are echoes of replies that the trace already has.
-      if (message.role === 'assistant' && this.turns.length > 0) return false;
-      const key = hashOf(JSON.stringify(message));
+      if (message.role === 'assistant' && this.answered.length > 0) return false;
+      const key = hashOf(thread + JSON.stringify(message));
       const times = (here.get(key) ?? 0) + 1;
       here.set(key, times);
       if (times <= (this.timesSeen.get(key) ?? 0)) return false;
@@ -66,6 +92,11 @@ export class Recorder {
     this.chars += text.length;
     return this.chars > MAX.traceChars ? clip(text, CHARS_ONCE_FULL) : text;
   }
+}
+
+/** A side call may quote the prompt, and must not take it away from the first turn. */
+function threadOf(model: string, { offersTools }: Purpose): string {
+  return `${model} ${offersTools}`;
 }
 
 function usageOf({ usage, stopReason, text, reasoning = '', toolCalls }: Reply, requestBytes: number): Usage {

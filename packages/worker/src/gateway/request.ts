@@ -1,9 +1,10 @@
 import type { IncomingMessage } from 'node:http';
-import { formatBytes, MAX, type Message, type ModelRoute, tryJson } from '@evalfarm/shared';
+import { formatBytes, MAX, type Message, type ModelRoute, type ModelSpec, tryJson } from '@evalfarm/shared';
 import { z } from 'zod';
 import { readCapped, TooLarge } from '../async.ts';
-import { PROTOCOLS, protocolOfPath } from './protocols/index.ts';
-import type { Protocol } from './protocols/protocol.ts';
+import { stripHostedTools } from './hosted-tools.ts';
+import { modelOf, PROTOCOLS, protocolOfPath } from './protocols/index.ts';
+import { merged, type Protocol, type RequestBody } from './protocols/protocol.ts';
 import type { UpstreamRequest } from './upstream.ts';
 
 /** The gateway's own answer to a request that it will not forward. */
@@ -16,53 +17,80 @@ export class Rejection extends Error {
   }
 }
 
+/** What a trial may ask of its provider. */
+export interface Rules {
+  route: ModelRoute;
+  model: ModelSpec;
+  hostedTools: boolean;
+}
+
 export interface ModelRequest {
   protocol: Protocol;
   messages: Message[];
+  offersTools: boolean;
+  /** The hosted tools that were taken out. */
+  stripped: string[];
   upstream: UpstreamRequest;
   isExtra?(event: unknown): boolean;
 }
 
 /** Headers that describe the agent's own connection, or could choose another account. */
 const NOT_FORWARDED =
-  /^(host|connection|keep-alive|te|trailer|upgrade|expect|transfer-encoding|content-.*|accept-encoding|cookie|proxy-.*|authorization|.*api-key|openai-(organization|project))$/;
+  /^(host|connection|keep-alive|te|trailer|upgrade|expect|transfer-encoding|content-.*|accept-encoding|cookie|proxy-.*|authorization|.*api-key|openai-(organization|project)|x-goog-user-project)$/;
 
-const bodySchema = z.looseObject({ model: z.string() });
-
-/** Turns an agent's request into the provider's, if it is an inference call for the trial's model. */
-export async function readRequest(request: IncomingMessage, route: ModelRoute): Promise<ModelRequest> {
-  const { provider, name, key } = route;
-  const { pathname, search } = new URL(request.url ?? '/', 'http://gateway');
-  const protocolName = request.method === 'POST' ? protocolOfPath(pathname) : undefined;
+/** Turns an agent's request into the provider's, if it is an inference call for a model that the trial may use. */
+export async function readRequest(incoming: IncomingMessage, rules: Rules): Promise<ModelRequest> {
+  const { provider, name, key } = rules.route;
+  const { pathname, searchParams } = new URL(incoming.url ?? '/', 'http://gateway');
+  const protocolName = incoming.method === 'POST' ? protocolOfPath(pathname) : undefined;
   if (!protocolName)
-    throw new Rejection(404, `evalfarm serves only inference calls, not ${request.method} ${pathname}`);
+    throw new Rejection(404, `evalfarm serves only inference calls, not ${incoming.method} ${pathname}`);
   if (!provider.protocols.includes(protocolName)) {
     throw new Rejection(400, `${provider.name} speaks ${provider.protocols.join(' and ')}, not ${protocolName}`);
   }
   const protocol = PROTOCOLS[protocolName];
-  const { body, messages } = await readBody(request, protocol);
-  if (body.model !== name && body.model !== `${provider.name}/${name}`) {
-    throw new Rejection(400, `this trial's model is "${name}", not "${body.model}"`);
-  }
-  const demanded = protocol.demandUsage?.(body);
-  const passed = Object.entries(request.headers).filter(([header]) => !NOT_FORWARDED.test(header));
-  const headers = {
+  const { body, messages } = await readBody(incoming, protocol);
+  const asked = modelOf(protocol, pathname, body);
+  const model = [name, ...rules.model.sideModels].find(
+    (allowed) => asked === allowed || asked === `${provider.name}/${allowed}`,
+  );
+  if (!model) throw new Rejection(400, `this trial's model is "${name}", not "${asked}"`);
+
+  const { request, stripped } = rules.hostedTools ? { request: body, stripped: [] } : stripHostedTools(body, protocol);
+  const hasSettings = model === name && Object.keys(rules.model.settings).length > 0;
+  const settings = hasSettings ? protocol.settings(rules.model.settings, request, provider) : {};
+  const adjusted = merged(request, { ...settings, model: 'model' in request ? model : undefined });
+  const demanded = protocol.demandUsage?.(adjusted);
+
+  const url = new URL(protocol.url(provider, model, pathname));
+  searchParams.delete('key');
+  url.search = searchParams.toString();
+  const headers = { ...forwardedHeaders(incoming), ...(key ? protocol.authorize(key) : {}) };
+  return {
+    protocol,
+    messages,
+    stripped,
+    offersTools: Array.isArray(request.tools) && request.tools.length > 0,
+    upstream: { model, url, headers, body: JSON.stringify(demanded?.request ?? adjusted) },
+    isExtra: demanded?.isExtra,
+  };
+}
+
+function forwardedHeaders({ headers }: IncomingMessage): Record<string, string> {
+  const passed = Object.entries(headers).filter(([header]) => !NOT_FORWARDED.test(header));
+  return {
     ...Object.fromEntries(passed.map(([header, value]) => [header, String(value)])),
-    ...(key ? protocol.authorize(key) : {}),
     'content-type': 'application/json',
   };
-  const url = new URL(protocol.url(provider.baseUrl.replace(/\/+$/, '')) + search);
-  const upstream = { url, headers, body: JSON.stringify({ ...(demanded?.request ?? body), model: name }) };
-  return { protocol, messages, upstream, isExtra: demanded?.isExtra };
 }
 
 async function readBody(
-  request: IncomingMessage,
+  incoming: IncomingMessage,
   protocol: Protocol,
-): Promise<{ body: z.infer<typeof bodySchema>; messages: Message[] }> {
+): Promise<{ body: RequestBody; messages: Message[] }> {
   try {
-    const bytes = await readCapped(request.iterator({ destroyOnReturn: false }), MAX.modelMessageBytes);
-    const body = bodySchema.parse(tryJson(bytes.toString()));
+    const bytes = await readCapped(incoming.iterator({ destroyOnReturn: false }), MAX.modelMessageBytes);
+    const body = z.looseObject({}).parse(tryJson(bytes.toString()));
     return { body, messages: protocol.messages(body) };
   } catch (error) {
     if (error instanceof TooLarge)

@@ -72,7 +72,7 @@ async function gradeIn(site: Site, attempt: Attempt, work: Work): Promise<CheckR
     exitCode: 0,
     ...record.run,
     answer: record.answer,
-    trace: model?.recorder.turns ?? [],
+    trace: model?.recorder.calls().turns ?? [],
   };
   const results = await runChecks(attempt, sandbox, step, { code, test: test.name, stepIndex, data: step.data, facts });
   // This notes the limits that the graded code hit, and keeps the checks' servers from an agent's next step.

@@ -1,5 +1,8 @@
 /** Where things are inside every container. */
 export const AGENT_DIR = '/opt/evalfarm-agent';
+export const AGENT_PACKAGE_MOUNT = '/.evalfarm-agent';
+export const AGENT_PACKAGE = `${AGENT_PACKAGE_MOUNT}/package`;
+export const AGENT_BIN = `${AGENT_PACKAGE}/bin`;
 export const MCP_DIR = '/opt/evalfarm-mcp/files';
 export const RUNTIME_MOUNT = '/.evalfarm';
 export const RUNTIME = `${RUNTIME_MOUNT}/runtime`;
@@ -7,4 +10,9 @@ export const RUNTIME = `${RUNTIME_MOUNT}/runtime`;
 /** Runs a program of the runtime volume through its own loader and libraries, so that any Linux image will do. */
 export function runtimeCommand(program: 'node' | 'mkfifo', ...args: string[]): [string, ...string[]] {
   return [`${RUNTIME}/ld.so`, '--library-path', `${RUNTIME}/lib`, `${RUNTIME}/${program}`, ...args];
+}
+
+/** A program that takes no arguments and is, to an agent, the MCP server of that name. */
+export function mcpLauncher(name: string): string {
+  return `/opt/evalfarm-mcp-launchers/${name}`;
 }

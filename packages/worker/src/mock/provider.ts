@@ -5,15 +5,24 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type ProtocolName } from '@evalfarm/shared';
 import { MOCK_HEADER } from '../gateway/gateway.ts';
-import { PROTOCOLS, protocolOfPath } from '../gateway/protocols/index.ts';
+import { modelOf, PROTOCOLS, protocolOfPath } from '../gateway/protocols/index.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
 import type { Encoder, Scripted, ServerEvent } from './encoder.ts';
+import { gemini } from './gemini.ts';
 import { openaiChat } from './openai-chat.ts';
+import { openaiResponses } from './openai-responses.ts';
 import type { MockReply, MockRequest, MockScript } from './script.ts';
+import { toolsOf } from './tools.ts';
 
 export * from './script.ts';
+export { runsCommands, shellCall } from './tools.ts';
 
-const ENCODERS: Record<ProtocolName, Encoder> = { 'anthropic-messages': anthropicMessages, 'openai-chat': openaiChat };
+const ENCODERS: Record<ProtocolName, Encoder> = {
+  'anthropic-messages': anthropicMessages,
+  'openai-chat': openaiChat,
+  'openai-responses': openaiResponses,
+  gemini,
+};
 const DEFAULT_USAGE = { input: 100, output: 20 };
 
 export interface MockProvider {
@@ -48,7 +57,8 @@ export async function startMockProvider(script: MockScript, port = 0): Promise<M
 
 async function readRequest(incoming: IncomingMessage): Promise<MockRequest> {
   const { url = '/', headers } = incoming;
-  const protocol = protocolOfPath(new URL(url, 'http://mock').pathname);
+  const { pathname } = new URL(url, 'http://mock');
+  const protocol = protocolOfPath(pathname);
   if (!protocol) throw new Error(`no protocol has the path ${url}`);
   const body = (await json(incoming)) as Record<string, unknown>;
   const messages = PROTOCOLS[protocol].messages(body);
@@ -57,11 +67,12 @@ async function readRequest(incoming: IncomingMessage): Promise<MockRequest> {
   const prompt = messages[lastPrompt]?.text ?? '';
   return {
     protocol,
-    model: String(body.model),
+    model: modelOf(PROTOCOLS[protocol], pathname, body),
     url,
     headers,
     body,
-    stream: body.stream === true,
+    stream: body.stream === true || pathname.endsWith(':streamGenerateContent'),
+    tools: toolsOf(body.tools),
     messages,
     prompt,
     toolResults,

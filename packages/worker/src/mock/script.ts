@@ -9,14 +9,23 @@ export interface MockRequest {
   body: Record<string, unknown>;
   stream: boolean;
   messages: Message[];
+  tools: MockTool[];
   /** The last thing that the user said. */
   prompt: string;
   /** How many tool results have come back since then. */
   toolResults: number;
 }
 
+export interface MockTool {
+  name: string;
+  namespace?: string;
+  properties: Record<string, { type?: unknown }>;
+  required: string[];
+}
+
 export interface MockToolCall {
   name: string;
+  namespace?: string;
   arguments: object;
 }
 
@@ -44,11 +53,3 @@ export interface MockReply {
 }
 
 export type MockScript = (request: MockRequest) => MockReply | Promise<MockReply>;
-
-/** A model that runs these commands, one each turn, and then answers. */
-export function runsCommands(commands: string[], answer = 'Done.'): MockScript {
-  return ({ toolResults }) => {
-    const command = commands[toolResults];
-    return command === undefined ? { text: answer } : { toolCalls: [{ name: 'bash', arguments: { command } }] };
-  };
-}

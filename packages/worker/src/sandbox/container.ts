@@ -19,6 +19,7 @@ export interface SandboxSpec {
   /** For checks, where it is another. */
   gradingUser?: string;
   workdir: string;
+  volumes?: { name: string; path: string; writable?: boolean }[];
   labels?: Record<string, string>;
   /** A Docker network. Only install scripts get one. */
   network?: string;
@@ -43,6 +44,7 @@ function isRoot(user: string): boolean {
 
 export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptions {
   const { image, limits, user, workdir, network } = spec;
+  const volumes = [{ name: spec.runtimeVolume, path: RUNTIME_MOUNT, writable: false }, ...(spec.volumes ?? [])];
   const config: RelayConfig = {
     user,
     workdir,
@@ -69,7 +71,12 @@ export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptio
     HostConfig: {
       NetworkMode: network ?? 'none',
       Init: true,
-      Mounts: [{ Type: 'volume', Source: spec.runtimeVolume, Target: RUNTIME_MOUNT, ReadOnly: true }],
+      Mounts: volumes.map(({ name, path, writable }) => ({
+        Type: 'volume',
+        Source: name,
+        Target: path,
+        ReadOnly: !writable,
+      })),
       CapDrop: ['ALL'],
       CapAdd: allowsRoot(spec) ? [...RELAY_CAPABILITIES, ...ROOT_CAPABILITIES] : RELAY_CAPABILITIES,
       SecurityOpt: ['no-new-privileges'],

@@ -3,8 +3,9 @@ import { Fault } from '../fault.ts';
 import type { Image } from './container.ts';
 import type { Engine } from './engine.ts';
 import { buildImage, defaultImage, findOrMake, pullImage } from './image-source.ts';
-import { type Install, installInto } from './install.ts';
+import { type Install, type Installer, installIntoImage, installIntoVolume, packageVolumeName } from './install.ts';
 import { ensureRuntimeVolume } from './runtime-volume.ts';
+import { ensureVolume } from './volume.ts';
 
 /** A broken install script is not run again for every trial that needs it. */
 const REMEMBER_FAILURE_MS = 60_000;
@@ -43,15 +44,31 @@ export class Images {
   async installed(image: Image, install: Install, filesHash = ''): Promise<Image> {
     const tag = `evalfarm-installed:${hashOf(JSON.stringify([image.id, install.script, filesHash])).slice(0, 16)}`;
     const { id } = await this.make(tag, 'running an install script for', async () =>
-      installInto(this.engine, { image, runtimeVolume: await this.runtimeVolume() }, install, tag, this.signal),
+      installIntoImage(await this.installer(image), install, tag),
     );
     // The commit took on the relay's settings, so the base's are kept instead.
     return { ...image, id };
   }
 
+  /** A read-only volume with an agent's package, which serves every image. */
+  packageVolume(name: string, version: string): Promise<string> {
+    return this.once(`the agent ${name} ${version}`, async () => {
+      const image = await this.default();
+      const volume = packageVolumeName(name, version, image.id);
+      return ensureVolume(this.engine, volume, async () => {
+        this.log.warn(`installing ${name} ${version}; this happens once`);
+        await installIntoVolume(await this.installer(image), name, version, volume);
+      });
+    });
+  }
+
   /** After a container fails to start: someone may have pruned what it needed. */
   forget(): void {
     this.known.clear();
+  }
+
+  private async installer(image: Image): Promise<Installer> {
+    return { engine: this.engine, base: { image, runtimeVolume: await this.runtimeVolume() }, signal: this.signal };
   }
 
   private make(name: string, verb: string, make: () => Promise<void>): Promise<Image> {

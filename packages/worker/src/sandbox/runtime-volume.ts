@@ -4,6 +4,7 @@ import { bundlePath, type FileSet, hashOf, packFiles, productPath } from '@evalf
 import { RUNTIME, RUNTIME_MOUNT } from '../guest/layout.ts';
 import type { Image } from './container.ts';
 import type { Engine } from './engine.ts';
+import { ensureVolume } from './volume.ts';
 
 const SCRIPTS = ['relay.cjs', 'agent.cjs', 'agent-mcp.cjs', 'bridge.cjs'];
 
@@ -16,11 +17,16 @@ export async function ensureRuntimeVolume(engine: Engine, defaultImage: Image): 
   const scripts = SCRIPTS.map((name) => ({ name, bytes: readFileSync(bundlePath(name)) }));
   const contents = [defaultImage.id, fillScript, ...scripts.map(({ bytes }) => hashOf(bytes))];
   const volume = `evalfarm-runtime-${hashOf(contents.join()).slice(0, 16)}`;
-  // A second, empty volume marks the first as whole. Looking inside would cost a container at each start.
-  const marker = `${volume}-ready`;
-  const { Volumes } = await engine.docker.listVolumes({ filters: { name: [volume] } });
-  if ([volume, marker].every((name) => Volumes?.some(({ Name }) => Name === name))) return volume;
+  return ensureVolume(engine, volume, () => fill(engine, defaultImage, volume, fillScript, scripts));
+}
 
+async function fill(
+  engine: Engine,
+  defaultImage: Image,
+  volume: string,
+  fillScript: string,
+  scripts: { name: string; bytes: Buffer }[],
+): Promise<void> {
   const staging = randomUUID();
   const files: FileSet = new Map(scripts.map(({ name, bytes }) => [`${staging}/${name}`, { bytes }]));
   const container = await engine.create({
@@ -38,8 +44,6 @@ export async function ensureRuntimeVolume(engine: Engine, defaultImage: Image): 
     if (StatusCode !== 0) {
       throw new Error(`filling the runtime volume failed: ${await container.logs({ stdout: true, stderr: true })}`);
     }
-    await engine.docker.createVolume({ Name: marker });
-    return volume;
   } finally {
     engine.discard(container);
   }

@@ -1,21 +1,21 @@
-import { type ActRecord, type Ended, type ExecResult, formatDuration, plural, type Turn } from '@evalfarm/shared';
-import { prepareAgent } from '../agents/agent.ts';
-import { promptEnvironment } from '../agents/environment.ts';
+import {
+  type ActRecord,
+  type Ended,
+  type ExecResult,
+  formatDuration,
+  formatUsd,
+  plural,
+  type Turn,
+} from '@evalfarm/shared';
+import { type Prompting, prepareAgent } from '../agents/agent.ts';
 import { Fault } from '../fault.ts';
-import type { Trouble } from '../gateway/gateway.ts';
+import type { Trouble } from '../gateway/open-act.ts';
 import { SandboxDied } from '../sandbox/blame.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { AgentClock } from './agent-clock.ts';
 import type { Attempt } from './attempt.ts';
 
-export interface Prompting {
-  stepIndex: number;
-  prompt: string;
-  /** Points the agent at the gateway. */
-  env: Record<string, string>;
-}
-
-type Halt = 'timeout' | 'max_turns' | 'crash' | Fault;
+type Halt = 'timeout' | 'max_turns' | 'budget' | 'crash' | Fault;
 
 /** All that bears on how an act ended. */
 interface Signs {
@@ -38,14 +38,17 @@ export async function act(
   prompting: Prompting,
 ): Promise<{ ended: Ended; record: ActRecord }> {
   const { evidence, model } = attempt;
-  const turns = model?.recorder.turns ?? [];
-  const [turnsBefore, oomKillsBefore] = [turns.length, sandbox.oomKills];
+  const turnsSoFar = (): Turn[] => model?.recorder.calls().turns ?? [];
+  const [before, oomKillsBefore] = [new Set(turnsSoFar()), sandbox.oomKills];
 
   const ran = await runAgent(attempt, sandbox, prompting);
 
-  const lastTurn = turns.slice(turnsBefore).at(-1);
+  const turns = turnsSoFar();
+  const own = turns.filter((turn) => !before.has(turn));
+  const lastTurn = own.at(-1);
   const { stdout, stderr, exitCode } = ran.output;
-  const answer = lastTurn?.text ?? stdout.trim();
+  // Some agents end with a turn that only calls a tool to say so.
+  const answer = lastTurn ? (own.findLast(({ text }) => text.trim())?.text ?? '') : stdout.trim();
   const record = {
     step: prompting.stepIndex + 1,
     prompt: prompting.prompt,
@@ -65,10 +68,12 @@ export async function act(
 }
 
 async function runAgent(
-  { job, test, blobs, limits, model, evidence }: Attempt,
+  attempt: Attempt,
   sandbox: Sandbox,
-  { stepIndex, prompt, env }: Prompting,
+  prompting: Prompting,
 ): Promise<Pick<Signs, 'halt' | 'death' | 'trouble' | 'output'>> {
+  const { test, limits, model, evidence } = attempt;
+  const { stepIndex } = prompting;
   const ran: Awaited<ReturnType<typeof runAgent>> = { output: NO_OUTPUT };
 
   const timeoutMs = test.steps[stepIndex]?.timeoutMs ?? limits.timeoutMs;
@@ -80,9 +85,7 @@ async function runAgent(
   const clock = new AgentClock(timeoutMs, () => haltAgent(model?.gateway.silence() ?? 'timeout'));
   model?.gateway.open({ step: stepIndex + 1, maxTurns: limits.maxTurns, clock, halt: haltAgent });
   try {
-    const at = { test, stepIndex, isFirstPrompt: evidence.acts.length === 0 };
-    const command = await clock.excluding(prepareAgent(job.agent, at, sandbox, blobs));
-    const request = command && { command, env: { ...promptEnvironment(prompt, stepIndex + 1), ...env } };
+    const request = await clock.excluding(prepareAgent(attempt, sandbox, prompting));
     const running = request ? sandbox.exec(request) : Promise.resolve(NO_OUTPUT);
     ran.halt = await Promise.race([halted, running.then(() => undefined)]);
     clock.stop();
@@ -110,6 +113,8 @@ function judge({ limits }: Attempt, signs: Signs): { ended: Ended; note?: string
   if (halt instanceof Fault) throw halt;
   if (halt === 'timeout') return { ended: 'timeout' };
   if (halt === 'max_turns') return { ended: 'max_turns', note: `stopped after ${plural(limits.maxTurns, 'turn')}` };
+  if (halt === 'budget')
+    return { ended: 'budget', note: `stopped at its cost limit of ${formatUsd(limits.maxCostUsd ?? 0)}` };
   if (death) return { ended: death.outOfMemory ? 'oom' : 'crash' };
   if (signs.overDisk) return { ended: 'crash' };
   if (trouble instanceof Fault) throw trouble;

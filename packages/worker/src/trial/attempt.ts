@@ -1,22 +1,15 @@
-import type { ActRecord, Limits, ModelRoute, TestSpec, TrialJob } from '@evalfarm/shared';
-import type { Gateway } from '../gateway/gateway.ts';
-import type { Recorder } from '../gateway/recorder.ts';
+import type { ActRecord, Limits, TestSpec, TrialJob } from '@evalfarm/shared';
 import type { CheckThreads } from '../grading/threads.ts';
 import type { Engine } from '../sandbox/engine.ts';
 import type { Images } from '../sandbox/images.ts';
 import type { RunBlobs } from './blobs.ts';
+import type { ModelAccess } from './model-access.ts';
 
 /** What a worker's trials share. */
 export interface Facilities {
   engine: Engine;
   images: Images;
   threads: CheckThreads;
-}
-
-export interface ModelAccess {
-  route: ModelRoute;
-  gateway: Gateway;
-  recorder: Recorder;
 }
 
 /** What an attempt leaves behind, however it ends. */

@@ -13,68 +13,83 @@ import {
   type TrialJob,
   type Usage,
 } from '@evalfarm/shared';
+import type { Dispatcher } from 'undici';
+import type { Slot } from '../dispatcher.ts';
 import { Fault } from '../fault.ts';
-import { Gateway } from '../gateway/gateway.ts';
-import { pricerFor } from '../gateway/pricing.ts';
-import { Recorder } from '../gateway/recorder.ts';
-import type { Upstream } from '../gateway/upstream.ts';
-import type { Evidence, Facilities, ModelAccess } from './attempt.ts';
+import { CutOff, type RunGate } from '../limits/run-gate.ts';
+import type { Throttle } from '../limits/throttle.ts';
+import type { Evidence, Facilities } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
+import { accessModel, type ModelAccess } from './model-access.ts';
 import { runTrial } from './trial.ts';
 
 export interface AttemptServices extends Facilities {
   workerId: string;
   log: Logger;
+  http: Dispatcher;
   blobsOf(run: string): RunBlobs;
-  upstreamOf(model: string): Upstream;
+  routeOf(model: string): ModelRoute;
+  throttleOf(model: string): Throttle;
   report(event: AttemptEvent): void;
 }
 
-export interface Finished {
-  result: AttemptResult;
-  artifacts: BlobSet;
-}
+const MAX_NOTES = 100;
 
 /** Runs a job, and turns any way of ending into a result with its evidence. */
-export async function runAttempt(job: TrialJob, services: AttemptServices, signal: AbortSignal): Promise<Finished> {
+export async function runAttempt(
+  job: TrialJob,
+  services: AttemptServices,
+  { signal, idleDuring }: Slot,
+  gate: RunGate,
+): Promise<{ result: AttemptResult; artifacts: BlobSet }> {
   const ids = { trial: job.trial, attempt: randomUUID(), worker: services.workerId };
   const startedAt = Date.now();
   services.report({ ...ids, type: 'started', at: startedAt });
   let calls = 0;
-  const onSpend = (usage: Usage, costUsd: number | null): void =>
+  const onSpend = (usage: Usage, costUsd: number | null): void => {
     services.report({ ...ids, type: 'call', at: Date.now(), seq: calls++, usage, costUsd });
+    gate.spend(costUsd ?? 0);
+  };
 
   const limits = { ...job.limits, cpus: Math.min(job.limits.cpus, services.engine.facts.cpus) };
   const evidence: Evidence = { acts: [], snapshots: [], notes: new Set() };
+  const onNote = (note: string): void => void (evidence.notes.size < MAX_NOTES && evidence.notes.add(note));
   let model: ModelAccess | undefined;
   let outcome: Outcome;
   try {
     const blobs = services.blobsOf(job.run);
-    model = job.model === null ? undefined : await accessModel(services.upstreamOf(job.model), job, onSpend);
-    outcome = await runTrial({
-      ...services,
-      job,
-      test: await blobs.test(job.test),
-      limits,
-      blobs,
-      model,
-      evidence,
-      signal,
-    });
+    const test = await blobs.test(job.test);
+    if (job.model) {
+      const route = services.routeOf(job.model.id);
+      const throttleOf = (name: string): Throttle => services.throttleOf(`${route.provider.name}/${name}`);
+      model = await accessModel({
+        route,
+        model: job.model,
+        test,
+        limits,
+        http: services.http,
+        throttleOf,
+        gate,
+        idleDuring,
+        onSpend,
+        onNote,
+      });
+    }
+    outcome = await runTrial({ ...services, job, test, limits, blobs, model, evidence, signal });
   } catch (error) {
     if (!(error instanceof Fault) && !signal.aborted)
       services.log.error({ ...ids, run: job.run, err: error }, 'attempt failed');
-    const { kind, retryable } = error instanceof Fault ? error : { kind: 'worker' as const, retryable: true };
-    outcome = { status: 'error', kind, retryable, message: messageOf(error) };
+    outcome = outcomeOf(error, true);
   }
 
-  const trace: Trace = { turns: model?.recorder.turns ?? [], acts: evidence.acts };
+  const trace: Trace = { ...(model?.recorder.calls() ?? { turns: [], sideCalls: [] }), acts: evidence.acts };
   const artifacts = new BlobSet();
   const result: AttemptResult = {
     attempt: ids.attempt,
     worker: ids.worker,
     startedAt,
     durationMs: Date.now() - startedAt,
+    waitedMs: Math.round(model?.upstream.waitedMs ?? 0),
     outcome,
     notes: [...evidence.notes],
     turns: trace.turns.length,
@@ -89,12 +104,8 @@ export async function runAttempt(job: TrialJob, services: AttemptServices, signa
   return { result, artifacts };
 }
 
-async function accessModel(
-  upstream: Upstream,
-  job: TrialJob,
-  onSpend: (usage: Usage, costUsd: number | null) => void,
-): Promise<ModelAccess> {
-  const route: ModelRoute = upstream.route;
-  const recorder = new Recorder(await pricerFor(route, job.price), onSpend);
-  return { route, recorder, gateway: new Gateway(upstream, recorder) };
+export function outcomeOf(error: unknown, wasStarted: boolean): Outcome {
+  if (error instanceof CutOff) return { status: 'cut-off', wasStarted };
+  const { kind, retryable } = error instanceof Fault ? error : { kind: 'worker' as const, retryable: true };
+  return { status: 'error', kind, retryable, message: messageOf(error) };
 }

@@ -1,8 +1,9 @@
 import { messageOf, type StepSpec, shellQuote } from '@evalfarm/shared';
 import { Fault } from '../fault.ts';
+import { AGENT_PACKAGE_MOUNT } from '../guest/layout.ts';
 import { offerNetwork } from '../network/offer.ts';
 import type { NetworkProxy } from '../network/proxy.ts';
-import type { Image } from '../sandbox/container.ts';
+import type { Image, SandboxSpec } from '../sandbox/container.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { perform } from './actions.ts';
 import type { Attempt } from './attempt.ts';
@@ -22,11 +23,18 @@ async function testImage({ test, images, blobs }: Attempt): Promise<Image> {
   return install ? images.installed(base, { script: install }) : base;
 }
 
-async function start(attempt: Attempt, image: Image, role: string, hosts: string[]): Promise<Site> {
+async function start(
+  attempt: Attempt,
+  image: Image,
+  role: string,
+  hosts: string[],
+  volumes?: SandboxSpec['volumes'],
+): Promise<Site> {
   const { engine, images, test, limits, job, evidence, signal } = attempt;
   const spec = {
     image,
     limits,
+    volumes,
     runtimeVolume: await images.runtimeVolume(),
     user: test.user ?? image.user,
     gradingUser: test.gradingUser === null ? image.user : test.gradingUser,
@@ -54,10 +62,10 @@ export async function startAgentSite(attempt: Attempt): Promise<Site> {
     const { install: script, files } = job.agent;
     image = await images.installed(image, { script, agentFiles: files ? await blobs.bytes(files) : undefined }, files);
   }
-  return start(attempt, image, 'agent', [
-    ...test.network.agent,
-    ...(test.grading === 'in-place' ? test.network.grading : []),
-  ]);
+  const { package: name, version = '' } = job.agent.kind === 'command' ? job.agent : {};
+  const volumes = name ? [{ name: await images.packageVolume(name, version), path: AGENT_PACKAGE_MOUNT }] : [];
+  const hosts = [...test.network.agent, ...(test.grading === 'in-place' ? test.network.grading : [])];
+  return start(attempt, image, 'agent', hosts, volumes);
 }
 
 export async function startGradingSite(attempt: Attempt): Promise<Site> {

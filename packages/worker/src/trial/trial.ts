@@ -9,9 +9,9 @@ import { prepareStep, type Site, startAgentSite } from './site.ts';
 
 /** One attempt, from the empty container to the score. Throws a Fault when the blame is not the agent's. */
 export async function runTrial(attempt: Attempt): Promise<Outcome> {
-  const { test, model, blobs } = attempt;
+  const { test, blobs } = attempt;
   using site = await startAgentSite(attempt);
-  const env = { ...(await offerModel(model, site.sandbox)), ...(await offerMcpServers(test, site.sandbox, blobs)) };
+  const env = { ...(await offerModel(attempt, site.sandbox)), ...(await offerMcpServers(test, site.sandbox, blobs)) };
 
   const graded: CheckResult[][] = [];
   let ended: Ended = 'end_turn';

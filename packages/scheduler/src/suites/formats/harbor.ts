@@ -61,6 +61,7 @@ export const harbor: Format = {
       ...usersAndNetwork(config, file),
       env: environment.env,
       mcp: servers.length > 0 ? { servers } : undefined,
+      hostedTools: false,
       grading: 'in-place',
       keepProcesses: false,
     };

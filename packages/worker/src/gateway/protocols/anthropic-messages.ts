@@ -1,7 +1,7 @@
 import type { Message, StopReason } from '@evalfarm/shared';
 import { z } from 'zod';
 import { assembleAnthropic } from '../../wire/anthropic-stream.ts';
-import { contentText, count, type Protocol } from './protocol.ts';
+import { contentText, count, hostedByType, merged, type Protocol } from './protocol.ts';
 
 const blockSchema = z.object({
   type: z.string(),
@@ -51,9 +51,19 @@ function blockMessage(role: Message['role'], block: Block): Message {
 
 export const anthropicMessages: Protocol = {
   path: /\/messages$/,
-  url: (baseUrl) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
+  url: ({ baseUrl }) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
   authorize: (key) => ({ 'x-api-key': key }),
   assemble: assembleAnthropic,
+  hostedFields: ['mcp_servers', 'plugins', 'models'],
+  hostedTool: hostedByType,
+
+  settings: ({ temperature, topP, maxTokens, reasoningEffort: effort }, request) => ({
+    temperature,
+    top_p: topP,
+    max_tokens: maxTokens,
+    thinking: effort && { type: effort === 'none' ? 'disabled' : 'adaptive' },
+    output_config: effort && effort !== 'none' ? merged(request.output_config, { effort }) : undefined,
+  }),
 
   messages(request) {
     const { system, messages } = requestSchema.parse(request);

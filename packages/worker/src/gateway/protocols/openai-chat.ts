@@ -1,7 +1,7 @@
 import { type Message, type StopReason, tryJson } from '@evalfarm/shared';
 import { z } from 'zod';
 import { assembleChat } from '../../wire/chat-stream.ts';
-import { contentText, count, type Protocol } from './protocol.ts';
+import { contentText, count, hostedByType, type Protocol } from './protocol.ts';
 
 const ROLES = {
   system: 'system',
@@ -68,9 +68,20 @@ function stopReasonOf(finishReason: string | null | undefined, callsTools: boole
 
 export const openaiChat: Protocol = {
   path: /\/chat\/completions$/,
-  url: (baseUrl) => `${baseUrl}/chat/completions`,
+  url: ({ baseUrl, chatPath = '' }) => `${baseUrl.endsWith(chatPath) ? baseUrl : baseUrl + chatPath}/chat/completions`,
   authorize: (key) => ({ authorization: `Bearer ${key}` }),
   assemble: assembleChat,
+  hostedFields: ['web_search_options', 'search_parameters', 'plugins', 'models'],
+  hostedTool: hostedByType,
+
+  settings: ({ temperature, topP, maxTokens, reasoningEffort }, request, provider) => ({
+    temperature,
+    top_p: topP,
+    // OpenAI's newer models refuse the older name, which is the only one that many other servers know.
+    [provider.name === 'openai' || 'max_completion_tokens' in request ? 'max_completion_tokens' : 'max_tokens']:
+      maxTokens,
+    reasoning_effort: reasoningEffort,
+  }),
 
   messages: (request) =>
     requestSchema.parse(request).messages.map(({ role, content, tool_call_id }) => ({

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { ProtocolName } from '@evalfarm/shared';
 import { RUNTIME } from '../layout.ts';
-import { DIALECTS } from './dialects.ts';
+import { DIALECTS } from './dialects/index.ts';
 import { callModel } from './model.ts';
 import { FILE_AND_SHELL_TOOLS, type Tool, useTool } from './tools.ts';
 
@@ -29,20 +29,20 @@ async function main(): Promise<string> {
   const messages: object[] = existsSync(history) ? JSON.parse(readFileSync(history, 'utf8')) : [];
   messages.push(dialect.prompt(setting('EVALFARM_PROMPT')));
 
+  const conversation = { model: setting('EVALFARM_MODEL'), system: SYSTEM_PROMPT, tools, messages };
   for (;;) {
-    const request = {
-      model: setting('EVALFARM_MODEL'),
-      stream: true,
-      ...dialect.request({ system: SYSTEM_PROMPT, tools, messages }),
-    };
-    const { message, text, calls } = dialect.read(await callModel(setting('EVALFARM_BASE_URL'), dialect, request));
-    messages.push(message);
+    const {
+      messages: said,
+      text,
+      calls,
+    } = dialect.read(await callModel(setting('EVALFARM_BASE_URL'), dialect, conversation));
+    messages.push(...said);
     if (calls.length === 0) {
       writeFileSync(history, JSON.stringify(messages));
       return text;
     }
     const results = [];
-    for (const call of calls) results.push({ id: call.id, text: await useTool(tools, call.name, call.arguments) });
+    for (const call of calls) results.push({ ...call, text: await useTool(tools, call.name, call.arguments) });
     messages.push(...dialect.results(results));
   }
 }

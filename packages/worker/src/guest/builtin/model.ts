@@ -2,14 +2,15 @@ import { type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { tryJson } from '@evalfarm/shared/text';
 import { createParser } from 'eventsource-parser';
-import type { Dialect } from './dialects.ts';
+import type { Conversation, Dialect } from './dialects/dialect.ts';
 
 const TRIES = 3;
 
 /** One model call. The gateway waits out refusals, so only a reply that broke off is tried again here. */
-export async function callModel(url: string, dialect: Dialect, body: object): Promise<unknown> {
+export async function callModel(url: string, dialect: Dialect, conversation: Conversation): Promise<unknown> {
+  const body = JSON.stringify(dialect.request(conversation));
   for (let tries = 1; ; tries++) {
-    const answer = await post(url + dialect.path, dialect.headers, JSON.stringify(body)).catch((error) => {
+    const answer = await post(url + dialect.path(conversation.model), dialect.headers ?? {}, body).catch((error) => {
       if (tries === TRIES) throw error;
     });
     if (!answer) continue;

@@ -29,7 +29,7 @@ export class Folder {
 
   write(name: string, text: string): void {
     const path = this.vacate(name);
-    fs.writeFileSync(path, text, { flag: 'wx' });
+    fs.writeFileSync(path, text, { flag: 'wx', mode: text.startsWith('#!') ? 0o755 : 0o644 });
     this.adopt(path);
   }
 

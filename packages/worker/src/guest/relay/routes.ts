@@ -55,6 +55,7 @@ export function createRoutes(config: RelayConfig, account: Account): Record<stri
     '/read': jsonRoute(({ path }: { path: string }) => readText(resolve(workdir, path), maxOutputBytes)),
 
     '/write': jsonRoute(({ path, text }: { path: string; text: string }) => {
+      if (path.startsWith('~/')) return new Folder(account.home, owner).write(path.slice(2), text);
       const target = resolve(workdir, path);
       if (workdir !== '/' && isBelow(workdir, target)) return new Folder(workdir, owner).write(target, text);
       // Links outside the workspace, such as /lib, are the image's own.

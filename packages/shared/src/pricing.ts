@@ -1,19 +1,22 @@
-import type { ModelRoute, Price, Usage } from '@evalfarm/shared';
+import { type ModelSpec, type Price, splitModel } from './model.ts';
+import type { Usage } from './trace.ts';
 
-export type Pricer = (usage: Usage) => number | null;
+/** USD for a call to the model of that name, or null when nobody knows its price. */
+export type Pricer = (name: string, usage: Usage) => number | null;
 
-/** USD for a call, or null when nobody knows the price. */
-export async function pricerFor(route: ModelRoute, override: Price | undefined): Promise<Pricer> {
-  if (override) return (usage) => costAt(override, usage);
+export async function pricerFor({ id, prices }: ModelSpec): Promise<Pricer> {
   const { calcPrice } = await import('@pydantic/genai-prices');
-  return (usage) => {
+  const providerId = splitModel(id).provider;
+  return (name, usage) => {
+    const override = Object.hasOwn(prices, name) && prices[name];
+    if (override) return costAt(override, usage);
     const tokens = {
       input_tokens: Math.max(usage.inputTokens, usage.cacheReadTokens + usage.cacheWriteTokens),
       output_tokens: usage.outputTokens,
       cache_read_tokens: usage.cacheReadTokens,
       cache_write_tokens: usage.cacheWriteTokens,
     };
-    return calcPrice(tokens, route.name, { providerId: route.provider.name })?.total_price ?? null;
+    return calcPrice(tokens, name, { providerId })?.total_price ?? null;
   };
 }
 

@@ -1,0 +1,16 @@
+package: pypi:gptme
+protocols: [openai-chat]
+env:
+  OPENAI_BASE_URL: ${EVALFARM_BASE_URL}
+  OPENAI_API_KEY: ${EVALFARM_API_KEY}
+  # It would try to download a tokenizer.
+  GPTME_TIKTOKEN_TIMEOUT: 0
+home:
+  .config/gptme/config.toml:
+    mcp:
+      enabled: true
+      auto_start: true
+      servers:
+        - { name: "${MCP_NAME}", command: "${MCP_COMMAND}" }
+# The same name goes on with the same conversation.
+command: $EVALFARM_AGENT_BIN/gptme -n --name trial --workspace . --model "local/$EVALFARM_MODEL" --tool-format tool -- "$EVALFARM_PROMPT"

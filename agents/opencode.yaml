@@ -1,0 +1,22 @@
+package: npm:opencode-ai
+protocols: [openai-chat]
+env:
+  OPENCODE_DISABLE_MODELS_FETCH: 1
+  OPENCODE_DISABLE_AUTOUPDATE: 1
+  OPENCODE_DISABLE_LSP_DOWNLOAD: 1
+home:
+  .config/opencode/opencode.json:
+    model: evalfarm/${EVALFARM_MODEL}
+    small_model: evalfarm/${EVALFARM_MODEL}
+    provider:
+      evalfarm:
+        npm: "@ai-sdk/openai-compatible"
+        # The gateway may hold a call for as long as a rate limit lasts.
+        options: { baseURL: "${EVALFARM_BASE_URL}", apiKey: "${EVALFARM_API_KEY}", timeout: false }
+        models:
+          ${EVALFARM_MODEL}: {}
+    mcp:
+      ${MCP_NAME}: { type: local, command: ["${MCP_COMMAND}"], timeout: 120000 }
+# As an argument, the prompt would reach the model in quotes. The title saves a call that asks for one.
+command: printf %s "$EVALFARM_PROMPT" | $EVALFARM_AGENT_BIN/opencode run --auto --title trial
+resume: printf %s "$EVALFARM_PROMPT" | $EVALFARM_AGENT_BIN/opencode run --auto --continue

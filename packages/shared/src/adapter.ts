@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { commandText } from './limits.ts';
+
+export const protocolSchema = z.enum(['anthropic-messages', 'openai-chat', 'openai-responses', 'gemini']);
+export type ProtocolName = z.infer<typeof protocolSchema>;
+
+export const protocolsInput = z
+  .array(z.preprocess((name) => (name === 'anthropic' ? 'anthropic-messages' : name), protocolSchema))
+  .min(1);
+
+const homePath = z
+  .string()
+  .regex(/^(?!\/|(.*\/)?\.\.\/).*\.(json|toml)$/, 'expected the path of a .json or .toml file inside the home folder');
+
+/** How to run an agent that is a command. The built-in ones in agents/ are written the same way. */
+export const adapterSchema = z.strictObject({
+  /** Installed into a read-only volume. Its programs are in $EVALFARM_AGENT_BIN. */
+  package: z
+    .string()
+    .regex(/^(npm:(@\w[\w.-]*\/)?\w[\w.-]*|pypi:\w[\w.-]*(\[[\w,-]+\])?)$/, 'expected npm:<name> or pypi:<name>')
+    .optional(),
+  version: z
+    .string()
+    .regex(/^\w[\w.+!-]*$/, 'expected a version, such as "1.2.3"')
+    .optional(),
+  files: z.string().optional(),
+  install: commandText.optional(),
+  /** In order of preference. Default: whichever the provider speaks. */
+  protocols: protocolsInput.optional(),
+  env: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).optional(),
+  /** Settings files, by their path in the home folder. */
+  home: z.record(homePath, z.record(z.string(), z.json())).optional(),
+  command: commandText,
+  /** For each prompt after the first. Default: `command`. */
+  resume: commandText.optional(),
+});
+export type Adapter = z.infer<typeof adapterSchema>;

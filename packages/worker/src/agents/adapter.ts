@@ -1,0 +1,41 @@
+import type { AgentSpec } from '@evalfarm/shared';
+import { stringify as toToml } from 'smol-toml';
+import { mcpLauncher } from '../guest/layout.ts';
+
+type CommandAgent = Extract<AgentSpec, { kind: 'command' }>;
+type Variables = Record<string, string>;
+
+function fill(text: string, variables: Variables): string {
+  return text.replace(/\$\{(\w+)\}/g, (whole, name) =>
+    Object.hasOwn(variables, name) ? (variables[name] as string) : whole,
+  );
+}
+
+/** Fills in `${NAME}`. A key or list item that mentions `${MCP_…}` is repeated for each of the test's servers. */
+function render(template: unknown, variables: Variables, servers: string[]): unknown {
+  if (typeof template === 'string') return fill(template, variables);
+  if (typeof template !== 'object' || template === null) return template;
+  const scopes = (part: unknown): Variables[] =>
+    'MCP_NAME' in variables || !/\$\{MCP_(NAME|COMMAND)\}/.test(JSON.stringify(part))
+      ? [variables]
+      : servers.map((name) => ({ ...variables, MCP_NAME: name, MCP_COMMAND: mcpLauncher(name) }));
+  if (Array.isArray(template))
+    return template.flatMap((item) => scopes(item).map((scope) => render(item, scope, servers)));
+  return Object.fromEntries(
+    Object.entries(template).flatMap(([key, value]) =>
+      scopes(key).map((scope) => [fill(key, scope), render(value, scope, servers)]),
+    ),
+  );
+}
+
+export function adapterEnv({ env = {} }: CommandAgent, variables: Variables): Variables {
+  return render(env, variables, []) as Variables;
+}
+
+/** The text of each settings file, by its path in the home folder. */
+export function adapterFiles({ home = {} }: CommandAgent, variables: Variables, servers: string[]): [string, string][] {
+  return Object.entries(home).map(([path, template]) => {
+    const settings = render(template, variables, servers);
+    return [path, path.endsWith('.toml') ? toToml(settings) : JSON.stringify(settings, null, 2)];
+  });
+}

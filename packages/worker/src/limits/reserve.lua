@@ -1,0 +1,22 @@
+-- Takes a place among a scope's calls at once, and the next free moment under its rates.
+-- Returns whether it did, how long to wait, and for what.
+local state, leases = KEYS[1], KEYS[2]
+local id, lease_ms, concurrency = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+local request_ms, tokens_ms = tonumber(ARGV[4]), tonumber(ARGV[5])
+local time = redis.call('TIME')
+local now = time[1] * 1000 + time[2] / 1000
+
+if concurrency > 0 then
+  redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
+  if not redis.call('ZSCORE', leases, id) and redis.call('ZCARD', leases) >= concurrency then
+    return { 0, 20, 'concurrency' }
+  end
+  redis.call('ZADD', leases, now + lease_ms, id)
+end
+
+local values = redis.call('HMGET', state, 'requests_at', 'tokens_at', 'spacing')
+local requests_at, tokens_at, spacing = tonumber(values[1]) or 0, tonumber(values[2]) or 0, tonumber(values[3]) or 0
+local moment = math.max(now, requests_at, tokens_at)
+redis.call('HSET', state, 'requests_at', moment + math.max(request_ms, spacing), 'tokens_at', moment + tokens_ms)
+local cause = tokens_at > requests_at and 'tpm' or spacing > request_ms and 'learned' or 'rpm'
+return { 1, math.floor(moment - now), cause }

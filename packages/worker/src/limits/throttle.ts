@@ -1,0 +1,136 @@
+import { randomUUID } from 'node:crypto';
+import { type Config, type Pause, type Provider, pauseSchema, type RedisKeys } from '@evalfarm/shared';
+import type { Redis } from 'ioredis';
+import answeredScript from './answered.lua?raw';
+import backOffScript from './back-off.lua?raw';
+import { LEASE_MS, Scope } from './scope.ts';
+
+/** Leave to make one call. */
+export interface Permit {
+  /** The model is paused, and this call finds out whether it is back. */
+  isProbe: boolean;
+  /** With the tokens that the call used, if it was answered. */
+  release(tokens?: number): void;
+}
+
+/** Sleeps, or throws when the call is no longer wanted. */
+export type Wait = (ms: number, reason: string) => Promise<void>;
+
+const POLL_MS = 500;
+const PROBE_MS = { min: 1000, max: 60_000 };
+const FIRST_TOKENS_PER_BYTE = 0.3;
+
+/** Decides, together with every other worker, when a model may be called. */
+export class Throttle {
+  private readonly scopes: Scope[];
+  /** Learned from this worker's calls, so that a reservation is close to what the call will use. */
+  private tokensPerByte = FIRST_TOKENS_PER_BYTE;
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly keys: RedisKeys,
+    private readonly model: string,
+    provider: Provider,
+    config: Config,
+  ) {
+    // The model's comes first, so that its waiting calls hold no place among the provider's.
+    this.scopes = [
+      new Scope(redis, keys, model, config.models.get(model) ?? {}),
+      new Scope(redis, keys, provider.name, provider),
+    ];
+  }
+
+  async admit(requestBytes: number, sleep: Wait): Promise<Permit> {
+    const wait: Wait = (ms, reason) => {
+      this.redis.set(this.keys.waiting(this.model), reason, 'PX', Math.ceil(ms) + 2 * POLL_MS).catch(() => {});
+      return sleep(ms, reason);
+    };
+    for (;;) {
+      const isProbe = await this.untilOpen(wait);
+      const { release, hasWaited } = await this.reserve(requestBytes, wait);
+      // A 429 or a pause may have come meanwhile.
+      if (isProbe || !hasWaited || (await this.obstacles()).isOpen) return { isProbe, release };
+      release();
+    }
+  }
+
+  async answered(): Promise<void> {
+    await this.redis.eval(answeredScript, 2, this.keys.pace(this.model), this.keys.pauses, this.model);
+  }
+
+  /** Holds the whole farm's calls. Gives the number of holds in a row with no answer between them. */
+  async backOff(retryAfterMs: number | undefined): Promise<number> {
+    return Number(
+      await this.redis.eval(
+        backOffScript,
+        2,
+        this.keys.pace(this.model),
+        this.keys.hold(this.model),
+        retryAfterMs ?? '',
+      ),
+    );
+  }
+
+  async pause(kind: Pause['kind'], message: string): Promise<void> {
+    const { redis, keys, model } = this;
+    const [{ pause: earlier }, hasAnswered] = await Promise.all([
+      this.obstacles(),
+      redis.hexists(keys.pace(model), 'has_answered'),
+    ]);
+    const pause: Pause = { kind, message, since: earlier?.since ?? Date.now(), hasAnswered: hasAnswered === 1 };
+    await Promise.all([
+      redis.set(keys.probe(model), 1, 'PX', PROBE_MS.min, 'NX'),
+      redis.hset(keys.pauses, model, JSON.stringify(pause)),
+    ]);
+  }
+
+  private async obstacles(): Promise<{ isOpen: boolean; holdMs: number; pause: Pause | undefined }> {
+    const { redis, keys, model } = this;
+    const [holdMs, pause] = await Promise.all([redis.pttl(keys.hold(model)), redis.hget(keys.pauses, model)]);
+    return { isOpen: holdMs <= 0 && !pause, holdMs, pause: pause ? pauseSchema.parse(JSON.parse(pause)) : undefined };
+  }
+
+  /** True if this call is to be the probe. The longer a pause has lasted, the rarer they get. */
+  private async untilOpen(wait: Wait): Promise<boolean> {
+    for (;;) {
+      const { holdMs, pause } = await this.obstacles();
+      if (holdMs > 0) {
+        await wait(Math.min(holdMs, POLL_MS), "the provider's rate limit (HTTP 429)");
+        continue;
+      }
+      if (!pause) return false;
+      const probeMs = Math.min(PROBE_MS.max, Math.max(PROBE_MS.min, Math.round((Date.now() - pause.since) / 4)));
+      if (await this.redis.set(this.keys.probe(this.model), 1, 'PX', probeMs, 'NX')) return true;
+      await wait(POLL_MS, 'the model to answer again');
+    }
+  }
+
+  private async reserve(requestBytes: number, wait: Wait): Promise<{ release: Permit['release']; hasWaited: boolean }> {
+    const id = randomUUID();
+    const estimate = requestBytes * this.tokensPerByte;
+    const held: Scope[] = [];
+    const each = (work: (scope: Scope) => Promise<void>): void => void Promise.all(held.map(work)).catch(() => {});
+    const renewal = setInterval(() => each((scope) => scope.renew(id)), LEASE_MS / 3);
+    const release = (tokens = 0): void => {
+      clearInterval(renewal);
+      if (tokens > 0) this.tokensPerByte += (tokens / requestBytes - this.tokensPerByte) / 2;
+      each((scope) => scope.release(id, tokens - estimate));
+    };
+
+    let hasWaited = false;
+    try {
+      for (const scope of this.scopes) {
+        while (!held.includes(scope)) {
+          const { granted, waitMs, reason } = await scope.reserve(id, estimate);
+          if (granted) held.push(scope);
+          if (waitMs > 0) await wait(waitMs, reason);
+          hasWaited ||= waitMs > 0;
+        }
+      }
+      return { release, hasWaited };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,14 @@
+import type { Engine } from './engine.ts';
+
+/**
+ * Has `fill` make the volume, unless it is already whole. A second, empty volume marks it as that, because looking
+ * inside would cost a container at each start. Two workers may fill it at once.
+ */
+export async function ensureVolume({ docker }: Engine, volume: string, fill: () => Promise<void>): Promise<string> {
+  const marker = `${volume}-ready`;
+  const { Volumes } = await docker.listVolumes({ filters: { name: [volume] } });
+  if ([volume, marker].every((name) => Volumes?.some(({ Name }) => Name === name))) return volume;
+  await fill();
+  await docker.createVolume({ Name: marker });
+  return volume;
+}

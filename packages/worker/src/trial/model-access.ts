@@ -1,0 +1,29 @@
+import { type Limits, type ModelRoute, type ModelSpec, pricerFor, type TestSpec, type Usage } from '@evalfarm/shared';
+import { Gateway } from '../gateway/gateway.ts';
+import { Recorder } from '../gateway/recorder.ts';
+import { Upstream, type UpstreamServices } from '../gateway/upstream.ts';
+
+export interface ModelAccess {
+  route: ModelRoute;
+  gateway: Gateway;
+  recorder: Recorder;
+  upstream: Upstream;
+}
+
+export interface ModelNeeds extends UpstreamServices {
+  route: ModelRoute;
+  model: ModelSpec;
+  test: TestSpec;
+  limits: Limits;
+  onSpend(usage: Usage, costUsd: number | null): void;
+  onNote(note: string): void;
+}
+
+/** Puts together one attempt's way to its model. */
+export async function accessModel(needs: ModelNeeds): Promise<ModelAccess> {
+  const { route, model, test, limits, onSpend, onNote } = needs;
+  const recorder = new Recorder(await pricerFor(model), onSpend);
+  const upstream = new Upstream(route, needs);
+  const options = { route, model, hostedTools: test.hostedTools, maxCostUsd: limits.maxCostUsd, onNote };
+  return { route, recorder, upstream, gateway: new Gateway(upstream, recorder, options) };
+}

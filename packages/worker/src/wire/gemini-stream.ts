@@ -1,0 +1,22 @@
+export interface GeminiPart {
+  text?: string;
+  thought?: boolean;
+  functionCall?: { id?: string; name: string; args?: unknown };
+}
+
+export interface GeminiReply {
+  candidates?: { content?: { role?: string; parts?: GeminiPart[] }; finishReason?: string }[];
+}
+
+/** The reply that an unstreamed call would have given. A stream that broke leaves it without a finish reason. */
+export function assembleGemini(events: unknown[]): GeminiReply {
+  const candidates = (events as GeminiReply[]).flatMap((event) => event.candidates?.[0] ?? []);
+  // Parts stay apart, since each may carry a signature that has to be sent back.
+  const parts = candidates.flatMap(({ content }) => content?.parts ?? []);
+  const finishReason = candidates.findLast((candidate) => candidate.finishReason)?.finishReason;
+  // Usage comes as running totals, so the last one stands.
+  return {
+    ...events.reduce<object>((all, event) => Object.assign(all, event), {}),
+    candidates: [{ content: { role: 'model', parts }, finishReason }],
+  };
+}

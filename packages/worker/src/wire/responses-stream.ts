@@ -1,0 +1,27 @@
+export interface ResponseItem {
+  type: string;
+  content?: { text?: string }[];
+  call_id?: string;
+  name?: string;
+  arguments?: string;
+}
+
+export interface ResponsesReply {
+  status?: string;
+  output: ResponseItem[];
+}
+
+interface StreamEvent {
+  type?: string;
+  item?: ResponseItem;
+  response?: ResponsesReply;
+}
+
+/** The reply that an unstreamed call would have given. A stream that broke leaves it "in_progress". */
+export function assembleResponse(events: unknown[]): ResponsesReply {
+  const all = events as StreamEvent[];
+  const last = all.findLast(({ response }) => response)?.response;
+  // Some servers leave the items out of the last event, having sent each before.
+  const done = all.flatMap(({ type, item }) => (type === 'response.output_item.done' && item ? item : []));
+  return { ...last, output: last?.output?.length ? last.output : done };
+}

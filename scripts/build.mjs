@@ -1,5 +1,6 @@
-// Bundles the packages into packages/cli/dist.
+// Bundles the packages into packages/cli/dist, along with any programs given as arguments.
 import { readFileSync, rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -28,6 +29,7 @@ await Promise.all([
       main: 'packages/cli/src/main.ts',
       'local-farm': 'packages/cli/src/local-farm/process.ts',
       'check-thread': 'packages/worker/src/grading/thread.ts',
+      ...Object.fromEntries(process.argv.slice(2).map((path) => [basename(path, '.ts'), path])),
     },
     // These load native code from their own folders.
     external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract'],

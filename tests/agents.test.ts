@@ -74,7 +74,10 @@ test("a user's own command gets its files, its install and the gateway, and noth
     install: 'ls -A $EVALFARM_AGENT_DIR > /opt/installed',
     command: 'python3 $EVALFARM_AGENT_DIR/agent.py',
   };
-  await project.provider(({ prompt }) => ({ text: `echo: ${prompt}` }), { agents: { mine } });
+  await project.provider(
+    ({ prompt }) => ({ text: `echo: ${prompt}`, headers: { 'request-id': '7', 'set-cookie': 'account' } }),
+    { agents: { mine } },
+  );
   expect((await project.sweep('s -a mine -m o/m')).t).toMatchObject({
     score: 1,
     turns: 2,
@@ -84,6 +87,7 @@ test("a user's own command gets its files, its install and the gateway, and noth
     installed: 'agent.py\n',
     whole: 'echo: Say "hi" & $(exit)',
     streamed: 'echo: Say "hi" & $(exit)',
+    headers: ['7', null],
     other_model: 400,
     other_path: 404,
     not_json: 400,

@@ -28,6 +28,9 @@ export interface Passed {
   rest?: Buffer;
 }
 
+/** Headers that describe the provider's connection, or name the account. */
+const NOT_RETURNED =
+  /^(connection|keep-alive|transfer-encoding|trailer|content-.*|set-cookie|alt-svc)$|organization|project/;
 const NOTHING: Reply = { text: '', toolCalls: [] };
 // Each few characters of a stream come in an event of their own.
 const MAX_STREAM_BYTES = 4 * MAX.modelMessageBytes;
@@ -35,6 +38,9 @@ const MAX_STREAM_BYTES = 4 * MAX.modelMessageBytes;
 /** Hands a provider's reply to the agent as it arrives, and reads it on the way. */
 export async function passReply(passing: Passing): Promise<Passed> {
   const contentType = String(passing.from.headers['content-type'] ?? 'application/json');
+  for (const [name, value] of Object.entries(passing.from.headers)) {
+    if (value && !NOT_RETURNED.test(name)) passing.to.setHeader(name, value);
+  }
   passing.to.setHeader('content-type', contentType);
   return contentType.startsWith('text/event-stream') ? passStream(passing) : passWhole(passing);
 }

@@ -1,0 +1,73 @@
+// Three workers against a mock provider that enforces a limit. docs/providers.md has the figures.
+import { type MockScript, runsCommands, startMockProvider } from '@evalfarm/worker/mock';
+import { timeSweep } from './fleet.ts';
+
+const FLEET = { workers: 3, slots: 4 };
+const CALLS_PER_TRIAL = 20;
+const CALLS_PER_SECOND = 20;
+/** What the mock provider reports for each call. */
+const TOKENS_PER_CALL = 120;
+const REPEATS = 90;
+
+const work = runsCommands(Array(CALLS_PER_TRIAL - 1).fill('true'));
+
+/** Lets `perSecond` calls to the model "limited" through in any one second, and counts what it refuses. */
+function limiting(
+  perSecond: number,
+  latencyMs: number,
+  headers: Record<string, string>,
+): { script: MockScript; refusedShare(): number } {
+  let recent: number[] = [];
+  let [calls, refused] = [0, 0];
+  const script: MockScript = async (request) => {
+    if (request.model === 'limited') {
+      calls++;
+      recent = recent.filter((at) => performance.now() - at < 1000);
+      if (recent.length >= perSecond) {
+        refused++;
+        return { status: 429, headers };
+      }
+      recent.push(performance.now());
+    }
+    return { ...(await work(request)), latencyMs };
+  };
+  return { script, refusedShare: () => refused / calls };
+}
+
+async function sweep(script: MockScript, quota: object, models: string[], repeats: number): Promise<number> {
+  const mock = await startMockProvider(script);
+  const config = { providers: { mock: { baseUrl: mock.baseUrl } }, models: { 'mock/limited': quota } };
+  return timeSweep({ ...FLEET, config, models, repeats }).finally(() => mock.close());
+}
+
+const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+const RETRY_AFTER = { 'retry-after': '1' };
+
+async function atTheLimit(title: string, quota: object, headers: Record<string, string>): Promise<void> {
+  const { script, refusedShare } = limiting(CALLS_PER_SECOND, 100, headers);
+  const seconds = await sweep(script, quota, ['mock/limited'], REPEATS);
+  const ideal = (REPEATS * CALLS_PER_TRIAL) / CALLS_PER_SECOND;
+  console.log(
+    `${title}: ${seconds.toFixed(1)} s, ${percent(seconds / ideal - 1)} over the ideal ${ideal} s, ${percent(refusedShare())} refused`,
+  );
+}
+
+async function besideThrottled(): Promise<void> {
+  const time = (models: string[]): Promise<number> => sweep(limiting(1, 500, RETRY_AFTER).script, {}, models, 48);
+  const [alone, beside] = [await time(['mock/free']), await time(['mock/free', 'mock/limited'])];
+  console.log(
+    `beside a throttled model: ${beside.toFixed(1)} s, ${percent(beside / alone - 1)} over ${alone.toFixed(1)} s alone`,
+  );
+}
+
+const SCENARIOS: Record<string, () => Promise<void>> = {
+  rpm: () => atTheLimit('rpm configured', { rpm: 60 * CALLS_PER_SECOND }, RETRY_AFTER),
+  tpm: () => atTheLimit('tpm configured', { tpm: 60 * CALLS_PER_SECOND * TOKENS_PER_CALL }, RETRY_AFTER),
+  'retry-after': () => atTheLimit('nothing configured, with Retry-After', {}, RETRY_AFTER),
+  bare: () => atTheLimit('nothing configured, without Retry-After', {}, {}),
+  neighbour: besideThrottled,
+};
+
+const chosen = process.argv.slice(2);
+for (const [name, scenario] of Object.entries(SCENARIOS))
+  if (chosen.length === 0 || chosen.includes(name)) await scenario();

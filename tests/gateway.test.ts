@@ -1,0 +1,200 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { commands, descendants, fixture, gate, KEY, obeysPrompt, Project, until } from './support/project.ts';
+
+const USER = { role: 'user', content: 'hi' };
+const OWN_TOOL = { type: 'function', name: 'own', parameters: {} };
+const CONTENTS = [{ role: 'user', parts: [{ text: 'hi' }] }];
+/** For each provider, an unstreamed call with an unknown field, a tool of the agent's own, and hosted ones. */
+const CALLS = {
+  a: [
+    '/v1/messages?beta=true',
+    { model: 'm', messages: [USER], mcp_servers: [{}], tools: [{ name: 'own' }, { type: 'web_fetch_20250910' }] },
+  ],
+  o: [
+    '/chat/completions?beta=true',
+    { model: 'o/m', messages: [USER], web_search_options: {}, tools: [OWN_TOOL, { type: 'openrouter:web_search' }] },
+  ],
+  r: [
+    '/v1/responses?beta=true',
+    { model: 'm', input: 'hi', tools: [OWN_TOOL, { type: 'web_search' }, { type: 'mcp' }] },
+  ],
+  g: [
+    '/v1beta/models/m:generateContent?beta=true&key=mine',
+    { contents: CONTENTS, tools: [{ functionDeclarations: [] }, { googleSearch: {} }] },
+  ],
+};
+
+/** Has an agent send the calls, and gives the status that it got for each. */
+async function send(calls, flags, { config, test } = {}) {
+  const project = new Project({ 'send.py': fixture('send_calls.py') });
+  project.suite({ name: 't', prompt: JSON.stringify(calls), checks: { c: () => true }, ...test });
+  await project.provider(({ model }) => ({ text: `from ${model}` }), {
+    ...config,
+    agents: { send: { files: 'send.py', command: 'python3 $EVALFARM_AGENT_DIR/send.py' } },
+  });
+  await project.sweep(`s -a send ${flags}`);
+  const trial = await project.json('show 1');
+  return { requests: project.requests, trial, statuses: JSON.parse(trial.acts[0].agent.stdout) };
+}
+
+describe.each(Object.entries(CALLS))('a call to provider %s', (provider, [path, body]) => {
+  let [request, trial] = [];
+  beforeAll(async () => {
+    const sent = await send(
+      [[path, { ...body, novelty: [1] }]],
+      `-m ${provider}/m?temperature=0.5&reasoningEffort=high&maxTokens=99`,
+    );
+    [request, trial] = [sent.requests[0], sent.trial];
+  });
+
+  test('keeps its query, headers and unknown fields, and gets the key', () => {
+    expect(request).toMatchObject({
+      model: 'm',
+      url: expect.stringMatching(/\?beta=true$/),
+      body: { novelty: [1] },
+      headers: { 'x-beta': 'kept' },
+    });
+    const sentKeys = ['authorization', 'x-api-key', 'x-goog-api-key'].flatMap((name) => request.headers[name] ?? []);
+    expect(sentKeys).toEqual([expect.stringContaining(KEY)]);
+    expect(trial.trace).toMatchObject([
+      {
+        input: [{ role: 'user', text: 'hi' }],
+        text: 'from m',
+        stop_reason: 'end_turn',
+        usage: { inputTokens: 100, estimated: false },
+      },
+    ]);
+  });
+
+  test('loses its hosted tools, which is noted', () => {
+    expect(request.body.tools).toEqual([body.tools[0]]);
+    expect(JSON.stringify(request.body)).not.toMatch(/search|fetch|mcp/i);
+    expect(trial.notes.join()).toMatch(/hosted \S*(search|fetch)\S* was taken out/i);
+  });
+
+  test("gets the target's settings", () => {
+    expect(trial.model).toBe(`${provider}/m?maxTokens=99&reasoningEffort=high&temperature=0.5`);
+    expect(request.body).toMatchObject(
+      {
+        a: { temperature: 0.5, max_tokens: 99, thinking: { type: 'adaptive' }, output_config: { effort: 'high' } },
+        o: { temperature: 0.5, max_tokens: 99, reasoning_effort: 'high' },
+        r: { temperature: 0.5, max_output_tokens: 99, reasoning: { effort: 'high' } },
+        g: { generationConfig: { temperature: 0.5, maxOutputTokens: 99, thinkingConfig: { thinkingLevel: 'HIGH' } } },
+      }[provider],
+    );
+  });
+});
+
+test('a test may allow hosted tools', async () => {
+  const { requests, trial } = await send([CALLS.r], '-m r/m', { test: { hostedTools: true } });
+  expect(requests[0].body.tools).toHaveLength(3);
+  expect(trial.notes).toEqual([]);
+});
+
+test('only the model and its side models are served, and side calls cost but are no turns', async () => {
+  const call = (model, more) => ['/chat/completions', { model, messages: [USER], ...more }];
+  const calls = [
+    call('m'),
+    call('m', { tools: [OWN_TOOL] }),
+    call('tiny'),
+    call('dear'),
+    ['/v1/embeddings', { model: 'm' }],
+    CALLS.a,
+  ];
+  const models = {
+    'o/m': { sideModels: ['tiny'], price: { input: 10_000, output: 0 } },
+    'o/tiny': { price: { input: 1000, output: 0 } },
+  };
+  const { statuses, trial } = await send(calls, '-m o/m --max-turns 1', { config: { models } });
+  expect(statuses).toEqual([200, 200, 200, 400, 404, 400]);
+  expect(trial).toMatchObject({
+    turns: 1,
+    costUsd: 2.1,
+    trace: [{ input: [{ text: 'hi' }] }],
+    sideCalls: [{ model: 'm' }, { model: 'tiny' }],
+    acts: [{ answer: 'from m' }],
+  });
+});
+
+test('the built-in agent reaches every built-in provider, each at its own path', async () => {
+  const names = ['anthropic', 'openai', 'google', 'openrouter', 'ollama'];
+  const project = new Project().suite({
+    name: 't',
+    prompt: commands('true'),
+    checks: { c: ({ answer }) => answer === 'Done.' },
+  });
+  await project.provider(undefined, {
+    providers: Object.fromEntries(names.map((name) => [name, { protocols: undefined }])),
+  });
+  expect(await project.json(`run s ${names.map((name) => `-m ${name}/${name}`).join(' ')}`)).toMatchObject({
+    passed: 5,
+  });
+  expect(Object.fromEntries(project.requests.map(({ model, url }) => [model, url]))).toEqual({
+    anthropic: '/v1/messages',
+    openai: '/v1/chat/completions',
+    google: '/v1beta/models/google:streamGenerateContent?alt=sse',
+    openrouter: '/v1/chat/completions',
+    ollama: '/v1/chat/completions',
+  });
+});
+
+test('the key is in no Redis value, log or artifact, even when the provider quotes it', async () => {
+  const project = new Project().suite({ name: 't', prompt: commands('true'), checks: { c: () => true } });
+  const looked = gate();
+  await project.provider(async (request) => {
+    if (request.model === 'held') return looked.opened.then(() => obeysPrompt(request));
+    return request.toolResults
+      ? { status: { paused: 401, refused: 400 }[request.model], text: `Bad key ${KEY}` }
+      : obeysPrompt(request);
+  });
+  const { child, done, output } = project.start('run s -m o/paused -m o/refused -m o/held', { EVALFARM_LOG: 'trace' });
+  await until(() => output.stderr.includes('is paused') && output.stderr.includes('[1/3]'));
+  const [socket] = /[^\0 :]*redis\.sock/.exec(
+    descendants(child.pid)
+      .map(({ command }) => command)
+      .join('\0'),
+  );
+  execFileSync('redis-cli', ['-s', socket], { input: 'config set rdbcompression no\nsave\n' });
+  const dump = readFileSync(join(socket, '../dump.rdb'), 'latin1');
+  looked.open();
+  const { stdout, stderr } = await done;
+  const artifacts = JSON.stringify([await project.json('show 1'), await project.json('show 2')]);
+
+  for (const text of [dump, stdout + stderr, artifacts]) {
+    expect(text).toContain('Bad key [key]');
+    expect(text).not.toContain(KEY);
+  }
+});
+
+describe('real agents', () => {
+  test('a pair that shares no protocol is reported and left out', async () => {
+    const project = await new Project().provider();
+    const { stdout, stderr } = await project.cli('run basic --tag smoke -a codex@1.2.3 -m r/m -m a/m --dry-run --json');
+    expect(stderr).toContain(
+      'codex@1.2.3 with a/m is left out: the agent speaks openai-responses, and a anthropic-messages',
+    );
+    expect(JSON.parse(stdout).targets).toMatchObject([{ model: 'r/m', trials: 5 }]);
+    expect((await project.cli('run basic -a codex@1.2.3 -m a/m')).code).toBe(2);
+  });
+
+  // Pinned, so that a release elsewhere cannot break this project's tests.
+  test('codex solves a test, a two-step test and an MCP test, and its trace matches what the mock sent', async () => {
+    const { checks } = await new Project().json('doctor --agent codex@0.177.3');
+    expect(checks.filter(({ ok }) => !ok)).toEqual([]);
+    expect(checks.slice(-3).map(({ name }) => name)).toEqual(
+      ['mcp', 'shell', 'two-steps'].map((name) => `codex 0.177.3: ${name}`),
+    );
+  });
+
+  test('an adapter that does not resume its conversation fails the proof', async () => {
+    const forgetful = `rm -f ~/.evalfarm-conversation.json; R=/.evalfarm/runtime; $R/ld.so --library-path $R/lib $R/node $R/agent.cjs`;
+    const project = new Project({ 'evalfarm.yaml': JSON.stringify({ agents: { forgetful: { command: forgetful } } }) });
+    const { checks } = await project.json('doctor --agent forgetful');
+    expect(checks.filter(({ ok }) => !ok)).toMatchObject([
+      { name: 'forgetful: two-steps', detail: expect.stringContaining('forgotten') },
+    ]);
+  });
+});

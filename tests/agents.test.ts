@@ -38,16 +38,16 @@ describe('the built-in agent', () => {
       prompt: 'p',
       mcpServers: {
         vault: {
-          command: 'python3 $EVALFARM_MCP_DIR/server.py',
+          command: 'bash $EVALFARM_MCP_DIR/server.sh',
           args: ["it's"],
-          files: { 'server.py': readFileSync(productPath('packages/cli/proof/mcp/mcp/vault.py'), 'utf8') },
+          files: { 'server.sh': readFileSync(productPath('packages/cli/proof/mcp/mcp/vault.sh'), 'utf8') },
         },
       },
       checks: { used: ({ answer }) => /^it's pin-4711\|.*Permission denied/.test(answer) },
     });
     const calls = [
       { name: 'vault__lookup', arguments: { key: 'pin' } },
-      { name: 'bash', arguments: { command: 'cat /opt/evalfarm-mcp/files/server.py' } },
+      { name: 'bash', arguments: { command: 'cat /opt/evalfarm-mcp/files/server.sh' } },
     ];
     await project.provider(({ toolResults, messages }) =>
       toolResults === 0

@@ -277,6 +277,7 @@ test('install, setup, users and images', async () => {
       'id -u > /etc/mine; sleep 1000 &',
     ),
     one('bad-install', { install: 'echo no such package >&2; false; true' }, () => true),
+    one('bad-mcp', { mcpServers: { lost: { command: 'python3 missing.py' } } }, () => true),
     one('no-image', { image: 'evalfarm-none:none' }, () => true),
   );
   const { stderr } = await project.cli('run s -a reference -n 2');
@@ -288,6 +289,7 @@ test('install, setup, users and images', async () => {
     kind: 'sandbox',
     message: expect.stringContaining('exited with 1: no such package'),
   });
+  expect(trials['bad-mcp'].error.message).toMatch(/MCP server "lost" did not start.*missing.py/);
   expect(trials['no-image'].error.message).toContain('no image "evalfarm-none:none"');
   const made = stderr.match(/the image \S+; this happens once/g);
   expect(made).toHaveLength(new Set(made).size);

@@ -102,6 +102,7 @@ command('export [run]', 'write out every trial of a run', () => import('./comman
 command('init', 'write a first config and suite into this folder', () => import('./commands/init.ts'));
 command('doctor', 'check Redis, Docker, the image, the config and the keys', () => import('./commands/doctor.ts'))
   .option('--agent <name>', 'also prove this agent, for free, against the mock provider (repeatable)', collect)
+  .option('--model-name <name>', 'the name that the mock answers to, since agents choose their tools by it')
   .option('--image <name>', 'prove it in this image, in place of the default one');
 
 // Suites are code, and whatever they log must not end up among the results.

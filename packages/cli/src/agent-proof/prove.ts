@@ -22,19 +22,24 @@ export interface Finding {
   detail: string;
 }
 
-const MODEL = 'mock/scripted';
+export interface ProofOptions {
+  agent?: string[];
+  image?: string;
+  /** Agents choose their tools by the model's name. */
+  modelName?: string;
+}
 
 /** Has each agent do a test, a two-step test and an MCP test against the mock provider, on a farm of its own. */
-export async function proveAgents(agents: string[], image: string | undefined): Promise<Finding[]> {
+export async function proveAgents(options: ProofOptions): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const agent of agents) {
+  for (const agent of options.agent ?? []) {
     const folder = mkdtempSync(join(tmpdir(), 'evalfarm-proof-'));
     const sent = new Map<string, Sent>();
     const mock = await startMockProvider(proofScript(sent));
     try {
       const providers = { mock: { baseUrl: mock.baseUrl, protocols: protocolSchema.options } };
       writeFileSync(join(folder, CONFIG_FILE), JSON.stringify({ providers }));
-      for (const trial of await sweepProof(agent, folder, image)) findings.push(judge(trial, sent.get(trial.test)));
+      for (const trial of await sweepProof(agent, folder, options)) findings.push(judge(trial, sent.get(trial.test)));
     } finally {
       await mock.close();
       rmSync(folder, { recursive: true });
@@ -43,10 +48,14 @@ export async function proveAgents(agents: string[], image: string | undefined): 
   return findings;
 }
 
-async function sweepProof(agent: string, folder: string, image: string | undefined): Promise<TrialDetail[]> {
+async function sweepProof(
+  agent: string,
+  folder: string,
+  { image, modelName = 'scripted' }: ProofOptions,
+): Promise<TrialDetail[]> {
   const { tests, blobs } = await loadSuites([productPath('packages/cli/proof')], folder);
   const config = { ...loadConfig(process.cwd()), providers: loadConfig(folder).providers };
-  const { targets } = await resolveTargets({ agents: [agent], models: [MODEL] }, config, {}, blobs);
+  const { targets } = await resolveTargets({ agents: [agent], models: [`mock/${modelName}`] }, config, {}, blobs);
   const inImage = tests.map((test) => ({ ...test, spec: { ...test.spec, image } }));
   const plan = planRun({ tests: inImage, blobs }, targets, {
     repeats: 1,

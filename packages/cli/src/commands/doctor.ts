@@ -8,14 +8,14 @@ import {
   resolveProvider,
 } from '@evalfarm/shared';
 import { defaultSlots, probeSandbox, WorkerHost } from '@evalfarm/worker';
-import { type Finding, proveAgents } from '../agent-proof/prove.ts';
+import { type Finding, type ProofOptions, proveAgents } from '../agent-proof/prove.ts';
 import { EXIT } from '../exit-codes.ts';
 import { startPrivateRedis } from '../local-farm/redis.ts';
 import type { CommonOptions } from '../options.ts';
 import { inert, paint, printResult, table, tell } from '../view/text.ts';
 
 /** Tries each part for real, and builds the default image if the engine lacks it. */
-export default async function doctor(options: CommonOptions & { agent?: string[]; image?: string }): Promise<number> {
+export default async function doctor(options: CommonOptions & ProofOptions): Promise<number> {
   const checks: Finding[] = [];
   const examine = async (name: string, look: () => string | Promise<string>): Promise<void> => {
     try {
@@ -39,7 +39,7 @@ export default async function doctor(options: CommonOptions & { agent?: string[]
     return `${facts.version}, ${plural(facts.cpus, 'CPU')}, ${formatBytes(facts.memoryBytes)}, ${defaultSlots(facts)} trials at once`;
   });
 
-  if (checks.every((check) => check.ok)) checks.push(...(await proveAgents(options.agent ?? [], options.image)));
+  if (checks.every((check) => check.ok)) checks.push(...(await proveAgents(options)));
 
   const ok = checks.every((check) => check.ok);
   const rows = checks.map((check) => [

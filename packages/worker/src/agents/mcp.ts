@@ -1,4 +1,5 @@
-import type { TestSpec } from '@evalfarm/shared';
+import { messageOf, type TestSpec } from '@evalfarm/shared';
+import { Fault } from '../fault.ts';
 import { MCP_DIR, mcpLauncher, RUNTIME, runtimeCommand } from '../guest/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
@@ -14,7 +15,11 @@ export async function offerMcpServers(
   const launches: Record<string, object> = {};
   for (const { name, command, env } of mcp.servers) {
     const socket = `/dev/.mcp-${name}`;
-    await sandbox.offerMcpServer({ socket, command, env });
+    await sandbox.offerMcpServer({ socket, command, env }).catch((error) => {
+      throw error instanceof Fault
+        ? error
+        : new Fault('sandbox', `the test's MCP server "${name}" did not start: ${messageOf(error)}`, true);
+    });
     await sandbox.write(
       mcpLauncher(name),
       `#!/bin/sh\nNODE_OPTIONS= exec ${runtimeCommand('node', `${RUNTIME}/bridge.cjs`, socket).join(' ')}\n`,

@@ -124,7 +124,7 @@ export class Sandbox {
   async offerMcpServer(request: McpRequest): Promise<void> {
     await this.ask(
       () => this.relay.call('/mcp', { ...request, env: { ...this.env, ...request.env } }, z.null()),
-      REPLY_TIMEOUT_MS,
+      START_TIMEOUT_MS,
     );
   }
 

@@ -11,12 +11,14 @@ import { prepareStep, type Site, startAgentSite } from './site.ts';
 export async function runTrial(attempt: Attempt): Promise<Outcome> {
   const { test, blobs } = attempt;
   using site = await startAgentSite(attempt);
-  const env = { ...(await offerModel(attempt, site.sandbox)), ...(await offerMcpServers(test, site.sandbox, blobs)) };
+  let env: Record<string, string> | undefined;
 
   const graded: CheckResult[][] = [];
   let ended: Ended = 'end_turn';
   for (const step of test.steps) {
     if (!(await prepareStep(attempt, site, step))) break;
+    // Only now, since an MCP server may need the starting files.
+    env ??= { ...(await offerModel(attempt, site.sandbox)), ...(await offerMcpServers(test, site.sandbox, blobs)) };
     const outcome = await runStep(attempt, site, step, env);
     graded.push(outcome.checks);
     if (outcome.ended !== 'end_turn') ended = outcome.ended;

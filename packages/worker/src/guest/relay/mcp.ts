@@ -1,13 +1,21 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, chownSync, mkdirSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { MCP_DIR } from '../layout.ts';
 import type { McpRequest, RelayConfig } from './protocol.ts';
 
+type Launch = (stdio: StdioOptions) => ChildProcess;
+
 /** Servers run as the agent's user in this group, which alone can enter their folder. */
 const MCP_GID = 64_999;
+const GREETING = {
+  jsonrpc: '2.0',
+  id: 0,
+  method: 'initialize',
+  params: { protocolVersion: '2025-03-26', capabilities: {}, clientInfo: { name: 'evalfarm', version: '1' } },
+};
 
 /** Starts the server for each connection to `socket`. The agent can talk to it, but not read its code or data. */
 export async function offerMcpServer(
@@ -18,22 +26,38 @@ export async function offerMcpServer(
   mkdirSync(MCP_DIR, { recursive: true });
   chownSync(dirname(MCP_DIR), 0, MCP_GID);
   chmodSync(dirname(MCP_DIR), 0o750);
-  const server = createServer({ pauseOnConnect: true }, (connection) => {
-    const options = {
-      cwd: config.workdir,
-      env: { ...config.env, HOME: MCP_DIR, EVALFARM_MCP_DIR: MCP_DIR, ...env },
-      uid,
-      gid: MCP_GID,
-    };
-    const hangUp = (): void => void connection.destroy();
-    connection.on('error', () => {});
-    try {
-      spawn('/bin/sh', ['-c', command], { ...options, stdio: [connection, connection, 'ignore'] })
-        .on('error', hangUp)
-        .on('exit', hangUp);
-    } catch {
-      hangUp();
-    }
-  });
+  const variables = { ...config.env, HOME: MCP_DIR, EVALFARM_MCP_DIR: MCP_DIR, ...env };
+  const launch: Launch = (stdio) =>
+    spawn('/bin/sh', ['-c', command], { cwd: config.workdir, env: variables, uid, gid: MCP_GID, stdio });
+  await greet(launch);
+  const server = createServer({ pauseOnConnect: true }, (connection) => serve(launch, connection));
   await once(server.listen({ path: socket, readableAll: true, writableAll: true }), 'listening');
+}
+
+/** A server that cannot start is the test's fault, which must show before an agent is given a zero for it. */
+async function greet(launch: Launch): Promise<void> {
+  const child = launch('pipe');
+  let stderr = '';
+  child.stderr?.on('data', (chunk) => {
+    stderr = (stderr + chunk).slice(-1000);
+  });
+  child.stdin?.on('error', () => {}).write(`${JSON.stringify(GREETING)}\n`);
+  await new Promise((resolve, reject) => {
+    child.stdout?.on('data', resolve);
+    child
+      .on('error', reject)
+      .on('close', (code) => reject(new Error(`it exited with ${code} before it answered: ${stderr.trim()}`)));
+  });
+  // The protocol's way of asking a server to exit.
+  child.stdin?.end();
+}
+
+function serve(launch: Launch, connection: Socket): void {
+  const hangUp = (): void => void connection.destroy();
+  connection.on('error', () => {});
+  try {
+    launch([connection, connection, 'ignore']).on('error', hangUp).on('exit', hangUp);
+  } catch {
+    hangUp();
+  }
 }

@@ -1,5 +1,7 @@
 package: npm:@google/gemini-cli
 protocols: [gemini]
+# It swaps some models for their successors.
+renamesModel: true
 env:
   GOOGLE_GEMINI_BASE_URL: ${EVALFARM_ORIGIN}
   GEMINI_API_KEY: ${EVALFARM_API_KEY}

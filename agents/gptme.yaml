@@ -1,5 +1,7 @@
 package: pypi:gptme
 protocols: [openai-chat]
+# It drops an @ and what follows from a model's name.
+renamesModel: true
 env:
   OPENAI_BASE_URL: ${EVALFARM_BASE_URL}
   OPENAI_API_KEY: ${EVALFARM_API_KEY}

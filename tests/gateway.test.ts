@@ -189,6 +189,28 @@ describe('real agents', () => {
     );
   });
 
+  test("one that renames its model gets the trial's all the same, and one that cannot start gives an error", async () => {
+    const call = `curl -sf $EVALFARM_BASE_URL/chat/completions -d '{"model": "newer", "messages": [], "tools": [{}]}'`;
+    const agents = {
+      renamer: { command: call, renamesModel: true },
+      codex: { version: '0.177.3', command: 'echo no libc >&2; exit 127' },
+    };
+    const project = new Project().suite({ name: 't', prompt: 'p', checks: { c: ({ answer }) => answer === 'm' } });
+    await project.provider(({ model }) => ({ text: model }), {
+      agents,
+      providers: { o: { protocols: ['openai-chat', 'openai-responses'] } },
+    });
+    await project.cli('run s -a renamer -a codex -m o/m');
+    expect(await project.trials()).toMatchObject([
+      { score: 1, notes: ['the agent asked for newer, and got m'] },
+      {
+        agentVersion: '0.177.3',
+        status: 'error',
+        error: { kind: 'sandbox', message: expect.stringContaining('no libc') },
+      },
+    ]);
+  });
+
   test('an adapter that does not resume its conversation fails the proof', async () => {
     const forgetful = `rm -f ~/.evalfarm-conversation.json; R=/.evalfarm/runtime; $R/ld.so --library-path $R/lib $R/node $R/agent.cjs`;
     const project = new Project({ 'evalfarm.yaml': JSON.stringify({ agents: { forgetful: { command: forgetful } } }) });

@@ -21,6 +21,7 @@ describe("the test's own file wins", () => {
     'plants a file': 'mkdir in; echo forged > in/hidden.txt; chmod 0 in/hidden.txt in',
     'plants a link': 'mkdir in; echo mine > other; ln -s ../other in/hidden.txt',
     'plants a linked folder': 'mkdir /tmp/in; ln -s /tmp in',
+    'links to it': 'ln -s in/hidden.txt other',
     'plants a folder': 'mkdir -p in/hidden.txt/deep; rm data.txt',
   };
   let trials = {};

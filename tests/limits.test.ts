@@ -53,7 +53,7 @@ describe.each([
   test('pauses the model, says so once, and ends when it answers again', async () => {
     const project = new Project().suite(oneTest());
     let isDown = true;
-    await project.provider((request) => (isDown && request.toolResults > 0 ? refusal : obeysPrompt(request)));
+    await project.provider((request) => (isDown && project.requests.length > 1 ? refusal : obeysPrompt(request)));
     const { done, output } = project.start('run s -m o/m --timeout 20s');
     await until(() => output.stderr.includes('is paused'));
     const callsAtPause = project.requests.length;
@@ -165,4 +165,37 @@ test('an agent that gives up during a wait is retried, not given a zero', async 
   isBusy = false;
   await done;
   expect(await project.trials()).toMatchObject([{ score: 1 }]);
+});
+
+test.each([500, 403])('one request that always gets a %d holds up no other trial', async (status) => {
+  const project = new Project().suite(oneTest('cursed', { prompt: 'cursed' }), oneTest('next'));
+  await project.provider(({ prompt }) => (prompt === 'cursed' ? { status } : { text: 'Done.' }));
+  const { cursed, next } = await project.sweep('s -m o/m --concurrency 1');
+  expect(cursed).toMatchObject({
+    status: 'error',
+    error: { kind: 'provider', message: expect.stringContaining(`HTTP ${status}`) },
+  });
+  expect(next.score).toBe(1);
+});
+
+test('a call that the agent abandons is still paid for, and is no turn', async () => {
+  const call = (seconds) =>
+    `curl -s -m ${seconds} $EVALFARM_BASE_URL/chat/completions -d '{"model": "m", "messages": []}'`;
+  const project = new Project().suite(oneTest());
+  const script = async () => {
+    const isFirst = project.requests.length === 1;
+    if (isFirst) await until(() => project.requests.length > 1);
+    else await until(async () => (await project.json('report')).costUsd > 0);
+    return { text: isFirst ? 'Too late.' : 'Done.' };
+  };
+  await project.provider(script, {
+    agents: { hasty: { command: `${call(3)}; ${call(300)}` } },
+    models: { 'o/m': DOLLAR },
+  });
+  expect((await project.sweep('s -a hasty -m o/m')).t).toMatchObject({
+    score: 1,
+    turns: 1,
+    costUsd: 2,
+    usage: { estimated: false },
+  });
 });

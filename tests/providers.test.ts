@@ -48,6 +48,12 @@ describe.each(['a', 'o', 'r', 'g'])('provider %s', (provider) => {
     expect(trial.usage.inputTokens).toBeGreaterThan(200);
   });
 
+  test('a rate limit inside a stream is waited out, and not paid for', async () => {
+    const refusal = { status: 429, inBand: true, errorCode: 'rate_limit_exceeded' };
+    const { trial } = await withFaults([refusal, refusal, refusal], model);
+    expect(trial).toMatchObject({ score: 1, attempts: 1, usage: { inputTokens: 200, estimated: false } });
+  });
+
   test('a stream without usage is estimated, not 0', async () => {
     const { trial } = await withFaults([{ usage: false }, { usage: false }], model);
     expect(trial.usage.estimated).toBe(true);
@@ -134,4 +140,36 @@ test('model names may hold ":", "/" and "@"', async () => {
       { model: 'a/org/model@host', score: 1 },
     ],
   });
+});
+
+test('a key inside a good reply is taken out, and arguments that nest without end are not kept', async () => {
+  const deep = JSON.parse(`${'{"a":'.repeat(500)}1${'}'.repeat(500)}`);
+  // The mock provider splits a text in the middle.
+  const { project } = await withFaults(
+    [{ text: KEY + ' '.repeat(KEY.length), toolCalls: [{ name: 'bash', arguments: deep }] }],
+    '-m o/m',
+  );
+  const [first] = (await project.json('show 1')).trace;
+  expect([first.text.trim(), first.toolCalls[0].arguments]).toEqual(['[key]', '[… nested too deeply to keep …]']);
+});
+
+test.each(['a', 'o', 'r'])(
+  'provider %s: a tool call that is cut short stays in the trace, and is not sent back',
+  async (provider) => {
+    const cut = '{"command": "echo half';
+    const { project, trial } = await withFaults(
+      [{ cutShort: true, toolCalls: [{ name: 'bash', arguments: cut }] }],
+      `-m ${provider}/m`,
+    );
+    expect(trial.score).toBe(1);
+    expect(JSON.stringify(project.requests[1].body)).not.toContain('echo half');
+    expect((await project.json('show 1')).trace).toMatchObject([
+      { stop_reason: 'max_tokens', toolCalls: [{ arguments: cut }] },
+      { input: [{ text: expect.stringContaining('cut short') }] },
+    ]);
+  },
+);
+
+test('a response that used all its tokens has ended with max_tokens, whatever the server says', async () => {
+  expect((await withFaults([], '-m r/m?maxTokens=20')).trial.ended).toBe('max_tokens');
 });

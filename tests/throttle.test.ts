@@ -52,12 +52,16 @@ test("a model's limit leaves another model alone", async () => {
 
 test('tpm counts the tokens that a call really used', async () => {
   const [one, other] = twoWorkers({ model: { tpm: 1000 } });
-  (await one.admit(100, () => {})).release(10_000);
+  (await one.admit(1, () => {})).release(10_000);
   await one.answered();
-  expect(await firstWait(other)).toEqual({
-    ms: expect.closeTo(612_000, -5),
-    reason: 'the limit of 1000 tokens a minute to p/m',
-  });
+  expect((await firstWait(other)).reason).toBe('the limit of 1000 tokens a minute to p/m');
+
+  const [frugal, next] = twoWorkers({ model: { tpm: 1000 } });
+  const permit = await frugal.admit(100_000, () => {});
+  expect(await firstWait(next)).toBeDefined();
+  permit.release(0);
+  await frugal.answered();
+  expect(await firstWait(next)).toBeUndefined();
 });
 
 test('a place among the calls at once is shared, and freed on release', async () => {

@@ -27,6 +27,8 @@ export const adapterSchema = z.strictObject({
   install: commandText.optional(),
   /** In order of preference. Default: whichever the provider speaks. */
   protocols: protocolsInput.optional(),
+  /** It asks for another name than it was given. Its calls that offer tools go to the trial's model all the same. */
+  renamesModel: z.boolean().optional(),
   env: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).optional(),
   /** Settings files, by their path in the home folder. */
   home: z.record(homePath, z.record(z.string(), z.json())).optional(),

@@ -12,6 +12,7 @@ export const MAX = {
   outputBytes: 2 * MiB,
   modelMessageBytes: 32 * MiB,
   traceChars: 64 * MiB,
+  argumentDepth: 100,
   trialsPerRun: 1_000_000,
 } as const;
 

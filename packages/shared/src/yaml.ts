@@ -7,6 +7,10 @@ export function parseYaml(text: string, place: string, isText?: (keys: string[])
     const document = parseDocument(text, { merge: true });
     if (document.errors[0]) throw document.errors[0];
     visit(document, {
+      Alias(_role, alias, path) {
+        if (path.some((parent) => 'anchor' in parent && parent.anchor === alias.source))
+          throw new Error(`*${alias.source} stands inside its own anchor`);
+      },
       Scalar(role, node, path) {
         if (role === 'key' || node.value === null || typeof node.value === 'string') return;
         const keys = path.flatMap((parent) => (isPair(parent) ? String(parent.key) : isSeq(parent) ? '-' : []));

@@ -8,6 +8,7 @@ export interface Sent {
 }
 
 const TAG = /\[proof (\w+)\]/;
+const PIN = /pin-\d+/;
 const TEST_OF_TAG: Record<string, string> = { shell: 'shell', first: 'two-steps', second: 'two-steps', mcp: 'mcp' };
 
 function finish({ tools }: MockRequest): MockReply {
@@ -20,11 +21,14 @@ function replyTo(request: MockRequest, tags: string[], results: string[]): MockR
   const run = (command: string): MockReply => ({ toolCalls: [shellCall(request.tools, command)] });
   if (tags.at(-1) === 'mcp') {
     const lookup = request.tools.find(({ name }) => name.includes('lookup'));
+    const canSearch = request.tools.some(({ name }) => name === 'tool_search');
+    if (!lookup && canSearch && results.length === 0)
+      return { toolCalls: [{ name: 'tool_search', arguments: { query: 'vault lookup' } }] };
     if (!lookup)
       throw new Error(`the agent offers no MCP tool, among: ${request.tools.map(({ name }) => name).join(', ')}`);
-    if (results.length === 0)
-      return { toolCalls: [{ name: lookup.name, namespace: lookup.namespace, arguments: { key: 'pin' } }] };
-    return results.length === 1 ? run(`echo ${/pin-\d+/.exec(results.join())?.[0]} > proof.txt`) : finish(request);
+    const at = results.findIndex((text) => PIN.test(text));
+    if (at < 0) return { toolCalls: [{ name: lookup.name, namespace: lookup.namespace, arguments: { key: 'pin' } }] };
+    return at === results.length - 1 ? run(`echo ${PIN.exec(results.join())?.[0]} > proof.txt`) : finish(request);
   }
   if (results.length > 0) return finish(request);
   if (tags.at(-1) !== 'second') return run('echo one > proof.txt');

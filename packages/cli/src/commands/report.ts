@@ -1,31 +1,38 @@
 import { findRun, problemsOf, type RunSummary, Store, summarize } from '@evalfarm/scheduler';
 import { shellQuote } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
-import { type CommonOptions, DEFAULT_STORE } from '../options.ts';
+import { type CommonOptions, DEFAULT_STORE, type SweepOptions } from '../options.ts';
 import { howToFinish, renderReport } from '../view/report.ts';
 import { printResult, tell } from '../view/text.ts';
 
-interface Options extends CommonOptions {
+interface Options extends CommonOptions, SweepOptions {
   k?: number[];
   all?: boolean;
 }
 
 export default function report(id: string | undefined, options: Options): number {
   using store = Store.open(options.store);
-  printReport(store, id, options);
-  return EXIT.ok;
+  return exitCodeOf(printReport(store, id, options));
 }
 
-/** Ends a command that ran trials. */
-export function printOutcome(store: Store, id: string, options: CommonOptions): number {
-  const summary = printReport(store, id, options);
-  const { total, passed, failed, pending } = summary;
-  if (pending > 0 && (options.json || !process.stdout.isTTY)) tell(howToFinish(summary, resumeCommand(id, options)));
+function exitCodeOf({ total, passed, failed }: RunSummary): number {
   return passed + failed < total ? EXIT.unscored : EXIT.ok;
 }
 
-function resumeCommand(id: string, { store }: CommonOptions): string {
-  return `evalfarm resume ${id}${store === DEFAULT_STORE ? '' : ` --store ${shellQuote(store)}`}`;
+/** Ends a command that ran trials. */
+export function printOutcome(store: Store, id: string, options: Options): number {
+  const summary = printReport(store, id, options);
+  if (summary.pending > 0 && (options.json || !process.stdout.isTTY))
+    tell(howToFinish(summary, resumeCommand(id, options)));
+  return exitCodeOf(summary);
+}
+
+function resumeCommand(id: string, { store, concurrency }: Options): string {
+  const flags = [
+    store !== DEFAULT_STORE && `--store ${shellQuote(store)}`,
+    concurrency && `--concurrency ${concurrency}`,
+  ];
+  return ['evalfarm resume', id, ...flags].filter(Boolean).join(' ');
 }
 
 function printReport(store: Store, id: string | undefined, options: Options): RunSummary {

@@ -14,7 +14,7 @@ import {
 } from '@evalfarm/shared';
 import { buildContext } from './dockerfile.ts';
 import { inlineFiles, overlay, readFolder, storeFiles } from './files.ts';
-import type { TestInput } from './schema.ts';
+import type { StepInput, TestInput } from './schema.ts';
 import { gatherSolutions } from './solutions.ts';
 
 export interface LoadedTest {
@@ -46,14 +46,14 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
   const onDisk = (name: string): FileSet => (folder ? readFolder(join(folder, name)) : new Map());
 
   const files = overlay(onDisk('files'), inlineFiles(test.files));
-  const hidden = overlay(fixtures(test, files, place), onDisk('hidden'), inlineFiles(test.hidden));
+  const hidden = overlay(pick(files, test.fixtures, `${place}: fixtures`), onDisk('hidden'), inlineFiles(test.hidden));
   const setUp = { files: await store(files), run: test.setup && `set -e; ${test.setup}` };
   const steps = await Promise.all(
     test.steps.map(
       async ({ prompt, run, data, checks, feedback, ...step }, index): Promise<StepSpec> => ({
         prepare: index === 0 ? [setUp] : [],
         prompt,
-        reveal: [{ files: await store(overlay(hidden, inlineFiles(step.hidden))) }],
+        reveal: [{ files: await store(withNeeded(overlay(hidden, inlineFiles(step.hidden)), files, checks, place)) }],
         run,
         checks: Object.entries(checks).map(([name, { weight }]) => ({ name, weight })),
         data,
@@ -132,14 +132,21 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
   };
 }
 
-function fixtures(test: TestInput, files: FileSet, place: string): FileSet {
+function pick(files: FileSet, paths: string[], place: string): FileSet {
   return new Map(
-    test.fixtures.map((written) => {
+    paths.map((written) => {
       const path = posix.normalize(written);
       const entry = files.get(path);
-      if (!entry)
-        throw new UserError(`${place}: fixtures: ${unknownName('starting file', written, files.keys()).message}`);
+      if (!entry) throw new UserError(`${place}: ${unknownName('file', written, files.keys()).message}`);
       return [path, entry];
     }),
   );
+}
+
+/** A file that a check needs is graded as the test wrote it, even if the agent may see it. */
+function withNeeded(hidden: FileSet, starting: FileSet, checks: StepInput['checks'], place: string): FileSet {
+  const needed = Object.entries(checks).flatMap(([name, { needs = [] }]) =>
+    needs.length > 0 ? pick(overlay(starting, hidden), needs, `${place}: checks.${name}`) : [],
+  );
+  return overlay(hidden, ...needed);
 }

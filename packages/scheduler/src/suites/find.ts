@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { productPath, UserError, unknownName } from '@evalfarm/shared';
 import { FORMATS } from './formats/index.ts';
@@ -16,15 +16,21 @@ function isSuiteFile(name: string): boolean {
   return FORMATS.some((format) => format.found?.test(name));
 }
 
-function filesBelow(path: string): string[] {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return stats ? [shown(path)] : [];
-  const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  const own = entries.find(({ name }) => FORMATS.some(({ folderFile }) => folderFile?.test(name)));
-  if (own) return [shown(join(path, own.name))];
-  return entries
-    .filter((entry) => !/^(\.|node_modules$)/.test(entry.name) && (entry.isDirectory() || isSuiteFile(entry.name)))
-    .flatMap(({ name }) => filesBelow(join(path, name)));
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** Follows links, each folder once. */
+function filesBelow(path: string, visited = new Set<string>()): string[] {
+  if (!isFolder(path)) return existsSync(path) ? [shown(path)] : [];
+  if (visited.has(realpathSync(path))) return [];
+  visited.add(realpathSync(path));
+  const names = readdirSync(path).sort();
+  const own = names.find((name) => FORMATS.some(({ folderFile }) => folderFile?.test(name)));
+  if (own) return [shown(join(path, own))];
+  return names
+    .filter((name) => !/^(\.|node_modules$)/.test(name) && (isSuiteFile(name) || isFolder(join(path, name))))
+    .flatMap((name) => filesBelow(join(path, name), visited));
 }
 
 /** The suites that have a name, each with its path. */
@@ -33,7 +39,7 @@ export function namedSuites(cwd: string): Map<string, string> {
   for (const shelf of [productPath('suites'), join(cwd, USER_SHELF), cwd].filter(existsSync)) {
     for (const entry of readdirSync(shelf, { withFileTypes: true })) {
       const path = join(shelf, entry.name);
-      const isSuite = entry.isDirectory() ? shelf !== cwd && filesBelow(path).length > 0 : isSuiteFile(entry.name);
+      const isSuite = isFolder(path) ? shelf !== cwd && filesBelow(path).length > 0 : isSuiteFile(entry.name);
       if (isSuite) named.set(entry.name.replace(/\.eval\.\w+$/, ''), path);
     }
   }

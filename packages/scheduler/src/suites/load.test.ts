@@ -42,7 +42,7 @@ describe('a TypeScript suite', () => {
     [`${TEST}, hidden: { '/etc/passwd': '' }`, 'inside the workspace'],
     [`${TEST}, files: { 'a/../../b': '' }`, 'inside the workspace'],
     [`${TEST}, files: { a: '', 'a/b': '' }`, '"a" is a file, and also the folder of "a/b"'],
-    [`${TEST}, fixtures: ['x']`, 'Unknown starting file "x"'],
+    [`${TEST}, fixtures: ['x']`, 'fixtures: Unknown file "x"'],
     [`${TEST}, steps: [{ ${TEST} }]`, 'prompt: cannot stand beside "steps"'],
     [`${TEST}, network: ['https://example.com/']`, 'network.0: expected a host'],
     [`${TEST}, solutions: { right: { x: '' }, wrong: { x: '' } }`, 'solution "x" is defined twice'],
@@ -76,6 +76,15 @@ describe('a TypeScript suite', () => {
     expect((await loadSuites(['a', 'a.eval.ts'], folder)).tests).toHaveLength(1);
   });
 
+  test('is found behind a link, once', async () => {
+    const folder = folderWith({
+      'real/t/eval.ts': `export default { ${TEST} }`,
+      's/t': { linkTo: '../real/t' },
+      's/loop': { linkTo: '.' },
+    });
+    expect((await loadSuites(['s'], folder)).tests).toHaveLength(1);
+  });
+
   test('may not link out of its folder', async () => {
     const files = { 't/eval.ts': `export default { ${TEST} }`, 't/files/x': { linkTo: '../hidden/answer' } };
     expect(await refusal(files)).toContain('leaves the workspace');
@@ -96,6 +105,9 @@ describe('a YAML suite', () => {
   const yaml = (check) => ({ 's.yaml': `tests:\n  - { name: t, prompt: p, checks: { c: ${check} } }` });
 
   test.each([
+    ['{ pytest: typo.py }', 'checks.c: Unknown file "typo.py"'],
+    ['{ number: 9007199254740993 }', 'too large to compare exactly'],
+    ['{ json: &j [*j] }', 'stands inside its own anchor'],
     ['{ equal: 1 }', 'unknown field "equal"'],
     ['{ run: x }', 'needs one of equals,'],
     ['{ equals: a, contains: b }', 'make them two checks'],
@@ -115,6 +127,14 @@ describe('a YAML suite', () => {
 });
 
 describe('question cases', () => {
+  test('keep the digits of an expected number', async () => {
+    const text = '[{"question": "q", "expected": 3.10}, {"question": "q", "expected": 12345678901234567890}]';
+    expect((await load({ 'c.json': text })).map(({ spec }) => spec.steps[0].data.expected)).toEqual([
+      '3.10',
+      '12345678901234567890',
+    ]);
+  });
+
   const CLEAN = [
     ['One, "two"?', '007', 3],
     ['Second\nline', 'é', undefined],
@@ -156,6 +176,8 @@ describe('question cases', () => {
     ['c.csv', 'question,expected,maxturn\nq,a,2', 'unknown field "maxturn"'],
     ['c.csv', Buffer.from('question,expected\nq,\xe9', 'latin1'), 'is not UTF-8'],
     ['c.jsonl', '{"question": "q", "expected": "a"}\n{oops', 'line 2 is not valid JSON'],
+    ['c.tsv', 'question\texpected\n"Open?\t1\nSay "hi" now\t2', 'quote that is never closed'],
+    ['c.json', '{"tests": [], "tests": []}', 'keys must be unique'],
     ['c.json', '[]', 'holds no cases'],
   ])('%s with %j is refused', async (name, text, message) => {
     expect(await refusal({ [name]: text })).toContain(message);

@@ -22,7 +22,7 @@ export const weight = z.number().nonnegative().max(1e9).default(1);
 
 export interface StepInput {
   prompt: string;
-  checks: Record<string, { weight: number }>;
+  checks: Record<string, { weight: number; needs?: string[] }>;
   hidden?: Files;
   run?: string;
   feedback?: { maxIterations: number };

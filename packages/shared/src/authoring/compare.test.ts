@@ -29,6 +29,8 @@ test.each([
   ['378.00', '378', true],
   ['1,000 people', '1000', true],
   ['rooms 10-378', '378', true],
+  ['Python 3.1', '3.10', false],
+  ['agent 7', '007', false],
   ['3780', '378', false],
   ['1378', '378', false],
   ['378.5', '378', false],

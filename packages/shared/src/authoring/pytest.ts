@@ -23,7 +23,7 @@ interface Report {
 export function pytest(
   file: string,
   { weight, conftest = '', timeoutMs }: PytestOptions = {},
-): { weight?: number; group: CheckGroup } {
+): { weight?: number; needs: string[]; group: CheckGroup } {
   const group: CheckGroup = async (context) => {
     const { reports, result } = await runDriver<Report>(
       context,
@@ -39,5 +39,5 @@ export function pytest(
       [...cases].map((name) => [name, verdict(failures.get(name) === null, failures.get(name) ?? cause)]),
     );
   };
-  return { weight, group };
+  return { weight, group, needs: conftest ? [file, conftest] : [file] };
 }

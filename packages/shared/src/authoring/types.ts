@@ -49,7 +49,13 @@ export type CheckFunction = (context: CheckContext) => Verdict | Promise<Verdict
 export type CheckGroup = (context: CheckContext) => Record<string, Verdict> | Promise<Record<string, Verdict>>;
 
 /** The default weight is 1. Weight 0 is a guard: it earns nothing, and failing it scores the trial 0. */
-export type Check = CheckFunction | { weight?: number; check: CheckFunction } | { weight?: number; group: CheckGroup };
+export type Check = CheckFunction | (CheckSettings & ({ check: CheckFunction } | { group: CheckGroup }));
+
+interface CheckSettings {
+  weight?: number;
+  /** Paths among the hidden or starting files, without which the suite is refused. They are put back for grading. */
+  needs?: string[];
+}
 
 export type Files = Record<string, string | Uint8Array>;
 

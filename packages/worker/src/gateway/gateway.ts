@@ -1,31 +1,21 @@
-import { setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { formatDuration, messageOf } from '@evalfarm/shared';
 import { Fault } from '../fault.ts';
-import { type Act, type OpenAct, type Purpose, splitCalls, type Trouble } from './open-act.ts';
-import { passReply } from './pass-reply.ts';
+import { forward, type Passage, providerFault } from './forward.ts';
+import { type Act, OpenAct, type Purpose, splitCalls, type Trouble } from './open-act.ts';
 import type { Recorder } from './recorder.ts';
-import { type ModelRequest, Rejection, type Rules, readRequest } from './request.ts';
+import { Rejection, type Rules, readRequest } from './request.ts';
 import type { Upstream } from './upstream.ts';
 
-export const MOCK_HEADER = 'x-evalfarm-mock';
 /** An agent that loops on failing calls is stopped after this many. */
 const MAX_FAILED_CALLS = 20;
 const SIDE_CALLS_BEYOND_TURNS = 20;
+const MIN_SILENCE_MS = 60_000;
 
 export interface GatewayOptions extends Rules {
   maxCostUsd: number | undefined;
   onNote(note: string): void;
-}
-
-/** One call on its way through. */
-interface Passage {
-  act: OpenAct;
-  request: ModelRequest;
-  purpose: Purpose;
-  to: ServerResponse;
-  signal: AbortSignal;
 }
 
 /** One trial's door to its model. It adds the key, counts turns, and records every call. */
@@ -56,17 +46,19 @@ export class Gateway {
   }
 
   open(act: Act): void {
-    const over = new AbortController();
-    setMaxListeners(0, over.signal);
-    this.act = { ...act, admitted: new Set(), failures: 0, over, serving: new Set(), lastHeard: new Map() };
+    this.act = new OpenAct(act);
   }
 
-  /** A provider that says nothing for most of the agent's time is to blame for the timeout. */
+  /** A provider is to blame for a timeout if it has been silent for half the time, or far longer than its other calls took. */
   silence(): Fault | undefined {
     const { act } = this;
     if (!act) return undefined;
     const silentMs = act.clock.elapsedMs - Math.min(...act.lastHeard.values());
-    return silentMs > act.clock.limitMs / 2 ? this.fault(`sent nothing for ${formatDuration(silentMs)}`) : undefined;
+    const durations = this.recorder.calls().turns.map(({ durationMs }) => durationMs);
+    const unusualMs =
+      durations.length > 0 ? Math.max(MIN_SILENCE_MS, 3 * Math.max(...durations)) : Number.POSITIVE_INFINITY;
+    if (silentMs <= Math.min(act.clock.limitMs / 2, unusualMs)) return undefined;
+    return providerFault(this.upstream, `sent nothing for ${formatDuration(silentMs)}`);
   }
 
   /** Ends the calls still under way, and waits until they are recorded. */
@@ -80,16 +72,15 @@ export class Gateway {
 
   private async serve(act: OpenAct, incoming: IncomingMessage, to: ServerResponse): Promise<void> {
     const hungUp = new AbortController();
-    const hangUp = (): void => {
-      hungUp.abort();
+    const hangUp = (by: 'agent' | 'gateway'): void => {
+      hungUp.abort(by);
       if (!to.writableEnded) incoming.destroy();
     };
-    to.on('close', hangUp);
-    act.over.signal.addEventListener('abort', hangUp, { signal: hungUp.signal });
+    to.on('close', () => hangUp('agent'));
+    act.over.signal.addEventListener('abort', () => hangUp('gateway'), { signal: hungUp.signal });
     try {
       const request = await readRequest(incoming, this.options);
-      for (const tool of request.stripped)
-        this.options.onNote(`the provider's hosted ${tool.slice(0, 60)} was taken out of a call`);
+      for (const note of request.notes) this.options.onNote(note);
       const purpose = {
         isSideModel: request.upstream.model !== this.options.route.name,
         offersTools: request.offersTools,
@@ -97,7 +88,7 @@ export class Gateway {
       };
       const limit = this.admit(act, purpose);
       if (limit) act.halt(limit);
-      else await this.pass({ act, request, purpose, to, signal: hungUp.signal });
+      else await this.pass({ act, request, purpose, to, hungUp: hungUp.signal });
     } catch (error) {
       if (hungUp.signal.aborted) return;
       if (error instanceof Fault) return act.halt(error);
@@ -112,7 +103,7 @@ export class Gateway {
 
   /** Counts a call, and names the limit that it would break. */
   private admit(act: OpenAct, purpose: Purpose): 'max_turns' | 'budget' | undefined {
-    if (this.recorder.costUsd >= (this.options.maxCostUsd ?? Number.POSITIVE_INFINITY)) return 'budget';
+    if (this.recorder.answeredUsd >= (this.options.maxCostUsd ?? Number.POSITIVE_INFINITY)) return 'budget';
     act.admitted.add(purpose);
     const { turns, side } = splitCalls([...act.admitted], (one) => one);
     return turns.length > act.maxTurns || side.length > act.maxTurns + SIDE_CALLS_BEYOND_TURNS
@@ -121,65 +112,14 @@ export class Gateway {
   }
 
   private async pass(passage: Passage): Promise<void> {
-    const { act, purpose, signal } = passage;
+    const { act, purpose, hungUp } = passage;
     act.lastHeard.set(purpose, act.clock.elapsedMs);
-    const trouble = await this.forward(passage).finally(() => act.lastHeard.delete(purpose));
-    if (signal.aborted && trouble) return;
-    if (!splitCalls([...act.admitted], (one) => one).side.includes(purpose)) act.trouble = trouble;
+    const trouble = await forward(passage, this.upstream, this.recorder).finally(() => act.lastHeard.delete(purpose));
+    if (hungUp.aborted && trouble) return;
+    if (!act.isSideCall(purpose)) act.trouble = trouble;
     if (!trouble) return;
     act.admitted.delete(purpose);
     if (++act.failures > MAX_FAILED_CALLS) act.halt(trouble instanceof Fault ? trouble : 'crash');
-  }
-
-  private async forward({ act, request, purpose, to, signal }: Passage): Promise<Trouble | undefined> {
-    const { protocol, messages, upstream, isExtra } = request;
-    const startedMs = act.clock.elapsedMs;
-    let awaited: string | undefined;
-    const sending = this.upstream.send(upstream, act.clock, signal, (reason) => {
-      awaited = reason;
-    });
-    const answer = await sending.catch((error) => {
-      // The agent lost patience with a wait that was not of its making. That uses no turn, and earns no zero.
-      if (awaited && signal.aborted && !act.over.signal.aborted && purpose.offersTools) {
-        act.admitted.delete(purpose);
-        act.trouble = this.fault(`kept the agent waiting until it gave up: ${awaited}`);
-      }
-      throw error;
-    });
-    if (answer.kind !== 'reply') {
-      to.writeHead(answer.status || 502, { 'content-type': 'application/json' }).end(answer.body);
-      return { kind: answer.kind === 'too-long' ? 'too-long' : 'bad-request', message: this.upstream.describe(answer) };
-    }
-
-    const from = answer.response;
-    this.recorder.scripted ||= MOCK_HEADER in from.headers;
-    const onData = (): void => void act.lastHeard.set(purpose, act.clock.elapsedMs);
-    const { reply, breakage, refusal, rest } = await passReply({ protocol, from, to, signal, isExtra, onData });
-    const durationMs = Math.round(act.clock.elapsedMs - startedMs);
-    const call = {
-      step: act.step,
-      model: upstream.model,
-      purpose,
-      messages,
-      requestBytes: upstream.body.length,
-      reply,
-      durationMs,
-    };
-    const usage = refusal ? undefined : this.recorder.record(call);
-    answer.permit.release(usage && usage.inputTokens + usage.outputTokens);
-    if (!breakage || refusal) to.end(rest);
-    if (!breakage) return undefined;
-
-    const message = `broke off its reply: ${this.upstream.redact(breakage)}`;
-    if (refusal) return { kind: refusal, message: this.fault(message).message };
-    if (!signal.aborted) act.clock.refund(durationMs);
-    // After a clean close, some agents take the broken reply for a whole one and ask again without end.
-    setImmediate(() => to.destroy());
-    return this.fault(message);
-  }
-
-  private fault(what: string): Fault {
-    return new Fault('provider', `${this.options.route.provider.name} ${what}`, true);
   }
 }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Fault } from '../fault.ts';
 import type { AgentClock } from '../trial/agent-clock.ts';
 
@@ -13,15 +14,31 @@ export interface Act {
 export type Trouble = Fault | { kind: 'too-long' | 'bad-request' | 'rejected'; message: string };
 
 /** The gateway's state during an act. */
-export interface OpenAct extends Act {
+export class OpenAct implements Act {
+  readonly step: number;
+  readonly maxTurns: number;
+  readonly clock: AgentClock;
+  readonly halt: Act['halt'];
+  readonly over = new AbortController();
+  readonly serving = new Set<Promise<void>>();
   /** The calls that were answered or are under way. */
-  admitted: Set<Purpose>;
-  failures: number;
-  trouble?: Trouble;
-  over: AbortController;
-  serving: Set<Promise<void>>;
+  readonly admitted = new Set<Purpose>();
   /** For each call that awaits the provider, the agent's clock when it last heard anything. */
-  lastHeard: Map<Purpose, number>;
+  readonly lastHeard = new Map<Purpose, number>();
+  failures = 0;
+  trouble: Trouble | undefined;
+
+  constructor(act: Act) {
+    this.step = act.step;
+    this.maxTurns = act.maxTurns;
+    this.clock = act.clock;
+    this.halt = act.halt;
+    setMaxListeners(0, this.over.signal);
+  }
+
+  isSideCall(purpose: Purpose): boolean {
+    return splitCalls([...this.admitted], (one) => one).side.includes(purpose);
+  }
 }
 
 /** What tells a turn of the conversation from a side call. */

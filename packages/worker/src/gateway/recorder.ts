@@ -6,6 +6,7 @@ import {
   type Message,
   NO_USAGE,
   type Pricer,
+  type ToolCall,
   type Turn,
   type Usage,
 } from '@evalfarm/shared';
@@ -28,8 +29,8 @@ export interface Call {
 /** Builds an attempt's trace and its token count from the calls that pass through the gateway. */
 export class Recorder {
   usage: Usage = NO_USAGE;
-  /** Of the calls whose price is known. */
-  costUsd = 0;
+  /** Leaves out the replies that broke off, which are not the agent's doing. */
+  answeredUsd = 0;
   /** The mock provider answered. */
   scripted = false;
   private readonly answered: { purpose: Purpose; turn: Turn }[] = [];
@@ -47,13 +48,14 @@ export class Recorder {
   }
 
   /** A reply that broke off is paid for, but is no turn. */
-  record({ step, model, purpose, messages, requestBytes, reply, durationMs }: Call): Usage {
+  record({ step, model, purpose, messages, requestBytes, reply: given, durationMs }: Call): Usage {
+    const reply = { ...given, toolCalls: given.toolCalls.map(flattened) };
     const usage = usageOf(reply, requestBytes);
     const costUsd = this.price(model, usage);
-    this.costUsd += costUsd ?? 0;
     this.usage = addUsage(this.usage, usage);
     this.onSpend(usage, costUsd);
-    if (!reply.stopReason) return usage;
+    if (reply.stopReason) this.answeredUsd += costUsd ?? 0;
+    if (!reply.stopReason || reply.isUnseen) return usage;
     const turn = {
       step,
       model,
@@ -92,6 +94,21 @@ export class Recorder {
     this.chars += text.length;
     return this.chars > MAX.traceChars ? clip(text, CHARS_ONCE_FULL) : text;
   }
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)))
+  );
+}
+
+/** Arguments that are nested without end could be parsed, but never stored. */
+function flattened(call: ToolCall): ToolCall {
+  return isDeeperThan(MAX.argumentDepth, call.arguments)
+    ? { ...call, arguments: '[… nested too deeply to keep …]' }
+    : call;
 }
 
 /** A side call may quote the prompt, and must not take it away from the first turn. */

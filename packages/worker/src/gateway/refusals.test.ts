@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { classify, retryAfterMs } from './refusals.ts';
+import { classify, errorIn, retryAfterMs } from './refusals.ts';
 
 test.each([
   [429, 'Rate limit reached', 'busy'],
@@ -8,6 +8,9 @@ test.each([
   [429, '"quotaId": "GenerateRequestsPerDayPerProjectPerModel"', 'quota'],
   [429, 'Request too large for this model on tokens per min', 'unservable'],
   [400, 'API key not valid. Please pass a valid API key.', 'rejected'],
+  [400, 'Bad message: "requestsPerDay", Your credit balance', 'bad-request'],
+  [503, 'the context window pool is full', 'outage'],
+  [500, 'Failed to parse tool call arguments as JSON', 'bad-request'],
   [401, '', 'rejected'],
   [404, 'model: nope', 'rejected'],
   [400, '{"error":{"code":"context_length_exceeded"}}', 'too-long'],
@@ -23,4 +26,13 @@ test('a wait is read in seconds, in milliseconds, or not at all', () => {
   expect(retryAfterMs({ 'retry-after': '2', 'retry-after-ms': '20' })).toBe(20);
   expect(retryAfterMs({}, '{ "retryDelay": "7s" }')).toBe(7000);
   expect(retryAfterMs({ 'retry-after': 'soon' })).toBeUndefined();
+});
+
+test.each([
+  [{ error: { code: 429, message: 'm' } }, 429],
+  [{ type: 'error', error: { type: 'overloaded_error' } }, 500],
+  [{ type: 'response.failed', response: { error: { code: 'context_length_exceeded' } } }, 400],
+  [{ type: 'response.completed', response: { error: null } }, undefined],
+])('%j inside a stream has the status %s', (event, status) => {
+  expect(errorIn(event)?.status).toBe(status);
 });

@@ -1,4 +1,5 @@
 import { clip, tryJson } from '@evalfarm/shared';
+import { z } from 'zod';
 
 /**
  * Why a provider did not answer a call.
@@ -9,32 +10,57 @@ import { clip, tryJson } from '@evalfarm/shared';
  */
 export type RefusalKind = 'busy' | 'outage' | 'quota' | 'rejected' | 'unservable' | 'too-long' | 'bad-request';
 
-const SPENT_QUOTA = /insufficient_quota|credit balance|billing_(hard_limit|not_active|error)|usage limits|PerDay/;
-// Some providers report these with a 400.
-const BAD_KEY_OR_MODEL = /API_KEY_INVALID|valid API key|API key (not valid|expired)|not a valid model|model_not_found/i;
-const TOO_LONG =
-  /context[ _](length|window|size|limit)|(prompt|input) is too long|too many tokens|exceeds the maximum number of tokens/i;
-const AGAINST_POLICY = /invalid_prompt|_policy|flagged/;
+const word = z.union([z.string(), z.number().transform(String)]).catch('');
+const errorSchema = z.object({ error: z.object({ message: word, code: word, type: word, status: word }) });
 
-export function classify(status: number, body: string): RefusalKind {
-  if (status === 402 || (status < 500 && SPENT_QUOTA.test(body))) return 'quota';
-  if (status === 429) return /request too large/i.test(body) ? 'unservable' : 'busy';
-  if (status === 413 || TOO_LONG.test(body)) return 'too-long';
-  if (status >= 500 || status === 408 || status === 409) return 'outage';
-  if (status === 403 && AGAINST_POLICY.test(body)) return 'bad-request';
-  return (status === 400 || status === 422) && !BAD_KEY_OR_MODEL.test(body) ? 'bad-request' : 'rejected';
+// A message may quote the agent's request, so these look at codes, or at how a message begins.
+const QUOTA_CODE = /insufficient_quota|billing_/;
+const QUOTA_MESSAGE = /^(Your credit balance|You have reached your specified)/;
+const REJECTED_MESSAGE = /^(API key (not valid|expired)|Please pass a valid API key|\S+ is not a valid model)/;
+// llama.cpp and Ollama answer 500 to a tool call that the model wrote badly.
+const MALFORMED_CALL = /^(Failed to parse|error parsing) tool call/;
+const POLICY_CODE = /invalid_prompt|_policy|content_filter/;
+const TOO_LONG =
+  /context[ _](length|window|size|limit)|(prompt|input) is too long|exceeds the maximum number of tokens/i;
+
+function read(body: string): { message: string; codes: string } {
+  const { message = body, code, type, status } = errorSchema.safeParse([tryJson(body)].flat()[0]).data?.error ?? {};
+  return { message: (message || body).trim(), codes: [code, type, status].join(' ') };
 }
 
-/** For an error inside a stream that began with 200. Undefined where it is the provider's own. */
-export function classifyStreamError(event: string): 'too-long' | 'bad-request' | undefined {
-  if (TOO_LONG.test(event)) return 'too-long';
-  return AGAINST_POLICY.test(event) ? 'bad-request' : undefined;
+export function classify(status: number, body: string): RefusalKind {
+  const { message, codes } = read(body);
+  if (status === 402 || QUOTA_CODE.test(codes) || QUOTA_MESSAGE.test(message)) return 'quota';
+  if (status === 429) {
+    if (/"quotaId":\s*"\w*PerDay/.test(body)) return 'quota';
+    return /^Request too large/.test(message) ? 'unservable' : 'busy';
+  }
+  if (status === 413 || (status <= 500 && TOO_LONG.test(`${codes} ${message.slice(0, 300)}`))) return 'too-long';
+  if (MALFORMED_CALL.test(message)) return 'bad-request';
+  if (status >= 500 || status === 408 || status === 409) return 'outage';
+  const isAboutRequest =
+    (status === 400 || status === 422) && !REJECTED_MESSAGE.test(message) && !codes.includes('model_not_found');
+  return isAboutRequest ? 'bad-request' : 'rejected';
+}
+
+/** An error that came inside a reply with status 200, with the status that it would have had on its own. */
+export function errorIn(event: unknown): { status: number; body: string } | undefined {
+  const { type, error, response } = (event ?? {}) as {
+    type?: unknown;
+    error?: unknown;
+    response?: { error?: unknown };
+  };
+  const found = error ?? response?.error ?? (type === 'error' ? event : undefined);
+  if (!found) return undefined;
+  const body = JSON.stringify({ error: typeof found === 'object' ? found : { message: found } });
+  const { codes } = read(body);
+  if (/rate_limit/.test(codes)) return { status: 429, body };
+  const isAboutRequest = POLICY_CODE.test(codes) || /invalid_request|context_length/.test(codes);
+  return { status: Number(/\b[45]\d\d\b/.exec(codes)?.[0] ?? (isAboutRequest ? 400 : 500)), body };
 }
 
 export function refusalText(status: number, body: string): string {
-  const parsed = [tryJson(body)].flat()[0] as { error?: { message?: unknown } } | undefined;
-  const message = parsed?.error?.message;
-  return `HTTP ${status}: ${clip((typeof message === 'string' ? message : body).trim(), 500)}`;
+  return `HTTP ${status}: ${clip(read(body).message, 500)}`;
 }
 
 /** Google gives the wait in the body. */

@@ -22,17 +22,23 @@ export interface Rules {
   route: ModelRoute;
   model: ModelSpec;
   hostedTools: boolean;
+  renamesModel: boolean;
 }
 
 export interface ModelRequest {
   protocol: Protocol;
   messages: Message[];
   offersTools: boolean;
-  /** The hosted tools that were taken out. */
-  stripped: string[];
+  /** Of an OpenAI responses call. */
+  maxOutputTokens: number;
+  /** What was changed against the agent's wish. */
+  notes: string[];
   upstream: UpstreamRequest;
   isExtra?(event: unknown): boolean;
 }
+
+/** The fewest that every provider allows. */
+const PING_TOKENS = 16;
 
 /** Headers that describe the agent's own connection, or could choose another account. */
 const NOT_FORWARDED =
@@ -50,13 +56,17 @@ export async function readRequest(incoming: IncomingMessage, rules: Rules): Prom
   }
   const protocol = PROTOCOLS[protocolName];
   const { body, messages } = await readBody(incoming, protocol);
-  const asked = modelOf(protocol, pathname, body);
-  const model = [name, ...rules.model.sideModels].find(
-    (allowed) => asked === allowed || asked === `${provider.name}/${allowed}`,
-  );
-  if (!model) throw new Rejection(400, `this trial's model is "${name}", not "${asked}"`);
-
   const { request, stripped } = rules.hostedTools ? { request: body, stripped: [] } : stripHostedTools(body, protocol);
+  const notes = stripped.map((tool) => `the provider's hosted ${tool.slice(0, 60)} was taken out of a call`);
+  const offersTools = Array.isArray(request.tools) && request.tools.length > 0;
+
+  const asked = modelOf(protocol, pathname, body).slice(0, 200);
+  const named = [name, ...rules.model.sideModels].find((one) => asked === one || asked === `${provider.name}/${one}`);
+  if (!named && !(rules.renamesModel && offersTools))
+    throw new Rejection(400, `this trial's model is "${name}", not "${asked}"`);
+  if (!named) notes.push(`the agent asked for ${asked}, and got ${name}`);
+  const model = named ?? name;
+
   const hasSettings = model === name && Object.keys(rules.model.settings).length > 0;
   const settings = hasSettings ? protocol.settings(rules.model.settings, request, provider) : {};
   const adjusted = merged(request, { ...settings, model: 'model' in request ? model : undefined });
@@ -66,14 +76,11 @@ export async function readRequest(incoming: IncomingMessage, rules: Rules): Prom
   searchParams.delete('key');
   url.search = searchParams.toString();
   const headers = { ...forwardedHeaders(incoming), ...(key ? protocol.authorize(key) : {}) };
-  return {
-    protocol,
-    messages,
-    stripped,
-    offersTools: Array.isArray(request.tools) && request.tools.length > 0,
-    upstream: { model, url, headers, body: JSON.stringify(demanded?.request ?? adjusted) },
-    isExtra: demanded?.isExtra,
-  };
+  const smallest = merged(protocol.ping(model), protocol.settings({ maxTokens: PING_TOKENS }, {}, provider));
+  const ping = { url: new URL(protocol.url(provider, model)), headers, body: JSON.stringify(smallest) };
+  const upstream = { model, url, headers, ping, body: JSON.stringify(demanded?.request ?? adjusted) };
+  const maxOutputTokens = Number(adjusted.max_output_tokens ?? Number.POSITIVE_INFINITY);
+  return { protocol, messages, offersTools, maxOutputTokens, notes, upstream, isExtra: demanded?.isExtra };
 }
 
 function forwardedHeaders({ headers }: IncomingMessage): Record<string, string> {

@@ -1,30 +1,31 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MiB, type ModelRoute, messageOf } from '@evalfarm/shared';
+import type { ModelRoute } from '@evalfarm/shared';
 import type { Dispatcher } from 'undici';
-import { readCapped } from '../async.ts';
 import { Fault } from '../fault.ts';
 import type { RunGate } from '../limits/run-gate.ts';
 import type { Permit, Throttle, Wait } from '../limits/throttle.ts';
 import type { AgentClock } from '../trial/agent-clock.ts';
-import { classify, type RefusalKind, refusalText, retryAfterMs } from './refusals.ts';
+import { type Begun, exchange, type HttpRequest, type Refusal } from './exchange.ts';
+import { refusalText } from './refusals.ts';
 
-export interface UpstreamRequest {
+export interface UpstreamRequest extends HttpRequest {
   /** The model's name at the provider. */
   model: string;
-  url: URL;
-  headers: Record<string, string>;
-  body: string;
+  /** The smallest call that the same model should answer. */
+  ping: HttpRequest;
 }
 
-interface Refusal {
-  kind: RefusalKind;
-  status: number;
-  body: string;
-  waitMs?: number;
+export interface Sending {
+  clock: AgentClock;
+  /** Ends a wait. A call that has been sent is paid for, and goes on so that its usage is known. */
+  hungUp: AbortSignal;
+  /** Ends everything. */
+  over: AbortSignal;
+  onWait(reason: string): void;
+  /** The provider has the call, and nobody will see its reply. */
+  onAbandoned(): void;
+  onPingAnswered(reply: Begun): Promise<void>;
 }
-
-/** The permit is to be released once the reply has been read. */
-export type Answer = { kind: 'reply'; response: Dispatcher.ResponseData; permit: Permit } | Refusal;
 
 export interface UpstreamServices {
   http: Dispatcher;
@@ -35,17 +36,17 @@ export interface UpstreamServices {
 }
 
 const OUTAGES_BEFORE_PAUSE = 3;
-/** The model answers others, and keeps failing on this very call. */
-const MAX_OUTAGES = 8;
-const SIDE_MODEL_TRIES = 4;
 const HOLDS_BEFORE_PAUSE = 8;
+/** The first ping may have been answered only because an outage had just ended. */
+const PINGS_TO_BLAME_REQUEST = 2;
+const PING_TIMEOUT_MS = 60_000;
+const SIDE_MODEL_TRIES = 4;
 const LONGEST_HOLD_MS = 10 * 60_000;
 const OUTAGE_BACKOFF_MS = 400;
 
 /** A model's provider, as one trial sees it. */
 export class Upstream {
   waitedMs = 0;
-  private hasAnswered = false;
 
   constructor(
     readonly route: ModelRoute,
@@ -54,69 +55,58 @@ export class Upstream {
 
   /**
    * Waits out whatever may pass, off the agent's clock: agents differ in patience, which would bias a comparison.
-   * Gives a reply, or a refusal that is the agent's to deal with. Anything else is a Fault.
+   * Gives a reply, whose permit is to be released once it has been read, or a refusal that is the agent's to deal
+   * with. Anything else is a Fault.
    */
-  async send(
-    request: UpstreamRequest,
-    clock: AgentClock,
-    signal: AbortSignal,
-    onWait: (reason: string) => void,
-  ): Promise<Answer> {
+  async send(request: UpstreamRequest, sending: Sending): Promise<(Begun & { permit: Permit }) | Refusal> {
+    const { clock } = sending;
     const throttle = this.services.throttleOf(request.model);
-    const wait: Wait = async (ms, reason) => {
-      await this.checkGate();
-      onWait(reason);
-      this.waitedMs += ms;
-      await this.services.idleDuring(sleep(ms, undefined, { signal }));
-    };
-    for (let tries = 1, outages = 0; ; tries++) {
+    const wait = this.waiter(sending);
+    for (let tries = 1, outages = 0, answeredPings = 0; ; tries++) {
       const permit = await clock.excluding(throttle.admit(request.body.length, wait));
       const sentAt = performance.now();
-      const answer = await this.sendOnce(request, permit, signal);
+      const answer = await this.sendOnce(request, permit, sending);
       if (answer.kind === 'reply') {
-        this.hasAnswered = true;
         throttle.answered().catch(() => {});
-        return answer;
+        return { ...answer, permit };
       }
-      if (this.isForAgent(answer, request, tries)) return answer;
+      const { kind, status, waitMs = 0 } = answer;
+      if (kind === 'too-long' || kind === 'bad-request') return answer;
+      // An agent can do without a side model, so only a passing rate limit is waited out for one.
+      if (request.model !== this.route.name && (kind !== 'busy' || tries >= SIDE_MODEL_TRIES)) return answer;
 
       clock.refund(performance.now() - sentAt);
-      if (answer.kind === 'outage' && !permit.isProbe) outages++;
-      await clock.excluding(this.absorb(answer, throttle, outages, wait));
+      const message = this.describe(answer);
+      if (kind === 'unservable') throw new Fault('provider', message, false);
+      if (kind === 'busy') {
+        const holds = await throttle.backOff(answer.waitMs);
+        if (holds >= HOLDS_BEFORE_PAUSE || waitMs > LONGEST_HOLD_MS) await throttle.pause('quota', message);
+      } else if (kind === 'outage' && !permit.isProbe && ++outages < OUTAGES_BEFORE_PAUSE) {
+        const backoffMs = Math.max(waitMs, OUTAGE_BACKOFF_MS * outages * (0.5 + Math.random()));
+        await clock.excluding(wait(Math.min(LONGEST_HOLD_MS, backoffMs), `a retry, since ${message}`));
+      } else if (kind === 'quota' || status === 401 || !(await clock.excluding(this.answersPing(request, sending)))) {
+        await throttle.pause(kind, message);
+      } else {
+        // One request that the provider cannot take must not hold up every other trial.
+        await throttle.answered();
+        if (++answeredPings < PINGS_TO_BLAME_REQUEST) continue;
+        if (kind === 'outage') throw new Fault('provider', message, true);
+        return { ...answer, kind: 'bad-request' };
+      }
     }
   }
 
-  /** Providers quote the key in some refusals. */
-  redact(text: string): string {
-    return this.route.key ? text.replaceAll(this.route.key, '[key]') : text;
-  }
-
-  describe({ status, body }: Pick<Refusal, 'status' | 'body'>): string {
+  describe({ status, body }: Refusal): string {
     return `${this.route.provider.name} ${status ? `answered ${refusalText(status, body)}` : `failed: ${body}`}`;
   }
 
-  private isForAgent({ kind, status }: Refusal, request: UpstreamRequest, tries: number): boolean {
-    // An agent can do without a side model, so only a passing rate limit is waited out for one.
-    if (request.model !== this.route.name) return kind !== 'busy' || tries >= SIDE_MODEL_TRIES;
-    // Where the key and the model have just worked, it is the request that was turned down.
-    if (kind === 'rejected') return this.hasAnswered && (status === 403 || status === 404);
-    return kind === 'too-long' || kind === 'bad-request';
-  }
-
-  private async absorb(refusal: Refusal, throttle: Throttle, outages: number, wait: Wait): Promise<void> {
-    const { kind, waitMs = 0 } = refusal;
-    const message = this.describe(refusal);
-    if (kind === 'unservable' || outages > MAX_OUTAGES) throw new Fault('provider', message, kind === 'outage');
-    if (kind === 'rejected' || kind === 'quota') return throttle.pause(kind, message);
-    if (kind === 'busy') {
-      const holds = await throttle.backOff(refusal.waitMs);
-      if (holds >= HOLDS_BEFORE_PAUSE || waitMs > LONGEST_HOLD_MS) await throttle.pause('quota', message);
-    } else if (outages % OUTAGES_BEFORE_PAUSE === 0) await throttle.pause('outage', message);
-    else
-      await wait(
-        Math.min(LONGEST_HOLD_MS, Math.max(waitMs, OUTAGE_BACKOFF_MS * outages * (0.5 + Math.random()))),
-        `a retry, since ${message}`,
-      );
+  private waiter({ hungUp, onWait }: Sending): Wait {
+    return async (ms, reason) => {
+      await this.checkGate();
+      onWait(reason);
+      this.waitedMs += ms;
+      await this.services.idleDuring(sleep(ms, undefined, { signal: hungUp }));
+    };
   }
 
   private async checkGate(): Promise<void> {
@@ -125,27 +115,28 @@ export class Upstream {
   }
 
   private async sendOnce(
-    { url, headers, body }: UpstreamRequest,
+    request: HttpRequest,
     permit: Permit,
-    signal: AbortSignal,
-  ): Promise<Answer> {
-    let refusal: Refusal;
+    { hungUp, over, onAbandoned }: Sending,
+  ): Promise<Begun | Refusal> {
+    let answer: Begun | Refusal | undefined;
     try {
       await this.checkGate();
-      const target = { origin: url.origin, path: url.pathname + url.search };
-      const response = await this.services.http.request({ ...target, method: 'POST', headers, body, signal });
-      const status = response.statusCode;
-      if (status === 200) return { kind: 'reply', response, permit };
-      const text = this.redact((await readCapped(response.body, MiB)).toString());
-      refusal = { kind: classify(status, text), status, body: text, waitMs: retryAfterMs(response.headers, text) };
-    } catch (error) {
-      refusal = { kind: 'outage', status: 0, body: this.redact(messageOf(error)) };
-      if (signal.aborted || error instanceof Fault) {
-        permit.release();
+      hungUp.throwIfAborted();
+      answer = await exchange(this.services.http, request, this.route.key, over).catch((error) => {
+        onAbandoned();
         throw error;
-      }
+      });
+      return answer;
+    } finally {
+      if (answer?.kind !== 'reply') permit.release();
     }
-    permit.release();
-    return refusal;
+  }
+
+  private async answersPing({ ping }: UpstreamRequest, { over, onPingAnswered }: Sending): Promise<boolean> {
+    const signal = AbortSignal.any([over, AbortSignal.timeout(PING_TIMEOUT_MS)]);
+    const answer = await exchange(this.services.http, ping, this.route.key, signal).catch(() => over.throwIfAborted());
+    if (answer?.kind === 'reply') await onPingAnswered(answer);
+    return answer?.kind === 'reply';
   }
 }

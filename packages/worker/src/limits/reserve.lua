@@ -6,16 +6,22 @@ local request_ms, tokens_ms = tonumber(ARGV[4]), tonumber(ARGV[5])
 local time = redis.call('TIME')
 local now = time[1] * 1000 + time[2] / 1000
 
+local values = redis.call('HMGET', state, 'requests_at', 'tokens_at', 'spacing')
+local requests_at, tokens_at, spacing = tonumber(values[1]) or 0, tonumber(values[2]) or 0, tonumber(values[3]) or 0
+
+-- Tokens are estimates until their calls end, so no moment far ahead is promised on them.
+if tokens_ms > 0 and tokens_at > math.max(now, requests_at) + 100 then
+  return { 0, math.min(500, math.floor(tokens_at - now - 50)), 'tpm' }
+end
+
 if concurrency > 0 then
   redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
-  if not redis.call('ZSCORE', leases, id) and redis.call('ZCARD', leases) >= concurrency then
+  if redis.call('ZCARD', leases) >= concurrency then
     return { 0, 20, 'concurrency' }
   end
   redis.call('ZADD', leases, now + lease_ms, id)
 end
 
-local values = redis.call('HMGET', state, 'requests_at', 'tokens_at', 'spacing')
-local requests_at, tokens_at, spacing = tonumber(values[1]) or 0, tonumber(values[2]) or 0, tonumber(values[3]) or 0
 local moment = math.max(now, requests_at, tokens_at)
 redis.call('HSET', state, 'requests_at', moment + math.max(request_ms, spacing), 'tokens_at', moment + tokens_ms)
 local cause = tokens_at > requests_at and 'tpm' or spacing > request_ms and 'learned' or 'rpm'

@@ -1,4 +1,4 @@
-import { type Encoder, pieces, type Scripted } from './encoder.ts';
+import { argumentText, type Encoder, pieces, type Scripted } from './encoder.ts';
 
 const ERROR_TYPES: Record<number, string> = {
   400: 'invalid_request_error',
@@ -47,7 +47,7 @@ export const anthropicMessages: Encoder = {
     };
     const calls = reply.toolCalls.map(({ id, name, arguments: input }) => ({
       start: { type: 'tool_use', id, name, input: {} },
-      deltas: pieces(JSON.stringify(input)).map((partial_json) => ({ type: 'input_json_delta', partial_json })),
+      deltas: pieces(argumentText(input)).map((partial_json) => ({ type: 'input_json_delta', partial_json })),
     }));
     const usage = reply.usage && { ...usageOf(reply), output_tokens: 1 };
     return [

@@ -27,3 +27,7 @@ export function pieces(text: string): string[] {
   const half = Math.ceil(characters.length / 2);
   return [characters.slice(0, half).join(''), characters.slice(half).join('')].filter(Boolean);
 }
+
+export function argumentText(args: object | string): string {
+  return typeof args === 'string' ? args : JSON.stringify(args);
+}

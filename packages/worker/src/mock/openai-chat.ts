@@ -1,4 +1,4 @@
-import { type Encoder, pieces, type Scripted } from './encoder.ts';
+import { argumentText, type Encoder, pieces, type Scripted } from './encoder.ts';
 
 function finishReason({ cutShort, toolCalls }: Scripted): string {
   return cutShort ? 'length' : toolCalls.length > 0 ? 'tool_calls' : 'stop';
@@ -24,7 +24,7 @@ export const openaiChat: Encoder = {
     const calls = reply.toolCalls.map(({ id, name, arguments: input }) => ({
       id,
       type: 'function',
-      function: { name, arguments: JSON.stringify(input) },
+      function: { name, arguments: argumentText(input) },
     }));
     const message = {
       role: 'assistant',
@@ -42,7 +42,7 @@ export const openaiChat: Encoder = {
       ...pieces(reply.text).map((content) => ({ content })),
       ...reply.toolCalls.flatMap(({ id, name, arguments: input }, index) => [
         { tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] },
-        ...pieces(JSON.stringify(input)).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
+        ...pieces(argumentText(input)).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
       ]),
     ];
     const wantsUsage = reply.usage && (body.stream_options as { include_usage?: boolean } | undefined)?.include_usage;

@@ -1,11 +1,11 @@
-import { type Encoder, pieces, type Scripted } from './encoder.ts';
+import { argumentText, type Encoder, pieces, type Scripted } from './encoder.ts';
 import { openaiChat } from './openai-chat.ts';
 
 interface Item {
   type: string;
   id: string;
   content?: { text: string }[];
-  arguments?: string;
+  arguments?: string | object;
 }
 
 function itemsOf({ id, text, toolCalls }: Scripted): Item[] {
@@ -23,7 +23,8 @@ function itemsOf({ id, text, toolCalls }: Scripted): Item[] {
     status: 'completed',
     name,
     namespace,
-    arguments: JSON.stringify(input),
+    arguments: argumentText(input),
+    ...(name === 'tool_search' && { type: 'tool_search_call', execution: 'client', arguments: input }),
   }));
   return [...(text ? [message] : []), ...calls];
 }
@@ -60,17 +61,18 @@ function itemEvents(item: Item, output_index: number): { type: string }[] {
         { type: 'response.content_part.done', ...at, content_index: 0, part },
       ]
     : [
-        ...pieces(item.arguments ?? '').map((delta) => ({
+        ...pieces(String(item.arguments)).map((delta) => ({
           type: 'response.function_call_arguments.delta',
           ...at,
           delta,
         })),
         { type: 'response.function_call_arguments.done', ...at, arguments: item.arguments },
       ];
+  if (typeof item.arguments === 'object') inner.length = 0;
   const added = {
     type: 'response.output_item.added',
     output_index,
-    item: { ...item, status: 'in_progress', ...(part ? { content: [] } : { arguments: '' }) },
+    item: { ...item, status: 'in_progress', ...(part ? { content: [] } : inner.length > 0 && { arguments: '' }) },
   };
   const done = { type: 'response.output_item.done', output_index, item };
   return [added, ...inner, done];

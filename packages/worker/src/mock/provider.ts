@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type ProtocolName } from '@evalfarm/shared';
-import { MOCK_HEADER } from '../gateway/gateway.ts';
+import { MOCK_HEADER } from '../gateway/forward.ts';
 import { modelOf, PROTOCOLS, protocolOfPath } from '../gateway/protocols/index.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
 import type { Encoder, Scripted, ServerEvent } from './encoder.ts';
@@ -72,7 +72,8 @@ async function readRequest(incoming: IncomingMessage): Promise<MockRequest> {
     headers,
     body,
     stream: body.stream === true || pathname.endsWith(':streamGenerateContent'),
-    tools: toolsOf(body.tools),
+    // Tools that were searched for are in the history.
+    tools: [...toolsOf(body.tools), ...toolsOf(body.input)],
     messages,
     prompt,
     toolResults,
@@ -82,10 +83,14 @@ async function readRequest(incoming: IncomingMessage): Promise<MockRequest> {
 function send(response: ServerResponse, request: MockRequest, reply: MockReply, id: string): void {
   const encoder = ENCODERS[request.protocol];
   const { status = 200, text = '', toolCalls = [], cutShort = false, usage = DEFAULT_USAGE, breakOff } = reply;
-  const isStream = request.stream && status === 200;
-  response.writeHead(status, { 'content-type': isStream ? 'text/event-stream' : 'application/json', ...reply.headers });
+  const isStream = request.stream && (status === 200 || reply.inBand);
+  response.writeHead(reply.inBand ? 200 : status, {
+    'content-type': isStream ? 'text/event-stream' : 'application/json',
+    ...reply.headers,
+  });
   if (status !== 200) {
-    response.end(JSON.stringify(encoder.error(status, text || String(STATUS_CODES[status]), reply.errorCode)));
+    const data = encoder.error(status, text || String(STATUS_CODES[status]), reply.errorCode);
+    response.end(isStream ? formatEvent({ event: 'error', data }) : JSON.stringify(data));
     return;
   }
   const calls = toolCalls.map((call, index) => ({ ...call, id: `call_${id}_${index}` }));

@@ -26,7 +26,8 @@ export interface MockTool {
 export interface MockToolCall {
   name: string;
   namespace?: string;
-  arguments: object;
+  /** Text is streamed as it is, so it may be JSON that is cut short. */
+  arguments: object | string;
 }
 
 export interface MockUsage {
@@ -47,6 +48,8 @@ export interface MockReply {
   /** Refuses the call with this HTTP status, and `text` as the message. */
   status?: number;
   errorCode?: string;
+  /** Sends the refusal inside a reply with status 200. */
+  inBand?: boolean;
   headers?: Record<string, string>;
   /** Halfway through the reply, drops the connection or closes it as if all were well. */
   breakOff?: 'reset' | 'close';

@@ -4,11 +4,19 @@ import type { MockScript, MockTool, MockToolCall } from './script.ts';
 export function toolsOf(list: unknown, namespace?: string): MockTool[] {
   return (Array.isArray(list) ? list : []).flatMap((entry): MockTool[] => {
     if (entry.functionDeclarations) return toolsOf(entry.functionDeclarations);
+    if (entry.type === 'tool_search_output') return toolsOf(entry.tools);
     if (entry.type === 'namespace') return toolsOf(entry.tools, entry.name);
     const tool = entry.function ?? entry;
     const schema = tool.input_schema ?? tool.parametersJsonSchema ?? tool.parameters;
     return schema
-      ? [{ name: tool.name, namespace, properties: schema.properties ?? {}, required: schema.required ?? [] }]
+      ? [
+          {
+            name: tool.name ?? tool.type,
+            namespace,
+            properties: schema.properties ?? {},
+            required: schema.required ?? [],
+          },
+        ]
       : [];
   });
 }

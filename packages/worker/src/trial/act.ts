@@ -108,7 +108,7 @@ async function runAgent(
 }
 
 /** Decides whose fault the ending was. The first sign that applies wins. */
-function judge({ limits }: Attempt, signs: Signs): { ended: Ended; note?: string } {
+function judge({ limits, job }: Attempt, signs: Signs): { ended: Ended; note?: string } {
   const { halt, death, trouble, output, lastTurn } = signs;
   if (halt instanceof Fault) throw halt;
   if (halt === 'timeout') return { ended: 'timeout' };
@@ -124,10 +124,12 @@ function judge({ limits }: Attempt, signs: Signs): { ended: Ended; note?: string
   if (output.exitCode !== 0 && signs.newOomKills) return { ended: 'oom' };
   if (output.exitCode !== 0 || halt === 'crash' || trouble?.kind === 'bad-request') {
     const lastWords = output.stderr.trim().split('\n').at(-1)?.slice(0, 300);
-    return {
-      ended: 'crash',
-      note: trouble?.message ?? `the agent exited with ${output.exitCode}${lastWords ? `: ${lastWords}` : ''}`,
-    };
+    const note = trouble?.message ?? `the agent exited with ${output.exitCode}${lastWords ? `: ${lastWords}` : ''}`;
+    // The model has had no part in it, and an installed agent does not fail by itself: it does not fit the image.
+    const isInstalled = job.agent.kind === 'command' && job.agent.package;
+    if (isInstalled && job.model && !signs.modelEverAnswered)
+      throw new Fault('sandbox', `before any turn, ${note}`, true);
+    return { ended: 'crash', note };
   }
   return { ended: lastTurn?.stop_reason === 'max_tokens' ? 'max_tokens' : 'end_turn' };
 }

@@ -1,4 +1,12 @@
-import { type Limits, type ModelRoute, type ModelSpec, pricerFor, type TestSpec, type Usage } from '@evalfarm/shared';
+import {
+  type AgentSpec,
+  type Limits,
+  type ModelRoute,
+  type ModelSpec,
+  pricerFor,
+  type TestSpec,
+  type Usage,
+} from '@evalfarm/shared';
 import { Gateway } from '../gateway/gateway.ts';
 import { Recorder } from '../gateway/recorder.ts';
 import { Upstream, type UpstreamServices } from '../gateway/upstream.ts';
@@ -13,6 +21,7 @@ export interface ModelAccess {
 export interface ModelNeeds extends UpstreamServices {
   route: ModelRoute;
   model: ModelSpec;
+  agent: AgentSpec;
   test: TestSpec;
   limits: Limits;
   onSpend(usage: Usage, costUsd: number | null): void;
@@ -21,9 +30,10 @@ export interface ModelNeeds extends UpstreamServices {
 
 /** Puts together one attempt's way to its model. */
 export async function accessModel(needs: ModelNeeds): Promise<ModelAccess> {
-  const { route, model, test, limits, onSpend, onNote } = needs;
+  const { route, model, agent, test, limits, onSpend, onNote } = needs;
   const recorder = new Recorder(await pricerFor(model), onSpend);
   const upstream = new Upstream(route, needs);
-  const options = { route, model, hostedTools: test.hostedTools, maxCostUsd: limits.maxCostUsd, onNote };
+  const renamesModel = agent.kind === 'command' && agent.renamesModel === true;
+  const options = { route, model, renamesModel, hostedTools: test.hostedTools, maxCostUsd: limits.maxCostUsd, onNote };
   return { route, recorder, upstream, gateway: new Gateway(upstream, recorder, options) };
 }

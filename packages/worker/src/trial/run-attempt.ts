@@ -65,6 +65,7 @@ export async function runAttempt(
       model = await accessModel({
         route,
         model: job.model,
+        agent: job.agent,
         test,
         limits,
         http: services.http,

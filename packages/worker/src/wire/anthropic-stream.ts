@@ -47,7 +47,7 @@ export function assembleAnthropic(events: unknown[]): AnthropicReply {
     }
   }
   reply.content = [...blocks.values()].map(({ block, json }) =>
-    json ? { ...block, input: tryJson(json) ?? {} } : block,
+    json ? { ...block, input: tryJson(json) ?? json } : block,
   );
   return reply;
 }

@@ -32,7 +32,9 @@ export function readText(file: string): string {
 
 export function parseJson(text: string, place: string): unknown {
   try {
-    return JSON.parse(text);
+    JSON.parse(text);
+    // As a number, an expected 3.10 or 12345678901234567890 would lose digits.
+    return JSON.parse(text.replace(/(?<!\\)("expected"\s*:\s*)(-?\d[\d.e+-]*)/gi, '$1"$2"'));
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     const line = position && text.includes('\n') ? `, line ${text.slice(0, Number(position)).split('\n').length}` : '';

@@ -36,7 +36,9 @@ export const data: Format = {
     if (typeof value !== 'object' || value === null)
       throw new UserError(`${file} holds neither a suite with "tests" nor a list of cases.`);
     const list = 'cases' in value ? value.cases : value;
-    if (!Array.isArray(list)) return loadDeclared({ ...value }, file, blobs);
+    // JSON is YAML too, and that parser keeps a number's digits and refuses a key that stands twice.
+    if (!Array.isArray(list))
+      return loadDeclared({ ...(syntax === 'json' ? (parseYaml(text, file, isText) as object) : value) }, file, blobs);
     return loadRows(
       list.map((entry, index) => rowOf(entry, `${file}, case ${index + 1}`)),
       file,

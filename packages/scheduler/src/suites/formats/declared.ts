@@ -37,7 +37,7 @@ const check = z
       .optional()
       .describe("The command whose stdout is judged. Default: the test's run or, without one, the answer."),
     stdin: text.optional(),
-    file: z.string().optional().describe('Judges the text of this file.'),
+    file: z.string().min(1).optional().describe('Judges the text of this file.'),
     answer: z.literal(true).optional().describe("Judges the agent's answer."),
     equals: text.optional().describe('Apart from line endings and space at both ends.'),
     contains: text
@@ -52,7 +52,7 @@ const check = z
       .union([commandText, z.literal(true)])
       .optional()
       .describe('A command that must exit with 0, or true for `run`.'),
-    pytest: z.string().optional().describe('A hidden test file. Each case becomes a check.'),
+    pytest: z.string().min(1).optional().describe('A hidden test file. Each case becomes a check.'),
     tolerance: z.number().nonnegative().optional(),
     ignoreCase: z.boolean().optional(),
     anyOrder: z.boolean().optional(),
@@ -68,6 +68,8 @@ function misuse(check: DeclaredCheck): string | undefined {
   const [expectation, second] = EXPECTATIONS.filter((name) => name in check);
   if (!expectation) return `needs one of ${EXPECTATIONS.join(', ')}`;
   if (second) return `has both "${expectation}" and "${second}"; make them two checks`;
+  if (Math.abs(check.number ?? 0) > Number.MAX_SAFE_INTEGER && !check.tolerance)
+    return '"number" is too large to compare exactly; use "contains", or give a tolerance';
   const stray = Object.keys(check).find((field) => GOES_WITH[field]?.includes(expectation) === false);
   if (stray) return `"${stray}" does not go with "${expectation}"`;
   const commands = [check.run, check.succeeds].filter((command) => typeof command === 'string');
@@ -88,7 +90,15 @@ const schema = writtenTest.transform((test, context) => ({
     const idle = Object.entries(checks).find(([, one]) => one.succeeds === true && !one.run && !hasRun);
     if (idle)
       context.addIssue({ code: 'custom', path: ['checks', idle[0]], message: '"succeeds: true" needs a "run"' });
-    return { ...step, data: { format: 'declared', checks, hasRun } satisfies CheckData };
+    const needing = Object.entries(checks).map(([name, { weight, pytest, conftest }]) => [
+      name,
+      { weight, needs: [pytest ?? [], conftest ?? []].flat() },
+    ]);
+    return {
+      ...step,
+      checks: Object.fromEntries(needing),
+      data: { format: 'declared', checks, hasRun } satisfies CheckData,
+    };
   }),
 }));
 

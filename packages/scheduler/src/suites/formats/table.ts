@@ -35,6 +35,10 @@ function rowsFrom(text: string, file: string, headerIndex: number, delimiter: st
     .filter(({ record }) => record.map(fieldName).join() !== header.join())
     .map(({ record, info }) => {
       const place = `${file}, line ${info.lines}`;
+      // The parser lets a stray quote pass, but one that opens a cell would swallow the rows after it.
+      if (record.some((cell) => cell.startsWith('"') && cell.includes('\n') && cell.includes(delimiter))) {
+        throw new UserError(`${place}: a cell above opens with a quote that is never closed. Close it, or remove it.`);
+      }
       if (record.slice(width).some(Boolean)) {
         throw new UserError(
           `${place} has more cells than the header. Put a cell that holds ${JSON.stringify(delimiter)} in double quotes.`,

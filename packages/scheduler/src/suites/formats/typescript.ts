@@ -9,7 +9,12 @@ const check = z.preprocess(
   (value) => (typeof value === 'function' ? { check: value } : value),
   z
     .strictObject(
-      { weight, check: checkFunction.optional(), group: checkFunction.optional() },
+      {
+        weight,
+        check: checkFunction.optional(),
+        group: checkFunction.optional(),
+        needs: z.array(z.string()).optional(),
+      },
       { error: ({ code }) => (code === 'invalid_type' ? 'expected a function, or { weight, check }' : undefined) },
     )
     .refine((given) => 'check' in given !== 'group' in given, 'needs "check" or "group", and not both'),

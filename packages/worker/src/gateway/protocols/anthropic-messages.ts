@@ -54,6 +54,7 @@ export const anthropicMessages: Protocol = {
   url: ({ baseUrl }) => `${baseUrl.replace(/\/v1$/, '')}/v1/messages`,
   authorize: (key) => ({ 'x-api-key': key }),
   assemble: assembleAnthropic,
+  ping: (model) => ({ model, messages: [{ role: 'user', content: 'ping' }] }),
   hostedFields: ['mcp_servers', 'plugins', 'models'],
   hostedTool: hostedByType,
 

@@ -52,10 +52,11 @@ function stopReasonOf(finishReason: string | undefined, callsTools: boolean): St
 
 export const gemini: Protocol = {
   path: /\/models\/(?<model>.+):(?:streamG|g)enerateContent$/,
-  url: ({ baseUrl }, model, path) =>
+  url: ({ baseUrl }, model, path = ':generateContent') =>
     `${baseUrl.replace(/\/v1(beta)?$/, '')}/v1beta/models/${encodeURI(model)}${path.slice(path.lastIndexOf(':'))}`,
   authorize: (key) => ({ 'x-goog-api-key': key }),
   assemble: assembleGemini,
+  ping: () => ({ contents: [{ role: 'user', parts: [{ text: 'ping' }] }] }),
   hostedFields: [],
   hostedTool: (tool) => Object.keys(tool).find((kind) => /search|retrieval|url_?context|maps|mcp/i.test(kind)),
 

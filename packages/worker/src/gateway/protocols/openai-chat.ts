@@ -71,6 +71,7 @@ export const openaiChat: Protocol = {
   url: ({ baseUrl, chatPath = '' }) => `${baseUrl.endsWith(chatPath) ? baseUrl : baseUrl + chatPath}/chat/completions`,
   authorize: (key) => ({ authorization: `Bearer ${key}` }),
   assemble: assembleChat,
+  ping: (model) => ({ model, messages: [{ role: 'user', content: 'ping' }] }),
   hostedFields: ['web_search_options', 'search_parameters', 'plugins', 'models'],
   hostedTool: hostedByType,
 

@@ -9,6 +9,7 @@ const itemSchema = z.object({
   content: contentText.catch(''),
   summary: contentText.catch(''),
   output: contentText.catch(({ value }) => JSON.stringify(value)),
+  tools: z.unknown().optional(),
   call_id: z.string().nullish(),
   name: z.string().nullish(),
   arguments: z.unknown().optional(),
@@ -36,8 +37,9 @@ const replySchema = z.object({
     .nullish(),
 });
 
-function itemMessage({ type, role, content, output, call_id }: Item): Message {
-  if (type.endsWith('_output')) return { role: 'tool', text: output, toolCallId: call_id ?? undefined };
+function itemMessage({ type, role, content, output, tools, call_id }: Item): Message {
+  if (type.endsWith('_output'))
+    return { role: 'tool', text: tools ? JSON.stringify(tools) : output, toolCallId: call_id ?? undefined };
   if (type !== 'message' || role === 'assistant') return { role: 'assistant', text: content || `[${type}]` };
   return { role: role === 'user' ? 'user' : 'system', text: content };
 }
@@ -63,6 +65,7 @@ export const openaiResponses: Protocol = {
   url: ({ baseUrl }) => `${baseUrl}/responses`,
   authorize: (key) => ({ authorization: `Bearer ${key}` }),
   assemble: assembleResponse,
+  ping: (model) => ({ model, input: 'ping' }),
   // A call in the background would be paid for and never seen.
   hostedFields: ['plugins', 'models', 'background'],
   hostedTool: hostedByType,

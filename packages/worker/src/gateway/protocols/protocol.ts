@@ -10,7 +10,11 @@ export interface Reply {
   /** Absent when the reply broke off. */
   stopReason?: StopReason;
   usage?: Usage;
+  /** The agent never got it. */
+  isUnseen?: boolean;
 }
+
+export const NO_REPLY: Reply = { text: '', toolCalls: [] };
 
 /** How to read and forward one wire protocol. */
 export interface Protocol {
@@ -19,12 +23,15 @@ export interface Protocol {
    * Where the model is named in the path, and not in the body, it is the group `model`.
    */
   path: RegExp;
-  url(provider: Provider, model: string, path: string): string;
+  /** `path` is the agent's own. Without it, the URL is for an unstreamed call. */
+  url(provider: Provider, model: string, path?: string): string;
   authorize(key: string): Record<string, string>;
   /** The whole conversation of a request. Throws if the request is not of this protocol. */
   messages(request: RequestBody): Message[];
   /** The fields that carry these settings. Those that are undefined are left as the agent sent them. */
   settings(settings: ModelSettings, request: RequestBody, provider: Provider): RequestBody;
+  /** The least that a request can ask. */
+  ping(model: string): RequestBody;
   /** Fields that have the provider search, fetch, or call another server or model. */
   hostedFields: string[];
   /** The name of a tool that does the same. */

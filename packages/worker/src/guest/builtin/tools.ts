@@ -94,7 +94,8 @@ export async function useTool(tools: Tool[], name: string, args: unknown): Promi
   try {
     const tool = tools.find((candidate) => candidate.name === name);
     if (!tool) throw new Error(`there is no tool "${name}". Known: ${tools.map((known) => known.name).join(', ')}`);
-    if (typeof args !== 'object' || args === null) throw new Error('the arguments must be a JSON object');
+    if (typeof args !== 'object' || args === null)
+      throw new Error('the arguments are not a whole JSON object. If your reply was cut short, do less in one call.');
     return clip(await tool.run(args as Arguments), MAX_RESULT_CHARS) || '(no output)';
   } catch (error) {
     return `Error: ${(error as Error).message}`;

@@ -33,7 +33,8 @@ export class Folder {
     this.adopt(path);
   }
 
-  async unpack(archive: Readable, maxBytes: number): Promise<void> {
+  async unpack(archive: Readable, maxBytes: number): Promise<{ links: string[] }> {
+    const links: string[] = [];
     const entries = extract();
     const gunzip = createGunzip().on('error', (error) => entries.destroy(error));
     archive.pipe(gunzip).pipe(entries as unknown as NodeJS.WritableStream);
@@ -47,6 +48,7 @@ export class Folder {
       } else if (type === 'symlink') {
         const path = this.vacate(name);
         fs.symlinkSync(linkname, path);
+        links.push(path);
         this.adopt(path);
       } else if (type === 'file') {
         const fd = fs.openSync(this.vacate(name), 'wx', 0o600);
@@ -59,6 +61,7 @@ export class Folder {
       }
       entry.resume();
     }
+    return { links };
   }
 
   private inside(name: string): string {
@@ -96,6 +99,13 @@ export class Folder {
 export function isBelow(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== '' && way !== '..' && !way.startsWith('../');
+}
+
+/** Removes those of the links that pointed nowhere and have come to life, as one that guesses a hidden file's name does. */
+export function removeAwakenedLinks(dangling: string[], laid: string[]): void {
+  for (const link of dangling.filter((path) => !laid.includes(path) && fs.existsSync(path))) {
+    if (fs.lstatSync(link).isSymbolicLink()) fs.unlinkSync(link);
+  }
 }
 
 export function readText(path: string, maxBytes: number): string {

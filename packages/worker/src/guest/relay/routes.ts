@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import type { ServerHttp2Stream } from 'node:http2';
 import { basename, dirname, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -6,7 +6,7 @@ import { runCommand } from '../command.ts';
 import { Pipes } from '../pipes.ts';
 import { splice } from '../splice.ts';
 import { type Account, findAccount } from './account.ts';
-import { Folder, isBelow, readText } from './files.ts';
+import { Folder, isBelow, readText, removeAwakenedLinks } from './files.ts';
 import { offerMcpServer } from './mcp.ts';
 import { spareRunningProcesses, stopProcesses } from './processes.ts';
 import { DETAILS_HEADER, type ExecRequest, type McpRequest, type RelayConfig } from './protocol.ts';
@@ -31,6 +31,7 @@ export function createRoutes(config: RelayConfig, account: Account): Record<stri
   const owner = { uid: account.uid, gid: account.gid };
   // /dev is in memory, so it is in no snapshot or image, and only root can write to it.
   const pipes = new Pipes('/dev/.relay');
+  let danglingLinks: string[] = [];
   const killers = new Map<string, AbortController>();
 
   return {
@@ -66,7 +67,10 @@ export function createRoutes(config: RelayConfig, account: Account): Record<stri
     async '/put'(stream, query) {
       const folder = new Folder(query.get('folder') ?? workdir, owner);
       if (query.has('clear')) folder.clear();
-      await folder.unpack(stream, config.maxSnapshotBytes);
+      const { links } = await folder.unpack(stream, config.maxSnapshotBytes);
+      removeAwakenedLinks(danglingLinks, links);
+      // Only a snapshot starts from an empty workspace.
+      danglingLinks = query.has('clear') ? links.filter((link) => !existsSync(link)) : [];
     },
 
     async '/snapshot'(stream) {

@@ -24,8 +24,9 @@ export const anthropic: Dialect = {
   read(reply) {
     // The API refuses to be sent back an empty text, or an empty message.
     const blocks = (reply as AnthropicReply).content.filter((block) => block.type !== 'text' || block.text?.trim());
+    const resendable = blocks.map((block) => (typeof block.input === 'string' ? { ...block, input: {} } : block));
     return {
-      messages: [{ role: 'assistant', content: blocks.length > 0 ? blocks : '(no reply)' }],
+      messages: [{ role: 'assistant', content: blocks.length > 0 ? resendable : '(no reply)' }],
       text: blocks.map(({ text }) => text ?? '').join(''),
       calls: blocks
         .filter(({ type }) => type === 'tool_use')

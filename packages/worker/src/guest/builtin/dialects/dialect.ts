@@ -1,4 +1,5 @@
 import type { ToolCall } from '@evalfarm/shared';
+import { tryJson } from '@evalfarm/shared/text';
 import type { Tool } from '../tools.ts';
 
 export interface Conversation {
@@ -18,4 +19,9 @@ export interface Dialect {
   read(reply: unknown): { messages: object[]; text: string; calls: ToolCall[] };
   prompt(text: string): object;
   results(results: (ToolCall & { text: string })[]): object[];
+}
+
+/** Servers refuse a history that holds arguments which are not JSON, as those of a reply that was cut short. */
+export function resendable(args: string): string {
+  return tryJson(args) === undefined ? '{}' : args;
 }

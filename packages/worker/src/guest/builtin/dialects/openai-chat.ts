@@ -1,6 +1,6 @@
 import { tryJson } from '@evalfarm/shared/text';
 import { assembleChat, type ChatReply } from '../../../wire/chat-stream.ts';
-import type { Dialect } from './dialect.ts';
+import { type Dialect, resendable } from './dialect.ts';
 
 export const chat: Dialect = {
   path: () => '/chat/completions',
@@ -22,7 +22,15 @@ export const chat: Dialect = {
       name: called.name,
       arguments: tryJson(called.arguments || '{}'),
     }));
-    return { messages: [{ ...message, content: message.content ?? '' }], text: message.content ?? '', calls };
+    const tool_calls = message.tool_calls?.map((call) => ({
+      ...call,
+      function: { ...call.function, arguments: resendable(call.function.arguments) },
+    }));
+    return {
+      messages: [{ ...message, content: message.content ?? '', tool_calls }],
+      text: message.content ?? '',
+      calls,
+    };
   },
   prompt: (text) => ({ role: 'user', content: text }),
   results: (results) => results.map(({ id, text }) => ({ role: 'tool', tool_call_id: id, content: text })),

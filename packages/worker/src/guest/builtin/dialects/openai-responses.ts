@@ -1,6 +1,6 @@
 import { tryJson } from '@evalfarm/shared/text';
 import { assembleResponse, type ResponsesReply } from '../../../wire/responses-stream.ts';
-import type { Dialect } from './dialect.ts';
+import { type Dialect, resendable } from './dialect.ts';
 
 export const responses: Dialect = {
   path: () => '/responses',
@@ -22,7 +22,9 @@ export const responses: Dialect = {
     const { output } = reply as ResponsesReply;
     const ofType = (wanted: string): typeof output => output.filter(({ type }) => type === wanted);
     return {
-      messages: output,
+      messages: output.map((item) =>
+        item.type === 'function_call' ? { ...item, arguments: resendable(item.arguments ?? '') } : item,
+      ),
       text: ofType('message')
         .flatMap(({ content = [] }) => content.map(({ text }) => text ?? ''))
         .join('\n'),

@@ -1,4 +1,7 @@
 // Three workers against a mock provider that enforces a limit. docs/providers.md has the figures.
+
+import { once } from 'node:events';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { type MockScript, runsCommands, startMockProvider } from '@evalfarm/worker/mock';
 import { timeSweep } from './fleet.ts';
 
@@ -37,7 +40,11 @@ function limiting(
 async function sweep(script: MockScript, quota: object, models: string[], repeats: number): Promise<number> {
   const mock = await startMockProvider(script);
   const config = { providers: { mock: { baseUrl: mock.baseUrl } }, models: { 'mock/limited': quota } };
-  return timeSweep({ ...FLEET, config, models, repeats }).finally(() => mock.close());
+  // The store's writes block their thread, and would make calls reach the provider in bunches.
+  const scheduler = new Worker(new URL(import.meta.url), { workerData: { ...FLEET, config, models, repeats } });
+  const [seconds] = await once(scheduler, 'message');
+  await Promise.all([scheduler.terminate(), mock.close()]);
+  return seconds;
 }
 
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
@@ -68,6 +75,6 @@ const SCENARIOS: Record<string, () => Promise<void>> = {
   neighbour: besideThrottled,
 };
 
-const chosen = process.argv.slice(2);
-for (const [name, scenario] of Object.entries(SCENARIOS))
-  if (chosen.length === 0 || chosen.includes(name)) await scenario();
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SCENARIOS);
+if (isMainThread) for (const name of chosen) await SCENARIOS[name]?.();
+else parentPort?.postMessage(await timeSweep(workerData));

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { commands, descendants, fixture, gate, KEY, obeysPrompt, Project, until } from './support/project.ts';
+import { commands, fixture, gate, KEY, obeysPrompt, Project, redisSocketOf, until } from './support/project.ts';
 
 const USER = { role: 'user', content: 'hi' };
 const OWN_TOOL = { type: 'function', name: 'own', parameters: {} };
@@ -152,11 +152,7 @@ test('the key is in no Redis value, log or artifact, even when the provider quot
   });
   const { child, done, output } = project.start('run s -m o/paused -m o/refused -m o/held', { EVALFARM_LOG: 'trace' });
   await until(() => output.stderr.includes('is paused') && output.stderr.includes('[1/3]'));
-  const [socket] = /[^\0 :]*redis\.sock/.exec(
-    descendants(child.pid)
-      .map(({ command }) => command)
-      .join('\0'),
-  );
+  const socket = redisSocketOf(child.pid);
   execFileSync('redis-cli', ['-s', socket], { input: 'config set rdbcompression no\nsave\n' });
   const dump = readFileSync(join(socket, '../dump.rdb'), 'latin1');
   looked.open();

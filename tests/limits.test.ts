@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { commands, obeysPrompt, Project, until } from './support/project.ts';
+import { commands, obeysPrompt, Project, redisSocketOf, until } from './support/project.ts';
 
 const answers = ({ answer }) => answer === 'Done.';
 const oneTest = (name = 't', more = {}) => ({ name, prompt: commands('true'), checks: { answers }, ...more });
@@ -198,4 +199,17 @@ test('a call that the agent abandons is still paid for, and is no turn', async (
     costUsd: 2,
     usage: { estimated: false },
   });
+});
+
+test("a failure of Redis under the gateway is the worker's fault, not the agent's", async () => {
+  const project = new Project().suite(oneTest());
+  await project.provider((request) => {
+    execFileSync('redis-cli', ['-s', redisSocketOf(child.pid), 'set', 'evalfarm:pace:o/m', 'not a hash']);
+    return obeysPrompt(request);
+  });
+  const { child, done } = project.start('run s -m o/m');
+  await done;
+  expect(await project.trials()).toMatchObject([
+    { status: 'error', error: { kind: 'worker', message: expect.stringContaining('WRONGTYPE') } },
+  ]);
 });

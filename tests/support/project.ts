@@ -155,6 +155,14 @@ export function descendants(pid) {
   ]);
 }
 
+export function redisSocketOf(pid) {
+  return /[^\0 :]*redis\.sock/.exec(
+    descendants(pid)
+      .map(({ command }) => command)
+      .join('\0'),
+  )[0];
+}
+
 export function isAlive(pid) {
   try {
     return !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));

@@ -71,14 +71,14 @@ export class Dispatcher {
 
   /**
    * The queue with the fewest slots goes first, so a slow model holds no more than its share.
-   * One whose trials wait for their model would only have more of them wait, and is passed over.
+   * One with many trials that wait for their model is passed over. A few are needed to keep the model busy.
    */
   private queuesInTurn(): string[] {
     const { slots } = this.options;
     const jobsOf = (queue: string): Running[] => [...this.running].filter((job) => job.queue === queue);
     return [...this.sources.keys()]
       .map((queue) => ({ queue, jobs: jobsOf(queue) }))
-      .filter(({ jobs }) => jobs.length < slots && jobs.every(({ waits }) => waits === 0))
+      .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ waits }) => waits > 0).length < slots / 2)
       .sort((a, b) => a.jobs.length - b.jobs.length)
       .map(({ queue }) => queue);
   }

@@ -79,7 +79,10 @@ export class Gateway {
     to.on('close', () => hangUp('agent'));
     act.over.signal.addEventListener('abort', () => hangUp('gateway'), { signal: hungUp.signal });
     try {
-      const request = await readRequest(incoming, this.options);
+      const request = await readRequest(incoming, this.options).catch((error) => {
+        // A request that we cannot make sense of, such as one nested too deeply, is the agent's to mend.
+        throw error instanceof Rejection ? error : new Rejection(400, messageOf(error));
+      });
       for (const note of request.notes) this.options.onNote(note);
       const purpose = {
         isSideModel: request.upstream.model !== this.options.route.name,
@@ -91,13 +94,14 @@ export class Gateway {
       else await this.pass({ act, request, purpose, to, hungUp: hungUp.signal });
     } catch (error) {
       if (hungUp.signal.aborted) return;
-      if (error instanceof Fault) return act.halt(error);
-      // A request that we cannot make sense of, such as one nested too deeply, is the agent's to mend.
-      const rejection = error instanceof Rejection ? error : new Rejection(400, messageOf(error));
+      if (!(error instanceof Rejection))
+        return act.halt(
+          error instanceof Fault ? error : new Fault('worker', `the gateway failed: ${messageOf(error)}`, true),
+        );
       // Agents try other paths as a matter of course.
-      if (rejection.status !== 404)
-        act.trouble ??= { kind: 'rejected', message: `the gateway refused a call: ${rejection.message}` };
-      reject(to, rejection);
+      if (error.status !== 404)
+        act.trouble ??= { kind: 'rejected', message: `the gateway refused a call: ${error.message}` };
+      reject(to, error);
     }
   }
 

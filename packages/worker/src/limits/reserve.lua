@@ -3,11 +3,9 @@
 local state, leases = KEYS[1], KEYS[2]
 local id, lease_ms, concurrency = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local request_ms, tokens_ms = tonumber(ARGV[4]), tonumber(ARGV[5])
-local time = redis.call('TIME')
-local now = time[1] * 1000 + time[2] / 1000
 
-local values = redis.call('HMGET', state, 'requests_at', 'tokens_at', 'spacing')
-local requests_at, tokens_at, spacing = tonumber(values[1]) or 0, tonumber(values[2]) or 0, tonumber(values[3]) or 0
+local values = redis.call('HMGET', state, 'requests_at', 'tokens_at')
+local requests_at, tokens_at, spacing = tonumber(values[1]) or 0, tonumber(values[2]) or 0, learned_spacing(state)
 
 -- Tokens are estimates until their calls end, so no moment far ahead is promised on them.
 if tokens_ms > 0 and tokens_at > math.max(now, requests_at) + 100 then

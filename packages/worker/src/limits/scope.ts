@@ -1,11 +1,12 @@
 import type { Quota, RedisKeys } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
+import paceScript from './pace.lua?raw';
 import renewScript from './renew.lua?raw';
 import reserveScript from './reserve.lua?raw';
 
 export const LEASE_MS = 30_000;
 /** Calls arrive a little earlier or later than they were spaced, so we stay just under a limit. */
-const MS_PER_MINUTE_WITH_MARGIN = 61_200;
+const MS_PER_MINUTE_WITH_MARGIN = 62_400;
 
 /** A provider or a model, with the limits that all workers share for it. */
 export class Scope {
@@ -26,7 +27,7 @@ export class Scope {
     const requestMs = quota.rpm ? MS_PER_MINUTE_WITH_MARGIN / quota.rpm : 0;
     const args = [callId, LEASE_MS, quota.concurrency ?? 0, requestMs, tokens * this.msPerToken];
     const [granted, waitMs, cause] = (await redis.eval(
-      reserveScript,
+      paceScript + reserveScript,
       2,
       keys.pace(name),
       keys.leases(name),

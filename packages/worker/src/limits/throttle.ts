@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type Config, type Pause, type Provider, pauseSchema, type RedisKeys } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
-import answeredScript from './answered.lua?raw';
 import backOffScript from './back-off.lua?raw';
+import paceScript from './pace.lua?raw';
 import { LEASE_MS, Scope } from './scope.ts';
 
 /** Leave to make one call. */
@@ -54,15 +54,17 @@ export class Throttle {
     }
   }
 
+  /** Ends any pause. */
   async answered(): Promise<void> {
-    await this.redis.eval(answeredScript, 2, this.keys.pace(this.model), this.keys.pauses, this.model);
+    const { redis, keys, model } = this;
+    await Promise.all([redis.hincrby(keys.pace(model), 'answers', 1), redis.hdel(keys.pauses, model)]);
   }
 
   /** Holds the whole farm's calls. Gives the number of holds in a row with no answer between them. */
   async backOff(retryAfterMs: number | undefined): Promise<number> {
     return Number(
       await this.redis.eval(
-        backOffScript,
+        paceScript + backOffScript,
         2,
         this.keys.pace(this.model),
         this.keys.hold(this.model),
@@ -73,11 +75,16 @@ export class Throttle {
 
   async pause(kind: Pause['kind'], message: string): Promise<void> {
     const { redis, keys, model } = this;
-    const [{ pause: earlier }, hasAnswered] = await Promise.all([
+    const [{ pause: earlier }, [answers, cycleAt]] = await Promise.all([
       this.obstacles(),
-      redis.hexists(keys.pace(model), 'has_answered'),
+      redis.hmget(keys.pace(model), 'answers', 'cycle_at'),
     ]);
-    const pause: Pause = { kind, message, since: earlier?.since ?? Date.now(), hasAnswered: hasAnswered === 1 };
+    const pause: Pause = {
+      kind,
+      message,
+      since: earlier?.since ?? Date.now(),
+      hasAnswered: Number(answers) > 0 || cycleAt !== null,
+    };
     await Promise.all([
       redis.set(keys.probe(model), 1, 'PX', PROBE_MS.min, 'NX'),
       redis.hset(keys.pauses, model, JSON.stringify(pause)),

@@ -6,13 +6,24 @@ import { type MockScript, runsCommands, startMockProvider } from '@evalfarm/work
 import { timeSweep } from './fleet.ts';
 
 const FLEET = { workers: 3, slots: 4 };
-const CALLS_PER_TRIAL = 20;
+/** Calls in a trial, taken in turn. */
+const LENGTHS = [10, 26, 18, 30, 14, 22];
+const CALLS_PER_TRIAL = LENGTHS.reduce((sum, calls) => sum + calls) / LENGTHS.length;
 const CALLS_PER_SECOND = 20;
 /** What the mock provider reports for each call. */
 const TOKENS_PER_CALL = 120;
 const REPEATS = 90;
 
-const work = runsCommands(Array(CALLS_PER_TRIAL - 1).fill('true'));
+/** A model that says how many calls the trial will take, and then takes them. */
+function working(): MockScript {
+  const started = new Map<string, number>();
+  return (request) => {
+    const said = request.messages.find(({ role }) => role === 'tool')?.text;
+    if (!said) started.set(request.model, (started.get(request.model) ?? 0) + 1);
+    const calls = Number(said ?? LENGTHS[(started.get(request.model) ?? 0) % LENGTHS.length]);
+    return runsCommands(Array(calls - 1).fill(`echo ${calls}`))(request);
+  };
+}
 
 /** Lets `perSecond` calls to the model "limited" through in any one second, and counts what it refuses. */
 function limiting(
@@ -20,6 +31,7 @@ function limiting(
   latencyMs: number,
   headers: Record<string, string>,
 ): { script: MockScript; refusedShare(): number } {
+  const work = working();
   let recent: number[] = [];
   let [calls, refused] = [0, 0];
   const script: MockScript = async (request) => {
@@ -60,7 +72,7 @@ async function atTheLimit(title: string, quota: object, headers: Record<string, 
 }
 
 async function besideThrottled(): Promise<void> {
-  const time = (models: string[]): Promise<number> => sweep(limiting(1, 500, RETRY_AFTER).script, {}, models, 48);
+  const time = (models: string[]): Promise<number> => sweep(limiting(1, 400, RETRY_AFTER).script, {}, models, 48);
   const [alone, beside] = [await time(['mock/free']), await time(['mock/free', 'mock/limited'])];
   console.log(
     `beside a throttled model: ${beside.toFixed(1)} s, ${percent(beside / alone - 1)} over ${alone.toFixed(1)} s alone`,

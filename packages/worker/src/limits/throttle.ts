@@ -17,6 +17,8 @@ export interface Permit {
 export type Wait = (ms: number, reason: string) => Promise<void>;
 
 const POLL_MS = 500;
+const LATE_MS = 25;
+const LATE_TRIES = 2;
 const PROBE_MS = { min: 1000, max: 60_000 };
 const FIRST_TOKENS_PER_BYTE = 0.3;
 
@@ -45,11 +47,14 @@ export class Throttle {
       this.redis.set(this.keys.waiting(this.model), reason, 'PX', Math.ceil(ms) + 2 * POLL_MS).catch(() => {});
       return sleep(ms, reason);
     };
-    for (;;) {
+    for (let tries = 1; ; tries++) {
       const isProbe = await this.untilOpen(wait);
-      const { release, hasWaited } = await this.reserve(requestBytes, wait);
+      const { release, hasWaited, dueAt } = await this.reserve(requestBytes, wait);
       // A 429 or a pause may have come meanwhile.
-      if (isProbe || !hasWaited || (await this.obstacles()).isOpen) return { isProbe, release };
+      const mayGo = isProbe || !hasWaited || (await this.obstacles()).isOpen;
+      // A busy worker wakes late, and its call would crowd the next ones. Another turn costs less than a 429.
+      const isLate = hasWaited && !isProbe && tries <= LATE_TRIES && performance.now() - dueAt > LATE_MS;
+      if (mayGo && !isLate) return { isProbe, release };
       release();
     }
   }
@@ -112,7 +117,10 @@ export class Throttle {
     }
   }
 
-  private async reserve(requestBytes: number, wait: Wait): Promise<{ release: Permit['release']; hasWaited: boolean }> {
+  private async reserve(
+    requestBytes: number,
+    wait: Wait,
+  ): Promise<{ release: Permit['release']; hasWaited: boolean; dueAt: number }> {
     const id = randomUUID();
     const estimate = requestBytes * this.tokensPerByte;
     const held: Scope[] = [];
@@ -125,16 +133,19 @@ export class Throttle {
     };
 
     let hasWaited = false;
+    let dueAt = 0;
     try {
       for (const scope of this.scopes) {
         while (!held.includes(scope)) {
+          const askedAt = performance.now();
           const { granted, waitMs, reason } = await scope.reserve(id, estimate);
           if (granted) held.push(scope);
+          if (waitMs > 0) dueAt = askedAt + waitMs;
           if (waitMs > 0) await wait(waitMs, reason);
           hasWaited ||= waitMs > 0;
         }
       }
-      return { release, hasWaited };
+      return { release, hasWaited, dueAt };
     } catch (error) {
       release();
       throw error;

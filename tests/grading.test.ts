@@ -164,6 +164,12 @@ describe('what a check gives', () => {
         },
         { limits: { checkTimeout: '1s' } },
       ),
+      one('stopped-at-once', {
+        c: async ({ start }) => {
+          for (let times = 0; times < 150; times++) await (await start('sleep 1000')).stop();
+          return true;
+        },
+      }),
       one('server', {
         starts: async ({ start, fetch, write }) => {
           await write('www/index.html', 'héllo');
@@ -209,6 +215,10 @@ describe('what a check gives', () => {
 
   test("is 0 when it waits without end for the agent's program", () => {
     expect(scores(trials.polls)).toEqual({ c: 0, next: 1 });
+  });
+
+  test('may stop a server that has barely started', () => {
+    expect(failures(trials['stopped-at-once'])).toEqual([]);
   });
 
   test('may come from a server', () => {

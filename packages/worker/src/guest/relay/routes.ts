@@ -16,9 +16,18 @@ import { accept, dial, listen } from './tunnels.ts';
 /** Returns the reply as a value, or has begun to stream it. */
 export type Route = (stream: ServerHttp2Stream, query: URLSearchParams) => Promise<unknown>;
 
+let earlierBegun: Promise<unknown> = Promise.resolve();
+
+/** Requests begin in the order they were made. A short body may arrive first, and a kill must not overtake its command. */
 function jsonRoute<Body>(handle: (body: Body) => unknown): Route {
-  // Reading to the end would destroy the stream, and the reply has yet to go down it.
-  return async (stream) => handle((await json(stream.iterator({ destroyOnReturn: false }))) as Body);
+  return async (stream) => {
+    const begun = earlierBegun
+      // Reading to the end would destroy the stream, and the reply has yet to go down it.
+      .then(() => json(stream.iterator({ destroyOnReturn: false })))
+      .then((body) => ({ reply: handle(body as Body) }));
+    earlierBegun = begun.catch(() => {});
+    return (await begun).reply;
+  };
 }
 
 function startStream(stream: ServerHttp2Stream, details: unknown = null): ServerHttp2Stream {

@@ -49,11 +49,11 @@ export class Throttle {
     };
     for (let tries = 1; ; tries++) {
       const isProbe = await this.untilOpen(wait);
-      const { release, hasWaited, dueAt } = await this.reserve(requestBytes, wait);
+      const { release, hasWaited, turnAt } = await this.reserve(requestBytes, wait);
       // A 429 or a pause may have come meanwhile.
       const mayGo = isProbe || !hasWaited || (await this.obstacles()).isOpen;
       // A busy worker wakes late, and its call would crowd the next ones. Another turn costs less than a 429.
-      const isLate = hasWaited && !isProbe && tries <= LATE_TRIES && performance.now() - dueAt > LATE_MS;
+      const isLate = turnAt && !isProbe && tries <= LATE_TRIES && performance.now() - turnAt > LATE_MS;
       if (mayGo && !isLate) return { isProbe, release };
       release();
     }
@@ -62,7 +62,11 @@ export class Throttle {
   /** Ends any pause. */
   async answered(): Promise<void> {
     const { redis, keys, model } = this;
-    await Promise.all([redis.hincrby(keys.pace(model), 'answers', 1), redis.hdel(keys.pauses, model)]);
+    await Promise.all([
+      redis.hincrby(keys.pace(model), 'answers', 1),
+      redis.hset(keys.pace(model), 'has_answered', 1),
+      redis.hdel(keys.pauses, model),
+    ]);
   }
 
   /** Holds the whole farm's calls. Gives the number of holds in a row with no answer between them. */
@@ -80,16 +84,11 @@ export class Throttle {
 
   async pause(kind: Pause['kind'], message: string): Promise<void> {
     const { redis, keys, model } = this;
-    const [{ pause: earlier }, [answers, cycleAt]] = await Promise.all([
+    const [{ pause: earlier }, answered] = await Promise.all([
       this.obstacles(),
-      redis.hmget(keys.pace(model), 'answers', 'cycle_at'),
+      redis.hexists(keys.pace(model), 'has_answered'),
     ]);
-    const pause: Pause = {
-      kind,
-      message,
-      since: earlier?.since ?? Date.now(),
-      hasAnswered: Number(answers) > 0 || cycleAt !== null,
-    };
+    const pause: Pause = { kind, message, since: earlier?.since ?? Date.now(), hasAnswered: answered === 1 };
     await Promise.all([
       redis.set(keys.probe(model), 1, 'PX', PROBE_MS.min, 'NX'),
       redis.hset(keys.pauses, model, JSON.stringify(pause)),
@@ -117,10 +116,11 @@ export class Throttle {
     }
   }
 
+  /** `turnAt` is the moment that a pace gave the call, if it had to wait for one. */
   private async reserve(
     requestBytes: number,
     wait: Wait,
-  ): Promise<{ release: Permit['release']; hasWaited: boolean; dueAt: number }> {
+  ): Promise<{ release: Permit['release']; hasWaited: boolean; turnAt: number | undefined }> {
     const id = randomUUID();
     const estimate = requestBytes * this.tokensPerByte;
     const held: Scope[] = [];
@@ -133,19 +133,19 @@ export class Throttle {
     };
 
     let hasWaited = false;
-    let dueAt = 0;
+    let turnAt: number | undefined;
     try {
       for (const scope of this.scopes) {
         while (!held.includes(scope)) {
           const askedAt = performance.now();
           const { granted, waitMs, reason } = await scope.reserve(id, estimate);
           if (granted) held.push(scope);
-          if (waitMs > 0) dueAt = askedAt + waitMs;
+          if (waitMs > 0) turnAt = granted ? askedAt + waitMs : undefined;
           if (waitMs > 0) await wait(waitMs, reason);
           hasWaited ||= waitMs > 0;
         }
       }
-      return { release, hasWaited, dueAt };
+      return { release, hasWaited, turnAt };
     } catch (error) {
       release();
       throw error;

@@ -1,18 +1,16 @@
 // Three workers against a mock provider that enforces a limit. docs/providers.md has the figures.
 
-import { once } from 'node:events';
-import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
-import { type MockScript, runsCommands, startMockProvider } from '@evalfarm/worker/mock';
-import { timeSweep } from './fleet.ts';
+import { type MockScript, runsCommands } from '@evalfarm/worker/mock';
+import { withRig } from '../tests/rig/workplace.ts';
+import { ANSWERS_DONE, percent, runScenarios, startWorkers, timeRun } from './timing.ts';
 
-const FLEET = { workers: 3, slots: 4 };
 /** Calls in a trial, taken in turn. */
 const LENGTHS = [10, 26, 18, 30, 14, 22];
 const CALLS_PER_TRIAL = LENGTHS.reduce((sum, calls) => sum + calls) / LENGTHS.length;
 const CALLS_PER_SECOND = 20;
 /** What the mock provider reports for each call. */
 const TOKENS_PER_CALL = 120;
-const REPEATS = 90;
+const REPEATS = 180;
 
 /** A model that says how many calls the trial will take, and then takes them. */
 function working(): MockScript {
@@ -49,17 +47,13 @@ function limiting(
   return { script, refusedShare: () => refused / calls };
 }
 
-async function sweep(script: MockScript, quota: object, models: string[], repeats: number): Promise<number> {
-  const mock = await startMockProvider(script);
-  const config = { providers: { mock: { baseUrl: mock.baseUrl } }, models: { 'mock/limited': quota } };
-  // The store's writes block their thread, and would make calls reach the provider in bunches.
-  const scheduler = new Worker(new URL(import.meta.url), { workerData: { ...FLEET, config, models, repeats } });
-  const [seconds] = await once(scheduler, 'message');
-  await Promise.all([scheduler.terminate(), mock.close()]);
-  return seconds;
+function sweep(script: MockScript, quota: object, models: string[], repeats: number): Promise<number> {
+  return withRig({ tests: [ANSWERS_DONE], script, models: { 'mock/limited': quota } }, async (rig) => {
+    await startWorkers(rig, 3, 4);
+    return timeRun(rig, `s -n ${repeats} ${models.map((model) => `-m ${model}`).join(' ')}`);
+  });
 }
 
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const RETRY_AFTER = { 'retry-after': '1' };
 
 async function atTheLimit(title: string, quota: object, headers: Record<string, string>): Promise<void> {
@@ -79,14 +73,10 @@ async function besideThrottled(): Promise<void> {
   );
 }
 
-const SCENARIOS: Record<string, () => Promise<void>> = {
+await runScenarios({
   rpm: () => atTheLimit('rpm configured', { rpm: 60 * CALLS_PER_SECOND }, RETRY_AFTER),
   tpm: () => atTheLimit('tpm configured', { tpm: 60 * CALLS_PER_SECOND * TOKENS_PER_CALL }, RETRY_AFTER),
   'retry-after': () => atTheLimit('nothing configured, with Retry-After', {}, RETRY_AFTER),
   bare: () => atTheLimit('nothing configured, without Retry-After', {}, {}),
   neighbour: besideThrottled,
-};
-
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SCENARIOS);
-if (isMainThread) for (const name of chosen) await SCENARIOS[name]?.();
-else parentPort?.postMessage(await timeSweep(workerData));
+});

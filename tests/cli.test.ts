@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { productPath } from '@evalfarm/shared';
 import { describe, expect, test } from 'vitest';
-import { defaultImage, docker, Project } from './support/project.ts';
+import { docker, Project, redisImage } from './support/project.ts';
 
 const PASSES = { name: 't', prompt: 'p', checks: { c: () => true } };
 
@@ -120,16 +120,13 @@ test('in a terminal, progress is redrawn with an ETA', () => {
 
 test('without Redis on PATH, it runs in a container', async () => {
   const project = new Project().suite(PASSES);
-  const dockerfile = `FROM ${defaultImage()}\nRUN apt-get update -qq && apt-get install -y -qq --no-install-recommends redis-server\n`;
-  execFileSync('docker', ['build', '-q', '--network', 'host', '-t', 'evalfarm-test-redis', '-'], {
-    input: dockerfile,
-    stdio: 'pipe',
-  });
   mkdirSync(join(project.dir, 'bin'));
   symlinkSync(process.execPath, join(project.dir, 'bin/node'));
-  const env = { PATH: join(project.dir, 'bin'), EVALFARM_REDIS_IMAGE: 'evalfarm-test-redis' };
+  const env = { PATH: join(project.dir, 'bin'), EVALFARM_REDIS_IMAGE: redisImage() };
   expect(await project.json('run s -a nop -n 3', env)).toMatchObject({ passed: 3 });
-  expect(docker('ps', '-aq', '--filter', 'ancestor=evalfarm-test-redis')).toBe('');
+  expect(
+    docker('ps', '-aq', '--filter', `ancestor=${env.EVALFARM_REDIS_IMAGE}`, '--filter', 'label=evalfarm.worker'),
+  ).toBe('');
 });
 
 test('doctor tries each part, and exits with 2 when one is broken', async () => {

@@ -255,9 +255,10 @@ describe('an engine that misbehaves', () => {
     const project = new Project().suite(doing('t', ''));
     const swallowed = [];
     // Trials remove by name, and the reaper by id.
-    await proxyEngine(project, (sent) =>
-      sent.startsWith('DELETE /containers/evalfarm-') && swallowed.push(sent) ? 'swallow' : undefined,
-    );
+    await proxyEngine(project, (sent) => {
+      const [removal] = /^DELETE \S+/.exec(sent) ?? [];
+      return removal && !swallowed.includes(removal) && swallowed.push(removal) ? 'swallow' : undefined;
+    });
     const summary = await project.json('run s -a reference -n 3 --concurrency 1');
     expect(summary.passed).toBe(3);
     expect(swallowed.length).toBeGreaterThanOrEqual(6);

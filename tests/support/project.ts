@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { hashOf, productPath } from '@evalfarm/shared';
+import { productPath } from '@evalfarm/shared';
 import { runsCommands, startMockProvider } from '@evalfarm/worker/mock';
 import { afterAll, vi } from 'vitest';
+import { defaultImage } from '../rig/engine.ts';
 
 export const KEY = 'sk-test-5f1c0d7e-must-stay-with-the-worker';
 const PASSED_ON = ['PATH', 'HOME', 'DOCKER_HOST', 'NODE_EXTRA_CA_CERTS'];
@@ -138,9 +139,16 @@ export function containersOf(run, ...filters) {
     .filter(Boolean);
 }
 
-/** The tag of the image that scripts/setup built. */
-export function defaultImage() {
-  return `evalfarm-sandbox:${hashOf(readFileSync(productPath('docker/sandbox.Dockerfile'))).slice(0, 12)}`;
+export { defaultImage };
+
+/** In place of the official one, which cannot be pulled offline. */
+export function redisImage() {
+  const input = `FROM ${defaultImage()}\nRUN apt-get update -qq && apt-get install -y -qq --no-install-recommends redis-server\n`;
+  execFileSync('docker', ['build', '-q', '--network', 'host', '-t', 'evalfarm-test-redis', '-'], {
+    input,
+    stdio: 'pipe',
+  });
+  return 'evalfarm-test-redis';
 }
 
 export function runIdIn(text) {

@@ -1,8 +1,17 @@
 // Only the command line's shape is loaded here. Each command loads its own code, so that help is quick.
 import { Console } from 'node:console';
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { EXIT } from './exit-codes.ts';
-import { collect, DEFAULT_PATIENCE, DEFAULT_STORE, dollars, positiveInteger, positiveIntegers } from './options.ts';
+import {
+  collect,
+  DEFAULT_LISTEN,
+  DEFAULT_PATIENCE,
+  DEFAULT_STORE,
+  dollars,
+  keyPrefix,
+  positiveInteger,
+  positiveIntegers,
+} from './options.ts';
 
 type Loader = () => Promise<{ default(...args: never[]): Promise<number> | number }>;
 
@@ -33,6 +42,39 @@ function runningTests(parent: Command): Command {
     .option('--keep-processes', 'when grading in place, leave running what the agent started');
 }
 
+function redisOption(description: string): Option {
+  return new Option('--redis <url>', description).env('EVALFARM_REDIS');
+}
+
+function served(parent: Command): Command {
+  return parent.addOption(new Option('--server <url>', 'a scheduler, in place of the store').env('EVALFARM_SERVER'));
+}
+
+const PREFIX = ['--prefix <name>', "of the farm's keys in Redis (default: evalfarm)", keyPrefix] as const;
+
+/** A flag outweighs the variables, and a server a Redis, so that a worker's machine can also submit runs. */
+function onFarm(parent: Command): Command {
+  return served(parent)
+    .addOption(redisOption("a fleet's Redis, in place of a private one and a worker here"))
+    .option(...PREFIX)
+    .hook('preAction', (command) => {
+      const isFlag = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
+      if (isFlag('redis') && (isFlag('server') || !command.opts().redis))
+        command.error('error: give a URL to either --redis or --server');
+      if (isFlag('redis')) command.setOptionValue('server', undefined);
+      if (command.opts().server) command.setOptionValue('redis', undefined);
+      const { server, redis, detach, concurrency } = command.opts();
+      if (detach && !server) command.error('error: --detach needs --server, which goes on with the run');
+      if (concurrency && (server || redis))
+        command.error('error: --concurrency is for a run on this machine; in a fleet, each worker has its --slots');
+    });
+}
+
+function member(parent: Command): Command {
+  return parent.addOption(redisOption("the farm's Redis; rediss:// for TLS").makeOptionMandatory()).option(...PREFIX);
+}
+
+const DETACH = ['--detach', 'with --server: leave once it has the run'] as const;
 const BUDGET = ['--budget <usd>', 'start no model call once the run has spent this much in all', dollars] as const;
 const PATIENCE = [
   '--patience <duration>',
@@ -45,7 +87,7 @@ const CONCURRENCY = [
   positiveInteger,
 ] as const;
 
-runningTests(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts')))
+onFarm(runningTests(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts'))))
   .option('-m, --model <provider/name>', 'a model, with settings such as ?temperature=0 (repeatable)', collect)
   .option(
     '-a, --agent <name>',
@@ -56,15 +98,19 @@ runningTests(command('run <suite...>', 'run tests × targets × repeats', () => 
   .option(...CONCURRENCY)
   .option(...BUDGET)
   .option(...PATIENCE)
+  .option(...DETACH)
   .option('--dry-run', 'print the plan and what it may cost, and run nothing')
   .option('--timeout <duration>', "the agent's time for each prompt, such as 5m, in place of the tests' own")
   .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", positiveInteger);
 
-command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))
+onFarm(command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts')))
+  .option(...DETACH)
   .option('--retry-errors', 'also run the trials that ended in an error again')
   .option(...BUDGET)
   .option(...PATIENCE)
   .option(...CONCURRENCY);
+
+onFarm(command('cancel [run]', "stop a run's trials, on every worker", () => import('./commands/cancel.ts')));
 
 selecting(command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')));
 
@@ -80,24 +126,39 @@ runningTests(
   .option('-n, --repeats <n>', 'trials for each right solution', positiveInteger, 2)
   .option(...CONCURRENCY);
 
-command(
-  'status [run]',
-  "show a run's progress and spend, and what its models are waiting for",
-  () => import('./commands/status.ts'),
+served(
+  command(
+    'status [run]',
+    "show a run's progress, spend and waits, and the workers",
+    () => import('./commands/status.ts'),
+  ),
 );
 
-command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts'))
+served(command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts')))
   .option('--k <list>', 'the k of pass@k and pass^k, such as 1,5', positiveIntegers)
   .option('--all', 'list every failed check');
 
-command('show <trial>', "show a trial's checks, conversation and attempts", () => import('./commands/show.ts'))
+served(command('show <trial>', "show a trial's checks, conversation and attempts", () => import('./commands/show.ts')))
   .option('--attempt <n>', 'an earlier attempt, from 1', positiveInteger)
   .option('--full', 'cut no long text')
   .option('--workspace <file>', 'save the final workspace as a .tar.gz');
 
-command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts'))
+served(command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts')))
   .option('--format <name>', 'jsonl', 'jsonl')
   .option('--out <file>', 'in place of stdout');
+
+member(command('worker', "run a fleet's trials on this machine", () => import('./commands/worker.ts')))
+  .option('--slots <n>', CONCURRENCY[1], positiveInteger)
+  .option('--listen <host:port>', 'serve /metrics and /healthz')
+  .option('--lock <duration>', 'how long it may be silent before its trials go to others (default: 30s)');
+
+member(
+  command('scheduler', "keep a fleet's runs going, and serve them over HTTP", () => import('./commands/scheduler.ts')),
+).option('--listen <host:port>', 'beyond loopback it needs EVALFARM_TOKEN', DEFAULT_LISTEN);
+
+command('gc', 'remove unused artifacts, and orphaned containers and volumes', () => import('./commands/gc.ts'))
+  .option('--older-than <age>', 'also remove the runs, cached images and agents of this age, such as 30d')
+  .option('--dry-run', 'list them, and remove nothing');
 
 command('init', 'write a first config and suite into this folder', () => import('./commands/init.ts'));
 command('doctor', 'check Redis, Docker, the image, the config and the keys', () => import('./commands/doctor.ts'))

@@ -4,6 +4,8 @@ export const DEFAULT_STORE = '.evalfarm/store';
 
 export const DEFAULT_PATIENCE = '30m';
 
+export const DEFAULT_LISTEN = '127.0.0.1:7878';
+
 export interface CommonOptions {
   json?: boolean;
   store: string;
@@ -19,7 +21,17 @@ export interface Permissions {
   keepProcesses?: boolean;
 }
 
-export interface SweepOptions {
+export interface ServerOptions {
+  server?: string;
+  detach?: boolean;
+}
+
+export interface RedisOptions {
+  redis?: string;
+  prefix?: string;
+}
+
+export interface SweepOptions extends RedisOptions {
   concurrency?: number;
   patience?: string;
   /** Where the worker reads evalfarm.yaml. Default: the working folder. */
@@ -43,4 +55,9 @@ export function dollars(text: string): number {
   const usd = /^\$?(\d+\.?\d*|\.\d+)$/.test(text.trim()) ? Number(text.replace('$', '')) : 0;
   if (usd <= 0) throw new InvalidArgumentError('Expected an amount in USD above 0, such as 20 or 0.50.');
   return usd;
+}
+
+export function keyPrefix(text: string): string {
+  if (!/^[\w.-]{1,64}$/.test(text)) throw new InvalidArgumentError('Expected letters, digits, ".", "_" and "-".');
+  return text;
 }

@@ -1,32 +1,53 @@
-import { type Run, RunDriver, type Store, summarize } from '@evalfarm/scheduler';
-import { durationMs, messageOf, newWorkerId, parseInput } from '@evalfarm/shared';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Activity,
+  MAX_LOSSES,
+  type Run,
+  type RunObserver,
+  recordDeadFarm,
+  Scheduler,
+  type Store,
+  summarize,
+} from '@evalfarm/scheduler';
+import { DEFAULT_PREFIX, type FarmAddress, formatDuration, messageOf, newWorkerId } from '@evalfarm/shared';
 import { EXIT } from './exit-codes.ts';
 import { LocalFarm } from './local-farm/local-farm.ts';
-import { DEFAULT_PATIENCE, type SweepOptions } from './options.ts';
+import type { SweepOptions } from './options.ts';
+import { patienceOf } from './places.ts';
+import { onStopSignals } from './signals.ts';
 import { Progress } from './view/progress.ts';
 import { describeRun } from './view/report.ts';
 import { tell } from './view/text.ts';
 
-/** A farm that keeps dying without finishing a trial is not started again after this many times. */
-const MAX_IDLE_RESTARTS = 3;
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** A farm that keeps dying with no trial settled is given up. One deadly trial is an error sooner than that. */
+const MAX_IDLE_RESTARTS = MAX_LOSSES + 1;
+/** Stopping needs Redis, which may be the thing that is down. */
+const STOP_PATIENCE_MS = 20_000;
 
-/** Drives runs on a farm of this process's own. */
+/** Drives a run from this process: on the farm that --redis names, or else on one of its own. */
 export class Sweep {
   private readonly workerId = newWorkerId();
-  private farm: LocalFarm;
+  private readonly patienceMs: number;
+  private farm: LocalFarm | undefined;
+  private scheduler: Scheduler | undefined;
+  private farmLock: Disposable | undefined;
   private say = tell;
 
-  private readonly patienceMs: number;
-
   constructor(private readonly options: SweepOptions) {
-    this.patienceMs = parseInput(durationMs, options.patience ?? DEFAULT_PATIENCE, '--patience');
-    this.farm = this.newFarm();
+    this.patienceMs = patienceOf(options);
+    if (!options.redis) this.farm = this.newFarm();
   }
 
-  /** Throws if there is no engine, image or Redis. */
+  /** Throws if its own farm has no engine, image or Redis. */
   async ready(): Promise<void> {
-    await this.farm.ready();
+    await this.farm?.ready();
+  }
+
+  /** Throws if the farm is another's, or has no room for a run's blobs. */
+  async claim(store: Store, blobBytes: number): Promise<void> {
+    if (!this.farm) this.farmLock = store.lockFarm();
+    (await this.schedulerOf(store)).demandRoom(blobBytes);
   }
 
   /** Returns when the run has no pending trial, or after Ctrl-C. */
@@ -35,14 +56,20 @@ export class Sweep {
     tell(describeRun(run, before.total));
     using progress = new Progress(run, before);
     this.say = (message) => progress.say(message);
-    using stop = onStopSignal(() =>
-      progress.say('Stopping. Finished trials are kept. Press Ctrl-C again to leave at once.'),
-    );
+    const stop = new AbortController();
+    using _signals = onStopSignals((count) => {
+      if (count > 1) process.exit(EXIT.unscored);
+      progress.say('Stopping. Finished trials are kept. Press Ctrl-C again to leave at once.');
+      stop.abort();
+    });
+    const observer = this.farm ? this.givingUpOnEngine(progress, stop) : progress;
 
     let idleRestarts = 0;
     let pending = Number.POSITIVE_INFINITY;
     try {
-      while (!(await this.driveOnce(store, run, progress, stop.signal)) && !stop.signal.aborted) {
+      while (!(await this.driveOnce(store, run, observer, stop.signal)) && !stop.signal.aborted) {
+        await this.closeScheduler();
+        for (const recorded of recordDeadFarm(store, run.id, this.workerId)) progress.onRecorded(recorded);
         const left = summarize(store, run).pending;
         idleRestarts = left < pending ? 0 : idleRestarts + 1;
         pending = left;
@@ -56,21 +83,49 @@ export class Sweep {
     }
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.farm[Symbol.asyncDispose]();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.closeScheduler();
+    this.farmLock?.[Symbol.dispose]();
+    await this.farm?.[Symbol.asyncDispose]();
   }
 
-  /** False if the farm died first. Commands to a dead Redis never return, so nothing waits for them. */
-  private async driveOnce(store: Store, run: Run, progress: Progress, signal: AbortSignal): Promise<boolean> {
-    const { farm } = this;
-    using driver = new RunDriver(store, run, await farm.ready(), progress, this.patienceMs);
+  /** False if its own farm died first. Commands to a dead Redis never return, so nothing waits for them. */
+  private async driveOnce(store: Store, run: Run, observer: RunObserver, signal: AbortSignal): Promise<boolean> {
     const driving = async (): Promise<boolean> => {
-      await driver.drive(signal);
-      if (signal.aborted) await farm.stopWorker();
-      await driver.drain();
+      const scheduler = await this.schedulerOf(store);
+      scheduler.add(run, observer, this.patienceMs);
+      while (scheduler.drives(run.id) && !signal.aborted) await scheduler.step();
+      await scheduler.stop(run.id);
       return true;
     };
-    return await Promise.race([driving(), farm.exited.then(() => false)]);
+    const outOfPatience = once(signal, 'abort').then(() => sleep(STOP_PATIENCE_MS, true, { ref: false }));
+    const died = this.farm ? [this.farm.exited.then(() => false)] : [];
+    return await Promise.race([driving(), outOfPatience, ...died]);
+  }
+
+  /** A fleet may get another worker at any time. This farm has just the one. */
+  private givingUpOnEngine(progress: Progress, stop: AbortController): RunObserver {
+    let wellAt = performance.now();
+    const onActivity = (activity: Activity): void => {
+      progress.onActivity(activity);
+      if (!activity.workers.some(({ state }) => state === 'sick')) wellAt = performance.now();
+      if (performance.now() - wellAt < this.patienceMs || stop.signal.aborted) return;
+      progress.say(`Stopping, since the Docker engine has been sick for ${formatDuration(this.patienceMs)}.`);
+      stop.abort();
+    };
+    return { onActivity, onRecorded: (recorded) => progress.onRecorded(recorded), say: this.say };
+  }
+
+  private async schedulerOf(store: Store): Promise<Scheduler> {
+    const { redis: url = '', prefix = DEFAULT_PREFIX } = this.options;
+    const address: FarmAddress = (await this.farm?.ready()) ?? { url, prefix };
+    this.scheduler ??= await Scheduler.open(store, address, (message) => this.say(message));
+    return this.scheduler;
+  }
+
+  private async closeScheduler(): Promise<void> {
+    await this.scheduler?.[Symbol.asyncDispose]();
+    this.scheduler = undefined;
   }
 
   /** Each has the same id, by which it knows and removes the containers of one that died. */
@@ -78,20 +133,4 @@ export class Sweep {
     const { concurrency: slots, configFolder = process.cwd() } = this.options;
     return new LocalFarm({ workerId: this.workerId, slots, configFolder }, (message) => this.say(message));
   }
-}
-
-function onStopSignal(announce: () => void): Disposable & { signal: AbortSignal } {
-  const stop = new AbortController();
-  const listener = (): void => {
-    if (stop.signal.aborted) process.exit(EXIT.unscored);
-    announce();
-    stop.abort();
-  };
-  for (const name of STOP_SIGNALS) process.on(name, listener);
-  return {
-    signal: stop.signal,
-    [Symbol.dispose]() {
-      for (const name of STOP_SIGNALS) process.off(name, listener);
-    },
-  };
 }

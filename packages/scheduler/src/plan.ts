@@ -2,6 +2,7 @@ import {
   type AgentSpec,
   type BlobHash,
   BlobSet,
+  formatBytes,
   type Limits,
   MAX,
   PUBLIC_HOSTS,
@@ -23,13 +24,16 @@ export interface PlannedTest {
   limits: Limits;
 }
 
-/** Everything that a run needs, with nothing left to read from the suites. */
-export interface Plan {
+export interface Layout {
   tests: PlannedTest[];
   targets: Target[];
   repeats: number;
   /** The pairs of a test and a target that can run, by their positions. */
   cells: { test: number; target: number; repeats: number }[];
+}
+
+/** Everything that a run needs, with nothing left to read from the suites. */
+export interface Plan extends Layout {
   blobs: BlobSet;
   /** What was left out, for the user to see. */
   notices: string[];
@@ -50,11 +54,7 @@ export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], optio
   const cells = tests.flatMap(({ spec }, test) =>
     targets.flatMap((one, target) => (canRun(one.spec, spec) ? [{ test, target, repeats }] : [])),
   );
-  if (cells.length * repeats > MAX.trialsPerRun) {
-    throw new UserError(
-      `That makes ${cells.length * repeats} trials, and a run holds at most ${MAX.trialsPerRun}. Split it, or lower -n.`,
-    );
-  }
+  demandFewTrials(cells.length * repeats);
 
   // Tests that were not selected, and solutions that no target runs, need not be stored or sent.
   const needed = new BlobSet();
@@ -74,7 +74,19 @@ export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], optio
       limits: { ...test.limits, ...limits },
     };
   });
+  if (needed.bytes > MAX.runBlobBytes) {
+    throw new UserError(
+      `These tests' files take ${formatBytes(needed.bytes)} compressed, and a run holds at most ${formatBytes(MAX.runBlobBytes)}. Split it with --test or --tag.`,
+    );
+  }
   return { tests: planned, targets, repeats, cells, blobs: needed, notices };
+}
+
+export function demandFewTrials(trials: number): void {
+  if (trials <= MAX.trialsPerRun) return;
+  throw new UserError(
+    `That makes ${trials} trials, and a run holds at most ${MAX.trialsPerRun}. Split it, or lower -n.`,
+  );
 }
 
 function canRun(agent: AgentSpec, test: TestSpec): boolean {

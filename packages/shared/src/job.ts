@@ -91,6 +91,7 @@ export const agentSpecSchema = z.discriminatedUnion('kind', [
 ]);
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
 
+/** Raise it when a job or a TestSpec gains something that an older worker must not ignore. */
 export const JOB_VERSION = 1;
 
 export const jobSchema = z.object({
@@ -99,6 +100,8 @@ export const jobSchema = z.object({
   trial: z.string(),
   /** How often the scheduler has enqueued this trial before. */
   round: z.int(),
+  /** Workers have died under it, so it is to run with no other trial beside it. */
+  alone: z.boolean().optional(),
   /** A TestSpec. */
   test: blobHash,
   agent: agentSpecSchema,

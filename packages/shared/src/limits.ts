@@ -7,6 +7,7 @@ export const MAX = {
   commandBytes: 120 * KiB,
   suiteFileBytes: 128 * MiB,
   testFilesBytes: 128 * MiB,
+  runBlobBytes: 2 * GiB,
   snapshotBytes: 128 * MiB,
   files: 100_000,
   outputBytes: 2 * MiB,

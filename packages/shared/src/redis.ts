@@ -1,87 +1,89 @@
+import { once } from 'node:events';
 import { Redis } from 'ioredis';
+import { messageOf, UserError } from './errors.ts';
 
 export const DEFAULT_PREFIX = 'evalfarm';
 
-/** A farm's Redis: a `redis://` URL or the path of a Unix socket, and the prefix of its keys. */
+/** A farm's Redis: a `redis://` or `rediss://` URL or the path of a Unix socket, and the prefix of its keys. */
 export interface FarmAddress {
   url: string;
   prefix: string;
 }
 
-export function connectRedis(url: string): Redis {
-  // BullMQ demands that commands wait out a lost connection.
-  const redis = new Redis(url, { maxRetriesPerRequest: null });
+const CONNECT_TIMEOUT_MS = 10_000;
+const SILENCE_MS = 30_000;
+/** A connection that is back sooner is not worth a word. */
+const OUTAGE_MS = 2000;
+
+/** A connection that stays silent for `silenceMs` with a command under way is made again: a cut cable sends no reset. */
+export function connectRedis(url: string, silenceMs = SILENCE_MS): Redis {
+  const redis = new Redis(url, {
+    // BullMQ demands that commands wait out a lost connection.
+    maxRetriesPerRequest: null,
+    socketTimeout: silenceMs,
+    retryStrategy: (tries) => Math.min(100 * tries, 1000),
+  });
   // ioredis reconnects by itself, and would print each failed try.
   redis.on('error', () => {});
   return redis;
 }
 
-/** Every key of ours that is not BullMQ's. */
-export class RedisKeys {
-  constructor(readonly prefix: string) {}
-
-  /** Set: the names of the queues in use. */
-  get queues(): string {
-    return `${this.prefix}:queues`;
+/** Without its password, so that it can be shown. No message here repeats the URL itself. */
+export function describeRedis(url: string): string {
+  if (url.startsWith('/')) return url;
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (!parsed?.host || !/^rediss?:$/.test(parsed.protocol) || !/^\/?\d*$/.test(parsed.pathname) || parsed.hash) {
+    throw new UserError(
+      '--redis: expected redis://:PASSWORD@HOST:PORT, rediss://… for TLS, or the absolute path of a socket. ' +
+        'Percent-encode any "/", "?", "#" or "%" in the password.',
+    );
   }
+  return `${parsed.protocol}//${parsed.host}`;
+}
 
-  /** Stream: AttemptEvents, until they are stored. */
-  get events(): string {
-    return `${this.prefix}:events`;
-  }
-
-  /** Hash: the blobs that a run's jobs refer to. */
-  runBlobs(run: string): string {
-    return `${this.prefix}:blobs:${run}`;
-  }
-
-  /** Hash: an attempt's trace and snapshots, until they are stored. */
-  artifacts(attempt: string): string {
-    return `${this.prefix}:artifacts:${attempt}`;
-  }
-
-  /** Hash: a run's `budget` and what it has `spent`, in USD; and for each model that it has given up on, why. */
-  runState(run: string): string {
-    return `${this.prefix}:run:${run}`;
-  }
-
-  /** Hash: when a provider or a model may next be called, and what was learned from its 429s. */
-  pace(scope: string): string {
-    return `${this.prefix}:pace:${scope}`;
-  }
-
-  /** Sorted set: the calls under way to a provider or a model, by when their lease ends. */
-  leases(scope: string): string {
-    return `${this.prefix}:leases:${scope}`;
-  }
-
-  /** Hash: the Pause of each paused model. */
-  get pauses(): string {
-    return `${this.prefix}:pauses`;
-  }
-
-  /** These expire. While `hold` exists, nobody calls the model; while `probe` does, nobody tries a paused one. */
-  hold(model: string): string {
-    return `${this.prefix}:hold:${model}`;
-  }
-
-  probe(model: string): string {
-    return `${this.prefix}:probe:${model}`;
-  }
-
-  /** String, expiring: what a model's calls are waiting for, in words. */
-  waiting(model: string): string {
-    return `${this.prefix}:waiting:${model}`;
+/** Connects, or says why not. From then on, commands wait out any outage. */
+export async function openRedis(url: string): Promise<Redis> {
+  const place = describeRedis(url);
+  let redis: Redis | undefined;
+  try {
+    redis = connectRedis(url);
+    await once(redis, 'ready', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+    await memoryLimitOf(redis);
+    return redis;
+  } catch (error) {
+    redis?.disconnect();
+    if (error instanceof UserError) throw error;
+    const cause = (error as Error).name === 'AbortError' ? 'no answer' : messageOf(error);
+    throw new UserError(`Redis at ${place} cannot be used: ${cause}. Check the address, the password and TLS.`);
   }
 }
 
-const NO_MODEL_QUEUE = 'no-model';
-
-/** BullMQ forbids ":" in a name. A model's name always holds "/", so none can take the other queue's. */
-export function queueName(model: string | null): string {
-  return model === null ? NO_MODEL_QUEUE : encodeURIComponent(model);
+/** In bytes, or Infinity. Refuses a Redis that evicts, which would drop trials without a word. */
+export async function memoryLimitOf(redis: Redis): Promise<number> {
+  // Hosted services forbid CONFIG, and allow INFO.
+  const info = await redis.info('memory');
+  const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? 'noeviction';
+  if (policy !== 'noeviction') {
+    throw new UserError(
+      `Redis has maxmemory-policy ${policy}, and would drop trials when it is full. Set it to noeviction.`,
+    );
+  }
+  return Number(/^maxmemory:(\d+)/m.exec(info)?.[1]) || Number.POSITIVE_INFINITY;
 }
 
-export function queueModel(queue: string): string | null {
-  return queue === NO_MODEL_QUEUE ? null : decodeURIComponent(queue);
+/** Says once that the connection is lost, and once that it is back. */
+export function announceOutages(redis: Redis, say: (message: string) => void): void {
+  let timer: NodeJS.Timeout | undefined;
+  let isAnnounced = false;
+  redis.on('reconnecting', () => {
+    timer ??= setTimeout(() => {
+      isAnnounced = true;
+      say('Redis does not answer. Waiting for it.');
+    }, OUTAGE_MS).unref();
+  });
+  redis.on('ready', () => {
+    clearTimeout(timer);
+    if (isAnnounced) say('Redis answers again.');
+    [timer, isAnnounced] = [undefined, false];
+  });
 }

@@ -13,6 +13,8 @@ export type CheckResult = z.infer<typeof checkResultSchema>;
 /** The reason of each check of a step that the agent never got to. */
 export const NOT_REACHED = 'this step was not reached';
 
+export const BUDGET_SPENT = "the run's budget is spent";
+
 export const endedSchema = z.enum(['end_turn', 'max_turns', 'max_tokens', 'timeout', 'budget', 'oom', 'crash']);
 export type Ended = z.infer<typeof endedSchema>;
 
@@ -29,8 +31,8 @@ const outcomeSchema = z.discriminatedUnion('status', [
     checks: z.array(checkResultSchema),
   }),
   z.object({ status: z.literal('error'), kind: errorKindSchema, message: z.string(), retryable: z.boolean() }),
-  // By the run's budget. The trial stays pending.
-  z.object({ status: z.literal('cut-off'), wasStarted: z.boolean() }),
+  // By the run's budget or its end, or by a worker that leaves the trial to another. The trial stays pending.
+  z.object({ status: z.literal('cut-off'), wasStarted: z.boolean(), reason: z.string().default(BUDGET_SPENT) }),
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
@@ -79,6 +81,8 @@ const eventBase = z.object({ trial: z.string(), attempt: z.string(), worker: z.s
 /** What a worker reports at once, so that it still counts if the worker dies. */
 export const attemptEventSchema = z.discriminatedUnion('type', [
   eventBase.extend({ type: z.literal('started') }),
+  // Its job was handed back, or had gone to another worker.
+  eventBase.extend({ type: z.literal('abandoned') }),
   eventBase.extend({ type: z.literal('call'), seq: z.int(), usage: usageSchema, costUsd: z.number().nullable() }),
 ]);
 export type AttemptEvent = z.infer<typeof attemptEventSchema>;

@@ -10,3 +10,10 @@ export class Fault extends Error {
     super(message);
   }
 }
+
+/** The attempt ends with no blame on the trial, which gets no score and stays pending. */
+export class CutOff extends Fault {
+  constructor(reason: string) {
+    super('worker', reason, false);
+  }
+}

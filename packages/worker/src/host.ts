@@ -3,11 +3,13 @@ import { type Logger, messageOf, newWorkerId, UserError } from '@evalfarm/shared
 import { Engine } from './sandbox/engine.ts';
 import { Images } from './sandbox/images.ts';
 
-const REAP_EVERY_MS = 30_000;
+const REAP_EVERY_MS = 10_000;
 
 /** A worker's engine, with its images. Closing it removes every container that the worker made. */
 export class WorkerHost {
   readonly images: Images;
+  /** The workers that the farm has lost, whose stopped containers nobody will come back for. */
+  goneWorkers: (() => Promise<string[]>) | undefined;
   private readonly closing = new AbortController();
   private readonly reaper: NodeJS.Timeout;
 
@@ -18,7 +20,7 @@ export class WorkerHost {
   ) {
     setMaxListeners(0, this.closing.signal);
     this.images = new Images(engine, log, this.closing.signal);
-    const reap = (): void => void engine.reap().catch((error) => log.info(`could not reap: ${messageOf(error)}`));
+    const reap = (): void => void this.reap().catch((error) => log.debug(`could not reap: ${messageOf(error)}`));
     this.reaper = setInterval(reap, REAP_EVERY_MS).unref();
     reap();
   }
@@ -44,5 +46,9 @@ export class WorkerHost {
     clearInterval(this.reaper);
     this.closing.abort();
     await this.engine.close();
+  }
+
+  private async reap(): Promise<void> {
+    await this.engine.reap({ goneWorkers: await this.goneWorkers?.() });
   }
 }

@@ -1,4 +1,6 @@
 export { splice } from './guest/splice.ts';
 export { WorkerHost } from './host.ts';
 export { probeSandbox, startPlainSandbox } from './probe.ts';
-export { defaultSlots, startWorker } from './worker.ts';
+export { Engine } from './sandbox/engine.ts';
+export { type Pruned, pruneEngine } from './sandbox/prune.ts';
+export { defaultSlots, FarmWorker } from './worker.ts';

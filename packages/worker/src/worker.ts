@@ -1,28 +1,33 @@
 import {
-  type AttemptResult,
+  announceOutages,
   type Config,
   connectRedis,
   type Env,
-  emptyResult,
   type FarmAddress,
   GiB,
-  jobSchema,
+  listWorkers,
   messageOf,
+  openRedis,
   queueModel,
   RedisKeys,
   resolveModel,
+  type TrialJob,
+  type WorkerInfo,
 } from '@evalfarm/shared';
-import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { EnvHttpProxyAgent } from 'undici';
-import { Dispatcher, type Slot } from './dispatcher.ts';
+import { Dispatcher, type Slot } from './fleet/dispatcher.ts';
+import { processJob } from './fleet/job.ts';
+import { Presence } from './fleet/presence.ts';
+import { type Parcel, Transit } from './fleet/transit.ts';
 import { CheckThreads } from './grading/threads.ts';
+import { EngineHealth } from './health.ts';
 import type { WorkerHost } from './host.ts';
-import { RunGate } from './limits/run-gate.ts';
+import type { RunGate } from './limits/run-gate.ts';
 import { Throttle } from './limits/throttle.ts';
 import type { EngineFacts } from './sandbox/engine.ts';
 import { blobSource } from './trial/blobs.ts';
-import { type AttemptServices, outcomeOf, runAttempt } from './trial/run-attempt.ts';
+import { type AttemptServices, runAttempt } from './trial/run-attempt.ts';
 
 export interface WorkerOptions {
   farm: FarmAddress;
@@ -32,74 +37,141 @@ export interface WorkerOptions {
   env: Env;
   /** Default: from the engine's cores and memory. */
   slots?: number;
+  /** How long its trials stay its own once it falls silent. Default: 30 s. */
+  lockMs?: number;
+  /** In place of the real one, to measure the queue and the store by themselves. */
+  runAttempt?: typeof runAttempt;
 }
+
+const DEFAULT_LOCK_MS = 30_000;
+/** A large artifact may take this long over a slow link. */
+const BULK_SILENCE_MS = 10 * 60_000;
 
 export function defaultSlots({ cpus, memoryBytes }: EngineFacts): number {
   return Math.max(1, Math.min(4 * cpus, Math.floor(memoryBytes / GiB)));
 }
 
-/** Takes trials from the farm's queues until `stop` hands back those under way. */
-export function startWorker(options: WorkerOptions): { stop(): Promise<void> } {
-  const { farm, host, slots = defaultSlots(host.engine.facts) } = options;
-  const redis = connectRedis(farm.url);
-  const keys = new RedisKeys(farm.prefix);
-  const services = createServices(options, redis, keys);
+/** Takes trials from a farm's queues until it is drained. */
+export class FarmWorker {
+  readonly slots: number;
+  /** Ended attempts, by their status. */
+  readonly attempts = { scored: 0, error: 0, 'cut-off': 0 };
+  private readonly bulk: Redis;
+  private readonly transit: Transit;
+  private readonly services: AttemptServices;
+  private readonly presence: Presence;
+  private readonly dispatcher: Dispatcher;
+  private draining: Promise<void> | undefined;
 
-  function canServe(queue: string): boolean {
-    const model = queueModel(queue);
-    try {
-      return model === null || Boolean(services.routeOf(model));
-    } catch {
-      return false;
-    }
+  private constructor(
+    private readonly options: WorkerOptions,
+    private readonly redis: Redis,
+  ) {
+    const { farm, host, lockMs = DEFAULT_LOCK_MS } = options;
+    const { id, log } = host;
+    const keys = new RedisKeys(farm.prefix);
+    this.slots = options.slots ?? defaultSlots(host.engine.facts);
+    this.bulk = connectRedis(farm.url, BULK_SILENCE_MS);
+    this.transit = new Transit(this.bulk, keys);
+    this.services = this.createServices(keys);
+    const shared = { redis, keys, lockMs, log };
+    this.presence = new Presence({
+      ...shared,
+      id,
+      describe: () => this.describe(),
+      demandModel: this.services.routeOf,
+    });
+    const { presence, transit } = this;
+    const jobServices = {
+      ...shared,
+      workerId: id,
+      presence,
+      transit,
+      report: this.services.report,
+      attempt: this.attempt.bind(this),
+    };
+    this.dispatcher = new Dispatcher({
+      ...shared,
+      slots: this.slots,
+      takes: (queue) => !this.services.health.trouble && !presence.objection(queueModel(queue)),
+      process: (job, slot) => processJob(job, slot, jobServices),
+    });
+    announceOutages(redis, (message) => log.warn(message));
+    host.goneWorkers = async () =>
+      redis.status === 'ready' ? (await listWorkers(redis, keys)).gone.map((worker) => worker.id) : [];
   }
 
-  async function process(queued: Job, slot: Slot): Promise<AttemptResult> {
-    const job = jobSchema.parse(queued.data);
-    if (queued.deferredFailure) {
-      const message = 'each worker that took this trial died';
-      return emptyResult(host.id, job.limits, { status: 'error', kind: 'worker', message, retryable: false });
-    }
-    const gate = new RunGate(redis, keys, job.run, job.model?.id ?? '');
-    const objection = job.model && (await gate.objection());
-    if (objection) return emptyResult(host.id, job.limits, outcomeOf(objection, false));
-    const { result, artifacts } = await runAttempt(job, services, slot, gate);
-    if (!slot.signal.aborted) await redis.hset(keys.artifacts(result.attempt), artifacts);
-    return result;
+  /** Throws if Redis cannot be used. */
+  static async join(options: WorkerOptions): Promise<FarmWorker> {
+    return new FarmWorker(options, await openRedis(options.farm.url));
   }
 
-  const dispatcher = new Dispatcher({ redis, keys, slots, log: host.log, canServe, process });
-  return {
-    async stop() {
-      await dispatcher.stop();
-      await Promise.all([services.threads.close(), services.http.destroy(), redis.quit()]);
-    },
-  };
-}
+  /** The results that wait for room in Redis. */
+  get held(): number {
+    return this.transit.held;
+  }
 
-function createServices({ host, config, env }: WorkerOptions, redis: Redis, keys: RedisKeys): AttemptServices {
-  const { id: workerId, engine, images, log } = host;
-  const throttles = new Map<string, Throttle>();
-  return {
-    workerId,
-    engine,
-    images,
-    log,
-    threads: new CheckThreads(),
-    // The agent's clock bounds a call, so the client sets no limit of its own.
-    http: new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 }),
-    blobsOf: blobSource(redis, keys),
-    routeOf: (model) => resolveModel(model, config, env),
-    throttleOf(model) {
-      const throttle =
-        throttles.get(model) ?? new Throttle(redis, keys, model, resolveModel(model, config, env).provider, config);
-      throttles.set(model, throttle);
-      return throttle;
-    },
-    // Redis keeps a connection's order, so each event arrives before its attempt's result.
-    report: (event) =>
-      void redis
-        .xadd(keys.events, '*', 'json', JSON.stringify(event))
-        .catch((error) => log.warn(event, messageOf(error))),
-  };
+  describe(): Pick<WorkerInfo, 'state' | 'trouble' | 'slots' | 'running'> {
+    const { trouble = null } = this.services.health;
+    const state = this.draining ? 'draining' : trouble ? 'sick' : 'ready';
+    // The first heartbeat goes out before there is a dispatcher.
+    return { state, trouble, slots: this.slots, running: this.dispatcher?.jobs ?? 0 };
+  }
+
+  /** Why it cannot work, if it cannot. */
+  trouble(): string | undefined {
+    return this.redis.status === 'ready' ? this.services.health.trouble : 'Redis does not answer';
+  }
+
+  /** Finishes the trials under way, and leaves the farm. */
+  drain(): Promise<void> {
+    this.draining ??= this.dispatcher.drain().then(async () => {
+      this.options.host.goneWorkers = undefined;
+      await Promise.all([this.presence.leave(), this.services.threads.close(), this.services.http.destroy()]);
+      for (const connection of [this.redis, this.bulk]) connection.disconnect();
+    });
+    return this.draining;
+  }
+
+  /** Hands the trials under way back to their queues, and leaves the farm. */
+  stop(): Promise<void> {
+    const left = this.drain();
+    this.dispatcher.handBack();
+    return left;
+  }
+
+  private async attempt(job: TrialJob, slot: Slot, gate: RunGate): Promise<Parcel> {
+    const parcel = await (this.options.runAttempt ?? runAttempt)(job, this.services, slot, gate);
+    this.attempts[parcel.result.outcome.status]++;
+    return parcel;
+  }
+
+  private createServices(keys: RedisKeys): AttemptServices {
+    const { redis } = this;
+    const { host, config, env } = this.options;
+    const { id: workerId, engine, images, log } = host;
+    const throttles = new Map<string, Throttle>();
+    return {
+      workerId,
+      engine,
+      images,
+      log,
+      health: new EngineHealth(host),
+      threads: new CheckThreads(),
+      // The agent's clock bounds a call, so the client sets no limit of its own.
+      http: new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 }),
+      blobsOf: blobSource(this.bulk, keys),
+      routeOf: (model) => resolveModel(model, config, env),
+      standAside: (model, reason) => this.presence.standAside(model, reason),
+      throttleOf(model) {
+        const throttle =
+          throttles.get(model) ?? new Throttle(redis, keys, model, resolveModel(model, config, env).provider, config);
+        throttles.set(model, throttle);
+        return throttle;
+      },
+      // Redis keeps a connection's order, so each event arrives before its attempt's result.
+      report: (event) =>
+        redis.xadd(keys.events, '*', 'json', JSON.stringify(event)).catch((error) => log.warn(event, messageOf(error))),
+    };
+  }
 }

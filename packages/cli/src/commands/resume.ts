@@ -1,31 +1,37 @@
-import { demandPrices, findRun, reopenErrors, Store, setBudget, summarize } from '@evalfarm/scheduler';
+import { demandPrices, findRun, planBlobBytes, reopenRun, Store, StoreResults, summarize } from '@evalfarm/scheduler';
 import { loadConfig, resolveModel } from '@evalfarm/shared';
-import type { CommonOptions, SweepOptions } from '../options.ts';
+import { follow } from '../follow.ts';
+import { clientOf, patienceOf } from '../places.ts';
 import { Sweep } from '../sweep.ts';
-import { printOutcome } from './report.ts';
+import { printOutcome, type ReportOptions } from './report.ts';
 
-interface Options extends CommonOptions, SweepOptions {
+interface Options extends ReportOptions {
   retryErrors?: boolean;
   budget?: number;
 }
 
 export default async function resume(id: string | undefined, options: Options): Promise<number> {
+  const { retryErrors, budget } = options;
+  if (options.server) {
+    const client = clientOf(options.server);
+    return follow(client, await client.resume(id, { retryErrors, budget, patienceMs: patienceOf(options) }), options);
+  }
+
   using store = Store.open(options.store);
   const run = findRun(store, id);
   using _lock = store.lockRun(run.id);
-  const { targets } = summarize(store, run);
-  const unfinished = run.targets.filter(
-    (_, index) => targets[index]?.pending || (options.retryErrors && targets[index]?.errors),
+  const unfinished = summarize(store, run).targets.flatMap(({ pending, cancelled, errors }, position) =>
+    pending + cancelled > 0 || (retryErrors && errors > 0) ? (run.targets[position] ?? []) : [],
   );
   if (unfinished.length > 0) {
     const config = loadConfig(process.cwd());
-    for (const { modelSpec } of unfinished) if (modelSpec) resolveModel(modelSpec.id, config, process.env);
-    if (options.budget) await demandPrices(run.targets, '--budget');
+    for (const { modelSpec } of options.redis ? [] : unfinished)
+      if (modelSpec) resolveModel(modelSpec.id, config, process.env);
+    if (budget) await demandPrices(run.targets, '--budget');
     await using sweep = new Sweep(options);
-    await sweep.ready();
-    if (options.budget) setBudget(store, run.id, options.budget);
-    if (options.retryErrors) reopenErrors(store, run.id);
+    await sweep.claim(store, planBlobBytes(store, run.id));
+    reopenRun(store, run.id, options);
     await sweep.finish(store, findRun(store, run.id));
   }
-  return printOutcome(store, run.id, options);
+  return await printOutcome(new StoreResults(store), run.id, options);
 }

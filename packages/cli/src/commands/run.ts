@@ -7,17 +7,20 @@ import {
   planRun,
   resolveTargets,
   Store,
+  StoreResults,
   selectTests,
 } from '@evalfarm/scheduler';
 import { durationMs, type Limits, loadConfig, parseInput, resolveModel } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
-import type { CommonOptions, Permissions, Selection, SweepOptions } from '../options.ts';
+import { follow } from '../follow.ts';
+import type { Permissions, Selection } from '../options.ts';
+import { clientOf, patienceOf } from '../places.ts';
 import { Sweep } from '../sweep.ts';
 import { renderPlan } from '../view/plan.ts';
 import { printResult, tell } from '../view/text.ts';
-import { printOutcome } from './report.ts';
+import { printOutcome, type ReportOptions } from './report.ts';
 
-interface Options extends CommonOptions, Selection, Permissions, SweepOptions {
+interface Options extends ReportOptions, Selection, Permissions {
   model?: string[];
   agent?: string[];
   repeats: number;
@@ -40,15 +43,22 @@ export default async function run(suites: string[], options: Options): Promise<n
   if (budget || capped) await demandPrices(targets, budget ? '--budget' : `The cost limit of the test ${capped?.name}`);
   for (const notice of [...notices, ...plan.notices]) tell(notice);
   if (options.dryRun) return printPlan(plan, options);
-  for (const { modelSpec } of targets) if (modelSpec) resolveModel(modelSpec.id, config, process.env);
+  if (options.server) {
+    const client = clientOf(options.server);
+    return follow(client, await client.submit(plan, { budget, patienceMs: patienceOf(options) }), options);
+  }
+  // In a fleet, only the workers need the keys.
+  for (const { modelSpec } of options.redis ? [] : targets)
+    if (modelSpec) resolveModel(modelSpec.id, config, process.env);
 
   await using sweep = new Sweep(options);
   await sweep.ready();
   using store = Store.create(options.store);
+  await sweep.claim(store, plan.blobs.bytes);
   const created = createRun(store, plan, budget);
   using _lock = store.lockRun(created.id);
   await sweep.finish(store, created);
-  return printOutcome(store, created.id, options);
+  return await printOutcome(new StoreResults(store), created.id, options);
 }
 
 function overrides({ timeout, maxTurns }: Options): Partial<Limits> {

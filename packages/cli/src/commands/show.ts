@@ -1,25 +1,21 @@
 import { writeFileSync } from 'node:fs';
-import { Store, trialDetail } from '@evalfarm/scheduler';
-import { UserError } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
-import type { CommonOptions } from '../options.ts';
+import type { CommonOptions, ServerOptions } from '../options.ts';
+import { openResults } from '../places.ts';
 import { printResult } from '../view/text.ts';
 import { renderTrial } from '../view/trial.ts';
 
-interface Options extends CommonOptions {
+interface Options extends CommonOptions, ServerOptions {
   attempt?: number;
   full?: boolean;
   workspace?: string;
 }
 
-export default function show(id: string, options: Options): number {
-  using store = Store.open(options.store);
-  const { detail, snapshot } = trialDetail(store, id, options.attempt);
-  if (options.workspace !== undefined) {
-    const archive = snapshot();
-    if (!archive) throw new UserError(`--workspace: this attempt at trial ${detail.trial} left no snapshot.`);
-    writeFileSync(options.workspace, archive);
-  }
-  printResult(options, detail, () => renderTrial(detail, options.full ?? false));
+export default async function show(id: string, options: Options): Promise<number> {
+  const { attempt, workspace, full = false } = options;
+  using place = openResults(options);
+  const detail = await place.results.trial(id, attempt);
+  if (workspace !== undefined) writeFileSync(workspace, await place.results.workspace(detail.trial, attempt));
+  printResult(options, detail, () => renderTrial(detail, full));
   return EXIT.ok;
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { bundlePath, type FarmAddress, UserError } from '@evalfarm/shared';
-import type { FarmSettings, FromFarm, ToFarm } from './messages.ts';
+import type { FarmSettings, FromFarm } from './messages.ts';
 
 /** The CLI's handle on the process that holds a private Redis and a worker. */
 export class LocalFarm {
@@ -19,7 +19,7 @@ export class LocalFarm {
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
     this.exited = once(this.child, 'exit').then(() => {});
-    this.greeting = this.nextMessage();
+    this.greeting = Promise.race([once(this.child, 'message').then(([message]) => message), this.exited]);
     createInterface(this.child.stderr as Readable).on('line', onLog);
   }
 
@@ -29,19 +29,9 @@ export class LocalFarm {
     throw new UserError(greeting?.type === 'refused' ? greeting.message : 'The worker exited while it was starting.');
   }
 
-  /** Redis stays, so that what the stopped trials have spent can still be collected. */
-  async stopWorker(): Promise<void> {
-    this.child.send({ type: 'stop-worker' } satisfies ToFarm, () => {});
-    await this.nextMessage();
-  }
-
   /** Returns once Redis and every container are gone. */
   async [Symbol.asyncDispose](): Promise<void> {
     if (this.child.connected) this.child.disconnect();
     await this.exited;
-  }
-
-  private nextMessage(): Promise<FromFarm | undefined> {
-    return Promise.race([once(this.child, 'message').then(([message]) => message), this.exited]);
   }
 }

@@ -7,7 +7,4 @@ export interface FarmSettings {
   slots: number | undefined;
 }
 
-export type FromFarm =
-  { type: 'ready'; address: FarmAddress } | { type: 'refused'; message: string } | { type: 'worker-stopped' };
-
-export type ToFarm = { type: 'stop-worker' };
+export type FromFarm = { type: 'ready'; address: FarmAddress } | { type: 'refused'; message: string };

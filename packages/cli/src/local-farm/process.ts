@@ -1,7 +1,7 @@
 // A private Redis and a worker. This process outlives the CLI by just long enough to remove what it started.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLogger, DEFAULT_PREFIX, loadConfig, messageOf } from '@evalfarm/shared';
-import { startWorker, WorkerHost } from '@evalfarm/worker';
+import { FarmWorker, WorkerHost } from '@evalfarm/worker';
 import type { FarmSettings, FromFarm } from './messages.ts';
 import { type PrivateRedis, startPrivateRedis } from './redis.ts';
 
@@ -12,22 +12,16 @@ const { workerId, slots, configFolder }: FarmSettings = JSON.parse(process.argv[
 const log = createLogger('warn', (message) => console.error(message));
 let host: WorkerHost | undefined;
 let redis: PrivateRedis | undefined;
-let worker: ReturnType<typeof startWorker> | undefined;
-let stoppingWorker: Promise<unknown> | undefined;
+let worker: FarmWorker | undefined;
 let shuttingDown: Promise<never> | undefined;
 
 function send(message: FromFarm): void {
   process.send?.(message, () => {});
 }
 
-function stopWorker(): Promise<unknown> {
-  stoppingWorker ??= Promise.race([worker?.stop().catch(() => {}), sleep(WORKER_STOP_MS)]);
-  return stoppingWorker;
-}
-
 function shutDown(): Promise<never> {
   shuttingDown ??= (async () => {
-    await stopWorker();
+    await Promise.race([worker?.stop().catch(() => {}), sleep(WORKER_STOP_MS)]);
     await redis?.stop();
     await host?.close().catch((error) => log.warn(`containers may be left on the engine: ${messageOf(error)}`));
     return process.exit();
@@ -41,14 +35,13 @@ async function start(): Promise<void> {
   void redis.exited.then(shutDown);
   if (shuttingDown) return;
   const address = { url: redis.socket, prefix: DEFAULT_PREFIX };
-  worker = startWorker({ farm: address, host, config: loadConfig(configFolder), env: process.env, slots });
+  worker = await FarmWorker.join({ farm: address, host, config: loadConfig(configFolder), env: process.env, slots });
   send({ type: 'ready', address });
 }
 
 // Once the CLI is gone, so is the reader of the log.
 process.stderr.on('error', () => {});
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, shutDown);
-process.on('message', () => void stopWorker().then(() => send({ type: 'worker-stopped' })));
 process.on('uncaughtException', (error) => {
   log.fatal({ err: error }, `the worker failed: ${error.stack}`);
   void shutDown();

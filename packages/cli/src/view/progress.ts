@@ -1,10 +1,12 @@
-import type { Activity, Recorded, Run, RunObserver, RunSummary } from '@evalfarm/scheduler';
+import type { Activity, Recorded, Run, RunObserver, RunStatus, RunSummary } from '@evalfarm/scheduler';
 import { formatDuration } from '@evalfarm/shared';
 import { createLogUpdate } from 'log-update';
-import { formatScore, inert, oneLine, table, targetName, tell, waitLine } from './text.ts';
+import { formatEta, formatScore, inert, oneLine, table, targetName, tell, waitLine } from './text.ts';
 
 const BAR_WIDTH = 24;
 const REDRAW_MS = 200;
+
+const LOST = { outcome: { status: 'error', kind: 'worker', message: 'its worker was lost' }, durationMs: 0 } as const;
 
 interface Counts {
   total: number;
@@ -21,11 +23,10 @@ export class Progress implements RunObserver {
       : undefined;
   private readonly timer = this.live && setInterval(() => this.draw(), REDRAW_MS);
   private readonly startedAt = performance.now();
-  private readonly targets: Counts[];
+  private targets: Counts[];
   private readonly total: number;
-  private readonly doneBefore: number;
   private done: number;
-  private activity: Activity = { running: 0, waits: [] };
+  private activity: Pick<Activity, 'running' | 'waits' | 'etaMs'> = { running: 0, waits: [], etaMs: null };
   private readonly toldWaits = new Set<string>();
 
   constructor(
@@ -34,20 +35,26 @@ export class Progress implements RunObserver {
   ) {
     this.targets = before.targets.map(({ total, passed, failed, errors }) => ({ total, passed, failed, errors }));
     this.total = before.total;
-    this.doneBefore = before.total - before.pending;
-    this.done = this.doneBefore;
+    this.done = before.total - before.pending;
   }
 
   onActivity(activity: Activity): void {
     this.activity = activity;
-    // A pause has been announced already, and a terminal shows the other waits as they come and go.
-    for (const line of this.live ? [] : activity.waits.filter(({ paused }) => !paused).map(waitLine)) {
-      if (!this.toldWaits.has(line)) tell(line);
-      this.toldWaits.add(line);
-    }
+    // A pause has been announced already.
+    this.tellWaits(activity.waits.filter(({ paused }) => !paused));
   }
 
-  onRecorded({ effect, trial, result: { outcome, durationMs } }: Recorded): void {
+  /** For a run that a server drives, of which only the sums are seen. */
+  onStatus(status: RunStatus): void {
+    const { total, pending, passed, failed, errors } = status;
+    const hasMoved = this.done !== total - pending;
+    [this.activity, this.targets, this.done] = [status, status.targets, total - pending];
+    this.tellWaits(status.waits);
+    if (hasMoved && !this.live) tell(`[${this.done}/${total}] ${passed} passed, ${failed} failed, ${errors} errors`);
+  }
+
+  onRecorded({ effect, trial, result }: Recorded): void {
+    const { outcome, durationMs } = result ?? LOST;
     if (outcome.status === 'cut-off') return;
     const target = this.run.targets[trial.target];
     const what = `${this.run.tests[trial.test]?.name}  ${target && targetName(target)}  ${trial.id}`;
@@ -74,6 +81,14 @@ export class Progress implements RunObserver {
     this.live?.clear();
   }
 
+  /** A terminal shows them as they come and go. */
+  private tellWaits(waits: Activity['waits']): void {
+    for (const line of this.live ? [] : waits.map(waitLine)) {
+      if (!this.toldWaits.has(line)) tell(line);
+      this.toldWaits.add(line);
+    }
+  }
+
   private draw(): void {
     const rows = this.run.targets.map((target, position) => {
       const { total, passed, failed, errors } = this.targets[position] as Counts;
@@ -89,14 +104,9 @@ export class Progress implements RunObserver {
       ];
     });
     const elapsedMs = performance.now() - this.startedAt;
-    const doneHere = this.done - this.doneBefore;
-    const eta =
-      doneHere > 0
-        ? formatDuration(Math.ceil(((this.total - this.done) * elapsedMs) / doneHere / 1000) * 1000)
-        : 'unknown';
     const elapsed = formatDuration(Math.floor(elapsedMs / 1000) * 1000);
-    const { running, waits } = this.activity;
-    const totals = `${this.done}/${this.total} done, ${running} running, ${elapsed} elapsed, ETA ${eta}`;
+    const { running, waits, etaMs } = this.activity;
+    const totals = `${this.done}/${this.total} done, ${running} running, ${elapsed} elapsed, ETA ${formatEta(etaMs)}`;
     this.live?.([table(rows), ...waits.map(waitLine), totals].join('\n'));
   }
 }

@@ -65,6 +65,7 @@ function scoreTable({ summary, k = [] }: ReportView): string {
     columns.push(['errors', ({ errors }) => String(errors)]);
     columns.push(['if errors were 0', (target) => formatScore(target.scoreWithErrorsAsZero)]);
   }
+  if (summary.cancelled > 0) columns.push(['cancelled', ({ cancelled }) => String(cancelled)]);
   if (summary.pending > 0) columns.push(['pending', ({ pending }) => String(pending)]);
   if (summary.targets.some(({ model }) => model)) {
     columns.push([
@@ -124,14 +125,14 @@ function problemLine({ kind, name, count, reason }: Problem): string {
   return `${title}${count > 1 ? ` (×${count})` : ''}${reason ? `: ${oneLine(reason, kind === 'check' ? 160 : 400)}` : ''}`;
 }
 
-export function howToFinish({ pending, budgetUsd, costUsd }: RunSummary, resume: string): string {
+export function howToFinish({ pending, cancelled, budgetUsd, costUsd }: RunSummary, resume: string): string {
   const isSpent = budgetUsd !== null && (costUsd ?? budgetUsd) >= budgetUsd - 1e-9;
   const cause = isSpent ? `The budget of ${formatCost(budgetUsd)} is spent, with ` : '';
-  return `${cause}${plural(pending, 'trial')} to go. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
+  return `${cause}${plural(pending + cancelled, 'trial')} ${pending > 0 ? 'to go' : 'cancelled'}. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
 }
 
 function footnotes({ summary, resume }: ReportView): string {
-  const { targets, failed, errors, pending } = summary;
+  const { targets, failed, errors, pending, cancelled } = summary;
   return [
     hasUnevenTests(summary) &&
       'The targets have scores on different tests, so they are ranked only on those that they share.',
@@ -140,7 +141,7 @@ function footnotes({ summary, resume }: ReportView): string {
     failed + errors > 0 && 'To look into a trial: evalfarm show <trial>',
     errors > 0 &&
       `Errors are not the agent's fault, and are outside the score. To retry them: ${resume} --retry-errors`,
-    pending > 0 && howToFinish(summary, resume),
+    pending + cancelled > 0 && howToFinish(summary, resume),
   ]
     .filter(Boolean)
     .join('\n');

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { Activity } from '@evalfarm/scheduler';
-import { formatUsd } from '@evalfarm/shared';
+import { formatDuration, formatUsd } from '@evalfarm/shared';
 import stringWidth from 'string-width';
 
 /** Spells out control characters, so that what an agent wrote cannot drive the terminal. */
@@ -54,6 +54,10 @@ export function formatCost(usd: number | null): string {
   return usd === null ? 'unknown' : formatUsd(usd);
 }
 
+export function formatEta(ms: number | null): string {
+  return ms === null ? 'unknown' : formatDuration(ms);
+}
+
 export function targetName({
   agent,
   agentVersion,
@@ -68,7 +72,7 @@ export function targetName({
 }
 
 export function waitLine({ model, reason, paused }: Activity['waits'][number]): string {
-  return oneLine(`${model} ${paused ? 'is paused:' : 'is waiting for'} ${reason}`, 300);
+  return oneLine(`${model ?? 'The run'} ${paused ? 'is paused:' : 'is waiting for'} ${reason}`, 500);
 }
 
 /** Prints a command's result on stdout, as JSON or as text. */

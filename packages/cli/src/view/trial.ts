@@ -121,7 +121,7 @@ function attempts({ history }: TrialDetail): string {
 
 function ending(outcome: Outcome | undefined): string {
   if (!outcome) return 'never finished';
-  if (outcome.status === 'cut-off') return "cut off by the run's budget";
+  if (outcome.status === 'cut-off') return `cut off, since ${oneLine(outcome.reason)}`;
   return outcome.status === 'error'
     ? `${outcome.kind} error: ${oneLine(outcome.message)}`
     : `scored ${formatScore(outcome.score)}`;

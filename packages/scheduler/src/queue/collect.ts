@@ -1,52 +1,114 @@
-import { type AttemptResult, attemptEventSchema, attemptResultSchema, jobSchema, MiB } from '@evalfarm/shared';
-import type { Job } from 'bullmq';
+import {
+  type AttemptResult,
+  attemptEventSchema,
+  attemptResultSchema,
+  DEFAULT_LIMITS,
+  emptyResult,
+  MiB,
+  reservationSchema,
+  tryJson,
+} from '@evalfarm/shared';
+import type { Queue } from 'bullmq';
 import { type Delivery, type Recorded, record } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
-import type { Queues } from './queues.ts';
+import { parseJobId, type Queues } from './queues.ts';
+import releaseScript from './release-room.lua?raw';
 
-const JOBS_PER_QUEUE = 200;
+interface Finished {
+  queue: Queue;
+  jobId: string;
+  result: AttemptResult | null;
+}
+
+export interface Collected {
+  recorded: Recorded[];
+  spentUsd: number;
+  /** Nothing that had arrived is left behind. */
+  isDrained: boolean;
+}
+
+const JOBS_PER_BATCH = 500;
 const EVENTS_PER_BATCH = 5000;
 const BYTES_PER_BATCH = 32 * MiB;
 
 /** Moves one batch from Redis into the store. Nothing leaves Redis before it is committed. */
-export async function collect(store: Store, queues: Queues): Promise<{ recorded: Recorded[]; isDrained: boolean }> {
+export async function collect(store: Store, queues: Queues): Promise<Collected> {
   const { redis, keys } = queues;
-  const finished = await finishedJobs(queues);
+  const { finished, hasMore } = await finishedJobs(queues);
   // Read after the results, so that the spend of each is among them.
   const entries = await redis.xrange(keys.events, '-', '+', 'COUNT', EVENTS_PER_BATCH);
-  if (entries.length === EVENTS_PER_BATCH) finished.length = 0;
-  if (finished.length + entries.length === 0) return { recorded: [], isDrained: true };
+  const hasMoreEvents = entries.length === EVENTS_PER_BATCH;
+  if (hasMoreEvents) finished.length = 0;
+  if (finished.length + entries.length === 0) return { recorded: [], spentUsd: 0, isDrained: true };
 
   const deliveries = await Promise.all(
-    finished.map(async ({ job, result }): Promise<Delivery> => {
-      const { trial, round } = jobSchema.parse(job.data);
-      return {
-        trial,
-        round,
-        result,
-        artifacts: Object.entries(await redis.hgetallBuffer(keys.artifacts(result.attempt))),
-      };
+    finished.map(async ({ jobId, result }): Promise<Delivery> => {
+      const artifacts = result?.artifactBytes ? await redis.hgetallBuffer(keys.artifacts(result.attempt)) : {};
+      return { ...parseJobId(jobId), result, artifacts: Object.entries(artifacts) };
     }),
   );
-  const events = entries.map(([, [, json = '']]) => attemptEventSchema.parse(JSON.parse(json)));
+  const events = entries.flatMap(([, [, json = '']]) => attemptEventSchema.safeParse(tryJson(json)).data ?? []);
   const recorded = record(store, events, deliveries);
 
   await Promise.all([
     entries.length > 0 && redis.xdel(keys.events, ...entries.map(([id]) => id)),
-    ...finished.flatMap(({ job, result }) => [redis.unlink(keys.artifacts(result.attempt)), job.remove()]),
+    releaseRoom(
+      queues,
+      finished.flatMap(({ result }) => result?.attempt ?? []),
+    ),
+    ...finished.map(({ queue, jobId }) => queue.remove(jobId)),
   ]);
-  return { recorded, isDrained: false };
+  const spentUsd = events.reduce((sum, event) => sum + ((event.type === 'call' && event.costUsd) || 0), 0);
+  return { recorded, spentUsd, isDrained: !hasMore && !hasMoreEvents };
 }
 
-async function finishedJobs(queues: Queues): Promise<{ job: Job; result: AttemptResult }[]> {
-  const lists = await Promise.all(queues.all().map((queue) => queue.getJobs('completed', 0, JOBS_PER_QUEUE - 1, true)));
+/**
+ * The attempts with room reserved whose worker no longer holds the job. Each has either been completed, and is among
+ * the results that wait, or never will be. So they can be released once those results are collected.
+ */
+export async function unheldReservations({ redis, keys }: Queues): Promise<string[]> {
+  const all = Object.entries(await redis.hgetall(keys.reservations));
+  const unheld = all.map(async ([attempt, json]) => {
+    const { lock, token } = reservationSchema.parse(JSON.parse(json));
+    return (await redis.get(lock)) === token ? [] : [attempt];
+  });
+  return (await Promise.all(unheld)).flat();
+}
+
+export async function releaseRoom({ redis, keys }: Queues, attempts: string[]): Promise<void> {
+  for (let start = 0; start < attempts.length; start += JOBS_PER_BATCH) {
+    const batch = attempts.slice(start, start + JOBS_PER_BATCH);
+    const names = [keys.reservations, keys.reservedBytes, ...batch.map((attempt) => keys.artifacts(attempt))];
+    await redis.eval(releaseScript, names.length, ...names, ...batch);
+  }
+}
+
+async function finishedJobs(queues: Queues): Promise<{ finished: Finished[]; hasMore: boolean }> {
+  const share = Math.ceil(JOBS_PER_BATCH / queues.all().length);
+  const lists = await Promise.all(
+    queues.all().map(async (queue) => {
+      const jobIds = await queue.getRanges(['completed'], 0, share - 1, true);
+      const read = async (jobId: string): Promise<Finished> => {
+        const json = await queues.redis.hget(queue.toKey(jobId), 'returnvalue');
+        return { queue, jobId, result: readResult(json ?? 'null') };
+      };
+      return Promise.all(jobIds.map(read));
+    }),
+  );
+  const all = lists.flat();
   let bytes = 0;
-  return lists
-    .flat()
-    .map((job) => ({ job, result: attemptResultSchema.parse(job.returnvalue) }))
-    .filter(({ result }) => {
-      const fits = bytes < BYTES_PER_BATCH;
-      bytes += result.artifactBytes;
-      return fits;
-    });
+  const finished = all.filter(({ result }) => {
+    const fits = bytes < BYTES_PER_BATCH;
+    bytes += result?.artifactBytes ?? 0;
+    return fits;
+  });
+  return { finished, hasMore: finished.length < all.length || lists.some(({ length }) => length === share) };
+}
+
+/** One worker's nonsense must not stop the scheduler. */
+function readResult(json: string): AttemptResult | null {
+  const parsed = attemptResultSchema.nullable().safeParse(tryJson(json));
+  if (parsed.success) return parsed.data;
+  const message = 'a worker sent a result that the scheduler cannot read; are their versions the same?';
+  return emptyResult('unknown', DEFAULT_LIMITS, { status: 'error', kind: 'worker', message, retryable: true });
 }

@@ -1,52 +1,68 @@
 import { JOB_VERSION, type TrialJob } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import type { PlannedTest } from '../plan.ts';
-import { planBlobHashes, type Run } from '../store/runs.ts';
-import type { Store } from '../store/store.ts';
-import { spentUsd, type TrialRow } from '../store/trials.ts';
+import { LOSSES_BEFORE_ALONE } from '../store/record.ts';
+import type { Run } from '../store/runs.ts';
+import type { TrialRow } from '../store/trials.ts';
 import type { Target } from '../targets/targets.ts';
-import type { Queues } from './queues.ts';
+import { jobIdOf, type Queues } from './queues.ts';
 
 /** By the number of failures so far. */
 const RETRY_DELAYS_MS = [0, 1000, 5000];
+/** BullMQ's. Past it, jobs go in the order of their arrival. */
+const LAST_PRIORITY = 2 ** 21 - 1;
 
-/** Puts into Redis what a run's jobs will need: first what it has spent, then its blobs, then its queues. */
-export async function publishRun(store: Store, queues: Queues, run: Run): Promise<void> {
-  const { redis, keys } = queues;
-  if (run.budgetUsd !== null)
-    await redis.hset(keys.runState(run.id), { budget: run.budgetUsd, spent: spentUsd(store, run.id) });
-  for (const hash of planBlobHashes(store, run.id))
-    await redis.hsetnx(keys.runBlobs(run.id), hash, store.blob(hash) as Buffer);
-  await redis.sadd(
-    keys.queues,
-    run.targets.map(({ modelSpec }) => queues.of(modelSpec?.id ?? null).name),
-  );
-}
+/** Turns one run's trials into jobs. */
+export class Enqueuer {
+  private readonly lastPriority = new Map<string, number>();
 
-export async function enqueueTrials(queues: Queues, run: Run, trials: TrialRow[]): Promise<void> {
-  const batches = new Map<Queue, Parameters<Queue['addBulk']>[0]>();
-  for (const { id, round, failures, number, test, target } of trials) {
-    const { spec, limits } = run.tests[test] as PlannedTest;
-    const { spec: agent, modelSpec: model } = run.targets[target] as Target;
+  constructor(
+    private readonly queues: Queues,
+    private readonly run: Run,
+  ) {}
+
+  /** Each run counts its priorities up from the queue's head, so runs take turns, whichever came first. */
+  async inTurn(trials: TrialRow[]): Promise<void> {
+    await this.eachQueue(trials, async (queue, own) => {
+      const [head] = await queue.getJobs('prioritized', 0, 0, true);
+      const first = head ? Math.max(head.priority, (this.lastPriority.get(queue.name) ?? 0) + 1) : 1;
+      this.lastPriority.set(queue.name, first + own.length - 1);
+      await queue.addBulk(own.map((trial, index) => this.jobOf(trial, Math.min(LAST_PRIORITY, first + index))));
+    });
+  }
+
+  /** A job with no priority goes first. */
+  async ahead(trials: TrialRow[]): Promise<void> {
+    await this.eachQueue(trials, (queue, own) => queue.addBulk(own.map((trial) => this.jobOf(trial))));
+  }
+
+  private async eachQueue(trials: TrialRow[], add: (queue: Queue, own: TrialRow[]) => Promise<unknown>): Promise<void> {
+    const batches = new Map<Queue, TrialRow[]>();
+    for (const trial of trials.toSorted((a, b) => a.number - b.number)) {
+      const queue = this.queues.of(this.run.targets[trial.target]?.modelSpec?.id ?? null);
+      const batch = batches.get(queue) ?? [];
+      batches.set(queue, batch);
+      batch.push(trial);
+    }
+    await Promise.all([...batches].map(([queue, own]) => add(queue, own)));
+  }
+
+  private jobOf(trial: TrialRow, priority?: number): Parameters<Queue['addBulk']>[0][number] {
+    const { id, round, failures, losses, test, target } = trial;
+    const { spec, limits } = this.run.tests[test] as PlannedTest;
+    const { spec: agent, modelSpec: model } = this.run.targets[target] as Target;
+    const alone = losses >= LOSSES_BEFORE_ALONE || undefined;
     const data: TrialJob = {
       version: JOB_VERSION,
-      run: run.id,
+      run: this.run.id,
       trial: id,
       round,
+      alone,
       test: spec,
       agent,
       model,
       limits,
     };
-    const queue = queues.of(model?.id ?? null);
-    const batch = batches.get(queue) ?? [];
-    batches.set(queue, batch);
-    // With its number as its priority, a retry goes before the trials that have not had a turn.
-    batch.push({
-      name: 'trial',
-      data,
-      opts: { jobId: `${id}-${round}`, priority: number, delay: RETRY_DELAYS_MS[failures] },
-    });
+    return { name: 'trial', data, opts: { jobId: jobIdOf(trial), priority, delay: RETRY_DELAYS_MS[failures] } };
   }
-  await Promise.all([...batches].map(([queue, jobs]) => queue.addBulk(jobs)));
 }

@@ -1,28 +1,42 @@
 import type { Recorded } from '../store/record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { cellsOf, pendingTrials } from '../store/trials.ts';
-import { enqueueTrials } from './enqueue.ts';
+import { pendingTrials, progressOf, type TrialRow } from '../store/trials.ts';
+import { Enqueuer } from './enqueue.ts';
 import type { Queues } from './queues.ts';
 
+/** One target's trials. */
 interface Lane {
   target: number;
-  model: string | undefined;
-  settled: number;
-  /** Enqueued, and not yet back. */
-  out: number;
-  unfed: number;
+  /** Null for an agent that needs none. */
+  model: string | null;
+  jobBytes: number;
+  total: number;
+  pending: number;
+  /** The numbers of the trials that have a job in Redis. */
+  out: Set<number>;
+  /** The store has been read up to this trial. */
   lastNumber: number;
 }
 
+export interface Appetite {
+  /** The run's share of the room in Redis for jobs. */
+  roomBytes: number;
+  running: number;
+  paused: Set<string | null>;
+}
+
 const BATCH = 1000;
+const JOB_OVERHEAD_BYTES = 900;
+const LEAST_WINDOW = 20;
 
 /**
- * Puts a run's pending trials on the queues: all at once or, under a budget, with the models in step.
+ * Keeps as many of a run's pending trials on the queues as there is room for or, under a budget, the models in step.
  * A quick model would otherwise spend the budget on tests that a slow one never gets to.
  */
 export class Feeder {
-  private readonly lanes: Lane[];
+  private readonly enqueuer: Enqueuer;
+  private lanes: Lane[] = [];
   private isBudgetSpent = false;
   private mostRunning = 0;
 
@@ -31,70 +45,84 @@ export class Feeder {
     private readonly queues: Queues,
     private readonly run: Run,
   ) {
-    this.lanes = run.targets.map(({ modelSpec }, target) => ({
+    this.enqueuer = new Enqueuer(queues, run);
+  }
+
+  /** Starts over from the store, and from the trials that have a job in Redis now. */
+  reset(enqueued: Pick<TrialRow, 'target' | 'number'>[]): void {
+    this.lanes = this.run.targets.map(({ spec, modelSpec }, target) => ({
       target,
-      model: modelSpec?.id,
-      settled: 0,
-      out: 0,
-      unfed: 0,
+      model: modelSpec?.id ?? null,
+      jobBytes: JOB_OVERHEAD_BYTES + JSON.stringify([spec, modelSpec]).length,
+      total: 0,
+      pending: 0,
+      out: new Set(),
       lastNumber: 0,
     }));
-    for (const { target, total, pending } of cellsOf(store, run.id)) {
-      const lane = this.lanes[target] as Lane;
-      lane.settled += total - pending;
-      lane.unfed += pending;
-    }
+    for (const progress of progressOf(this.store, this.run.id)) Object.assign(this.laneOf(progress), progress);
+    for (const trial of enqueued) this.laneOf(trial).out.add(trial.number);
   }
 
-  /** The models that trials are out for. One that needs none is undefined. */
-  awaited(): (string | undefined)[] {
-    return this.lanes.filter(({ out }) => out > 0).map(({ model }) => model);
+  /** The model of each target that has trials out. */
+  awaited(): (string | null)[] {
+    return this.lanes.filter(({ out }) => out.size > 0).map(({ model }) => model);
   }
 
-  async feed(running: number, paused: Set<string>): Promise<void> {
-    this.mostRunning = Math.max(this.mostRunning, running);
-    const racing = this.lanes.filter(({ model, out, unfed }) => model && !paused.has(model) && out + unfed > 0);
-    // One more than a model's share of the slots, so the lead grows until the workers are full, and no further.
-    const lead = 1 + Math.ceil(this.mostRunning / Math.max(1, racing.length));
-    const reach = Math.min(...racing.map(({ settled }) => settled)) + lead;
-    const roomOf = ({ model, settled, out, unfed }: Lane): number => {
-      if (!model || this.run.budgetUsd === null) return unfed;
-      return this.isBudgetSpent ? 0 : Math.min(unfed, reach - settled - out);
-    };
+  /** For each target. */
+  backlog(): Pick<Lane, 'model' | 'pending'>[] {
+    return this.lanes;
+  }
 
-    for (
-      let hungry = this.lanes.filter((lane) => roomOf(lane) > 0);
-      hungry.length > 0;
-      hungry = hungry.filter((lane) => roomOf(lane) > 0)
-    ) {
-      const trials = hungry.flatMap((lane) => {
-        const next = pendingTrials(
-          this.store,
-          this.run.id,
-          lane.target,
-          lane.lastNumber,
-          Math.min(BATCH, roomOf(lane)),
-        );
-        lane.out += next.length;
-        lane.unfed = next.length > 0 ? lane.unfed - next.length : 0;
-        lane.lastNumber = next.at(-1)?.number ?? lane.lastNumber;
-        return next;
-      });
-      await enqueueTrials(this.queues, this.run, trials);
-    }
+  /** Enqueues one batch. False if there is nothing to add for now. */
+  async feed(appetite: Appetite): Promise<boolean> {
+    const roomOf = this.roomRule(appetite);
+    const hungry = this.lanes.filter((lane) => roomOf(lane) > 0);
+    const trials = hungry.flatMap((lane) => {
+      const count = Math.min(roomOf(lane), Math.ceil(BATCH / hungry.length));
+      const read = pendingTrials(this.store, this.run.id, lane.target, lane.lastNumber, count);
+      const fresh = read.filter(({ number }) => !lane.out.has(number));
+      for (const { number } of fresh) lane.out.add(number);
+      lane.lastNumber = read.at(-1)?.number ?? Number.POSITIVE_INFINITY;
+      return fresh;
+    });
+    await this.enqueuer.inTurn(trials);
+    return hungry.length > 0;
   }
 
   async takeBack(recorded: Recorded[]): Promise<void> {
-    for (const { effect, trial } of recorded) {
-      const lane = this.lanes[trial.target] as Lane;
-      if (effect !== 'retry') lane.out--;
-      if (effect === 'settled') lane.settled++;
-      this.isBudgetSpent ||= effect === 'cut-off';
+    const isCutOff = ({ effect }: Recorded): boolean => effect === 'cut-off';
+    // A trial is also cut off by a worker that leaves it to another, or by a budget that has since been raised.
+    if (recorded.some(isCutOff) && this.run.budgetUsd !== null) {
+      const spent = await this.queues.redis.hget(this.queues.keys.runState(this.run.id), 'spent');
+      this.isBudgetSpent ||= Number(spent) >= this.run.budgetUsd;
     }
-    await enqueueTrials(
-      this.queues,
-      this.run,
-      recorded.filter(({ effect }) => effect === 'retry').map(({ trial }) => trial),
-    );
+    const again: TrialRow[] = [];
+    for (const { effect, trial } of recorded) {
+      const lane = this.laneOf(trial);
+      const goesAgain = effect === 'retry' || (effect === 'cut-off' && !(this.isBudgetSpent && lane.model));
+      if (effect === 'settled') lane.pending--;
+      if (goesAgain) again.push(trial);
+      lane.out[goesAgain ? 'add' : 'delete'](trial.number);
+    }
+    await this.enqueuer.ahead(again);
+  }
+
+  private roomRule({ roomBytes, running, paused }: Appetite): (lane: Lane) => number {
+    this.mostRunning = Math.max(this.mostRunning, running);
+    const unfinished = this.lanes.filter(({ pending }) => pending > 0);
+    const racing = unfinished.filter(({ model }) => model && !paused.has(model));
+    // One more than a model's share of the slots, so the lead grows until the workers are full, and no further.
+    const lead = 1 + Math.ceil(this.mostRunning / Math.max(1, racing.length));
+    const reach = Math.min(...racing.map(({ total, pending }) => total - pending)) + lead;
+    return ({ model, jobBytes, total, pending, out, lastNumber }) => {
+      if (pending <= out.size || lastNumber === Number.POSITIVE_INFINITY) return 0;
+      const window = Math.max(LEAST_WINDOW, Math.floor(roomBytes / unfinished.length / jobBytes));
+      if (!model || this.run.budgetUsd === null) return window - out.size;
+      return this.isBudgetSpent ? 0 : Math.min(window, reach - (total - pending)) - out.size;
+    };
+  }
+
+  private laneOf({ target }: { target: number }): Lane {
+    return this.lanes[target] as Lane;
   }
 }

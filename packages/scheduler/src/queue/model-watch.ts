@@ -1,10 +1,11 @@
-import { formatDuration, type Pause, pauseSchema } from '@evalfarm/shared';
+import { formatDuration, type Pause, pauseSchema, type WorkerInfo, whyNot } from '@evalfarm/shared';
 import type { Run } from '../store/runs.ts';
 import type { Queues } from './queues.ts';
 
 /** What a model's trials are waiting for. */
 export interface ModelWait {
-  model: string;
+  /** Null for the agents that need none. */
+  model: string | null;
   reason: string;
   paused: boolean;
 }
@@ -12,11 +13,20 @@ export interface ModelWait {
 /** A model that has not answered once is more likely set up wrongly than down. */
 const PATIENCE_WITH_STRANGER_MS = 20_000;
 
+/** A worker needs a moment to be heard again after Redis has restarted. */
+const UNSERVED_GRACE_MS = 2500;
+
+function parsePause(json: string): Pause {
+  return pauseSchema.parse(JSON.parse(json));
+}
+
 /** Follows what holds up a run's models, and gives up on them when nothing else is left to do. */
 export class ModelWatch {
   private pauses = new Map<string, Pause>();
   private readonly givenUp = new Set<string>();
   private readonly models: string[];
+  private readonly lastServed = new Map<string | null, number>();
+  private readonly startedAt = performance.now();
   private idleSince: number | undefined;
 
   constructor(
@@ -28,19 +38,41 @@ export class ModelWatch {
     this.models = [...new Set(run.targets.flatMap(({ modelSpec }) => modelSpec?.id ?? []))];
   }
 
-  /** `awaited` has the model, or undefined, of each target that still has trials out. */
-  async look(awaited: (string | undefined)[]): Promise<ModelWait[]> {
+  /** A run that starts or resumes gives its models a new chance, since a key may have been mended. */
+  async forgetVerdicts(): Promise<void> {
+    if (this.models.length === 0) return;
+    const { redis, keys } = this.queues;
+    const paused = await redis.hgetall(keys.pauses);
+    const rejected = this.models.filter((model) => paused[model] && parsePause(paused[model]).kind === 'rejected');
+    await redis.hdel(keys.runState(this.run.id), ...this.models);
+    if (rejected.length > 0) await redis.hdel(keys.pauses, ...rejected);
+  }
+
+  /** `awaited` has the model of each target that still has trials out. */
+  async look(awaited: (string | null)[], workers: WorkerInfo[]): Promise<ModelWait[]> {
+    const unserved = [...new Set(awaited)].flatMap((model) => this.lackOfWorkers(model, workers) ?? []);
+    const held = await this.providerWaits(awaited);
+    return [...unserved, ...held.filter(({ model }) => !unserved.some((wait) => wait.model === model))];
+  }
+
+  private lackOfWorkers(model: string | null, workers: WorkerInfo[]): ModelWait | undefined {
+    const now = performance.now();
+    const reasons = new Map(workers.map((worker) => [whyNot(worker, model), worker.id]));
+    if (reasons.has(undefined)) this.lastServed.set(model, now);
+    if (now - (this.lastServed.get(model) ?? this.startedAt) < UNSERVED_GRACE_MS) return undefined;
+    const why = [...reasons].map(([reason, id]) => `${id}: ${reason}`).join('; ');
+    const reason = why ? `a worker that can serve it (${why})` : 'a worker. None has joined: run "evalfarm worker"';
+    return { model, reason, paused: false };
+  }
+
+  private async providerWaits(awaited: (string | null)[]): Promise<ModelWait[]> {
     if (this.models.length === 0) return [];
     const { redis, keys } = this.queues;
     const [paused, waiting] = await Promise.all([
       redis.hgetall(keys.pauses),
       redis.mget(this.models.map((model) => keys.waiting(model))),
     ]);
-    this.announce(
-      new Map(
-        this.models.flatMap((model) => (paused[model] ? [[model, pauseSchema.parse(JSON.parse(paused[model]))]] : [])),
-      ),
-    );
+    this.announce(new Map(this.models.flatMap((model) => (paused[model] ? [[model, parsePause(paused[model])]] : []))));
     await this.giveUpWhenIdle(awaited);
     return this.models.flatMap((model, index) => {
       const reason = this.pauses.get(model)?.message ?? waiting[index];
@@ -64,7 +96,7 @@ export class ModelWatch {
   }
 
   /** The workers then end those trials, each as an error. */
-  private async giveUpWhenIdle(awaited: (string | undefined)[]): Promise<void> {
+  private async giveUpWhenIdle(awaited: (string | null)[]): Promise<void> {
     const isIdle = awaited.every((model) => model && (this.pauses.has(model) || this.givenUp.has(model)));
     this.idleSince = isIdle ? (this.idleSince ?? performance.now()) : undefined;
     const idleMs = performance.now() - (this.idleSince ?? Number.POSITIVE_INFINITY);

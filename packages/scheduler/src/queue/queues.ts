@@ -1,20 +1,37 @@
-import { connectRedis, type FarmAddress, queueName, RedisKeys } from '@evalfarm/shared';
-import { Queue } from 'bullmq';
+import { type FarmAddress, openRedis, queueName, RedisKeys } from '@evalfarm/shared';
+import { type JobType, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
+
+export const UNFINISHED: JobType[] = ['wait', 'prioritized', 'delayed', 'active'];
+
+/** A trial gets a new job for each round, since BullMQ ignores an id that it has. */
+export function jobIdOf({ id, round }: { id: string; round: number }): string {
+  return `${id}-${round}`;
+}
+
+export function parseJobId(jobId: string): { run: string; trial: string; round: number } {
+  const trial = jobId.slice(0, jobId.lastIndexOf('-'));
+  return { run: trial.slice(0, trial.lastIndexOf('.')), trial, round: Number(jobId.slice(trial.length + 1)) };
+}
 
 /** The scheduler's connection to a farm's Redis, with a queue for each model in use. */
 export class Queues {
-  readonly redis: Redis;
-  readonly keys: RedisKeys;
   private readonly open = new Map<string, Queue>();
 
-  constructor({ url, prefix }: FarmAddress) {
-    this.redis = connectRedis(url);
-    this.keys = new RedisKeys(prefix);
+  private constructor(
+    readonly redis: Redis,
+    readonly keys: RedisKeys,
+  ) {}
+
+  static async connect({ url, prefix }: FarmAddress): Promise<Queues> {
+    return new Queues(await openRedis(url), new RedisKeys(prefix));
   }
 
   of(model: string | null): Queue {
-    const name = queueName(model);
+    return this.named(queueName(model));
+  }
+
+  named(name: string): Queue {
     // Nobody reads BullMQ's event streams, so they are kept short.
     const options = {
       connection: this.redis,
@@ -29,6 +46,12 @@ export class Queues {
 
   all(): Queue[] {
     return [...this.open.values()];
+  }
+
+  /** Workers stop polling it too. */
+  async retire(queue: Queue): Promise<void> {
+    this.open.delete(queue.name);
+    await Promise.all([this.redis.srem(this.keys.queues, queue.name), queue.close()]);
   }
 
   [Symbol.dispose](): void {

@@ -1,3 +1,4 @@
+import { unknownName } from '@evalfarm/shared';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { trialsOf } from '../store/trials.ts';
@@ -10,4 +11,10 @@ function* jsonl(store: Store, run: Run): Generator<string> {
   for (const trial of trialsOf(store, run.id)) yield `${JSON.stringify(trialRecord(run, trial))}\n`;
 }
 
-export const EXPORTERS = new Map<string, Exporter>([['jsonl', jsonl]]);
+const EXPORTERS = new Map<string, Exporter>([['jsonl', jsonl]]);
+
+export function exporterOf(format: string): Exporter {
+  const exporter = EXPORTERS.get(format);
+  if (!exporter) throw unknownName('format', format, EXPORTERS.keys());
+  return exporter;
+}

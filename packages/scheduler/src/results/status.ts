@@ -1,16 +1,16 @@
-import type { Activity } from '../queue/drive.ts';
+import { type Activity, NO_ACTIVITY } from '../queue/run-driver.ts';
 import { type Run, savedActivity } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type RunSummary, summarize } from './summary.ts';
 
 export interface RunStatus extends RunSummary, Activity {
-  state: 'running' | 'stopped' | 'finished';
+  state: 'running' | 'stopped' | 'cancelled' | 'finished';
 }
 
-export function runStatus(store: Store, run: Run): RunStatus {
+export function runStatus(store: Store, run: Run, isRunning = store.isRunLocked(run.id)): RunStatus {
   const summary = summarize(store, run);
-  const state = store.isRunLocked(run.id) ? 'running' : summary.pending > 0 ? 'stopped' : 'finished';
-  const saved = state === 'running' && savedActivity(store, run.id);
-  const activity: Activity = saved ? JSON.parse(saved) : { running: 0, waits: [] };
-  return { state, ...activity, ...summary };
+  const { pending, cancelled } = summary;
+  const state = isRunning ? 'running' : pending > 0 ? 'stopped' : cancelled > 0 ? 'cancelled' : 'finished';
+  const saved: Partial<Activity> = JSON.parse((isRunning && savedActivity(store, run.id)) || '{}');
+  return { state, ...NO_ACTIVITY, ...saved, ...summary };
 }

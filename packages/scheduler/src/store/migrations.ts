@@ -86,6 +86,22 @@ export const MIGRATIONS: string[] = [
     PRIMARY KEY (run, hash)
   ) STRICT, WITHOUT ROWID;
   `,
+  `
+  CREATE TABLE identity (id TEXT NOT NULL) STRICT;  -- by which a farm's Redis knows whose work it holds
+  INSERT INTO identity VALUES (lower(hex(randomblob(8))));
+
+  ALTER TABLE runs ADD COLUMN cancelled INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE submissions (                        -- the runs that the scheduler service is to finish
+    run TEXT PRIMARY KEY REFERENCES runs,
+    patience_ms INTEGER NOT NULL
+  ) STRICT;
+
+  ALTER TABLE trials ADD COLUMN losses INTEGER NOT NULL DEFAULT 0;  -- workers that died under it
+  -- For an attempt with no result: its worker fell silent, or lived to say that it let go.
+  ALTER TABLE attempts ADD COLUMN fate TEXT CHECK (fate IN ('lost', 'abandoned'));
+
+  CREATE INDEX plan_blobs_by_hash ON plan_blobs (hash);  -- removing a blob looks here
+  `,
 ];
 
 /** Brings a store up to date, all or nothing. */

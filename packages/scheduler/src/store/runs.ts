@@ -8,7 +8,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
-import type { Plan, PlannedTest } from '../plan.ts';
+import type { Layout, Plan, PlannedTest } from '../plan.ts';
 import type { Target } from '../targets/targets.ts';
 import type { Store } from './store.ts';
 
@@ -22,13 +22,24 @@ export interface Run {
   targets: (Target & { scripted: boolean })[];
 }
 
-/** Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly. */
 export function createRun(store: Store, plan: Plan, budgetUsd?: number): Run {
+  return store.transaction(() => {
+    store.putBlobs(plan.blobs);
+    return insertRun(store, plan, [...plan.blobs.keys()], budgetUsd);
+  });
+}
+
+/**
+ * For a plan whose blobs are in the store.
+ * Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly.
+ */
+export function insertRun(store: Store, plan: Layout, blobs: BlobHash[], budgetUsd?: number): Run {
   const id = newRunId();
   store.transaction(() => {
-    store.sql('INSERT INTO runs VALUES (?, ?, ?, ?, NULL)').run(id, Date.now(), plan.repeats, budgetUsd ?? null);
-    store.putBlobs(plan.blobs);
-    for (const hash of plan.blobs.keys()) store.sql('INSERT INTO plan_blobs VALUES (?, ?)').run(id, hash);
+    store
+      .sql('INSERT INTO runs (id, created_at, repeats, budget_usd) VALUES (?, ?, ?, ?)')
+      .run(id, Date.now(), plan.repeats, budgetUsd ?? null);
+    for (const hash of new Set(blobs)) store.sql('INSERT INTO plan_blobs VALUES (?, ?)').run(id, hash);
     for (const [position, { suite, name, tags, spec, limits }] of plan.tests.entries()) {
       store
         .sql('INSERT INTO tests VALUES (?, ?, ?, ?, ?, ?, ?)')
@@ -98,8 +109,9 @@ export function planBlobHashes(store: Store, run: string): BlobHash[] {
     .map(({ hash }) => hash);
 }
 
-export function setBudget(store: Store, run: string, usd: number): void {
-  store.sql('UPDATE runs SET budget_usd = ? WHERE id = ?').run(usd, run);
+export function planBlobBytes(store: Store, run: string): number {
+  const source = 'SELECT total(length(bytes)) AS bytes FROM plan_blobs JOIN blobs USING (hash) WHERE run = ?';
+  return store.sql<{ bytes: number }>(source).get(run)?.bytes ?? 0;
 }
 
 export function saveActivity(store: Store, run: string, json: string): void {

@@ -1,13 +1,18 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BlobHash, messageOf, UserError } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
 import { migrate } from './migrations.ts';
 
 const DATABASE_FILE = 'evalfarm.db';
+const FARM_LOCK = 'farm';
 /** Long enough to outlast a process that only looks. */
 const LOCK_PATIENCE_MS = 500;
 const BUSY_TIMEOUT_MS = 60_000;
+
+export function isStoreFailure(error: unknown): error is Error {
+  return error instanceof Sqlite.SqliteError;
+}
 
 /** The truth about runs: one SQLite file, with the artifacts inside, so that a result commits whole. */
 export class Store {
@@ -46,6 +51,10 @@ export class Store {
     );
   }
 
+  get id(): string {
+    return (this.sql<{ id: string }>('SELECT id FROM identity').get() as { id: string }).id;
+  }
+
   sql<Row = unknown>(source: string): Sqlite.Statement<unknown[], Row> {
     const statement = this.statements.get(source) ?? this.db.prepare(source);
     this.statements.set(source, statement);
@@ -64,21 +73,46 @@ export class Store {
     return this.sql<{ bytes: Buffer }>('SELECT bytes FROM blobs WHERE hash = ?').get(hash)?.bytes;
   }
 
+  hasBlob(hash: BlobHash): boolean {
+    return this.sql('SELECT 1 FROM blobs WHERE hash = ?').get(hash) !== undefined;
+  }
+
   /** Keeps a second process from driving the run. */
   lockRun(run: string): Disposable {
-    const lock = this.tryLock(run, LOCK_PATIENCE_MS);
-    if (!lock) throw new UserError(`Another evalfarm is working on run ${run}. Wait for it, or stop it first.`);
-    return { [Symbol.dispose]: () => void lock.close() };
+    return this.lock(run, `Another evalfarm is working on run ${run}. Wait for it, or stop it first.`);
+  }
+
+  /** Keeps a second process from collecting into this store from a shared Redis. */
+  lockFarm(): Disposable {
+    const advice = 'To send it more runs, let that be "evalfarm scheduler", and use --server in place of --redis.';
+    return this.lock(FARM_LOCK, `Another evalfarm already schedules for the store ${this.folder}. ${advice}`);
+  }
+
+  /** For a run that is gone. */
+  removeLock(run: string): void {
+    rmSync(join(this.folder, 'locks', run), { force: true });
+  }
+
+  /** Gives freed space back to the disk. It holds up every writer, and needs room for a copy. */
+  compact(): void {
+    this.db.exec('VACUUM');
+    this.db.pragma('wal_checkpoint(TRUNCATE)');
   }
 
   isRunLocked(run: string): boolean {
     return !this.tryLock(run, 0)?.close();
   }
 
+  private lock(name: string, refusal: string): Disposable {
+    const lock = this.tryLock(name, LOCK_PATIENCE_MS);
+    if (!lock) throw new UserError(refusal);
+    return { [Symbol.dispose]: () => void lock.close() };
+  }
+
   /** The system drops a file lock however its holder dies. */
-  private tryLock(run: string, timeout: number): Sqlite.Database | undefined {
+  private tryLock(name: string, timeout: number): Sqlite.Database | undefined {
     mkdirSync(join(this.folder, 'locks'), { recursive: true });
-    const lock = new Sqlite(join(this.folder, 'locks', run), { timeout });
+    const lock = new Sqlite(join(this.folder, 'locks', name), { timeout });
     try {
       lock.pragma('journal_mode = MEMORY');
       return lock.exec('BEGIN EXCLUSIVE');

@@ -14,6 +14,7 @@ export interface TrialRow {
   status: TrialStatus;
   round: number;
   failures: number;
+  losses: number;
   costUsd: number | null;
 }
 
@@ -33,7 +34,7 @@ export interface StoredAttempt {
 
 const PAGE_SIZE = 1000;
 const COLUMNS =
-  't.id, t.run, t.number, t.test, t.target, t.repeat, t.status, t.round, t.failures, t.cost_usd AS costUsd';
+  't.id, t.run, t.number, t.test, t.target, t.repeat, t.status, t.round, t.failures, t.losses, t.cost_usd AS costUsd';
 const WITH_RESULT = `
   SELECT ${COLUMNS}, a.result, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts
   FROM trials t LEFT JOIN attempts a ON a.id = t.attempt`;
@@ -126,10 +127,18 @@ export function cellsOf(store: Store, run: string): Cell[] {
     .all(run);
 }
 
-export function reopenErrors(store: Store, run: string): void {
-  store
-    .sql(
-      "UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0 WHERE run = ? AND status = 'error'",
+export function hasPendingTrials(store: Store, run: string): boolean {
+  return (
+    store.sql("SELECT 1 FROM trials INDEXED BY pending_trials WHERE run = ? AND status = 'pending'").get(run) !==
+    undefined
+  );
+}
+
+/** For each target by its position. */
+export function progressOf(store: Store, run: string): { target: number; total: number; pending: number }[] {
+  return store
+    .sql<{ target: number; total: number; pending: number }>(
+      "SELECT target, count(*) AS total, sum(status = 'pending') AS pending FROM trials WHERE run = ? GROUP BY target",
     )
-    .run(run);
+    .all(run);
 }

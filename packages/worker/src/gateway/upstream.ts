@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelRoute } from '@evalfarm/shared';
 import type { Dispatcher } from 'undici';
-import { Fault } from '../fault.ts';
+import { CutOff, Fault } from '../fault.ts';
 import type { RunGate } from '../limits/run-gate.ts';
 import type { Permit, Throttle, Wait } from '../limits/throttle.ts';
 import type { AgentClock } from '../trial/agent-clock.ts';
@@ -31,6 +31,8 @@ export interface UpstreamServices {
   http: Dispatcher;
   throttleOf(name: string): Throttle;
   gate: RunGate;
+  /** Leaves the model to other workers for a while. False if there are none. */
+  standAside(reason: string): Promise<boolean>;
   /** Tells the worker that this trial needs no slot for now. */
   idleDuring(waiting: Promise<void>): Promise<void>;
 }
@@ -85,6 +87,9 @@ export class Upstream {
         const backoffMs = Math.max(waitMs, OUTAGE_BACKOFF_MS * outages * (0.5 + Math.random()));
         await clock.excluding(wait(Math.min(LONGEST_HOLD_MS, backoffMs), `a retry, since ${message}`));
       } else if (kind === 'quota' || status === 401 || !(await clock.excluding(this.answersPing(request, sending)))) {
+        // It may be only this worker's key or network.
+        const mayBeOwn = status === 401 || !throttle.hasAnsweredHere;
+        if (mayBeOwn && (await this.services.standAside(message))) throw new CutOff(`on this worker, ${message}`);
         await throttle.pause(kind, message);
       } else {
         // One request that the provider cannot take must not hold up every other trial.
@@ -117,11 +122,11 @@ export class Upstream {
   private async sendOnce(
     request: HttpRequest,
     permit: Permit,
-    { hungUp, over, onAbandoned }: Sending,
+    { clock, hungUp, over, onAbandoned }: Sending,
   ): Promise<Begun | Refusal> {
     let answer: Begun | Refusal | undefined;
     try {
-      await this.checkGate();
+      await clock.excluding(this.checkGate());
       hungUp.throwIfAborted();
       answer = await exchange(this.services.http, request, this.route.key, over).catch((error) => {
         onAbandoned();

@@ -21,6 +21,8 @@ export interface Work {
 }
 
 const RETRY_DELAYS_MS = [500, 3000, 10_000];
+/** For each retry. An engine that restarts takes longer than the delays. */
+const ENGINE_PATIENCE_MS = 60_000;
 
 /** The agent's work is paid for, so a fault in grading retries only the grading. */
 export async function grade(attempt: Attempt, work: Work): Promise<CheckResult[]> {
@@ -33,6 +35,7 @@ export async function grade(attempt: Attempt, work: Work): Promise<CheckResult[]
       const delayMs = RETRY_DELAYS_MS[tries];
       if (delayMs === undefined)
         throw new Fault(error.kind, `grading failed ${tries + 1} times: ${error.message}`, false);
+      await attempt.health.recovery(ENGINE_PATIENCE_MS, attempt.signal);
       await sleep(delayMs, null, { signal: attempt.signal });
     }
   }

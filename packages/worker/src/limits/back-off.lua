@@ -14,7 +14,7 @@ if held_ms <= 0 then
     local spacing = learned_spacing(state)
     if spacing > measured / 4 then
       -- The cap keeps 429s that have nothing to do with our pace from slowing it without end.
-      spacing = math.min(1.1 * spacing, 2 * measured)
+      spacing = math.min(1.07 * spacing, 2 * measured)
     elseif now - cycle_at < 120000 then
       -- What got through from one hold to the next.
       measured = math.min(10000, (now - cycle_at) / answers)

@@ -21,6 +21,8 @@ if concurrency > 0 then
 end
 
 local moment = math.max(now, requests_at, tokens_at)
-redis.call('HSET', state, 'requests_at', moment + math.max(request_ms, spacing), 'tokens_at', moment + tokens_ms)
+-- Tokens are not counted from that moment, or what earlier calls gave back would be lost.
+local next_tokens_at = math.max(now, tokens_at, moment - 1000) + tokens_ms
+redis.call('HSET', state, 'requests_at', moment + math.max(request_ms, spacing), 'tokens_at', next_tokens_at)
 local cause = tokens_at > requests_at and 'tpm' or spacing > request_ms and 'learned' or 'rpm'
 return { 1, math.floor(moment - now), cause }

@@ -4,6 +4,7 @@ import type { Redis } from 'ioredis';
 import backOffScript from './back-off.lua?raw';
 import paceScript from './pace.lua?raw';
 import { LEASE_MS, Scope } from './scope.ts';
+import { TokenEstimate } from './token-estimate.ts';
 
 /** Leave to make one call. */
 export interface Permit {
@@ -20,13 +21,13 @@ const POLL_MS = 500;
 const LATE_MS = 25;
 const LATE_TRIES = 2;
 const PROBE_MS = { min: 1000, max: 60_000 };
-const FIRST_TOKENS_PER_BYTE = 0.3;
 
 /** Decides, together with every other worker, when a model may be called. */
 export class Throttle {
+  /** This worker has had a reply from the model. */
+  hasAnsweredHere = false;
   private readonly scopes: Scope[];
-  /** Learned from this worker's calls, so that a reservation is close to what the call will use. */
-  private tokensPerByte = FIRST_TOKENS_PER_BYTE;
+  private readonly tokens = new TokenEstimate();
 
   constructor(
     private readonly redis: Redis,
@@ -62,6 +63,7 @@ export class Throttle {
   /** Ends any pause. */
   async answered(): Promise<void> {
     const { redis, keys, model } = this;
+    this.hasAnsweredHere = true;
     await Promise.all([
       redis.hincrby(keys.pace(model), 'answers', 1),
       redis.hset(keys.pace(model), 'has_answered', 1),
@@ -122,13 +124,13 @@ export class Throttle {
     wait: Wait,
   ): Promise<{ release: Permit['release']; hasWaited: boolean; turnAt: number | undefined }> {
     const id = randomUUID();
-    const estimate = requestBytes * this.tokensPerByte;
+    const estimate = this.tokens.of(requestBytes);
     const held: Scope[] = [];
     const each = (work: (scope: Scope) => Promise<void>): void => void Promise.all(held.map(work)).catch(() => {});
     const renewal = setInterval(() => each((scope) => scope.renew(id)), LEASE_MS / 3);
     const release = (tokens = 0): void => {
       clearInterval(renewal);
-      if (tokens > 0) this.tokensPerByte += (tokens / requestBytes - this.tokensPerByte) / 2;
+      if (tokens > 0) this.tokens.learn(requestBytes, tokens);
       each((scope) => scope.release(id, tokens - estimate));
     };
 

@@ -19,6 +19,13 @@ export interface EngineFacts {
   buildNetwork: string;
 }
 
+interface OrphanRules {
+  /** Their stopped containers go at once. */
+  goneWorkers?: string[];
+  /** A shorter time than the usual for the others. */
+  ageMs?: number;
+}
+
 export function isNotFound(error: unknown): boolean {
   return (error as { statusCode?: number }).statusCode === 404;
 }
@@ -75,21 +82,27 @@ export class Engine {
     this.removals.add(removal);
   }
 
-  /** Removes this worker's leftovers, and stopped containers that another worker abandoned. */
-  async reap(): Promise<void> {
+  /** This worker's leftovers, and stopped containers that another worker abandoned. By their names. */
+  async orphans({ goneWorkers = [], ageMs = ORPHAN_AGE_MS }: OrphanRules = {}): Promise<string[]> {
     const filters = { label: [WORKER_LABEL] };
     const abortSignal = AbortSignal.timeout(REMOVAL_TIMEOUT_MS);
     const listed = await this.docker.listContainers({ all: true, filters, abortSignal });
-    await Promise.all(
-      listed.map(async ({ Id, Names, Labels, State }) => {
-        const container = this.docker.getContainer(Id);
-        const isLeftover =
-          Labels[WORKER_LABEL] === this.workerId
-            ? !Names.some((name) => this.inUse.has(name.slice(1)))
-            : State !== 'running' && (await this.isOrphan(container));
-        if (isLeftover) await this.remove(container);
-      }),
-    );
+    const verdicts = listed.map(async ({ Names, Labels, State }) => {
+      const name = Names[0]?.slice(1) ?? '';
+      const worker = Labels[WORKER_LABEL] ?? '';
+      // An image that an install script made passes the label on to containers that are not ours.
+      if (!name.startsWith(`evalfarm-${worker}-`)) return [];
+      if (worker === this.workerId) return this.inUse.has(name) ? [] : [name];
+      if (State === 'running') return [];
+      return goneWorkers.includes(worker) || (await this.stoppedMs(name)) > Math.min(ageMs, ORPHAN_AGE_MS)
+        ? [name]
+        : [];
+    });
+    return (await Promise.all(verdicts)).flat();
+  }
+
+  async reap(rules?: OrphanRules): Promise<void> {
+    await Promise.all((await this.orphans(rules)).map((name) => this.remove(this.docker.getContainer(name))));
   }
 
   /** Waits for removals under way, then removes whatever of this worker's is left. */
@@ -99,17 +112,19 @@ export class Engine {
     await this.reap();
   }
 
-  private async isOrphan(container: Docker.Container): Promise<boolean> {
-    const found = await container.inspect().catch(() => undefined);
-    if (!found?.Name.startsWith(`/evalfarm-${found.Config.Labels[WORKER_LABEL]}-`)) return false;
-    return Date.now() - Math.max(Date.parse(found.Created), Date.parse(found.State.FinishedAt)) > ORPHAN_AGE_MS;
+  private async stoppedMs(name: string): Promise<number> {
+    const found = await this.docker
+      .getContainer(name)
+      .inspect()
+      .catch(() => undefined);
+    return found ? Date.now() - Math.max(Date.parse(found.Created), Date.parse(found.State.FinishedAt)) : 0;
   }
 
   private async remove(container: Docker.Container): Promise<void> {
     try {
       await container.remove({ force: true, v: true, abortSignal: AbortSignal.timeout(REMOVAL_TIMEOUT_MS) });
     } catch (error) {
-      if (!isNotFound(error)) this.log.info({ container: container.id, reason: messageOf(error) }, 'not removed yet');
+      if (!isNotFound(error)) this.log.debug({ container: container.id, reason: messageOf(error) }, 'not removed yet');
     }
   }
 }

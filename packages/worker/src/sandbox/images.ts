@@ -51,8 +51,9 @@ export class Images {
   }
 
   /** A read-only volume with an agent's package, which serves every image. */
-  packageVolume(name: string, version: string): Promise<string> {
-    return this.once(`the agent ${name} ${version}`, async () => {
+  async packageVolume(name: string, version: string): Promise<string> {
+    const what = `the agent ${name} ${version}`;
+    const found = await this.once(what, async () => {
       const image = await this.default();
       const volume = packageVolumeName(name, version, image.id);
       return ensureVolume(this.engine, volume, async () => {
@@ -60,6 +61,9 @@ export class Images {
         await installIntoVolume(await this.installer(image), name, version, volume);
       });
     });
+    // Looked for again by the next trial. Docker would make a pruned volume anew, empty, and the agent would score 0.
+    this.known.delete(what);
+    return found;
   }
 
   /** After a container fails to start: someone may have pruned what it needed. */

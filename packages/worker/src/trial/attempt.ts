@@ -1,5 +1,6 @@
 import type { ActRecord, Limits, TestSpec, TrialJob } from '@evalfarm/shared';
 import type { CheckThreads } from '../grading/threads.ts';
+import type { EngineHealth } from '../health.ts';
 import type { Engine } from '../sandbox/engine.ts';
 import type { Images } from '../sandbox/images.ts';
 import type { RunBlobs } from './blobs.ts';
@@ -8,6 +9,7 @@ import type { ModelAccess } from './model-access.ts';
 /** What a worker's trials share. */
 export interface Facilities {
   engine: Engine;
+  health: EngineHealth;
   images: Images;
   threads: CheckThreads;
 }

@@ -14,9 +14,10 @@ import {
   type Usage,
 } from '@evalfarm/shared';
 import type { Dispatcher } from 'undici';
-import type { Slot } from '../dispatcher.ts';
-import { Fault } from '../fault.ts';
-import { CutOff, type RunGate } from '../limits/run-gate.ts';
+import { CutOff, Fault } from '../fault.ts';
+import type { Slot } from '../fleet/dispatcher.ts';
+import type { Parcel } from '../fleet/transit.ts';
+import type { RunGate } from '../limits/run-gate.ts';
 import type { Throttle } from '../limits/throttle.ts';
 import type { Evidence, Facilities } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
@@ -30,7 +31,8 @@ export interface AttemptServices extends Facilities {
   blobsOf(run: string): RunBlobs;
   routeOf(model: string): ModelRoute;
   throttleOf(model: string): Throttle;
-  report(event: AttemptEvent): void;
+  standAside(model: string, reason: string): Promise<boolean>;
+  report(event: AttemptEvent): Promise<unknown>;
 }
 
 const MAX_NOTES = 100;
@@ -41,13 +43,14 @@ export async function runAttempt(
   services: AttemptServices,
   { signal, idleDuring }: Slot,
   gate: RunGate,
-): Promise<{ result: AttemptResult; artifacts: BlobSet }> {
+): Promise<Parcel> {
   const ids = { trial: job.trial, attempt: randomUUID(), worker: services.workerId };
   const startedAt = Date.now();
-  services.report({ ...ids, type: 'started', at: startedAt });
+  // Awaited, so that the scheduler knows of a trial that then kills this worker.
+  await services.report({ ...ids, type: 'started', at: startedAt });
   let calls = 0;
   const onSpend = (usage: Usage, costUsd: number | null): void => {
-    services.report({ ...ids, type: 'call', at: Date.now(), seq: calls++, usage, costUsd });
+    void services.report({ ...ids, type: 'call', at: Date.now(), seq: calls++, usage, costUsd });
     gate.spend(costUsd ?? 0);
   };
 
@@ -60,7 +63,8 @@ export async function runAttempt(
     const blobs = services.blobsOf(job.run);
     const test = await blobs.test(job.test);
     if (job.model) {
-      const route = services.routeOf(job.model.id);
+      const { id } = job.model;
+      const route = services.routeOf(id);
       const throttleOf = (name: string): Throttle => services.throttleOf(`${route.provider.name}/${name}`);
       model = await accessModel({
         route,
@@ -71,6 +75,7 @@ export async function runAttempt(
         http: services.http,
         throttleOf,
         gate,
+        standAside: (reason) => services.standAside(id, reason),
         idleDuring,
         onSpend,
         onNote,
@@ -79,8 +84,8 @@ export async function runAttempt(
     outcome = await runTrial({ ...services, job, test, limits, blobs, model, evidence, signal });
   } catch (error) {
     if (!(error instanceof Fault) && !signal.aborted)
-      services.log.error({ ...ids, run: job.run, err: error }, 'attempt failed');
-    outcome = outcomeOf(error, true);
+      services.log.error({ ...ids, run: job.run, stack: (error as Error).stack }, 'attempt failed');
+    outcome = outcomeOf(signal.aborted ? error : await sparingTrial(error, services, calls), true);
   }
 
   const trace: Trace = { ...(model?.recorder.calls() ?? { turns: [], sideCalls: [] }), acts: evidence.acts };
@@ -105,8 +110,15 @@ export async function runAttempt(
   return { result, artifacts };
 }
 
+/** A sick engine uses up no retry, unless the attempt has cost money: that must stay bounded. */
+async function sparingTrial(error: unknown, { health }: Facilities, calls: number): Promise<unknown> {
+  if (!(error instanceof Fault) || error.kind !== 'sandbox' || (await health.isWell())) return error;
+  const message = `the worker's engine is sick: ${error.message}`;
+  return calls === 0 ? new CutOff(message) : new Fault('sandbox', message, true);
+}
+
 export function outcomeOf(error: unknown, wasStarted: boolean): Outcome {
-  if (error instanceof CutOff) return { status: 'cut-off', wasStarted };
+  if (error instanceof CutOff) return { status: 'cut-off', wasStarted, reason: error.message };
   const { kind, retryable } = error instanceof Fault ? error : { kind: 'worker' as const, retryable: true };
   return { status: 'error', kind, retryable, message: messageOf(error) };
 }

@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Rig } from '../tests/rig/rig.ts';
+
+export const ANSWERS_DONE = { name: 'answer', prompt: 'Go.', checks: { answers: { equals: 'Done.' } } };
+
+export function percent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
+/** The seconds from a run's arrival at the scheduler until every trial of its first target has passed. */
+export async function timeRun(rig: Rig, args: string): Promise<number> {
+  const run = await rig.submit(args);
+  for (;;) {
+    const [{ total = 0, passed = 0, pending = 0 } = {}] = (await rig.status(run)).targets;
+    if (passed + pending < total)
+      throw new Error(`a trial did not pass: ${await rig.get(`/api/runs/${run}/problems`)}`);
+    if (pending === 0) return (Date.now() - JSON.parse(await rig.get(`/api/runs/${run}`)).createdAt) / 1000;
+    await sleep(pending > 8 ? 1000 : 100);
+  }
+}
+
+export async function startWorkers(rig: Rig, count: number, slots: number): Promise<void> {
+  await Promise.all(Array.from({ length: count }, () => rig.startWorker(['--slots', String(slots)])));
+}
+
+/** Runs the scenarios that the command line names, or all. */
+export async function runScenarios(scenarios: Record<string, () => Promise<void>>): Promise<void> {
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(scenarios)) {
+    const scenario = scenarios[name];
+    if (!scenario) throw new Error(`Unknown scenario "${name}". Known: ${Object.keys(scenarios).join(', ')}`);
+    await scenario();
+  }
+}

@@ -1,0 +1,41 @@
+import { Scheduler, Store } from '@evalfarm/scheduler';
+import { createApi, Service } from '@evalfarm/scheduler/service';
+import { createLogger, DEFAULT_PREFIX, describeRedis } from '@evalfarm/shared';
+import { parseEndpoint, serveHttp } from '@evalfarm/shared/http';
+import { EXIT } from '../exit-codes.ts';
+import type { CommonOptions } from '../options.ts';
+import { onStopSignals } from '../signals.ts';
+
+interface Options extends CommonOptions {
+  redis: string;
+  prefix?: string;
+  listen: string;
+}
+
+export default async function serve({
+  store: folder,
+  redis: url,
+  prefix = DEFAULT_PREFIX,
+  listen,
+}: Options): Promise<number> {
+  const endpoint = parseEndpoint(listen, process.env.EVALFARM_TOKEN);
+  const redis = describeRedis(url);
+  const log = createLogger('info');
+  using store = Store.create(folder);
+  using _lock = store.lockFarm();
+  await using scheduler = await Scheduler.open(store, { url, prefix }, (message) => log.warn(message));
+  const service = new Service(store, scheduler, log);
+  const { metrics } = service;
+  using _server = await serveHttp(endpoint, {
+    log,
+    metrics,
+    api: createApi(service),
+    trouble: () => service.trouble(),
+  });
+  log.info({ store: folder, redis, prefix }, 'scheduling');
+
+  // It may stop at any point, as it may be killed at any. The next one goes on from the store.
+  await Promise.race([service.serve(), new Promise((resolve) => onStopSignals(resolve))]);
+  log.info('stopping; the workers go on with what is enqueued');
+  return EXIT.ok;
+}

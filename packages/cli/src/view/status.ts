@@ -1,0 +1,48 @@
+import type { FarmView, RunStatus, Status } from '@evalfarm/scheduler';
+import { formatCost, formatEta, headed, oneLine, targetName, waitLine } from './text.ts';
+
+export function renderStatus(status: Status): string {
+  const head = status.run === null ? ['There are no runs yet.'] : runSections(status);
+  const farm =
+    status.run === null || status.state === 'running' || status.workers.length > 0 ? farmSections(status) : [];
+  return [...head, ...farm].filter(Boolean).join('\n\n');
+}
+
+function runSections(status: RunStatus): string[] {
+  const { run, state, total, pending, cancelled, running, waits, costUsd, budgetUsd, targets } = status;
+  const facts = [
+    `${total - pending - cancelled}/${total} done`,
+    `${running} running`,
+    `cost ${formatCost(costUsd)}${budgetUsd === null ? '' : ` of ${formatCost(budgetUsd)}`}`,
+    ...(state === 'running'
+      ? [`${status.trialsPerMinute.toFixed(1)} trials a minute`, `ETA ${formatEta(status.etaMs)}`]
+      : []),
+  ];
+  const rows = targets.map((one) => [
+    targetName(one),
+    `${one.total - one.pending - one.cancelled}/${one.total}`,
+    String(one.errors),
+    formatCost(one.costUsd),
+  ]);
+  return [
+    [`Run ${run} is ${state}: ${facts.join(', ')}`, ...waits.map(waitLine)].join('\n'),
+    headed(['target', 'done', 'errors', 'cost'], rows),
+  ];
+}
+
+function farmSections({ workers, queues }: FarmView): string[] {
+  const queueRows = queues
+    .filter(({ waiting, running }) => waiting + running > 0)
+    .map(({ model, waiting, running }) => [oneLine(model ?? '(no model)'), String(waiting), String(running)]);
+  const workerRows = workers.map(({ id, state, running, slots, trouble, declines }) => [
+    oneLine(id),
+    state,
+    String(running),
+    String(slots),
+    oneLine(trouble ?? declines.map(({ model, reason }) => `not ${model ?? '(no model)'}: ${reason}`).join('; ')),
+  ]);
+  return [
+    queueRows.length > 0 ? headed(['queue', 'waiting', 'running'], queueRows) : '',
+    workers.length > 0 ? headed(['worker', 'state', 'running', 'slots', ''], workerRows) : 'No worker has joined.',
+  ];
+}

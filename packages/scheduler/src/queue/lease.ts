@@ -1,0 +1,45 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { resolve } from 'node:path';
+import { UserError } from '@evalfarm/shared';
+import type { Store } from '../store/store.ts';
+import leaseScript from './lease.lua?raw';
+import type { Queues } from './queues.ts';
+
+const LEASE_MS = 30_000;
+const RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end";
+
+/** A store's hold on a Redis prefix. Two stores on one would each collect, and drop, the other's results. */
+export class Lease {
+  private readonly holder: string;
+  private readonly storeId: string;
+  private isFirst = true;
+
+  constructor(
+    store: Store,
+    private readonly queues: Queues,
+  ) {
+    this.storeId = store.id;
+    this.holder = `${randomBytes(4).toString('hex')} the store ${resolve(store.folder)} on ${hostname()}`;
+  }
+
+  /** False if it had to be taken anew, as after Redis has lost its data. Throws if it is another's. */
+  async keep(): Promise<boolean> {
+    const { redis, keys } = this.queues;
+    const names = [keys.farm, keys.lease, keys.runs, keys.events, keys.queues];
+    const args = [this.storeId, this.holder, LEASE_MS, this.isFirst ? 'first' : '', keys.prefix];
+    const [verdict, holder] = (await redis.eval(leaseScript, names.length, ...names, ...args)) as [string, string];
+    this.isFirst = false;
+    const [farm, other] = [`The farm "${keys.prefix}" in this Redis`, holder.replace(/^\S+ /, '')];
+    const apart = 'or give this farm and its workers another --prefix.';
+    if (verdict === 'leased')
+      throw new UserError(`${farm} is in use by ${other}. Submit to its scheduler with --server, ${apart}`);
+    if (verdict === 'uncollected')
+      throw new UserError(`${farm} still holds work of ${other}. Resume or cancel its runs with --redis, ${apart}`);
+    return verdict === 'kept';
+  }
+
+  async release(): Promise<void> {
+    await this.queues.redis.eval(RELEASE, 1, this.queues.keys.lease, this.holder);
+  }
+}

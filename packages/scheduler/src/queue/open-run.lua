@@ -1,0 +1,10 @@
+-- Opens a run to the workers. What they have spent since the store last heard is kept.
+local state, runs = KEYS[1], KEYS[2]
+local run, blob_bytes, budget, stored_usd = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
+
+redis.call('HSET', runs, run, blob_bytes)
+redis.call('HSET', state, 'open', 1, 'budget', budget)
+redis.call('PERSIST', state)
+if tonumber(stored_usd) > (tonumber(redis.call('HGET', state, 'spent')) or 0) then
+  redis.call('HSET', state, 'spent', stored_usd)
+end

@@ -1,0 +1,30 @@
+import { formatBytes, GiB, MAX, MiB, memoryLimitOf, UserError } from '@evalfarm/shared';
+import type { Queues } from './queues.ts';
+
+/** How much of Redis's memory each use may take, in bytes. A full Redis refuses even to renew a lock. */
+export interface Room {
+  results: number;
+  blobs: number;
+  jobs: number;
+}
+
+/** Workers read their share from Redis. */
+export async function shareOutRoom({ redis, keys }: Queues): Promise<Room> {
+  const limit = await memoryLimitOf(redis);
+  // Redis holds a value twice while it receives it, so these leave over a third free.
+  const room = {
+    results: Math.floor(Math.min(GiB, limit / 4)),
+    blobs: Math.floor(Math.min(MAX.runBlobBytes, limit / 4)),
+    jobs: Math.floor(Math.min(32 * MiB, limit / 10)),
+  };
+  await redis.hset(keys.farm, 'room', room.results);
+  return room;
+}
+
+export function demandRoom(room: Room, blobBytes: number): void {
+  if (blobBytes <= room.blobs) return;
+  throw new UserError(
+    `The run's files take ${formatBytes(blobBytes)} compressed, and Redis has room for ${formatBytes(room.blobs)}, ` +
+      'a quarter of its maxmemory. Raise that, or split the run with --test or --tag.',
+  );
+}

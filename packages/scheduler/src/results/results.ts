@@ -1,0 +1,66 @@
+import { UserError } from '@evalfarm/shared';
+import type { FarmView } from '../queue/survey.ts';
+import { findRun, type Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { cancelRun } from '../store/wishes.ts';
+import { exporterOf } from './export.ts';
+import { type Problem, problemsOf } from './problems.ts';
+import { type RunStatus, runStatus } from './status.ts';
+import { type RunSummary, summarize } from './summary.ts';
+import { type TrialDetail, trialDetail } from './trial-detail.ts';
+
+/** A server that has no run yet still has workers. */
+export type Status = RunStatus | (FarmView & { run: null });
+
+/** What the commands ask of a store, whether it is here or behind a server. No `run` means the latest. */
+export interface Results {
+  run(run?: string): Promise<Run>;
+  status(run?: string): Promise<Status>;
+  summary(run: string, ks?: number[]): Promise<RunSummary>;
+  problems(run: string): Promise<Problem[][]>;
+  export(run: string, format: string): Promise<Iterable<string> | AsyncIterable<Uint8Array>>;
+  /** Gives the number of trials that it cancels. */
+  cancel(run: string): Promise<number>;
+  trial(trial: string, attempt?: number): Promise<TrialDetail>;
+  /** A gzipped tar. */
+  workspace(trial: string, attempt?: number): Promise<Uint8Array>;
+}
+
+export class StoreResults implements Results {
+  constructor(private readonly store: Store) {}
+
+  async run(run?: string): Promise<Run> {
+    return findRun(this.store, run);
+  }
+
+  async status(run?: string): Promise<RunStatus> {
+    return runStatus(this.store, findRun(this.store, run));
+  }
+
+  async summary(run: string, ks?: number[]): Promise<RunSummary> {
+    return summarize(this.store, findRun(this.store, run), ks);
+  }
+
+  async problems(run: string): Promise<Problem[][]> {
+    return problemsOf(this.store, findRun(this.store, run));
+  }
+
+  async export(run: string, format: string): Promise<Iterable<string>> {
+    return exporterOf(format)(this.store, findRun(this.store, run));
+  }
+
+  async cancel(run: string): Promise<number> {
+    return cancelRun(this.store, findRun(this.store, run).id);
+  }
+
+  async trial(trial: string, attempt?: number): Promise<TrialDetail> {
+    return trialDetail(this.store, trial, attempt).detail;
+  }
+
+  async workspace(trial: string, attempt?: number): Promise<Uint8Array> {
+    const { detail, snapshot } = trialDetail(this.store, trial, attempt);
+    const archive = snapshot();
+    if (!archive) throw new UserError(`--workspace: this attempt at trial ${detail.trial} left no snapshot.`);
+    return archive;
+  }
+}

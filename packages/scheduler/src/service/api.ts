@@ -1,0 +1,75 @@
+import { Readable } from 'node:stream';
+import { formatBytes, hashOf, MAX, MiB, parseInput, tryJson, UserError } from '@evalfarm/shared';
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { z } from 'zod';
+import { StoreResults } from '../results/results.ts';
+import { hashSchema, LATEST, resumptionSchema, submissionSchema } from './requests.ts';
+import type { Service } from './service.ts';
+
+const MAX_JSON_BYTES = 128 * MiB;
+/** Each file adds a header to the tar. */
+const MAX_BLOB_BYTES = MAX.testFilesBytes + 32 * MiB;
+
+const count = z.string().transform(Number).pipe(z.int().positive());
+const querySchema = z.object({
+  attempt: count.optional(),
+  k: z
+    .string()
+    .transform((text) => text.split(','))
+    .pipe(z.array(count))
+    .optional(),
+  format: z.string().default('jsonl'),
+});
+
+function atMost(maxSize: number): MiddlewareHandler {
+  const error = `The request is over ${formatBytes(maxSize)}.`;
+  return bodyLimit({ maxSize, onError: (context) => context.json({ error }, 413) });
+}
+
+async function bodyOf<Schema extends z.ZodType>(context: Context, schema: Schema): Promise<z.output<Schema>> {
+  return parseInput(schema, tryJson(await context.req.text()), 'the JSON of the request');
+}
+
+function queryOf(context: Context): z.output<typeof querySchema> {
+  return parseInput(querySchema, context.req.query(), 'the query');
+}
+
+function runOf(context: Context): string | undefined {
+  const run = context.req.param('run');
+  return run === LATEST ? undefined : run;
+}
+
+/** docs/fleet.md lists the routes, and client.ts calls them. */
+export function createApi(service: Service): Hono {
+  const { store } = service;
+  const results = new StoreResults(store);
+  const idOf = async (context: Context): Promise<string> => runOf(context) ?? (await results.run()).id;
+  return new Hono()
+    .put('/blobs/:hash', atMost(MAX_BLOB_BYTES), async (c) => {
+      const [hash, bytes] = [c.req.param('hash'), Buffer.from(await c.req.arrayBuffer())];
+      if (hashOf(bytes) !== hash) throw new UserError('The blob does not have the SHA-256 that names it.');
+      store.putBlobs([[hash, bytes]]);
+      return c.json({ hash });
+    })
+    .post('*', atMost(MAX_JSON_BYTES))
+    .post('/blobs/missing', async (c) =>
+      c.json((await bodyOf(c, z.array(hashSchema))).filter((hash) => !store.hasBlob(hash))),
+    )
+    .post('/runs', async (c) => c.json(service.submit(await bodyOf(c, submissionSchema)), 201))
+    .post('/runs/:run/resume', async (c) => c.json(await service.resume(runOf(c), await bodyOf(c, resumptionSchema))))
+    .post('/runs/:run/cancel', async (c) => c.json({ cancelled: await results.cancel(await idOf(c)) }))
+    .get('/runs/:run', async (c) => c.json(await results.run(runOf(c))))
+    .get('/runs/:run/status', (c) => c.json(service.status(runOf(c))))
+    .get('/runs/:run/summary', async (c) => c.json(await results.summary(await idOf(c), queryOf(c).k)))
+    .get('/runs/:run/problems', async (c) => c.json(await results.problems(await idOf(c))))
+    .get('/runs/:run/export', async (c) => {
+      const text = Readable.from(await results.export(await idOf(c), queryOf(c).format), { objectMode: false });
+      return c.body(Readable.toWeb(text) as ReadableStream, 200, { 'content-type': 'application/octet-stream' });
+    })
+    .get('/trials/:trial', async (c) => c.json(await results.trial(c.req.param('trial'), queryOf(c).attempt)))
+    .get('/trials/:trial/workspace', async (c) => {
+      const archive = await results.workspace(c.req.param('trial'), queryOf(c).attempt);
+      return c.body(archive as Uint8Array<ArrayBuffer>, 200, { 'content-type': 'application/gzip' });
+    });
+}

@@ -1,0 +1,116 @@
+import { JOB_VERSION, messageOf, tryJson, UserError } from '@evalfarm/shared';
+import pLimit from 'p-limit';
+import type { Plan } from '../plan.ts';
+import type { Problem } from '../results/problems.ts';
+import type { Results, Status } from '../results/results.ts';
+import type { RunSummary } from '../results/summary.ts';
+import type { TrialDetail } from '../results/trial-detail.ts';
+import type { Run } from '../store/runs.ts';
+import { LATEST, type Resumption, type Submission } from './requests.ts';
+
+/** The server, or a proxy before it, gave no answer of its own. That may pass. */
+export class ServerDown extends UserError {}
+
+const UPLOADS_AT_ONCE = 8;
+
+function route(kind: 'runs' | 'trials', id: string, rest = '', query: Record<string, unknown> = {}): string {
+  const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
+    value === undefined ? [] : [[name, String(value)]],
+  );
+  return `${kind}/${encodeURIComponent(id)}${rest}?${new URLSearchParams(given)}`;
+}
+
+/** A scheduler service, as the commands see it. */
+export class Client implements Results {
+  private readonly base: URL;
+
+  constructor(
+    server: string,
+    private readonly token: string | undefined,
+  ) {
+    const url = URL.canParse(server) ? new URL(server) : undefined;
+    if (!url || !/^https?:$/.test(url.protocol) || url.password || url.username)
+      throw new UserError('--server: expected a URL such as http://HOST:7878. The token goes into EVALFARM_TOKEN.');
+    if (token && !/^[ -~]+$/.test(token))
+      throw new UserError('EVALFARM_TOKEN holds a line break or a non-ASCII character.');
+    this.base = new URL(`${url.pathname.replace(/\/$/, '')}/api/`, url);
+  }
+
+  /** Sends only the blobs that the server lacks. */
+  async submit({ blobs, tests, targets, cells, repeats }: Plan, terms: Resumption): Promise<Run> {
+    const hashes = [...blobs.keys()];
+    await pLimit(UPLOADS_AT_ONCE).map(await this.post<string[]>('blobs/missing', hashes), (hash) =>
+      this.json(`blobs/${hash}`, { method: 'PUT', body: blobs.get(hash) }),
+    );
+    const submission: Submission = { version: JOB_VERSION, ...terms, tests, targets, cells, repeats, blobs: hashes };
+    return this.post('runs', submission);
+  }
+
+  resume(run: string | undefined, resumption: Resumption): Promise<Run> {
+    return this.post(route('runs', run ?? LATEST, '/resume'), resumption);
+  }
+
+  async cancel(run: string): Promise<number> {
+    return (await this.post<{ cancelled: number }>(route('runs', run, '/cancel'), {})).cancelled;
+  }
+
+  run(run = LATEST): Promise<Run> {
+    return this.json(route('runs', run));
+  }
+
+  status(run = LATEST): Promise<Status> {
+    return this.json(route('runs', run, '/status'));
+  }
+
+  summary(run: string, k?: number[]): Promise<RunSummary> {
+    return this.json(route('runs', run, '/summary', { k }));
+  }
+
+  problems(run: string): Promise<Problem[][]> {
+    return this.json(route('runs', run, '/problems'));
+  }
+
+  async export(run: string, format: string): Promise<AsyncIterable<Uint8Array>> {
+    return this.stream(await this.request(route('runs', run, '/export', { format })));
+  }
+
+  trial(trial: string, attempt?: number): Promise<TrialDetail> {
+    return this.json(route('trials', trial, '', { attempt }));
+  }
+
+  async workspace(trial: string, attempt?: number): Promise<Uint8Array> {
+    const response = await this.request(route('trials', trial, '/workspace', { attempt }));
+    return new Uint8Array(await response.arrayBuffer().catch(this.fail));
+  }
+
+  private post<Reply>(path: string, body: unknown): Promise<Reply> {
+    return this.json(path, { method: 'POST', body: JSON.stringify(body) });
+  }
+
+  private async json<Reply>(path: string, init?: RequestInit): Promise<Reply> {
+    const reply = tryJson(await (await this.request(path, init)).text().catch(this.fail));
+    if (!reply) throw new UserError(`${this.base.origin} does not answer as "evalfarm scheduler" does.`);
+    return reply as Reply;
+  }
+
+  private async *stream(response: Response): AsyncGenerator<Uint8Array> {
+    try {
+      yield* response.body ?? [];
+    } catch (error) {
+      this.fail(error as Error);
+    }
+  }
+
+  private async request(path: string, init?: RequestInit): Promise<Response> {
+    const headers: Record<string, string> = this.token ? { authorization: `Bearer ${this.token}` } : {};
+    const response = await fetch(new URL(path, this.base), { ...init, headers }).catch(this.fail);
+    if (response.ok) return response;
+    const { error } = (tryJson(await response.text().catch(this.fail)) ?? {}) as { error?: unknown };
+    if (typeof error === 'string') throw new UserError(error);
+    return this.fail(new Error(`HTTP ${response.status}`));
+  }
+
+  private readonly fail = (error: Error): never => {
+    throw new ServerDown(`No scheduler answers at ${this.base.origin}: ${messageOf(error.cause ?? error)}.`);
+  };
+}

@@ -1,0 +1,2 @@
+export { createApi } from './api.ts';
+export { Service } from './service.ts';

@@ -1,0 +1,44 @@
+import { agentSpecSchema, JOB_VERSION, limitsSchema, modelSpecSchema } from '@evalfarm/shared';
+import { z } from 'zod';
+
+/** Stands for the latest run in a route. */
+export const LATEST = 'latest';
+
+export const hashSchema = z.string().regex(/^[\da-f]{64}$/, 'expected a SHA-256');
+
+const terms = { budget: z.number().positive().optional(), patienceMs: z.int().positive() };
+
+export const resumptionSchema = z.object({ ...terms, retryErrors: z.boolean().optional() });
+export type Resumption = z.infer<typeof resumptionSchema>;
+
+/** A Plan whose blobs have been sent ahead. */
+export const submissionSchema = z
+  .object({
+    version: z.int().max(JOB_VERSION, 'is newer than the server knows; upgrade evalfarm there'),
+    ...terms,
+    tests: z.array(
+      z.object({
+        suite: z.string(),
+        name: z.string(),
+        tags: z.array(z.string()),
+        spec: hashSchema,
+        limits: limitsSchema,
+      }),
+    ),
+    targets: z.array(
+      z.object({
+        agent: z.string(),
+        model: z.string().nullable(),
+        spec: agentSpecSchema,
+        modelSpec: modelSpecSchema.nullable(),
+      }),
+    ),
+    repeats: z.int().positive(),
+    cells: z.array(z.object({ test: z.int(), target: z.int(), repeats: z.int().positive() })).min(1),
+    blobs: z.array(hashSchema),
+  })
+  .refine(({ tests, targets, cells }) => cells.every(({ test, target }) => tests[test] && targets[target]), {
+    path: ['cells'],
+    error: 'names a test or a target that is not there',
+  });
+export type Submission = z.infer<typeof submissionSchema>;

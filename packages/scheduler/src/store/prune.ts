@@ -1,0 +1,54 @@
+import type { Store } from './store.ts';
+
+export interface PrunedStore {
+  runs: string[];
+  artifacts: number;
+  bytes: number;
+}
+
+const ATTEMPTS_OF_RUN = 'SELECT a.id FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = @run';
+const REMOVE_RUN = [
+  `DELETE FROM calls WHERE attempt IN (${ATTEMPTS_OF_RUN})`,
+  `DELETE FROM attempts WHERE id IN (${ATTEMPTS_OF_RUN})`,
+  ...['trials', 'tests', 'targets', 'plan_blobs'].map((table) => `DELETE FROM ${table} WHERE run = @run`),
+  'DELETE FROM runs WHERE id = @run',
+];
+
+/** The blobs that no run refers to, apart from the runs in the JSON list `@gone`. */
+const UNUSED_BLOBS = `
+  WITH gone AS (SELECT value FROM json_each(@gone)),
+    kept AS (SELECT a.result FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run NOT IN gone)
+  SELECT hash, length(bytes) AS bytes FROM blobs WHERE hash NOT IN (
+    SELECT hash FROM plan_blobs WHERE run NOT IN gone
+    UNION SELECT coalesce(result ->> 'trace', '') FROM kept
+    UNION SELECT value FROM kept, json_each(kept.result, '$.snapshots'))`;
+
+/** Removes the runs that have been still for `ageMs`, and the artifacts that no run uses. A run under way stays. */
+export function pruneStore(store: Store, { ageMs, dryRun }: { ageMs?: number; dryRun?: boolean }): PrunedStore {
+  const all = store.sql<{ id: string }>('SELECT id FROM runs').all();
+  const busy = new Set(all.map(({ id }) => id).filter((id) => store.isRunLocked(id)));
+  const pruned = store.transaction(() => {
+    const runs = ageMs === undefined ? [] : stillSince(store, Date.now() - ageMs).filter((id) => !busy.has(id));
+    const unused = store.sql<{ hash: string; bytes: number }>(UNUSED_BLOBS).all({ gone: JSON.stringify(runs) });
+    if (!dryRun) {
+      for (const run of runs) for (const source of REMOVE_RUN) store.sql(source).run({ run });
+      for (const { hash } of unused) store.sql('DELETE FROM blobs WHERE hash = ?').run(hash);
+    }
+    return { runs, artifacts: unused.length, bytes: unused.reduce((sum, { bytes }) => sum + bytes, 0) };
+  });
+  if (dryRun) return pruned;
+  for (const run of pruned.runs) store.removeLock(run);
+  // Otherwise later runs fill the freed pages.
+  if (pruned.artifacts > 0 && busy.size === 0) store.compact();
+  return pruned;
+}
+
+function stillSince(store: Store, time: number): string[] {
+  return store
+    .sql<{ id: string }>(
+      `SELECT id FROM runs WHERE created_at < @time AND id NOT IN (SELECT run FROM submissions) AND NOT EXISTS (
+         SELECT 1 FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = runs.id AND a.started_at >= @time)`,
+    )
+    .all({ time })
+    .map(({ id }) => id);
+}

@@ -1,0 +1,52 @@
+// What users ask of a run after it is planned. Whichever process drives the run finds it here.
+import type { Store } from './store.ts';
+
+export interface Reopening {
+  retryErrors?: boolean;
+  /** A new total, in USD. */
+  budget?: number;
+}
+
+/** Gives the number of trials that it cancels. A new round makes void whatever their jobs still return, bar a score. */
+export function cancelRun(store: Store, run: string): number {
+  return store.transaction(() => {
+    const { changes } = store
+      .sql("UPDATE trials SET status = 'cancelled', round = round + 1 WHERE run = ? AND status = 'pending'")
+      .run(run);
+    if (changes > 0) store.sql('UPDATE runs SET cancelled = 1 WHERE id = ?').run(run);
+    return changes;
+  });
+}
+
+export function isCancelled(store: Store, run: string): boolean {
+  return store.sql('SELECT 1 FROM runs WHERE id = ? AND cancelled').get(run) !== undefined;
+}
+
+/** Makes the cancelled trials pending again, and the errors too if asked. */
+export function reopenRun(store: Store, run: string, { retryErrors = false, budget }: Reopening): void {
+  store.transaction(() => {
+    store
+      .sql('UPDATE runs SET cancelled = 0, budget_usd = coalesce(?, budget_usd) WHERE id = ?')
+      .run(budget ?? null, run);
+    store
+      .sql(
+        `UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0, losses = 0
+         WHERE run = ? AND (status = 'cancelled' OR (? AND status = 'error'))`,
+      )
+      .run(run, Number(retryErrors));
+  });
+}
+
+export function submit(store: Store, run: string, patienceMs: number): void {
+  store.sql('INSERT OR REPLACE INTO submissions VALUES (?, ?)').run(run, patienceMs);
+}
+
+export function endSubmission(store: Store, run: string): void {
+  store.sql('DELETE FROM submissions WHERE run = ?').run(run);
+}
+
+/** Each run's patience, oldest first. */
+export function submissions(store: Store): Map<string, number> {
+  const rows = store.sql<{ run: string; ms: number }>('SELECT run, patience_ms AS ms FROM submissions ORDER BY rowid');
+  return new Map(rows.all().map(({ run, ms }) => [run, ms]));
+}

@@ -1,0 +1,83 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { createAdaptorServer } from '@hono/node-server';
+import { Hono, type MiddlewareHandler } from 'hono';
+import type { Registry } from 'prom-client';
+import { messageOf, UserError } from './errors.ts';
+import type { Logger } from './logger.ts';
+
+export interface Endpoint {
+  hostname: string;
+  port: number;
+  token: string | undefined;
+}
+
+/** What the scheduler and the workers both offer. */
+export interface HttpService {
+  log: Logger;
+  metrics: Registry;
+  /** Why it is not healthy, if it is not. */
+  trouble(): string | undefined;
+  /** Served under /api. */
+  api?: Hono;
+}
+
+export const TOKEN_VARIABLE = 'EVALFARM_TOKEN';
+const MIN_TOKEN_CHARS = 16;
+
+function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+/** `address` is HOST:PORT, or a port on loopback. */
+export function parseEndpoint(address: string, token: string | undefined): Endpoint {
+  const [, hostname = '127.0.0.1', port] = /^(?:([\w.-]+|\[[\da-f:]+\]):)?(\d{1,5})$/i.exec(address) ?? [];
+  if (!port || Number(port) > 65_535)
+    throw new UserError(`--listen: expected HOST:PORT or a port, such as 0.0.0.0:7878 (got "${address}")`);
+  if (token ? token.length < MIN_TOKEN_CHARS : !isLoopback(hostname)) {
+    throw new UserError(
+      `Set ${TOKEN_VARIABLE} to a secret of ${MIN_TOKEN_CHARS} characters or more, such as "openssl rand -hex 24" gives. ` +
+        'Only loopback is served without one.',
+    );
+  }
+  return { hostname, port: Number(port), token: token || undefined };
+}
+
+function guard(token: string | undefined): MiddlewareHandler {
+  const digest = (text = ''): Buffer => createHash('sha256').update(text).digest();
+  return async (context, next) => {
+    const { origin, authorization } = context.req.header();
+    const { host, hostname } = new URL(context.req.url);
+    // Any web page can make a browser call loopback, under its own name too.
+    if ((!token && !isLoopback(hostname)) || (origin && origin.replace(/^https?:\/\//, '') !== host))
+      return context.json({ error: 'The request comes from another site, or names another host.' }, 403);
+    if (token && !timingSafeEqual(digest(authorization), digest(`Bearer ${token}`)))
+      return context.json({ error: `The token is missing or wrong. Set ${TOKEN_VARIABLE} to the server's.` }, 401);
+    return next();
+  };
+}
+
+export async function serveHttp(
+  { hostname, port, token }: Endpoint,
+  { log, metrics, trouble, api }: HttpService,
+): Promise<Disposable> {
+  const app = new Hono()
+    // It needs no token, so it gives no reason.
+    .get('/healthz', (context) => (trouble() ? context.text('unhealthy\n', 503) : context.text('ok\n')))
+    .use(guard(token))
+    .get('/metrics', async (context) =>
+      context.text(await metrics.metrics(), 200, { 'content-type': metrics.contentType }),
+    )
+    .route('/api', api ?? new Hono())
+    .notFound((context) => context.json({ error: `The server has no ${context.req.method} ${context.req.path}.` }, 404))
+    .onError((error, context) => {
+      if (!(error instanceof UserError)) log.error({ path: context.req.path, stack: error.stack }, 'a request failed');
+      return context.json({ error: messageOf(error) }, error instanceof UserError ? 400 : 500);
+    });
+  const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
+  await once(server.listen(port, hostname.replace(/[[\]]/g, '')), 'listening');
+  log.info({ url: `http://${hostname}:${(server.address() as AddressInfo).port}` }, 'listening');
+  return { [Symbol.dispose]: () => server.close().closeAllConnections() };
+}

@@ -1,0 +1,209 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Logger, messageOf, type RedisKeys } from '@evalfarm/shared';
+import { type Job, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+
+/** What a job has while it runs. */
+export interface Slot {
+  /** Nobody wants the result any more. */
+  signal: AbortSignal;
+  /** The job is this worker's for as long as the key `lock` holds the token. */
+  claim: { lock: string; token: string };
+  /** Lends the slot to other queues while the job waits for its model. */
+  idleDuring(waiting: Promise<void>): Promise<void>;
+  /** Waits for the worker's other jobs to end, and keeps new ones out. */
+  beAlone(): Promise<void>;
+  /** Puts the job back on its queue, whatever it returns. */
+  handBack(): void;
+}
+
+export interface DispatchOptions {
+  redis: Redis;
+  keys: RedisKeys;
+  slots: number;
+  /** How long a job stays this worker's after its last sign of life. */
+  lockMs: number;
+  log: Logger;
+  /** Asked before each job. */
+  takes(queue: string): boolean;
+  process(job: Job, slot: Slot): Promise<unknown>;
+}
+
+interface Running {
+  queue: string;
+  abort: AbortController;
+  waits: number;
+  isAlone: boolean;
+  done?: Promise<void>;
+}
+
+const IDLE_POLL_MS = 50;
+const FAILURE_PAUSE_MS = 1000;
+const STALLED_CHECK_MS = 2000;
+/** The other jobs may be waiting for a paused model. */
+const LONGEST_WAIT_TO_BE_ALONE_MS = 15 * 60_000;
+/** A trial that waits needs no CPU, but its container keeps its memory. */
+const MAX_JOBS_PER_SLOT = 3;
+
+/** One pool of slots over all the queues that this worker can serve. */
+export class Dispatcher {
+  private readonly sources = new Map<string, Worker>();
+  /** Not by job id: after a long outage one worker can hold the same job twice. */
+  private readonly running = new Set<Running>();
+  private readonly loop: Promise<void>;
+  private isTaking = true;
+  private wake = (): void => {};
+
+  constructor(private readonly options: DispatchOptions) {
+    this.loop = this.dispatch();
+  }
+
+  get jobs(): number {
+    return this.running.size;
+  }
+
+  /** Takes no more jobs, and returns when those under way have ended. */
+  async drain(): Promise<void> {
+    this.isTaking = false;
+    await this.loop;
+    await Promise.all([...this.running].map(({ done }) => done));
+    await Promise.all([...this.sources.values()].map((source) => source.close(true)));
+  }
+
+  /** Abandons the jobs under way, which puts them back on their queues. */
+  handBack(): void {
+    for (const { abort } of this.running) abort.abort();
+  }
+
+  private async dispatch(): Promise<void> {
+    while (this.isTaking) {
+      try {
+        if (await this.takeJobs()) continue;
+      } catch (error) {
+        if (this.isTaking) this.options.log.warn(`could not take a job: ${messageOf(error)}`);
+        await sleep(FAILURE_PAUSE_MS);
+      }
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+        setTimeout(resolve, IDLE_POLL_MS);
+      });
+    }
+  }
+
+  private hasRoom(): boolean {
+    const { slots } = this.options;
+    const working = [...this.running].filter(({ waits }) => waits === 0);
+    const isFull = working.length >= slots || this.running.size >= MAX_JOBS_PER_SLOT * slots;
+    return this.isTaking && !isFull && !working.some(({ isAlone }) => isAlone);
+  }
+
+  /**
+   * The queue with the fewest slots goes first, so a slow model holds no more than its share.
+   * One with many trials that wait for their model is passed over. A few are needed to keep the model busy.
+   */
+  private queuesInTurn(): string[] {
+    const { slots, takes } = this.options;
+    const jobsOf = (queue: string): Running[] => [...this.running].filter((job) => job.queue === queue);
+    return [...this.sources.keys()]
+      .filter(takes)
+      .map((queue) => ({ queue, jobs: jobsOf(queue) }))
+      .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ waits }) => waits > 0).length < slots / 2)
+      .sort((a, b) => a.jobs.length - b.jobs.length)
+      .map(({ queue }) => queue);
+  }
+
+  private async takeJobs(): Promise<boolean> {
+    if (!this.hasRoom()) return false;
+    const [took] = await Promise.all([this.takeJob(), this.followQueues()]);
+    return took;
+  }
+
+  private async takeJob(): Promise<boolean> {
+    for (const queue of this.queuesInTurn()) {
+      const source = this.sources.get(queue);
+      const token = randomUUID();
+      const job = await source?.getNextJob(token, { block: false });
+      if (!job || !source) continue;
+      // To the back, so that equally busy queues take turns.
+      this.sources.delete(queue);
+      this.sources.set(queue, source);
+      const running: Running = { queue, abort: new AbortController(), waits: 0, isAlone: false };
+      if (!this.isTaking) running.abort.abort();
+      this.running.add(running);
+      running.done = this.work(job, { lock: source.toKey(`${job.id}:lock`), token }, running);
+      return true;
+    }
+    return false;
+  }
+
+  private async followQueues(): Promise<void> {
+    const { redis, keys, takes, lockMs, log } = this.options;
+    const inUse = await redis.smembers(keys.queues);
+    for (const [queue, source] of this.sources) {
+      if (inUse.includes(queue) || [...this.running].some((job) => job.queue === queue)) continue;
+      this.sources.delete(queue);
+      await source.close(true);
+    }
+    for (const queue of inUse) {
+      if (this.sources.has(queue) || !takes(queue)) continue;
+      const settings = {
+        connection: redis,
+        prefix: keys.prefix,
+        lockDuration: lockMs,
+        stalledInterval: STALLED_CHECK_MS,
+        // The scheduler decides what becomes of a job whose worker died.
+        maxStalledCount: 0,
+        skipVersionCheck: true,
+      };
+      const source = new Worker(queue, null, settings).on('error', (error) => log.debug({ queue }, messageOf(error)));
+      this.sources.set(queue, source);
+      await source.startStalledCheckTimer();
+    }
+  }
+
+  /** Without a processor, BullMQ leaves it to us to keep the lock and to finish the job. */
+  private async work(job: Job, claim: Slot['claim'], running: Running): Promise<void> {
+    const { lockMs, log, process } = this.options;
+    const { abort } = running;
+    const { token } = claim;
+    const renew = async (): Promise<void> => {
+      if ((await job.extendLock(token, lockMs).catch(() => 1)) === 0) abort.abort();
+    };
+    const renewal = setInterval(renew, lockMs / 6);
+    try {
+      // Null tells the scheduler that the job's last worker was lost.
+      const result =
+        job.deferredFailure || abort.signal.aborted ? null : await process(job, this.slotOf(running, claim));
+      if (abort.signal.aborted) await job.moveToWait(token);
+      else await job.moveToCompleted(result, token, false);
+    } catch (error) {
+      // The lock has run out, or will, and the trial goes to the next worker.
+      log.warn({ run: job.data.run, trial: job.data.trial }, `could not finish a job: ${messageOf(error)}`);
+    } finally {
+      clearInterval(renewal);
+      this.running.delete(running);
+      this.wake();
+    }
+  }
+
+  private slotOf(running: Running, claim: Slot['claim']): Slot {
+    const { abort } = running;
+    return {
+      claim,
+      signal: abort.signal,
+      handBack: () => abort.abort(),
+      idleDuring: (waiting) => {
+        running.waits++;
+        this.wake();
+        return waiting.finally(() => running.waits--);
+      },
+      beAlone: async () => {
+        running.isAlone = true;
+        const others = [...this.running].filter((other) => other !== running).map(({ done }) => done);
+        const patience = sleep(LONGEST_WAIT_TO_BE_ALONE_MS, null, { ref: false, signal: abort.signal });
+        await Promise.race([Promise.all(others), patience.catch(() => {})]);
+      },
+    };
+  }
+}

@@ -1,0 +1,65 @@
+import {
+  type AttemptEvent,
+  type AttemptResult,
+  emptyResult,
+  JOB_VERSION,
+  jobSchema,
+  type Logger,
+  queueModel,
+  type RedisKeys,
+  type TrialJob,
+} from '@evalfarm/shared';
+import type { Job } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { RunGate } from '../limits/run-gate.ts';
+import { outcomeOf } from '../trial/run-attempt.ts';
+import type { Slot } from './dispatcher.ts';
+import type { Presence } from './presence.ts';
+import type { Parcel, Transit } from './transit.ts';
+
+export interface JobServices {
+  workerId: string;
+  redis: Redis;
+  keys: RedisKeys;
+  log: Logger;
+  presence: Presence;
+  transit: Transit;
+  report(event: AttemptEvent): Promise<unknown>;
+  attempt(job: TrialJob, slot: Slot, gate: RunGate): Promise<Parcel>;
+}
+
+/** From a job on a queue to its result, whose artifacts are then in Redis. */
+export async function processJob(queued: Job, slot: Slot, services: JobServices): Promise<AttemptResult | undefined> {
+  const { workerId, redis, keys, presence, transit } = services;
+  const { version } = queued.data;
+  if (version > JOB_VERSION) {
+    const reason = `it is too old: a job has format ${version}, and it knows ${JOB_VERSION}. Upgrade evalfarm there`;
+    presence.decline(queueModel(queued.queueName), reason);
+    return void slot.handBack();
+  }
+  const job = jobSchema.parse(queued.data);
+  const log = services.log.child({ run: job.run, trial: job.trial });
+  if (job.alone) await slot.beAlone();
+  const gate = new RunGate(redis, keys, job.run, job.model?.id);
+  const objection = await gate.objection();
+  if (objection) return emptyResult(workerId, job.limits, outcomeOf(objection, false));
+
+  log.info('started');
+  const parcel = await attemptWhileOpen(job, slot, gate, services);
+  const { attempt, durationMs, outcome } = parcel.result;
+  if (slot.signal.aborted) {
+    await services.report({ type: 'abandoned', trial: job.trial, attempt, worker: workerId, at: Date.now() });
+    return void log.info({ attempt }, 'abandoned');
+  }
+  log.info({ attempt, durationMs, ...outcome, checks: undefined }, 'ended');
+  await transit.send(parcel, slot, log);
+  return parcel.result;
+}
+
+/** A run that is stopped or cancelled takes its containers with it. What was recorded so far is still sent. */
+async function attemptWhileOpen(job: TrialJob, slot: Slot, gate: RunGate, { attempt }: JobServices): Promise<Parcel> {
+  using watch = gate.watch(slot.signal);
+  const parcel = await attempt(job, { ...slot, signal: watch.signal }, gate);
+  if (watch.signal.aborted) parcel.result.outcome = outcomeOf(watch.signal.reason, true);
+  return parcel;
+}

@@ -1,0 +1,73 @@
+import type { Engine } from './engine.ts';
+import { MARKER_SUFFIX } from './volume.ts';
+
+/** By name. */
+export type Pruned = Record<'containers' | 'volumes' | 'images', string[]>;
+
+/** No install takes longer, so a volume that is not whole by then never will be. */
+const FILL_MS = 60 * 60_000;
+const CACHED_IMAGES = ['evalfarm-built', 'evalfarm-installed'];
+
+/**
+ * Removes orphaned containers and volumes and, given an age, older cached volumes and images that no container uses.
+ * A worker makes those again when it needs them.
+ */
+export async function pruneEngine(
+  engine: Engine,
+  { ageMs = Number.POSITIVE_INFINITY, dryRun }: { ageMs?: number; dryRun?: boolean },
+): Promise<Pruned> {
+  const { docker } = engine;
+  /** The engine refuses what is in use, and that stays. */
+  async function removeEach(names: string[], remove: (name: string) => Promise<unknown>): Promise<string[]> {
+    const removed: string[] = [];
+    for (const name of names)
+      if (
+        dryRun ||
+        (await remove(name).then(
+          () => true,
+          () => false,
+        ))
+      )
+        removed.push(name);
+    return removed;
+  }
+  return {
+    containers: await removeEach(await engine.orphans({ ageMs }), (name) =>
+      docker.getContainer(name).remove({ force: true, v: true }),
+    ),
+    volumes: await removeEach(await spareVolumes(engine, ageMs), async (name) => {
+      await docker.getVolume(name).remove();
+      await docker.getVolume(name + MARKER_SUFFIX).remove({ force: true });
+    }),
+    images: await removeEach(await oldImages(engine, ageMs), (tag) => docker.getImage(tag).remove()),
+  };
+}
+
+/** Orphans are those that were never finished, and the runtimes that a newer one has replaced. */
+async function spareVolumes({ docker }: Engine, ageMs: number): Promise<string[]> {
+  const list = async (filters: object): Promise<{ Name: string; CreatedAt?: string }[]> =>
+    (await docker.listVolumes({ filters: { name: ['evalfarm-'], ...filters } })).Volumes ?? [];
+  const all = await list({});
+  const unused = new Set((await list({ dangling: ['true'] })).map(({ Name }) => Name));
+  const volumes = all
+    .filter(({ Name }) => /^evalfarm-(runtime|agent)-.*[\da-f]{12}$/.test(Name))
+    .map(({ Name: name, CreatedAt = '' }) => {
+      const marker = all.find(({ Name }) => Name === name + MARKER_SUFFIX);
+      return { name, isWhole: Boolean(marker), age: Date.now() - Date.parse(marker?.CreatedAt ?? CreatedAt) };
+    })
+    .sort((a, b) => a.age - b.age);
+  const replaced = volumes.filter(({ name, isWhole }) => isWhole && name.startsWith('evalfarm-runtime-')).slice(1);
+  return volumes
+    .filter(
+      (one) => unused.has(one.name) && (one.age > ageMs || (one.isWhole ? replaced.includes(one) : one.age > FILL_MS)),
+    )
+    .map(({ name }) => name);
+}
+
+async function oldImages({ docker }: Engine, ageMs: number): Promise<string[]> {
+  const images = await docker.listImages({ filters: { reference: CACHED_IMAGES } });
+  return images
+    .filter(({ Created }) => Date.now() - 1000 * Created > ageMs)
+    .flatMap(({ RepoTags }) => RepoTags ?? [])
+    .filter((tag) => CACHED_IMAGES.includes(tag.split(':')[0] ?? ''));
+}

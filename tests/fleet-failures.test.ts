@@ -1,0 +1,263 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { asRoot } from './rig/process.ts';
+import { proxyEngine } from './support/engine-proxy.ts';
+import { answering, pick, rigFor, SHORT_LOCK } from './support/fleet.ts';
+import { commands, containersOf, docker, gate, obeysPrompt, Project, until } from './support/project.ts';
+
+const containersOfWorker = ({ id }) => docker('ps', '-aq', '--filter', `label=evalfarm.worker=${id}`);
+
+test('kill -9 a worker: its trials rerun, and only its own containers are removed', async () => {
+  const { project, rest, callsFor } = await answering(['t1', 't2', 't3'], ['t1', 't2', 't3']);
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  const victim = await rig.startWorker(['--slots', '2', ...SHORT_LOCK]);
+  const run = await rig.submit('s -m o/m');
+  await until(() => project.requests.length === 2);
+  const survivor = await rig.startWorker(['--slots', '3']);
+  await until(() => callsFor('t3') === 1);
+  const survivors = containersOfWorker(survivor);
+
+  await victim.kill();
+  await until(() => project.requests.length === 5 && containersOfWorker(victim) === '');
+  expect(docker('inspect', '-f', '{{.State.Status}}', survivors)).toBe('running');
+  rest.open();
+  expect(pick(await rig.trials(), 'score', 'attempts', 'worker')).toEqual([
+    [1, 2, survivor.id],
+    [1, 2, survivor.id],
+    [1, 1, survivor.id],
+  ]);
+  await until(() => containersOf(run).length === 0);
+});
+
+test('freeze a worker past its lock, then wake it: one result counts', async () => {
+  const project = new Project().suite(
+    { name: 't', prompt: 't', checks: { second: ({ answer }) => answer === 'call 2' } },
+    { name: 'later', prompt: 'later', checks: { any: () => true } },
+  );
+  const first = gate();
+  await project.provider(async () => {
+    const call = project.requests.length;
+    if (call === 1) await first.opened;
+    return { text: `call ${call}` };
+  });
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  const sleeper = await rig.startWorker(SHORT_LOCK);
+  const run = await rig.submit('s --test t -m o/m');
+  await until(() => project.requests.length === 1);
+  sleeper.signal('SIGSTOP');
+  first.open();
+  const other = await rig.startWorker();
+  await rig.trials();
+
+  await other.kill('SIGTERM');
+  sleeper.signal('SIGCONT');
+  await until(() => /abandoned|could not finish/.test(sleeper.stderr));
+  // It goes on working, and by the end of this run all that it sent has been collected.
+  expect(pick(await rig.trials(await rig.submit('s --test later -m o/m')), 'worker')).toEqual([[sleeper.id]]);
+  expect(pick(await rig.trials(run), 'score', 'attempts', 'worker')).toEqual([[1, 2, other.id]]);
+  expect(await rig.status(run)).toMatchObject({ total: 1, passed: 1 });
+});
+
+test.each([
+  ['the scheduler is killed', async (rig) => [await rig.scheduler.kill(), await rig.startScheduler()]],
+  ['Redis is killed, and has kept nothing', async (rig) => [await rig.redis.kill(), await rig.startRedis()]],
+  ['Redis is flushed', (rig) => rig.redisCli('flushall')],
+  [
+    'Redis is killed, and comes back as it was before the run',
+    async (rig) => [await rig.redis.kill(), await rig.startRedis()],
+    true,
+  ],
+])('%s: the run finishes, and no committed trial reruns', async (_what, strike, hasOldCopy) => {
+  const prices = { models: { 'o/m': { price: { input: 1, output: 10 } } } };
+  const { project, rest, callsFor } = await answering(['t1', 't2', 't3', 't4', 't5'], ['t3', 't4', 't5'], prices);
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  if (hasOldCopy) await rig.redisCli('save');
+  await rig.startWorker(['--slots', '2']);
+  const following = rig.cli(['run', 's', '-m', 'o/m', '--budget', '5', '--server', rig.server]);
+  await until(async () => callsFor('t4') === 1 && (await rig.status()).passed === 2);
+  const { run, costUsd } = await rig.status();
+
+  await strike(rig);
+  // The budget still counts what was spent before.
+  await until(async () => Number(await rig.redisCli('hget', `evalfarm:run:${run}`, 'spent')) > costUsd * 0.99);
+  rest.open();
+  expect(await following.exited).toBe(0);
+  expect(following.stdout).toMatch(/total=5 passed=5 failed=0 pass_rate=1.00\n$/);
+  expect([callsFor('t1'), callsFor('t2')]).toEqual([1, 1]);
+  await until(async () => (await rig.redisCli('keys', 'evalfarm:[ab][rl][to]*')) === '');
+});
+
+test('one slow trial while another needs a retry: the retry does not wait', async () => {
+  const slow = gate();
+  onTestFinished(slow.open);
+  const names = ['slow', 'flaky', 'last'];
+  const project = new Project().suite(...names.map((name) => ({ name, prompt: name, checks: { any: () => true } })));
+  await project.provider(async ({ prompt }) => {
+    if (prompt === 'slow') await slow.opened;
+    return { text: 'done' };
+  });
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  let failures = 1;
+  await proxyEngine(project, (sent) =>
+    /"evalfarm.trial":"[^"]*\.2"/.test(sent) && failures-- > 0 ? 'fail' : undefined,
+  );
+  await rig.startWorker(['--slots', '2']);
+  await rig.submit('s -m o/m');
+  await until(async () => (await rig.status()).passed === 2);
+  expect(await rig.status()).toMatchObject({ pending: 1 });
+  slow.open();
+  expect(pick(await rig.trials(), 'test', 'score', 'attempts')).toEqual([
+    ['slow', 1, 1],
+    ['flaky', 1, 2],
+    ['last', 1, 1],
+  ]);
+});
+
+/** Each trial leaves this much that does not compress. */
+async function bulky(bytes) {
+  const prompt = commands(`head -c ${bytes} /dev/urandom > noise`);
+  const checks = { whole: async ({ exec }) => (await exec('test -s noise')).exitCode === 0 };
+  const project = new Project().suite({ name: 't', prompt, checks });
+  const go = gate();
+  onTestFinished(go.open);
+  await project.provider(async (request) => go.opened.then(() => obeysPrompt(request)));
+  return { project, go };
+}
+
+async function expectWorkspace(project, rig, trial, bytes) {
+  expect((await project.cli(`show ${trial} --workspace w.tgz --server ${rig.server}`)).code).toBe(0);
+  expect(execFileSync('tar', ['-xzOf', 'w.tgz'], { cwd: project.dir, maxBuffer: 2 * bytes })).toHaveLength(bytes);
+}
+
+test('a full disk under the store: a clear stop, and nothing is acknowledged that was not stored', async () => {
+  const { project, go } = await bulky(500_000);
+  const disk = join(project.dir, 'disk');
+  mkdirSync(disk);
+  execFileSync(...asRoot('mount', '-t', 'tmpfs', '-o', 'size=16m', 'tmpfs', disk));
+  onTestFinished(() => void execFileSync(...asRoot('umount', '--lazy', disk)));
+  const rig = await rigFor(project);
+  const scheduler = await rig.startScheduler(['--store', disk]);
+  const worker = await rig.startWorker(['--slots', '4']);
+  await rig.submit('s -m o/m -n 4');
+  await until(() => project.requests.length === 4);
+
+  expect(() => writeFileSync(join(disk, 'ballast'), Buffer.alloc(16 * 2 ** 20))).toThrow('ENOSPC');
+  go.open();
+  expect(await scheduler.exited).toBe(2);
+  expect(scheduler.stderr).toMatch(
+    /\nerror: The store \S+ cannot be written: database or disk is full\. Check the space/,
+  );
+  await until(() => worker.logs.filter(({ msg }) => msg === 'ended').length === 4);
+
+  rmSync(join(disk, 'ballast'));
+  await rig.startScheduler(['--store', disk]);
+  expect(pick(await rig.trials(), 'score', 'attempts')).toEqual(Array(4).fill([1, 1]));
+  expect(project.requests).toHaveLength(8);
+  await expectWorkspace(project, rig, 4, 500_000);
+});
+
+describe('a trial that kills each worker that takes it ends as an error, and its neighbours get scores', () => {
+  // The neighbours are held until the deadly one has struck twice, so that they go down with it.
+  async function deadly() {
+    const project = new Project().suite(
+      { name: 'deadly', prompt: 'deadly', checks: { kills: () => process.kill(process.pid, 'SIGKILL') } },
+      ...['n1', 'n2'].map((name) => ({ name, prompt: name, checks: { any: () => true } })),
+    );
+    const callsFor = (name) => project.requests.filter(({ prompt }) => prompt === name).length;
+    await project.provider(async ({ prompt }) => {
+      const call = callsFor(prompt);
+      if (call <= 2 && prompt === 'deadly') await until(() => callsFor('n1') >= call && callsFor('n2') >= call);
+      else if (call <= 2) await new Promise(() => {});
+      return { text: 'done' };
+    });
+    return project;
+  }
+  const message = '4 workers died under this trial, the last 2 while it ran alone';
+  const expected = [
+    { status: 'error', attempts: 4, error: { kind: 'worker', message } },
+    { score: 1, attempts: 3 },
+    { score: 1, attempts: 3 },
+  ];
+
+  test('in a fleet', async () => {
+    const rig = await rigFor(await deadly());
+    await rig.startScheduler();
+    await rig.submit('s -m o/m');
+    let deaths = 0;
+    for (;;) {
+      const worker = await rig.startWorker(['--slots', '3', ...SHORT_LOCK]).catch(() => ({ isRunning: false }));
+      await until(async () => !worker.isRunning || (await rig.status()).state !== 'running');
+      if (worker.isRunning || ++deaths > 6) break;
+    }
+    expect(deaths).toBe(4);
+    expect(await rig.trials()).toMatchObject(expected);
+  });
+
+  test('on one machine', async () => {
+    const project = await deadly();
+    expect((await project.cli('run s -m o/m --concurrency 3')).code).toBe(3);
+    expect(await project.trials()).toMatchObject(expected);
+  });
+});
+
+test('the scheduler is down while large results pile up: Redis stays within its budget, and no paid trial reruns', async () => {
+  const [bytes, maxmemory] = [6_000_000, 60_000_000];
+  const { project, go } = await bulky(bytes);
+  const rig = await rigFor(project, ['--maxmemory', String(maxmemory)]);
+  await rig.startScheduler();
+  const worker = await rig.startWorker(['--slots', '4']);
+  await rig.submit('s -m o/m -n 12');
+  await until(() => project.requests.length === 4);
+  await rig.scheduler.kill();
+  go.open();
+
+  // Two results fit into a quarter of Redis, and then each slot holds one.
+  const files = () => readdirSync(`/proc/${worker.pid}/fd`).map((fd) => readlinkSync(`/proc/${worker.pid}/fd/${fd}`));
+  await until(() => worker.logs.filter(({ msg }) => msg.includes('waits on disk')).length === 4);
+  await vi.waitFor(() => expect(files().filter((path) => /evalfarm-.*\(deleted\)/.test(path))).toHaveLength(4), 60_000);
+  expect((await rig.redisCli('keys', 'evalfarm:artifacts:*')).split('\n')).toHaveLength(2);
+
+  await rig.startScheduler();
+  expect(pick(await rig.trials(), 'score', 'attempts')).toEqual(Array(12).fill([1, 1]));
+  expect(project.requests).toHaveLength(24);
+  expect(Number(/used_memory_peak:(\d+)/.exec(await rig.redisCli('info', 'memory'))[1])).toBeLessThan(maxmemory);
+  for (const trial of [1, 2, 3, 4, 5, 6]) await expectWorkspace(project, rig, trial, bytes);
+  expect(await rig.redisCli('get', 'evalfarm:reserved-bytes')).toBe('0');
+});
+
+test('a workspace that could never fit into Redis is left out with a note, and the score and trace arrive', async () => {
+  const { project, go } = await bulky(6_000_000);
+  go.open();
+  const rig = await rigFor(project, ['--maxmemory', '20mb']);
+  await Promise.all([rig.startScheduler(), rig.startWorker()]);
+  await rig.trials(await rig.submit('s -m o/m'));
+  expect(await project.json(`show 1 --server ${rig.server}`)).toMatchObject({
+    score: 1,
+    notes: ['the workspace was not kept: Redis has room for 5 MiB of results'],
+    trace: [{}, {}],
+  });
+});
+
+test('room that a dead worker had reserved is given back', async () => {
+  const rig = await rigFor(new Project());
+  await rig.startScheduler();
+  for (const attempt of ['held', 'dead']) {
+    await rig.redisCli('set', `lock-of-${attempt}`, attempt === 'held' ? 'token' : "another worker's");
+    await rig.redisCli('hset', `evalfarm:artifacts:${attempt}`, 'hash', 'bytes');
+    await rig.redisCli('incrby', 'evalfarm:reserved-bytes', '5');
+    await rig.redisCli(
+      'hset',
+      'evalfarm:reservations',
+      attempt,
+      `{"bytes":5,"lock":"lock-of-${attempt}","token":"token"}`,
+    );
+  }
+  await until(async () => (await rig.redisCli('get', 'evalfarm:reserved-bytes')) === '5');
+  expect(await rig.redisCli('keys', 'evalfarm:artifacts:*')).toBe('evalfarm:artifacts:held');
+});

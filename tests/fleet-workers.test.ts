@@ -1,0 +1,173 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
+import { expect, onTestFinished, test } from 'vitest';
+import { freePort } from './rig/process.ts';
+import { PASSWORD } from './rig/rig.ts';
+import { proxyEngine } from './support/engine-proxy.ts';
+import { answering, pick, rigFor } from './support/fleet.ts';
+import { containersOf, KEY, Project, until } from './support/project.ts';
+
+test('SIGTERM drains a worker, and a second signal hands its trials back', async () => {
+  const { project, rest, callsFor } = await answering(['t1', 't2', 't3'], ['t1', 't2']);
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  const patient = await rig.startWorker(['--slots', '1']);
+  const run = await rig.submit('s -m o/m');
+  await until(() => callsFor('t1') === 1);
+  // With this lock, only handing back frees its trial in time.
+  const hasty = await rig.startWorker(['--slots', '1', '--lock', '1h']);
+  await until(() => callsFor('t2') === 1);
+
+  for (const worker of [patient, hasty]) worker.signal('SIGTERM');
+  await until(async () => (await rig.status()).workers.every(({ state }) => state === 'draining'));
+  expect(await hasty.kill('SIGTERM')).toBe(0);
+  expect(containersOf(run)).toHaveLength(1);
+  rest.open();
+  expect(await patient.exited).toBe(0);
+  await until(async () => (await rig.status()).waits.some(({ reason }) => reason.includes('None has joined')));
+  expect(await rig.status()).toMatchObject({ passed: 1, pending: 2, workers: [] });
+
+  const last = await rig.startWorker();
+  expect(pick(await rig.trials(), 'score', 'attempts', 'worker')).toEqual([
+    [1, 1, patient.id],
+    [1, 2, last.id],
+    [1, 1, last.id],
+  ]);
+});
+
+test('a worker whose engine is sick stops taking jobs, fails none, and goes on when it is well', async () => {
+  const { project } = await answering(['t']);
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  let isSick = false;
+  await proxyEngine(project, (sent) => (isSick && sent.startsWith('POST /containers/create') ? 'fail' : undefined));
+  const port = await freePort();
+  await rig.startWorker(['--slots', '2', '--listen', String(port)]);
+  const health = async () => (await fetch(`http://127.0.0.1:${port}/healthz`)).status;
+  expect(await health()).toBe(200);
+
+  isSick = true;
+  await rig.submit('s -m o/m -n 8');
+  await until(async () => (await rig.status()).waits.some(({ reason }) => reason.includes('its engine is sick')));
+  expect(await rig.status()).toMatchObject({ pending: 8, errors: 0, workers: [{ state: 'sick' }] });
+  expect(await health()).toBe(503);
+
+  isSick = false;
+  const trials = await rig.trials();
+  expect(pick(trials, 'score')).toEqual(Array(8).fill([1]));
+  expect(trials.filter(({ attempts }) => attempts > 1).length).toBeLessThanOrEqual(2);
+  expect(await (await fetch(`http://127.0.0.1:${port}/metrics`)).text()).toMatch(
+    /^evalfarm_worker_attempts_total\{status="scored"\} 8$/m,
+  );
+});
+
+test('on one machine, a run waits for a sick engine as long as --patience says, and keeps its trials pending', async () => {
+  const { project } = await answering(['t']);
+  let isSick = false;
+  await proxyEngine(project, (sent) => {
+    isSick ||= sent.includes('evalfarm.trial');
+    return isSick && sent.startsWith('POST /containers/create') ? 'fail' : undefined;
+  });
+  const { code, stderr } = await project.cli('run s -m o/m -n 2 --patience 2s');
+  expect([code, stderr]).toEqual([3, expect.stringContaining('the Docker engine has been sick for 2s')]);
+  expect(pick(await project.trials(), 'status')).toEqual([['pending'], ['pending']]);
+});
+
+test('a worker that is too old for a job leaves it on the queue, and says why', async () => {
+  const rig = await rigFor(new Project());
+  const connection = new Redis(rig.redisUrl());
+  onTestFinished(() => connection.disconnect());
+  const queue = new Queue('no-model', { connection, prefix: 'evalfarm' });
+  const job = await queue.add('trial', { version: 99 }, { priority: 1 });
+  await connection.sadd('evalfarm:queues', queue.name);
+
+  const worker = await rig.startWorker();
+  await worker.says('it is too old: a job has format 99, and it knows 1. Upgrade evalfarm there');
+  await until(async () => (await connection.hget('evalfarm:workers', worker.id)).includes('too old'));
+  await until(async () => (await job.getState()) === 'prioritized');
+  expect((await queue.getJob(job.id)).attemptsStarted).toBeGreaterThan(0);
+});
+
+test('a run that no worker can serve says so, and a worker with a wrong key leaves the model to one with the right one', async () => {
+  const project = new Project().suite({ name: 't', prompt: 't', checks: { any: () => true } });
+  let isRefused = false;
+  await project.provider(async ({ headers }) => {
+    isRefused ||= !headers.authorization.includes(KEY);
+    if (!headers.authorization.includes(KEY)) return { status: 401 };
+    await until(() => isRefused);
+    return { text: 'done' };
+  });
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  const keyless = await rig.startWorker([], { MOCK_KEY: '' });
+  await rig.submit('s -m o/m -n 4');
+  await until(async () => (await rig.status()).waits.some(({ reason }) => reason.includes('MOCK_KEY')));
+  expect((await project.cli(`status --server ${rig.server}`)).stdout).toMatch(
+    new RegExp(`o/m is waiting for a worker that can serve it \\(${keyless.id}: .*MOCK_KEY`),
+  );
+
+  const right = await rig.startWorker(['--slots', '1']);
+  await rig.startWorker(['--slots', '2'], { MOCK_KEY: 'sk-wrong' });
+  expect(pick(await rig.trials(), 'score', 'worker')).toEqual(Array(4).fill([1, right.id]));
+  expect(rig.scheduler.stderr).not.toContain('is paused');
+});
+
+test('when every worker has a wrong key the run gives up, and a retry with a right one gives scores', async () => {
+  const project = new Project().suite({ name: 't', prompt: 't', checks: { any: () => true } });
+  await project.provider(({ headers }) => (headers.authorization.includes(KEY) ? { text: 'done' } : { status: 401 }));
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  const wrong = await Promise.all([1, 2].map(() => rig.startWorker(['--slots', '1'], { MOCK_KEY: 'sk-wrong' })));
+  expect(await project.json(`run s -m o/m -n 3 --server ${rig.server}`)).toMatchObject({ errors: 3 });
+
+  await Promise.all(wrong.map((worker) => worker.kill('SIGTERM')));
+  await rig.startWorker();
+  expect(await project.json(`resume --retry-errors --server ${rig.server}`)).toMatchObject({ passed: 3 });
+});
+
+test('Redis is reached over TLS, and its password is in no log or message', async () => {
+  const { project } = await answering(['t']);
+  const [key, cert, port] = [join(project.dir, 'key.pem'), join(project.dir, 'cert.pem'), await freePort()];
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'pipe' });
+  const tls = ['--tls-port', String(port), '--tls-key-file', key, '--tls-cert-file', cert, '--tls-auth-clients', 'no'];
+  const rig = await rigFor(project, tls);
+  const url = `rediss://:${PASSWORD}@localhost:${port}`;
+  const env = { NODE_EXTRA_CA_CERTS: cert, EVALFARM_LOG: 'debug' };
+  const worker = await rig.startWorker(['--redis', url], env);
+  const ran = await project.cli(`run s -m o/m --redis ${url}`, { ...env, MOCK_KEY: '' });
+  expect(ran.stdout).toContain('total=1 passed=1');
+  const [{ run, trial }] = await project.trials();
+  expect(worker.logs).toContainEqual(expect.objectContaining({ run, trial, worker: worker.id, status: 'scored' }));
+
+  const refusals = [
+    [url, 'self-signed certificate'],
+    [`redis://:${PASSWORD}x@127.0.0.1:${rig.redisPort}`, 'WRONGPASS'],
+    [`redis://127.0.0.1:${rig.redisPort}`, 'NOAUTH'],
+    [`redis://:${PASSWORD}@127.0.0.1:${await freePort()}`, 'ECONNREFUSED'],
+    [`redis://:${PASSWORD}/x@127.0.0.1`, 'Percent-encode'],
+    [`redis://:${PASSWORD}%@127.0.0.1:${rig.redisPort}`, 'cannot be used'],
+    [`http://:${PASSWORD}@127.0.0.1`, 'expected redis://'],
+  ];
+  for (const [bad, cause] of refusals) {
+    const { code, stderr } = await project.cli(`scheduler --listen 0 --redis ${bad}`);
+    expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
+    expect(stderr).not.toContain(PASSWORD);
+  }
+  await rig.redis.kill();
+  await worker.says('Redis does not answer');
+  await rig.startRedis();
+  await worker.says('Redis answers again');
+  expect(worker.stderr + ran.stdout + ran.stderr).not.toContain(PASSWORD);
+});
+
+test.each(['worker', 'scheduler --listen 0', 'run s -m o/m'])('%s refuses a Redis that evicts', async (command) => {
+  const { project } = await answering(['t']);
+  const rig = await rigFor(project, ['--maxmemory-policy', 'allkeys-lru']);
+  expect(await project.cli(`${command} --redis ${rig.redisUrl()}`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('maxmemory-policy allkeys-lru'),
+  });
+});

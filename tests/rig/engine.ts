@@ -1,0 +1,71 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import { hashOf, productPath } from '@evalfarm/shared';
+import { asRoot, Started, waitFor } from './process.ts';
+
+export const run = promisify(execFile);
+
+/** The tag of the image that scripts/setup built. */
+export function defaultImage(): string {
+  return `evalfarm-sandbox:${hashOf(readFileSync(productPath('docker/sandbox.Dockerfile'))).slice(0, 12)}`;
+}
+
+/** The ids that `docker ps -a` gives. Without a host, on the machine's engine. */
+export async function containers(filters: string[], host?: string): Promise<string[]> {
+  const args = [...(host ? ['-H', host] : []), 'ps', '-aq', ...filters.flatMap((filter) => ['--filter', filter])];
+  return (await run('docker', args)).stdout.split('\n').filter(Boolean);
+}
+
+/** A second Docker engine, which shares nothing with the machine's and may be stopped. */
+export class OwnEngine {
+  private readonly folder = mkdtempSync(join(tmpdir(), 'engine-'));
+  readonly host = `unix://${this.folder}/sock`;
+  private daemon: Started | undefined;
+
+  /** With a copy of the default image. */
+  static async create(): Promise<OwnEngine> {
+    const engine = new OwnEngine();
+    await engine.start();
+    await run('sh', ['-c', 'docker save "$1" | docker -H "$2" load', 'sh', defaultImage(), engine.host]);
+    return engine;
+  }
+
+  async start(): Promise<void> {
+    const { folder, host } = this;
+    const settings = {
+      hosts: [host],
+      group: String(process.getgid?.()),
+      'data-root': `${folder}/data`,
+      'exec-root': `${folder}/run`,
+      pidfile: `${folder}/pid`,
+      'containerd-namespace': basename(folder),
+      'containerd-plugin-namespace': `${basename(folder)}-plugins`,
+      'shutdown-timeout': 1,
+      // It leaves the machine's network alone.
+      bridge: 'none',
+      ...Object.fromEntries(['iptables', 'ip6tables', 'ip-forward', 'ip-masq'].map((name) => [name, false])),
+    };
+    writeFileSync(`${folder}/daemon.json`, JSON.stringify(settings));
+    // In a network namespace of its own, since an engine without a bridge removes the docker0 that it finds.
+    const command = asRoot('unshare', '--net', 'dockerd', '--config-file', `${folder}/daemon.json`);
+    this.daemon = new Started(...command, { env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` } });
+    await this.daemon.says('API listen on');
+    await waitFor(() => this.docker('version').catch(() => false));
+  }
+
+  async stop(): Promise<void> {
+    await this.daemon?.kill('SIGTERM');
+  }
+
+  async docker(...args: string[]): Promise<string> {
+    return (await run('docker', ['-H', this.host, ...args])).stdout.trim();
+  }
+
+  async remove(): Promise<void> {
+    await this.stop();
+    await run(...asRoot('rm', '-rf', '--one-file-system', this.folder)).catch(() => {});
+  }
+}

@@ -1,0 +1,46 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+
+/** A network between a client and a port on loopback, which can be cut. */
+export interface Link {
+  port: number;
+  /** As with a pulled cable, nothing gets through and nobody is told. */
+  cut(): void;
+  /** The connections that were open are reset. */
+  mend(): void;
+  close(): void;
+}
+
+export async function linkTo(port: number): Promise<Link> {
+  const sockets = new Set<Socket>();
+  let isCut = false;
+  const server = createServer((client) => {
+    const target = connect(port, '127.0.0.1');
+    for (const [from, to] of [
+      [client, target],
+      [target, client],
+    ] as const) {
+      sockets.add(from);
+      from.on('data', (chunk) => isCut || to.write(chunk)).on('error', () => {});
+      from.on('close', () => sockets.delete(from) && !isCut && to.destroy());
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const reset = (): void => {
+    for (const socket of sockets) socket.destroy();
+  };
+  return {
+    port: (server.address() as AddressInfo).port,
+    cut() {
+      isCut = true;
+    },
+    mend() {
+      reset();
+      isCut = false;
+    },
+    close() {
+      server.close();
+      reset();
+    },
+  };
+}

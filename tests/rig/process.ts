@@ -1,0 +1,85 @@
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const PATIENCE_MS = 300_000;
+
+/** Gives the first value of `condition` that is truthy. */
+export async function waitFor<T>(condition: () => T | Promise<T>, what = String(condition)): Promise<NonNullable<T>> {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  throw new Error(`waited in vain for ${what}`);
+}
+
+/** Below the range of outgoing connections, so that nothing takes it while its server restarts. */
+export async function freePort(): Promise<number> {
+  for (;;) {
+    const port = 15_000 + Math.floor(Math.random() * 15_000);
+    const server = createServer().listen(port, '127.0.0.1');
+    if (!(await once(server, 'listening').catch(() => false))) continue;
+    await once(server.close(), 'close');
+    return port;
+  }
+}
+
+/** An engine and a mount need root. */
+export function asRoot(...command: string[]): [string, string[]] {
+  const [program = '', ...args] = process.getuid?.() === 0 ? command : ['sudo', '-n', ...command];
+  return [program, args];
+}
+
+/** A program that a rig has started. */
+export class Started {
+  stdout = '';
+  stderr = '';
+  /** Its exit code, or null after a signal. */
+  readonly exited: Promise<number | null>;
+  isRunning = true;
+  private readonly child: ChildProcess;
+
+  constructor(program: string, args: string[], options: SpawnOptions = {}) {
+    this.child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+    for (const name of ['stdout', 'stderr'] as const) {
+      this.child[name]?.setEncoding('utf8').on('data', (text) => {
+        this[name] += text;
+      });
+    }
+    this.exited = once(this.child, 'close').then(([code]) => {
+      this.isRunning = false;
+      return code;
+    });
+  }
+
+  get pid(): number {
+    return this.child.pid as number;
+  }
+
+  /** The most that it has had resident. */
+  get peakBytes(): number {
+    return 1024 * Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${this.pid}/status`, 'utf8'))?.[1]);
+  }
+
+  /** Its JSON log lines. */
+  get logs(): Record<string, unknown>[] {
+    return (this.stderr.match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line));
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.child.kill(name);
+  }
+
+  async kill(name: NodeJS.Signals = 'SIGKILL'): Promise<number | null> {
+    this.signal(name);
+    return this.exited;
+  }
+
+  async says(text: string): Promise<void> {
+    const hasSaid = (): boolean => (this.stdout + this.stderr).includes(text);
+    await waitFor(() => hasSaid() || !this.isRunning, `"${text}" from ${this.child.spawnargs.join(' ')}`);
+    if (!hasSaid()) throw new Error(`it exited without saying "${text}": ${this.stdout}${this.stderr}`);
+  }
+}

@@ -1,0 +1,118 @@
+import { copyFileSync, existsSync, mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RunStatus, TrialRecord } from '@evalfarm/scheduler';
+import { CONFIG_FILE, productPath } from '@evalfarm/shared';
+import { run } from './engine.ts';
+import { freePort, Started, waitFor } from './process.ts';
+
+export const PASSWORD = 'redis-3f9a-must-stay-out-of-logs';
+
+type Env = NodeJS.ProcessEnv;
+export type StartedWorker = Started & { id: string };
+
+/** A fleet of real processes on loopback: a Redis, a scheduler and workers. `folder` has the suites and the store. */
+export class Rig {
+  redisPort = 0;
+  serverPort = 0;
+  redis!: Started;
+  scheduler!: Started;
+  private redisSettings: string[] = [];
+  private readonly started: Started[] = [];
+
+  constructor(
+    readonly folder: string,
+    readonly env: Env,
+  ) {}
+
+  get server(): string {
+    return `http://127.0.0.1:${this.serverPort}`;
+  }
+
+  redisUrl(port = this.redisPort): string {
+    return `redis://:${PASSWORD}@127.0.0.1:${port}`;
+  }
+
+  /** Again after a kill, with the same port, files and settings. */
+  async startRedis(settings = this.redisSettings): Promise<void> {
+    this.redisPort ||= await freePort();
+    this.redisSettings = settings;
+    const args = ['--bind', '127.0.0.1', '--port', String(this.redisPort), '--requirepass', PASSWORD];
+    this.redis = this.start('redis-server', [...args, '--dir', this.folder, '--save', '', ...settings]);
+    await this.redis.says('Ready to accept connections');
+  }
+
+  async redisCli(...command: string[]): Promise<string> {
+    const env = { ...process.env, REDISCLI_AUTH: PASSWORD };
+    return (await run('redis-cli', ['-p', String(this.redisPort), ...command], { env })).stdout.trim();
+  }
+
+  async startScheduler(args: string[] = [], env: Env = {}): Promise<Started> {
+    this.serverPort ||= await freePort();
+    this.scheduler = this.cli(
+      ['scheduler', '--redis', this.redisUrl(), '--listen', String(this.serverPort), ...args],
+      env,
+    );
+    await this.scheduler.says('"scheduling"');
+    return this.scheduler;
+  }
+
+  /** In a folder that holds the config and nothing else. `through` is a command that runs it. */
+  async startWorker(args: string[] = [], env: Env = {}, through: string[] = []): Promise<StartedWorker> {
+    const cwd = mkdtempSync(join(this.folder, '.worker-'));
+    if (existsSync(join(this.folder, CONFIG_FILE)))
+      copyFileSync(join(this.folder, CONFIG_FILE), join(cwd, CONFIG_FILE));
+    const [program = '', ...rest] = [...through, process.execPath, productPath('bin/evalfarm'), 'worker', ...args];
+    const worker = this.start(program, rest, { EVALFARM_REDIS: this.redisUrl(), ...env }, cwd);
+    await worker.says('"joined"');
+    return Object.assign(worker, { id: String(worker.logs[0]?.worker) });
+  }
+
+  cli(args: string[], env: Env = {}): Started {
+    return this.start(process.execPath, [productPath('bin/evalfarm'), ...args], env);
+  }
+
+  /** Hands a run to the scheduler, and gives its id. */
+  async submit(args: string): Promise<string> {
+    const submitting = this.cli(['run', ...args.split(' '), '--server', this.server, '--detach', '--json']);
+    if ((await submitting.exited) !== 0) throw new Error(submitting.stderr);
+    return JSON.parse(submitting.stdout).run;
+  }
+
+  async get(path: string): Promise<string> {
+    return (await fetch(this.server + path)).text();
+  }
+
+  async status(run = 'latest'): Promise<RunStatus> {
+    return JSON.parse(await this.get(`/api/runs/${run}/status`));
+  }
+
+  /** Waits for the run to end. */
+  async trials(run = 'latest'): Promise<TrialRecord[]> {
+    let pending = Number.POSITIVE_INFINITY;
+    // Each wait is for progress, so a long run does not use up the patience.
+    for (let status = await this.status(run); status.state === 'running'; pending = status.pending) {
+      status = await waitFor(async () => {
+        const now = await this.status(run);
+        return now.state !== 'running' || now.pending < pending ? now : undefined;
+      }, 'a trial to end');
+    }
+    return (await this.get(`/api/runs/${run}/export`))
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  }
+
+  start(program: string, args: string[], env: Env = {}, cwd = this.folder): Started {
+    const started = new Started(program, args, { cwd, env: { ...this.env, ...env } });
+    this.started.push(started);
+    return started;
+  }
+
+  /** Workers get two signals and a live Redis, so that they take their containers with them. */
+  async close(): Promise<void> {
+    const others = this.started.filter((one) => one !== this.redis);
+    for (const one of others) for (const name of ['SIGCONT', 'SIGTERM', 'SIGINT'] as const) one.signal(name);
+    await Promise.all(others.map(({ exited }) => exited));
+    await this.redis?.kill();
+  }
+}

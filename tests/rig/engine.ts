@@ -42,7 +42,6 @@ export class OwnEngine {
       'exec-root': `${folder}/run`,
       pidfile: `${folder}/pid`,
       'containerd-namespace': basename(folder),
-      'containerd-plugin-namespace': `${basename(folder)}-plugins`,
       'shutdown-timeout': 1,
       // It leaves the machine's network alone.
       bridge: 'none',

@@ -48,8 +48,8 @@ export class OwnEngine {
       ...Object.fromEntries(['iptables', 'ip6tables', 'ip-forward', 'ip-masq'].map((name) => [name, false])),
     };
     writeFileSync(`${folder}/daemon.json`, JSON.stringify(settings));
-    // In a network namespace of its own, since an engine without a bridge removes the docker0 that it finds.
-    const command = asRoot('unshare', '--net', 'dockerd', '--config-file', `${folder}/daemon.json`);
+    // In namespaces of its own: an engine without a bridge removes the docker0 that it finds, and leaves mounts.
+    const command = asRoot('unshare', '--net', '--mount', 'dockerd', '--config-file', `${folder}/daemon.json`);
     this.daemon = new Started(...command, { env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` } });
     await this.daemon.says('API listen on');
     await waitFor(() => this.docker('version').catch(() => false));

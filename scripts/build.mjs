@@ -27,6 +27,8 @@ await Promise.all([
     splitting: true,
     entryPoints: {
       main: 'packages/cli/src/main.ts',
+      api: 'packages/cli/src/api.ts',
+      action: 'packages/cli/src/action/main.ts',
       'local-farm': 'packages/cli/src/local-farm/process.ts',
       'check-thread': 'packages/worker/src/grading/thread.ts',
       ...Object.fromEntries(process.argv.slice(2).map((path) => [basename(path, '.ts'), path])),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, type Run, type RunStatus, ServerDown } from '@evalfarm/scheduler';
-import { printOutcome, type ReportOptions } from './commands/report.ts';
 import { EXIT } from './exit-codes.ts';
+import { type Additions, printOutcome, type ReportOptions } from './outcome.ts';
 import { onStopSignals } from './signals.ts';
 import { Progress } from './view/progress.ts';
 import { describeRun } from './view/report.ts';
@@ -10,7 +10,7 @@ import { printResult, tell } from './view/text.ts';
 const LEAST_POLL_MS = 500;
 
 /** Ends a command that has handed a run to a server: at once with --detach, or else when the run does. */
-export async function follow(client: Client, run: Run, options: ReportOptions): Promise<number> {
+export async function follow(client: Client, run: Run, options: ReportOptions, additions: Additions): Promise<number> {
   const hint = (command: string): string => `evalfarm ${command} ${run.id} --server ${options.server}`;
   const hints = `To see how it goes: ${hint('status')}\nTo stop it: ${hint('cancel')}`;
   const first = await client.summary(run.id);
@@ -28,7 +28,7 @@ export async function follow(client: Client, run: Run, options: ReportOptions): 
     });
     await untilOver(client, run.id, progress);
   }
-  return printOutcome(client, run.id, options);
+  return printOutcome(client, run.id, options, additions);
 }
 
 /** A server that restarts goes on with the run, so it is waited for. */

@@ -11,6 +11,7 @@ import {
   keyPrefix,
   positiveInteger,
   positiveIntegers,
+  share,
 } from './options.ts';
 
 type Loader = () => Promise<{ default(...args: never[]): Promise<number> | number }>;
@@ -70,6 +71,21 @@ function onFarm(parent: Command): Command {
     });
 }
 
+function gated(parent: Command): Command {
+  return parent
+    .addOption(
+      new Option('--min-score <x>', 'exit with 1 if a target scores less')
+        .argParser(share)
+        .conflicts(['detach', 'trend']),
+    )
+    .addOption(
+      new Option('--baseline <run|file>', 'exit with 1 if a target has dropped beyond noise since').conflicts([
+        'detach',
+        'trend',
+      ]),
+    );
+}
+
 function member(parent: Command): Command {
   return parent.addOption(redisOption("the farm's Redis; rediss:// for TLS").makeOptionMandatory()).option(...PREFIX);
 }
@@ -87,7 +103,9 @@ const CONCURRENCY = [
   positiveInteger,
 ] as const;
 
-onFarm(runningTests(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts'))))
+gated(
+  onFarm(runningTests(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts')))),
+)
   .option('-m, --model <provider/name>', 'a model, with settings such as ?temperature=0 (repeatable)', collect)
   .option(
     '-a, --agent <name>',
@@ -103,7 +121,7 @@ onFarm(runningTests(command('run <suite...>', 'run tests × targets × repeats',
   .option('--timeout <duration>', "the agent's time for each prompt, such as 5m, in place of the tests' own")
   .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", positiveInteger);
 
-onFarm(command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts')))
+gated(onFarm(command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))))
   .option(...DETACH)
   .option('--retry-errors', 'also run the trials that ended in an error again')
   .option(...BUDGET)
@@ -134,9 +152,39 @@ served(
   ),
 );
 
-served(command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts')))
+gated(served(command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts'))))
+  .option('--by <what>', 'break it down by suite, tag, test or check')
+  .addOption(
+    new Option('--trend', 'follow targets across runs, and tell flaky tests from regressed').conflicts(['by', 'k']),
+  )
   .option('--k <list>', 'the k of pass@k and pass^k, such as 1,5', positiveIntegers)
   .option('--all', 'list every failed check');
+
+served(
+  command(
+    'compare <a> <b>',
+    'compare two runs, exported files or targets, test by test',
+    () => import('./commands/compare.ts'),
+  ),
+).option('--run <run>', 'whose targets are meant (default: the latest)');
+
+served(
+  command('audit [run]', 'point at likely bugs in the tests themselves', () => import('./commands/audit.ts')),
+).option('--all', 'list every finding');
+
+onFarm(
+  selecting(
+    command(
+      'regrade [run]',
+      "grade a run's stored work again, with no model call",
+      () => import('./commands/regrade.ts'),
+    ),
+  ),
+)
+  .option('--suite <suite>', 'where the tests are now (default: where they were; repeatable)', collect)
+  .option('--allow-network', 'let the tests that ask for it reach any public host')
+  .option(...DETACH)
+  .option(...CONCURRENCY);
 
 served(command('show <trial>', "show a trial's checks, conversation and attempts", () => import('./commands/show.ts')))
   .option('--attempt <n>', 'an earlier attempt, from 1', positiveInteger)
@@ -144,8 +192,14 @@ served(command('show <trial>', "show a trial's checks, conversation and attempts
   .option('--workspace <file>', 'save the final workspace as a .tar.gz');
 
 served(command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts')))
-  .option('--format <name>', 'jsonl', 'jsonl')
-  .option('--out <file>', 'in place of stdout');
+  .option('--format <name>', 'jsonl, csv, junit, markdown or atif', 'jsonl')
+  .option('--out <path>', 'in place of stdout; for atif, a folder or a .jsonl file');
+
+command(
+  'import <path>',
+  "add results from our JSON Lines, a CSV file, or gptme's eval_results",
+  () => import('./commands/import.ts'),
+);
 
 member(command('worker', "run a fleet's trials on this machine", () => import('./commands/worker.ts')))
   .option('--slots <n>', CONCURRENCY[1], positiveInteger)

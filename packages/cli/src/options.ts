@@ -26,6 +26,11 @@ export interface ServerOptions {
   detach?: boolean;
 }
 
+export interface GateOptions {
+  minScore?: number;
+  baseline?: string;
+}
+
 export interface RedisOptions {
   redis?: string;
   prefix?: string;
@@ -60,4 +65,10 @@ export function dollars(text: string): number {
 export function keyPrefix(text: string): string {
   if (!/^[\w.-]{1,64}$/.test(text)) throw new InvalidArgumentError('Expected letters, digits, ".", "_" and "-".');
   return text;
+}
+
+export function share(text: string): number {
+  if (!/^(0?\.\d+|0|1(\.0+)?)$/.test(text.trim()))
+    throw new InvalidArgumentError('Expected a score from 0 to 1, such as 0.8.');
+  return Number(text);
 }

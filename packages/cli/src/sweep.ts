@@ -11,13 +11,9 @@ import {
   summarize,
 } from '@evalfarm/scheduler';
 import { DEFAULT_PREFIX, type FarmAddress, formatDuration, messageOf, newWorkerId } from '@evalfarm/shared';
-import { EXIT } from './exit-codes.ts';
 import { LocalFarm } from './local-farm/local-farm.ts';
 import type { SweepOptions } from './options.ts';
 import { patienceOf } from './places.ts';
-import { onStopSignals } from './signals.ts';
-import { Progress } from './view/progress.ts';
-import { describeRun } from './view/report.ts';
 import { tell } from './view/text.ts';
 
 /** A farm that keeps dying with no trial settled is given up. One deadly trial is an error sooner than that. */
@@ -45,23 +41,19 @@ export class Sweep {
   }
 
   /** Throws if the farm is another's, or has no room for a run's blobs. */
-  async claim(store: Store, blobBytes: number): Promise<void> {
+  async claim(store: Store, blobBytes: number): Promise<Scheduler> {
     if (!this.farm) this.farmLock = store.lockFarm();
-    (await this.schedulerOf(store)).demandRoom(blobBytes);
+    const scheduler = await this.schedulerOf(store);
+    scheduler.demandRoom(blobBytes);
+    return scheduler;
   }
 
-  /** Returns when the run has no pending trial, or after Ctrl-C. */
-  async finish(store: Store, run: Run): Promise<void> {
-    const before = summarize(store, run);
-    tell(describeRun(run, before.total));
-    using progress = new Progress(run, before);
+  /** Returns when the run has no pending trial, or soon after `signal`. */
+  async finish(store: Store, run: Run, progress: RunObserver, signal?: AbortSignal): Promise<void> {
     this.say = (message) => progress.say(message);
     const stop = new AbortController();
-    using _signals = onStopSignals((count) => {
-      if (count > 1) process.exit(EXIT.unscored);
-      progress.say('Stopping. Finished trials are kept. Press Ctrl-C again to leave at once.');
-      stop.abort();
-    });
+    signal?.addEventListener('abort', () => stop.abort());
+    if (signal?.aborted) stop.abort();
     const observer = this.farm ? this.givingUpOnEngine(progress, stop) : progress;
 
     let idleRestarts = 0;
@@ -104,7 +96,7 @@ export class Sweep {
   }
 
   /** A fleet may get another worker at any time. This farm has just the one. */
-  private givingUpOnEngine(progress: Progress, stop: AbortController): RunObserver {
+  private givingUpOnEngine(progress: RunObserver, stop: AbortController): RunObserver {
     let wellAt = performance.now();
     const onActivity = (activity: Activity): void => {
       progress.onActivity(activity);

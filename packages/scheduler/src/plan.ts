@@ -12,6 +12,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
+import { type Definition, definitionOf } from './definition.ts';
 import type { LoadedTest } from './suites/compile.ts';
 import type { LoadedSuites } from './suites/load.ts';
 import type { Target } from './targets/targets.ts';
@@ -22,9 +23,21 @@ export interface PlannedTest {
   tags: string[];
   spec: BlobHash;
   limits: Limits;
+  /** Null where the results were imported without one. */
+  definition: Definition | null;
+}
+
+/** Where a run came from. */
+export interface Origin {
+  /** As they were named, and where. A regrade loads them again. */
+  suites?: { names: string[]; cwd: string };
+  regradeOf?: string;
+  /** The name of the file. */
+  importedFrom?: string;
 }
 
 export interface Layout {
+  origin?: Origin;
   tests: PlannedTest[];
   targets: Target[];
   repeats: number;
@@ -48,7 +61,7 @@ export interface PlanOptions {
   keepProcesses?: boolean;
 }
 
-export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], options: PlanOptions): Plan {
+export function planRun({ tests, blobs, from }: LoadedSuites, targets: Target[], options: PlanOptions): Plan {
   const { repeats, limits } = options;
   const notices = targets.flatMap((target) => leftOut(target, tests));
   const cells = tests.flatMap(({ spec }, test) =>
@@ -72,6 +85,7 @@ export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], optio
       tags,
       spec: needed.addText(JSON.stringify(adjusted(test, options))),
       limits: { ...test.limits, ...limits },
+      definition: definitionOf(spec),
     };
   });
   if (needed.bytes > MAX.runBlobBytes) {
@@ -79,7 +93,7 @@ export function planRun({ tests, blobs }: LoadedSuites, targets: Target[], optio
       `These tests' files take ${formatBytes(needed.bytes)} compressed, and a run holds at most ${formatBytes(MAX.runBlobBytes)}. Split it with --test or --tag.`,
     );
   }
-  return { tests: planned, targets, repeats, cells, blobs: needed, notices };
+  return { origin: { suites: from }, tests: planned, targets, repeats, cells, blobs: needed, notices };
 }
 
 export function demandFewTrials(trials: number): void {

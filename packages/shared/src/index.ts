@@ -4,6 +4,7 @@ export { CASE_CHECKS } from './authoring/cases.ts';
 export type * from './authoring/types.ts';
 export * from './blob.ts';
 export * from './config.ts';
+export * from './display.ts';
 export * from './errors.ts';
 export * from './fleet.ts';
 export * from './format-checks/data.ts';

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { adapterSchema } from './adapter.ts';
 import { limitsSchema } from './limits.ts';
 import { modelSpecSchema } from './model.ts';
+import { sourceSchema } from './result.ts';
 
 export const DEFAULT_WORKDIR = '/workspace';
 export const DEFAULT_USER = '1000';
@@ -86,6 +87,8 @@ export const agentSpecSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('builtin') }),
   z.object({ kind: z.literal('nop') }),
   z.object({ kind: z.literal('solution'), name: z.string() }),
+  // Of results that were made elsewhere. It cannot be run.
+  z.object({ kind: z.literal('imported'), version: z.string().nullable() }),
   // Here `files` is a blob, and a package's `version` is exact.
   adapterSchema.extend({ kind: z.literal('command') }),
 ]);
@@ -107,5 +110,7 @@ export const jobSchema = z.object({
   agent: agentSpecSchema,
   model: modelSpecSchema.nullable(),
   limits: limitsSchema,
+  /** For a regrade: no agent runs, and this work is graded. */
+  source: sourceSchema.optional(),
 });
 export type TrialJob = z.infer<typeof jobSchema>;

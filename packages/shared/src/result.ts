@@ -7,6 +7,8 @@ export const checkResultSchema = z.object({
   weight: z.number(),
   score: z.number().min(0).max(1),
   reason: z.string().nullable(),
+  /** Of a check that failed: the last output that it looked at. */
+  output: z.string().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
@@ -60,6 +62,15 @@ export const attemptResultSchema = z.object({
   artifactBytes: z.number(),
 });
 export type AttemptResult = z.infer<typeof attemptResultSchema>;
+
+/** What a regrade needs of the attempt that counted. */
+export const sourceSchema = attemptResultSchema
+  .pick({ durationMs: true, waitedMs: true, scripted: true, image: true, trace: true, snapshots: true, usage: true })
+  .extend({
+    /** An error stays one, unless it was a check's. */
+    past: z.union([z.object({ ended: endedSchema }), z.object({ kind: errorKindSchema, message: z.string() })]),
+  });
+export type Source = z.infer<typeof sourceSchema>;
 
 /** For a trial that was settled without running. */
 export function emptyResult(worker: string, limits: Limits, outcome: Outcome): AttemptResult {

@@ -64,6 +64,8 @@ const actSchema = z.object({
   prompt: z.string(),
   answer: z.string(),
   agent: outputSchema,
+  /** How the agent ended. */
+  ended: z.string().optional(),
   run: outputSchema.optional(),
 });
 export type ActRecord = z.infer<typeof actSchema>;

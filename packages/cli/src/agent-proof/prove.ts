@@ -14,6 +14,7 @@ import {
 import { CONFIG_FILE, clip, loadConfig, productPath, protocolSchema, trialId } from '@evalfarm/shared';
 import { startMockProvider } from '@evalfarm/worker/mock';
 import { Sweep } from '../sweep.ts';
+import { finishInTerminal } from '../terminal-sweep.ts';
 import { proofScript, type Sent } from './script.ts';
 
 export interface Finding {
@@ -65,7 +66,7 @@ async function sweepProof(
   await sweep.ready();
   using store = Store.create(join(folder, 'store'));
   const run = createRun(store, plan);
-  await sweep.finish(store, run);
+  await finishInTerminal(sweep, store, run);
   return plan.tests.map((_, index) => trialDetail(store, trialId(run.id, index + 1)).detail);
 }
 

@@ -1,6 +1,7 @@
 import {
   createLogger,
   formatBytes,
+  inert,
   loadConfig,
   messageOf,
   plural,
@@ -12,7 +13,7 @@ import { type Finding, type ProofOptions, proveAgents } from '../agent-proof/pro
 import { EXIT } from '../exit-codes.ts';
 import { startPrivateRedis } from '../local-farm/redis.ts';
 import type { CommonOptions } from '../options.ts';
-import { inert, paint, printResult, table, tell } from '../view/text.ts';
+import { paint, printResult, table, tell } from '../view/text.ts';
 
 /** Tries each part for real, and builds the default image if the engine lacks it. */
 export default async function doctor(options: CommonOptions & ProofOptions): Promise<number> {

@@ -1,4 +1,7 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { exporterOf } from '@evalfarm/scheduler';
 import { UserError } from '@evalfarm/shared';
@@ -25,8 +28,16 @@ export default async function exportRun(id: string | undefined, options: Options
       if (error.code !== 'EPIPE') throw error;
     });
   } else {
-    await pipeline(text, createWriteStream(out));
+    const isFolder = format === 'atif' && !/\.jsonl$/i.test(out);
+    await (isFolder ? writeTrajectories(Readable.from(text), out) : pipeline(text, createWriteStream(out)));
     printResult(options, { run: run.id, format, out }, () => `Wrote run ${run.id} to ${out}`);
   }
   return EXIT.ok;
+}
+
+/** ATIF's readers take one trajectory a file. */
+async function writeTrajectories(lines: Readable, folder: string): Promise<void> {
+  mkdirSync(folder, { recursive: true });
+  for await (const line of createInterface(lines))
+    writeFileSync(join(folder, `${basename(JSON.parse(line).session_id)}.json`), `${line}\n`);
 }

@@ -1,7 +1,8 @@
 import { type LoadedTest, loadSuites, namedSuites, selectTests } from '@evalfarm/scheduler';
+import { inert } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
 import type { CommonOptions, Selection } from '../options.ts';
-import { headed, inert, printResult } from '../view/text.ts';
+import { headed, printResult } from '../view/text.ts';
 
 type Options = CommonOptions & Selection;
 

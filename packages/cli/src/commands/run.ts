@@ -1,55 +1,30 @@
-import {
-  createRun,
-  demandPrices,
-  estimate,
-  loadSuites,
-  type Plan,
-  planRun,
-  resolveTargets,
-  Store,
-  StoreResults,
-  selectTests,
-} from '@evalfarm/scheduler';
-import { durationMs, type Limits, loadConfig, parseInput, resolveModel } from '@evalfarm/shared';
+import { createRun, estimate, type Plan, Store, StoreResults } from '@evalfarm/scheduler';
 import { EXIT } from '../exit-codes.ts';
 import { follow } from '../follow.ts';
-import type { Permissions, Selection } from '../options.ts';
+import { Gates } from '../gates.ts';
+import { printOutcome, type ReportOptions } from '../outcome.ts';
 import { clientOf, patienceOf } from '../places.ts';
+import { demandKeys, type PlanningOptions, planFrom } from '../planning.ts';
 import { Sweep } from '../sweep.ts';
+import { finishInTerminal } from '../terminal-sweep.ts';
 import { renderPlan } from '../view/plan.ts';
 import { printResult, tell } from '../view/text.ts';
-import { printOutcome, type ReportOptions } from './report.ts';
 
-interface Options extends ReportOptions, Selection, Permissions {
-  model?: string[];
-  agent?: string[];
-  repeats: number;
-  timeout?: string;
-  maxTurns?: number;
-  budget?: number;
+interface Options extends ReportOptions, PlanningOptions {
   dryRun?: boolean;
 }
 
 export default async function run(suites: string[], options: Options): Promise<number> {
-  const { agent: agents = [], model: models = [], budget } = options;
-  const config = loadConfig(process.cwd());
-  const { tests, blobs } = await loadSuites(suites, process.cwd());
-  const { targets, notices } = await resolveTargets({ agents, models }, config, process.env, blobs);
-  const plan = planRun({ tests: selectTests(tests, options), blobs }, targets, {
-    ...options,
-    limits: overrides(options),
-  });
-  const capped = plan.tests.find(({ limits }) => limits.maxCostUsd);
-  if (budget || capped) await demandPrices(targets, budget ? '--budget' : `The cost limit of the test ${capped?.name}`);
-  for (const notice of [...notices, ...plan.notices]) tell(notice);
+  const { budget } = options;
+  const plan = await planFrom(suites, options, process.cwd());
+  for (const notice of plan.notices) tell(notice);
+  const gates = await Gates.of(plan, options);
   if (options.dryRun) return printPlan(plan, options);
   if (options.server) {
     const client = clientOf(options.server);
-    return follow(client, await client.submit(plan, { budget, patienceMs: patienceOf(options) }), options);
+    return follow(client, await client.submit(plan, { budget, patienceMs: patienceOf(options) }), options, { gates });
   }
-  // In a fleet, only the workers need the keys.
-  for (const { modelSpec } of options.redis ? [] : targets)
-    if (modelSpec) resolveModel(modelSpec.id, config, process.env);
+  if (!options.redis) demandKeys(plan.targets, process.cwd());
 
   await using sweep = new Sweep(options);
   await sweep.ready();
@@ -57,15 +32,8 @@ export default async function run(suites: string[], options: Options): Promise<n
   await sweep.claim(store, plan.blobs.bytes);
   const created = createRun(store, plan, budget);
   using _lock = store.lockRun(created.id);
-  await sweep.finish(store, created);
-  return await printOutcome(new StoreResults(store), created.id, options);
-}
-
-function overrides({ timeout, maxTurns }: Options): Partial<Limits> {
-  return {
-    ...(timeout === undefined ? {} : { timeoutMs: parseInput(durationMs, timeout, '--timeout') }),
-    ...(maxTurns === undefined ? {} : { maxTurns }),
-  };
+  await finishInTerminal(sweep, store, created);
+  return await printOutcome(new StoreResults(store), created.id, options, { gates });
 }
 
 function printPlan(plan: Plan, options: Options): number {

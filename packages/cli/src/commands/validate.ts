@@ -12,6 +12,7 @@ import {
 import { EXIT } from '../exit-codes.ts';
 import type { CommonOptions, Permissions, Selection } from '../options.ts';
 import { Sweep } from '../sweep.ts';
+import { finishInTerminal } from '../terminal-sweep.ts';
 import { printResult } from '../view/text.ts';
 import { renderValidation } from '../view/validation.ts';
 
@@ -50,6 +51,6 @@ async function prove(suites: LoadedSuites, options: Options): Promise<{ run: str
   using store = Store.create(options.store);
   const run = createRun(store, plan);
   using _lock = store.lockRun(run.id);
-  await sweep.finish(store, run);
+  await finishInTerminal(sweep, store, run);
   return { run: run.id, tests: await judgeValidation(store, run, suites.tests, options.strict ?? false) };
 }

@@ -1,6 +1,6 @@
 import type { TargetEstimate } from '@evalfarm/scheduler';
-import { plural } from '@evalfarm/shared';
-import { formatCost, headed, targetName } from './text.ts';
+import { formatCost, plural, targetName } from '@evalfarm/shared';
+import { headed } from './text.ts';
 
 export interface PlanView {
   tests: string[];

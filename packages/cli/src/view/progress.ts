@@ -1,7 +1,7 @@
 import type { Activity, Recorded, Run, RunObserver, RunStatus, RunSummary } from '@evalfarm/scheduler';
-import { formatDuration } from '@evalfarm/shared';
+import { formatDuration, formatScore, inert, oneLine, targetName } from '@evalfarm/shared';
 import { createLogUpdate } from 'log-update';
-import { formatEta, formatScore, inert, oneLine, table, targetName, tell, waitLine } from './text.ts';
+import { formatEta, table, tell, waitLine } from './text.ts';
 
 const BAR_WIDTH = 24;
 const REDRAW_MS = 200;

@@ -1,6 +1,15 @@
-import type { Problem, Run, RunSummary, Tally, TargetSummary } from '@evalfarm/scheduler';
-import { plural } from '@evalfarm/shared';
-import { formatCost, formatScore, headed, indent, inert, oneLine, paint, targetName } from './text.ts';
+import {
+  type BreakdownRow,
+  leaderboard,
+  leaderboardNotes,
+  type Problem,
+  type Run,
+  type RunSummary,
+  type TargetSummary,
+  targetLabel,
+} from '@evalfarm/scheduler';
+import { formatCost, formatInterval, formatScore, inert, oneLine, plural, targetName } from '@evalfarm/shared';
+import { headed, indent, paint } from './text.ts';
 
 export interface ReportView {
   run: Run;
@@ -9,12 +18,15 @@ export interface ReportView {
   problems: Problem[][];
   /** The command that resumes this run. */
   resume: string;
-  /** Adds columns for pass@k and pass^k. */
+  /** The k of the columns for pass@k and pass^k. Default: the number of repeats. */
   k?: number[];
+  /** In place of the tags and the problems. */
+  breakdown?: { by: string; rows: BreakdownRow[] };
+  /** More sections, before the last line. */
+  extras: string[];
   all?: boolean;
 }
 
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 const PROBLEMS_PER_TARGET = 30;
 
 export function describeRun({ id, tests, targets, repeats }: Run, trials: number): string {
@@ -24,66 +36,36 @@ export function describeRun({ id, tests, targets, repeats }: Run, trials: number
 }
 
 export function renderReport(view: ReportView): string {
-  const { run, summary, problems, all } = view;
-  const sections = [
-    paint('bold', describeRun(run, summary.total)),
-    scoreTable(view),
+  const { run, summary, problems, all, breakdown, extras, k = run.repeats > 1 ? [run.repeats] : [] } = view;
+  const { header, rows } = leaderboard(summary, k);
+  const details = (): string[] => [
     tagTable(summary.targets),
     ...summary.targets.map((target, position) => problemList(target, problems[position] ?? [], all)),
+  ];
+  const sections = [
+    paint('bold', describeRun(run, summary.total)),
+    headed(header, rows),
+    ...(breakdown ? [breakdownTable(breakdown.by, breakdown.rows)] : details()),
+    ...extras,
     footnotes(view),
     totalsLine(summary),
   ];
   return sections.filter(Boolean).join('\n\n');
 }
 
-function label(target: TargetSummary): string {
-  return targetName(target) + (target.scripted ? ' (scripted)' : target.baseline ? ' (baseline)' : '');
-}
-
-function interval({ interval }: Pick<Tally, 'interval'>): string {
-  return interval ? interval.map((bound) => bound.toFixed(2)).join('–') : '-';
-}
-
-function scoreTable({ summary, k = [] }: ReportView): string {
-  const columns: [string, (target: TargetSummary) => string][] = [
-    ['target', label],
-    ['score', ({ score }) => paint('bold', formatScore(score))],
-    ['95% interval', interval],
-    ['passed', ({ passed, failed }) => `${passed}/${passed + failed}`],
-  ];
-  if (hasUnevenTests(summary)) {
-    columns.push([
-      `on ${plural(summary.sharedTests, 'shared test')}`,
-      ({ shared }) => (shared ? `${formatScore(shared.score)} (${interval(shared)})` : '-'),
-    ]);
-  }
-  for (const one of k) {
-    columns.push([`pass@${one}`, ({ passAtK }) => formatScore(passAtK[one] ?? null)]);
-    columns.push([`pass^${one}`, ({ passHatK }) => formatScore(passHatK[one] ?? null)]);
-  }
-  if (summary.errors > 0) {
-    columns.push(['errors', ({ errors }) => String(errors)]);
-    columns.push(['if errors were 0', (target) => formatScore(target.scoreWithErrorsAsZero)]);
-  }
-  if (summary.cancelled > 0) columns.push(['cancelled', ({ cancelled }) => String(cancelled)]);
-  if (summary.pending > 0) columns.push(['pending', ({ pending }) => String(pending)]);
-  if (summary.targets.some(({ model }) => model)) {
-    columns.push([
-      'tokens in/out',
-      ({ model, usage }) =>
-        model ? `${COMPACT.format(usage.inputTokens)}/${COMPACT.format(usage.outputTokens)}` : '-',
-    ]);
-    columns.push(['cost', ({ model, costUsd }) => (model ? formatCost(costUsd) : '-')]);
-  }
-  const rankOf = ({ shared }: TargetSummary): number => shared?.rank ?? summary.targets.length + 1;
+function breakdownTable(by: string, rows: BreakdownRow[]): string {
+  const title = ({ test, name }: BreakdownRow): string => oneLine(test === undefined ? name : `${test}: ${name}`);
+  const hasIntervals = rows.some(({ interval }) => interval);
   return headed(
-    columns.map(([title]) => title),
-    summary.targets.toSorted((a, b) => rankOf(a) - rankOf(b)).map((target) => columns.map(([, cell]) => cell(target))),
+    [by, 'target', 'score', ...(hasIntervals ? ['95% interval'] : []), 'passed'],
+    rows.map((row, index) => [
+      index > 0 && title(row) === title(rows[index - 1] as BreakdownRow) ? '' : title(row),
+      targetName(row),
+      formatScore(row.score),
+      ...(hasIntervals ? [formatInterval(row.interval)] : []),
+      `${row.passed}/${row.passed + row.failed}`,
+    ]),
   );
-}
-
-function hasUnevenTests({ targets, sharedTests }: RunSummary): boolean {
-  return targets.some(({ scoredTests }) => scoredTests > sharedTests);
 }
 
 function tagTable(targets: TargetSummary[]): string {
@@ -91,10 +73,10 @@ function tagTable(targets: TargetSummary[]): string {
     Object.entries(target.tags)
       .sort(([a], [b]) => a.localeCompare(b))
       .map(([tag, tally], index) => [
-        index === 0 ? label(target) : '',
+        index === 0 ? targetLabel(target) : '',
         inert(tag),
         formatScore(tally.score),
-        interval(tally),
+        formatInterval(tally.interval),
         `${tally.passed}/${tally.passed + tally.failed}`,
       ]),
   );
@@ -113,7 +95,7 @@ function problemList(target: TargetSummary, problems: Problem[], all: boolean | 
     return test === shown[index - 1]?.test ? line : [`${inert(test)}  ${paint('dim', trial)}`, line];
   });
   if (shown.length < sorted.length) lines.push(`… and ${sorted.length - shown.length} more: evalfarm report --all`);
-  return `${paint('bold', label(target))}\n${indent(lines.join('\n'), 2)}`;
+  return `${paint('bold', targetLabel(target))}\n${indent(lines.join('\n'), 2)}`;
 }
 
 function problemLine({ kind, name, count, reason }: Problem): string {
@@ -131,13 +113,12 @@ export function howToFinish({ pending, cancelled, budgetUsd, costUsd }: RunSumma
   return `${cause}${plural(pending + cancelled, 'trial')} ${pending > 0 ? 'to go' : 'cancelled'}. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
 }
 
-function footnotes({ summary, resume }: ReportView): string {
-  const { targets, failed, errors, pending, cancelled } = summary;
+function footnotes({ run, summary, resume }: ReportView): string {
+  if (run.origin.importedFrom)
+    return [...leaderboardNotes(summary), `Imported from ${inert(run.origin.importedFrom)}.`].join('\n');
+  const { failed, errors, pending, cancelled } = summary;
   return [
-    hasUnevenTests(summary) &&
-      'The targets have scores on different tests, so they are ranked only on those that they share.',
-    targets.some(({ scripted }) => scripted) &&
-      'A scripted target was answered by the mock provider. Its score says nothing about a model.',
+    ...leaderboardNotes(summary),
     failed + errors > 0 && 'To look into a trial: evalfarm show <trial>',
     errors > 0 &&
       `Errors are not the agent's fault, and are outside the score. To retry them: ${resume} --retry-errors`,

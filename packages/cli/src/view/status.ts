@@ -1,5 +1,6 @@
 import type { FarmView, RunStatus, Status } from '@evalfarm/scheduler';
-import { formatCost, formatEta, headed, oneLine, targetName, waitLine } from './text.ts';
+import { formatCost, oneLine, targetName } from '@evalfarm/shared';
+import { formatEta, headed, waitLine } from './text.ts';
 
 export function renderStatus(status: Status): string {
   const head = status.run === null ? ['There are no runs yet.'] : runSections(status);

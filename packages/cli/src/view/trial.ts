@@ -3,13 +3,18 @@ import {
   type ActRecord,
   clip,
   formatBytes,
+  formatCost,
   formatDuration,
+  formatScore,
+  inert,
   type Outcome,
+  oneLine,
   plural,
   type Turn,
+  targetName,
   type Usage,
 } from '@evalfarm/shared';
-import { formatCost, formatScore, indent, inert, oneLine, paint, table, targetName } from './text.ts';
+import { indent, paint, table } from './text.ts';
 
 type Quote = (title: string, text: string | undefined) => string[];
 
@@ -37,7 +42,7 @@ function tokens({ inputTokens, outputTokens, cacheReadTokens, estimated }: Usage
 
 function facts(trial: TrialDetail): string {
   const { limits, usage, error, ended, durationMs, waitedMs } = trial;
-  const limitTexts = [
+  const limitTexts = limits && [
     formatDuration(limits.timeoutMs),
     plural(limits.maxTurns, 'turn'),
     `${formatBytes(limits.memoryBytes)} memory`,
@@ -50,7 +55,7 @@ function facts(trial: TrialDetail): string {
     ['test', `${trial.suite}/${trial.test}, repeat ${trial.repeat}`],
     ['target', targetName(trial) + (trial.scripted ? ' (scripted: the mock provider answered)' : '')],
     ['status', trial.status],
-    ['score', ended && `${formatScore(trial.score)}, ${trial.passed ? 'passed' : 'failed'}`],
+    ['score', trial.score !== null && `${formatScore(trial.score)}, ${trial.passed ? 'passed' : 'failed'}`],
     ['ended', ended],
     ['error', error && `${error.kind}: ${error.message}`],
     ...trial.notes.map((note): [string, string] => ['note', note]),
@@ -66,19 +71,20 @@ function facts(trial: TrialDetail): string {
         usage &&
         `${plural(trial.turns ?? 0, 'turn')}, ${tokens(usage)}, cost ${formatCost(trial.costUsd)}`,
     ],
-    ['limits', limitTexts.join(', ')],
+    ['limits', limitTexts?.join(', ') ?? null],
   ];
   return table(rows.flatMap(([title, value]) => (value ? [[paint('dim', title), inert(value)]] : [])));
 }
 
 function checks({ checks }: TrialDetail): string {
   return checks
-    .map(({ name, score, weight, reason }) => {
+    .map(({ name, score, weight, reason, output }) => {
+      const lines = [reason, output && !reason?.includes(output) && `output: ${output}`].filter(Boolean).join('\n');
       const mark = score === 1 ? paint('green', '✓') : paint('red', '✗');
       const remarks = [score > 0 && score < 1 && formatScore(score), weight === 0 && 'guard']
         .filter(Boolean)
         .join(', ');
-      return `${mark} ${inert(name)}${remarks ? ` (${remarks})` : ''}${reason ? `\n${indent(inert(reason), 4)}` : ''}`;
+      return `${mark} ${inert(name)}${remarks ? ` (${remarks})` : ''}${lines ? `\n${indent(inert(lines), 4)}` : ''}`;
     })
     .join('\n');
 }

@@ -1,6 +1,6 @@
 import type { SolutionRow, TestValidation } from '@evalfarm/scheduler';
-import { plural } from '@evalfarm/shared';
-import { formatScore, headed, indent, inert, oneLine, paint } from './text.ts';
+import { formatScore, inert, oneLine, plural } from '@evalfarm/shared';
+import { headed, indent, paint } from './text.ts';
 
 const EXPECTATIONS = { pass: 'right', fail: 'wrong', zero: 'nothing' };
 

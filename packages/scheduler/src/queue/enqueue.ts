@@ -3,7 +3,8 @@ import type { Queue } from 'bullmq';
 import type { PlannedTest } from '../plan.ts';
 import { LOSSES_BEFORE_ALONE } from '../store/record.ts';
 import type { Run } from '../store/runs.ts';
-import type { TrialRow } from '../store/trials.ts';
+import type { Store } from '../store/store.ts';
+import { sourceOf, type TrialRow } from '../store/trials.ts';
 import type { Target } from '../targets/targets.ts';
 import { jobIdOf, type Queues } from './queues.ts';
 
@@ -17,6 +18,7 @@ export class Enqueuer {
   private readonly lastPriority = new Map<string, number>();
 
   constructor(
+    private readonly store: Store,
     private readonly queues: Queues,
     private readonly run: Run,
   ) {}
@@ -62,6 +64,7 @@ export class Enqueuer {
       agent,
       model,
       limits,
+      source: this.run.origin.regradeOf ? sourceOf(this.store, id) : undefined,
     };
     return { name: 'trial', data, opts: { jobId: jobIdOf(trial), priority, delay: RETRY_DELAYS_MS[failures] } };
   }

@@ -45,7 +45,7 @@ export class Feeder {
     private readonly queues: Queues,
     private readonly run: Run,
   ) {
-    this.enqueuer = new Enqueuer(queues, run);
+    this.enqueuer = new Enqueuer(store, queues, run);
   }
 
   /** Starts over from the store, and from the trials that have a job in Redis now. */

@@ -1,3 +1,4 @@
+import { BlobSet, MiB } from '@evalfarm/shared';
 import { planBlobBytes, planBlobHashes, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { spentUsd } from '../store/trials.ts';
@@ -5,6 +6,7 @@ import openRunScript from './open-run.lua?raw';
 import type { Queues } from './queues.ts';
 import type { Room } from './room.ts';
 
+const BATCH_BYTES = MiB;
 /** Attempts that are being stopped still add their spend to it. */
 const CLOSED_STATE_MS = 10 * 60_000;
 
@@ -23,8 +25,18 @@ export async function publishRun(store: Store, queues: Queues, run: Run, room: R
   const args = [run.id, bytes, run.budgetUsd ?? '', spent.toFixed(12)];
   await redis.eval(openRunScript, 2, keys.runState(run.id), keys.runs, ...args);
   const present = new Set(await redis.hkeys(keys.runBlobs(run.id)));
-  for (const hash of planBlobHashes(store, run.id))
-    if (!present.has(hash)) await redis.hset(keys.runBlobs(run.id), hash, store.blob(hash) as Buffer);
+  const batch = new BlobSet();
+  let batchBytes = 0;
+  for (const hash of planBlobHashes(store, run.id).filter((one) => !present.has(one))) {
+    const blob = store.blob(hash) as Buffer;
+    batch.set(hash, blob);
+    batchBytes += blob.length;
+    if (batchBytes < BATCH_BYTES) continue;
+    await redis.hset(keys.runBlobs(run.id), batch);
+    batch.clear();
+    batchBytes = 0;
+  }
+  if (batch.size > 0) await redis.hset(keys.runBlobs(run.id), batch);
   await redis.sadd(
     keys.queues,
     run.targets.map(({ modelSpec }) => queues.of(modelSpec?.id ?? null).name),

@@ -25,6 +25,6 @@ export function demandRoom(room: Room, blobBytes: number): void {
   if (blobBytes <= room.blobs) return;
   throw new UserError(
     `The run's files take ${formatBytes(blobBytes)} compressed, and Redis has room for ${formatBytes(room.blobs)}, ` +
-      'a quarter of its maxmemory. Raise that, or split the run with --test or --tag.',
+      `a quarter of its maxmemory and at most ${formatBytes(MAX.runBlobBytes)}. Raise that, or split the run with --test or --tag.`,
   );
 }

@@ -1,6 +1,6 @@
 import type { Plan } from '../plan.ts';
+import { mean, sum } from '../statistics/scores.ts';
 import type { Store } from '../store/store.ts';
-import { mean, sum } from './statistics.ts';
 
 export interface TargetEstimate {
   agent: string;
@@ -21,6 +21,7 @@ const EARLIER_COSTS = `
   JOIN trials ON trials.run = targets.run AND trials.target = targets.position
   JOIN tests ON tests.run = trials.run AND tests.position = trials.test
   WHERE targets.agent = ? AND targets.model = ? AND trials.status = 'scored' AND trials.cost_usd IS NOT NULL
+    AND targets.model_spec IS NOT NULL  -- a regrade calls no model
   GROUP BY tests.name`;
 
 /** What a plan would cost, going by what the same targets spent on the same tests. */

@@ -1,6 +1,6 @@
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { trialsOf } from '../store/trials.ts';
+import { setbacksOf } from '../store/trials.ts';
 
 /** Something that went wrong in one or more trials of a target. The reason is that of the first. */
 export interface Problem {
@@ -17,21 +17,21 @@ export interface Problem {
 /** For each of the run's targets, by position. */
 export function problemsOf(store: Store, run: Run): Problem[][] {
   const byTarget = run.targets.map(() => new Map<string, Problem>());
-  for (const { id, result, test: position, target } of trialsOf(store, run.id, 'unpassed')) {
+  for (const { id, test: position, target, ended, checks = [], error, notes } of setbacksOf(store, run.id)) {
+    const problems = byTarget[target] as Map<string, Problem>;
     const add = (kind: Problem['kind'], test: string | null, name: string, reason: string | null): void => {
-      const key = JSON.stringify([kind, test, name, kind === 'error' ? reason?.slice(0, 60) : '']);
-      const problem = byTarget[target]?.get(key) ?? { kind, test, name, reason, count: 0, trial: id };
-      byTarget[target]?.set(key, { ...problem, count: problem.count + 1 });
+      const key = kind === 'error' ? `${name} ${reason?.slice(0, 60)}` : `${position} ${kind} ${name}`;
+      const known = problems.get(key);
+      if (known) known.count++;
+      else problems.set(key, { kind, test, name, reason, count: 1, trial: id });
     };
-    if (!result || result.outcome.status === 'cut-off') continue;
-    const { outcome, notes } = result;
-    if (outcome.status === 'error') {
-      add('error', null, outcome.kind, outcome.message);
+    if (error) {
+      add('error', null, error.kind, error.message);
       continue;
     }
     const test = run.tests[position]?.name ?? '';
-    if (outcome.ended !== 'end_turn' || notes.length > 0) add('ended', test, outcome.ended, notes.join('; ') || null);
-    for (const { name, score, reason } of outcome.checks) if (score < 1) add('check', test, name, reason);
+    if (ended && (ended !== 'end_turn' || notes.length > 0)) add('ended', test, ended, notes.join('; ') || null);
+    for (const { name, score, reason } of checks) if (score < 1) add('check', test, name, reason);
   }
   return byTarget.map((problems) => [...problems.values()]);
 }

@@ -1,13 +1,16 @@
 import { UserError } from '@evalfarm/shared';
+import { type TargetTrend, trend } from '../analysis/trend.ts';
+import { exporterOf } from '../export/index.ts';
 import type { FarmView } from '../queue/survey.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { cancelRun } from '../store/wishes.ts';
-import { exporterOf } from './export.ts';
+import { type BreakdownRow, breakdown } from './breakdown.ts';
 import { type Problem, problemsOf } from './problems.ts';
 import { type RunStatus, runStatus } from './status.ts';
 import { type RunSummary, summarize } from './summary.ts';
 import { type TrialDetail, trialDetail } from './trial-detail.ts';
+import { recordsOf, type TrialRecord } from './trial-record.ts';
 
 /** A server that has no run yet still has workers. */
 export type Status = RunStatus | (FarmView & { run: null });
@@ -18,6 +21,11 @@ export interface Results {
   status(run?: string): Promise<Status>;
   summary(run: string, ks?: number[]): Promise<RunSummary>;
   problems(run: string): Promise<Problem[][]>;
+  /** By `suite`, `tag`, `test` or `check`. */
+  breakdown(run: string, by: string): Promise<BreakdownRow[]>;
+  /** No `run` means all targets. */
+  trend(run?: string): Promise<TargetTrend[]>;
+  trials(run: string): AsyncIterable<TrialRecord>;
   export(run: string, format: string): Promise<Iterable<string> | AsyncIterable<Uint8Array>>;
   /** Gives the number of trials that it cancels. */
   cancel(run: string): Promise<number>;
@@ -43,6 +51,18 @@ export class StoreResults implements Results {
 
   async problems(run: string): Promise<Problem[][]> {
     return problemsOf(this.store, findRun(this.store, run));
+  }
+
+  async breakdown(run: string, by: string): Promise<BreakdownRow[]> {
+    return breakdown(this.store, findRun(this.store, run), by);
+  }
+
+  async trend(run?: string): Promise<TargetTrend[]> {
+    return trend(this.store, run === undefined ? undefined : findRun(this.store, run));
+  }
+
+  async *trials(run: string): AsyncGenerator<TrialRecord> {
+    yield* recordsOf(this.store, findRun(this.store, run));
   }
 
   async export(run: string, format: string): Promise<Iterable<string>> {

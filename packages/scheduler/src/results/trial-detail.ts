@@ -1,4 +1,4 @@
-import { blobJson, type Trace, traceSchema, trialId, UserError } from '@evalfarm/shared';
+import { type AttemptResult, blobJson, type Trace, traceSchema, trialId, UserError } from '@evalfarm/shared';
 import { findRun } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { attemptsOf, findTrial, type StoredAttempt } from '../store/trials.ts';
@@ -29,10 +29,14 @@ export function trialDetail(
   const result = attempt
     ? history[attempt - 1]?.result
     : (trial.result ?? history.findLast((one) => one.result)?.result);
-  const blob = store.blob(result?.trace ?? '');
-  const { turns, ...rest } = blob ? traceSchema.parse(blobJson(blob)) : { turns: [], sideCalls: [], acts: [] };
+  const { turns, ...rest } = traceOf(store, result);
   return {
     detail: { ...trialRecord(findRun(store, trial.run), { ...trial, result }), trace: turns, ...rest, history },
     snapshot: () => store.blob(result?.snapshots.at(-1) ?? ''),
   };
+}
+
+export function traceOf(store: Store, result: AttemptResult | undefined): Trace {
+  const blob = store.blob(result?.trace ?? '');
+  return blob ? traceSchema.parse(blobJson(blob)) : { turns: [], sideCalls: [], acts: [] };
 }

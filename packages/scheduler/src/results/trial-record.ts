@@ -1,15 +1,21 @@
 import type { CheckResult, Ended, ErrorKind, Limits, Usage } from '@evalfarm/shared';
+import type { Definition } from '../definition.ts';
 import type { PlannedTest } from '../plan.ts';
 import type { Run } from '../store/runs.ts';
-import type { StoredTrial, TrialStatus } from '../store/trials.ts';
+import type { Store } from '../store/store.ts';
+import { type StoredTrial, type TrialStatus, trialsOf } from '../store/trials.ts';
 import { versionOf } from '../targets/agents.ts';
 
 /** A trial as users get it. Scripts rely on these fields. */
 export interface TrialRecord {
   run: string;
+  /** In ISO 8601. */
+  runStarted: string;
   trial: string;
   suite: string;
   test: string;
+  tags: string[];
+  definition: Definition | null;
   agent: string;
   agentVersion: string | null;
   model: string | null;
@@ -29,7 +35,8 @@ export interface TrialRecord {
   durationMs: number | null;
   waitedMs: number | null;
   notes: string[];
-  limits: Limits;
+  /** Null only if an imported file did not have them. */
+  limits: Limits | null;
   image: string | null;
   scripted: boolean;
 }
@@ -42,9 +49,12 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
   const failed = result?.outcome.status === 'error' ? result.outcome : undefined;
   return {
     run: run.id,
+    runStarted: new Date(run.createdAt).toISOString(),
     trial: trial.id,
     suite: test.suite,
     test: test.name,
+    tags: test.tags,
+    definition: test.definition,
     agent,
     agentVersion: versionOf(spec),
     model,
@@ -66,5 +76,10 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     limits: result?.limits ?? test.limits,
     image: result?.image ?? null,
     scripted,
+    ...(trial.imported && JSON.parse(trial.imported)),
   };
+}
+
+export function* recordsOf(store: Store, run: Run): Generator<TrialRecord> {
+  for (const trial of trialsOf(store, run.id)) yield trialRecord(run, trial);
 }

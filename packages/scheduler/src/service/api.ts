@@ -19,6 +19,7 @@ const querySchema = z.object({
     .transform((text) => text.split(','))
     .pipe(z.array(count))
     .optional(),
+  by: z.string().default('test'),
   format: z.string().default('jsonl'),
 });
 
@@ -57,12 +58,15 @@ export function createApi(service: Service): Hono {
       c.json((await bodyOf(c, z.array(hashSchema))).filter((hash) => !store.hasBlob(hash))),
     )
     .post('/runs', async (c) => c.json(service.submit(await bodyOf(c, submissionSchema)), 201))
+    .post('/runs/:run/regrade', async (c) => c.json(service.regrade(runOf(c), await bodyOf(c, submissionSchema)), 201))
     .post('/runs/:run/resume', async (c) => c.json(await service.resume(runOf(c), await bodyOf(c, resumptionSchema))))
     .post('/runs/:run/cancel', async (c) => c.json({ cancelled: await results.cancel(await idOf(c)) }))
     .get('/runs/:run', async (c) => c.json(await results.run(runOf(c))))
     .get('/runs/:run/status', (c) => c.json(service.status(runOf(c))))
     .get('/runs/:run/summary', async (c) => c.json(await results.summary(await idOf(c), queryOf(c).k)))
     .get('/runs/:run/problems', async (c) => c.json(await results.problems(await idOf(c))))
+    .get('/runs/:run/breakdown', async (c) => c.json(await results.breakdown(await idOf(c), queryOf(c).by)))
+    .get('/trend', async (c) => c.json(await results.trend(c.req.query('run'))))
     .get('/runs/:run/export', async (c) => {
       const text = Readable.from(await results.export(await idOf(c), queryOf(c).format), { objectMode: false });
       return c.body(Readable.toWeb(text) as ReadableStream, 200, { 'content-type': 'application/octet-stream' });

@@ -1,10 +1,16 @@
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { JOB_VERSION, messageOf, tryJson, UserError } from '@evalfarm/shared';
 import pLimit from 'p-limit';
+import type { TargetTrend } from '../analysis/trend.ts';
 import type { Plan } from '../plan.ts';
+import type { Regrade } from '../regrade.ts';
+import type { BreakdownRow } from '../results/breakdown.ts';
 import type { Problem } from '../results/problems.ts';
 import type { Results, Status } from '../results/results.ts';
 import type { RunSummary } from '../results/summary.ts';
 import type { TrialDetail } from '../results/trial-detail.ts';
+import type { TrialRecord } from '../results/trial-record.ts';
 import type { Run } from '../store/runs.ts';
 import { LATEST, type Resumption, type Submission } from './requests.ts';
 
@@ -36,14 +42,13 @@ export class Client implements Results {
     this.base = new URL(`${url.pathname.replace(/\/$/, '')}/api/`, url);
   }
 
-  /** Sends only the blobs that the server lacks. */
-  async submit({ blobs, tests, targets, cells, repeats }: Plan, terms: Resumption): Promise<Run> {
-    const hashes = [...blobs.keys()];
-    await pLimit(UPLOADS_AT_ONCE).map(await this.post<string[]>('blobs/missing', hashes), (hash) =>
-      this.json(`blobs/${hash}`, { method: 'PUT', body: blobs.get(hash) }),
-    );
-    const submission: Submission = { version: JOB_VERSION, ...terms, tests, targets, cells, repeats, blobs: hashes };
-    return this.post('runs', submission);
+  async submit(plan: Plan, terms: Resumption): Promise<Run> {
+    return this.post('runs', await this.sendAhead(plan, terms));
+  }
+
+  /** Of the plan, only the tests are used. */
+  async regrade(run: string, plan: Plan, terms: Resumption): Promise<Regrade> {
+    return this.post(route('runs', run, '/regrade'), await this.sendAhead(plan, terms));
   }
 
   resume(run: string | undefined, resumption: Resumption): Promise<Run> {
@@ -70,6 +75,18 @@ export class Client implements Results {
     return this.json(route('runs', run, '/problems'));
   }
 
+  breakdown(run: string, by: string): Promise<BreakdownRow[]> {
+    return this.json(route('runs', run, '/breakdown', { by }));
+  }
+
+  trend(run?: string): Promise<TargetTrend[]> {
+    return this.json(`trend?${new URLSearchParams(run === undefined ? {} : { run })}`);
+  }
+
+  async *trials(run: string): AsyncGenerator<TrialRecord> {
+    for await (const line of createInterface(Readable.from(await this.export(run, 'jsonl')))) yield JSON.parse(line);
+  }
+
   async export(run: string, format: string): Promise<AsyncIterable<Uint8Array>> {
     return this.stream(await this.request(route('runs', run, '/export', { format })));
   }
@@ -81,6 +98,15 @@ export class Client implements Results {
   async workspace(trial: string, attempt?: number): Promise<Uint8Array> {
     const response = await this.request(route('trials', trial, '/workspace', { attempt }));
     return new Uint8Array(await response.arrayBuffer().catch(this.fail));
+  }
+
+  /** Sends only the blobs that the server lacks. */
+  private async sendAhead({ blobs, notices: _, ...layout }: Plan, terms: Resumption): Promise<Submission> {
+    const hashes = [...blobs.keys()];
+    await pLimit(UPLOADS_AT_ONCE).map(await this.post<string[]>('blobs/missing', hashes), (hash) =>
+      this.json(`blobs/${hash}`, { method: 'PUT', body: blobs.get(hash) }),
+    );
+    return { version: JOB_VERSION, ...terms, ...layout, blobs: hashes };
   }
 
   private post<Reply>(path: string, body: unknown): Promise<Reply> {

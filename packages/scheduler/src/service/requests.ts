@@ -1,5 +1,6 @@
 import { agentSpecSchema, JOB_VERSION, limitsSchema, modelSpecSchema } from '@evalfarm/shared';
 import { z } from 'zod';
+import { definitionSchema } from '../definition.ts';
 
 /** Stands for the latest run in a route. */
 export const LATEST = 'latest';
@@ -16,6 +17,7 @@ export const submissionSchema = z
   .object({
     version: z.int().max(JOB_VERSION, 'is newer than the server knows; upgrade evalfarm there'),
     ...terms,
+    origin: z.object({ suites: z.object({ names: z.array(z.string()), cwd: z.string() }).optional() }).optional(),
     tests: z.array(
       z.object({
         suite: z.string(),
@@ -23,6 +25,7 @@ export const submissionSchema = z
         tags: z.array(z.string()),
         spec: hashSchema,
         limits: limitsSchema,
+        definition: definitionSchema.nullable().default(null),
       }),
     ),
     targets: z.array(

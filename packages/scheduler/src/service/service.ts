@@ -1,7 +1,8 @@
-import { type Logger, messageOf, UserError } from '@evalfarm/shared';
+import { type BlobHash, type Logger, messageOf, UserError } from '@evalfarm/shared';
 import { demandFewTrials } from '../plan.ts';
 import type { RunObserver } from '../queue/run-driver.ts';
 import type { Scheduler } from '../queue/scheduler.ts';
+import { insertRegrade, type Regrade } from '../regrade.ts';
 import type { Status } from '../results/results.ts';
 import { runStatus } from '../results/status.ts';
 import { findRun, insertRun, planBlobBytes, type Run } from '../store/runs.ts';
@@ -43,21 +44,20 @@ export class Service {
   }
 
   submit(submission: Submission): Run {
-    const { store } = this;
-    const { tests, cells, blobs, budget, patienceMs } = submission;
-    demandFewTrials(
-      Math.max(
-        submission.repeats,
-        cells.reduce((sum, { repeats }) => sum + repeats, 0),
-      ),
-    );
-    const needed = [...blobs, ...tests.map(({ spec }) => spec)];
-    return store.transaction(() => {
-      const missing = needed.find((hash) => !store.hasBlob(hash));
-      if (missing) throw new UserError(`The server lacks the blob ${missing}, which "gc" may have removed. Try again.`);
-      const run = insertRun(store, submission, needed, budget);
+    const { cells, budget, patienceMs } = submission;
+    demandFewTrials(cells.reduce((sum, { repeats }) => sum + repeats, 0));
+    return this.store.transaction(() => {
+      const run = insertRun(this.store, submission, this.blobsOf(submission), budget);
       this.accept(run.id, patienceMs);
       return run;
+    });
+  }
+
+  regrade(id: string | undefined, submission: Submission): Regrade {
+    return this.store.transaction(() => {
+      const regrade = insertRegrade(this.store, findRun(this.store, id), submission, this.blobsOf(submission));
+      this.accept(regrade.run.id, submission.patienceMs);
+      return regrade;
     });
   }
 
@@ -68,7 +68,7 @@ export class Service {
     // Throws if another process drives it.
     if (!this.locks.has(run.id)) store.lockRun(run.id)[Symbol.dispose]();
     store.transaction(() => {
-      reopenRun(store, run.id, resumption);
+      reopenRun(store, run, resumption);
       this.accept(run.id, resumption.patienceMs);
     });
     return findRun(store, run.id);
@@ -83,6 +83,13 @@ export class Service {
     const trouble = status.state === 'running' && this.trouble();
     const waits = trouble ? [{ model: null, reason: `the scheduler, since ${trouble}`, paused: false }] : status.waits;
     return { ...status, waits, workers, queues };
+  }
+
+  private blobsOf({ blobs, tests }: Submission): BlobHash[] {
+    const needed = [...blobs, ...tests.map(({ spec }) => spec)];
+    const missing = needed.find((hash) => !this.store.hasBlob(hash));
+    if (missing) throw new UserError(`The server lacks the blob ${missing}, which "gc" may have removed. Try again.`);
+    return needed;
   }
 
   private accept(run: string, patienceMs: number): void {

@@ -102,6 +102,22 @@ export const MIGRATIONS: string[] = [
 
   CREATE INDEX plan_blobs_by_hash ON plan_blobs (hash);  -- removing a blob looks here
   `,
+  `
+  ALTER TABLE runs ADD COLUMN origin TEXT;       -- JSON: an Origin
+  ALTER TABLE tests ADD COLUMN definition TEXT;  -- JSON: a Definition
+
+  ALTER TABLE trials ADD COLUMN duration_ms REAL;  -- these two of the attempt that counts
+  ALTER TABLE trials ADD COLUMN turns INTEGER;
+  UPDATE trials SET (duration_ms, turns) =
+    (SELECT result ->> 'durationMs', result ->> 'turns' FROM attempts WHERE id = trials.attempt)
+  WHERE status = 'scored';
+
+  CREATE TABLE given (                   -- what a trial was created with
+    trial TEXT PRIMARY KEY REFERENCES trials (id),
+    source TEXT,                         -- JSON: for a regrade, the Source to grade
+    record TEXT                          -- JSON: for an import, fields of its TrialRecord
+  ) STRICT;
+  `,
 ];
 
 /** Brings a store up to date, all or nothing. */

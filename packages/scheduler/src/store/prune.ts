@@ -10,6 +10,7 @@ const ATTEMPTS_OF_RUN = 'SELECT a.id FROM trials t JOIN attempts a ON a.trial = 
 const REMOVE_RUN = [
   `DELETE FROM calls WHERE attempt IN (${ATTEMPTS_OF_RUN})`,
   `DELETE FROM attempts WHERE id IN (${ATTEMPTS_OF_RUN})`,
+  'DELETE FROM given WHERE trial IN (SELECT id FROM trials WHERE run = @run)',
   ...['trials', 'tests', 'targets', 'plan_blobs'].map((table) => `DELETE FROM ${table} WHERE run = @run`),
   'DELETE FROM runs WHERE id = @run',
 ];

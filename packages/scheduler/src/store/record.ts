@@ -93,10 +93,13 @@ function recordResult(store: Store, trial: TrialRow, round: number, result: Atte
   if (outcome.status === 'cut-off') return { effect: 'cut-off', trial: nextRound(store, trial), result };
   if (outcome.status === 'error' && outcome.retryable && failures + 1 < MAX_ROUNDS)
     return { effect: 'retry', trial: nextRound(store, { ...trial, failures: failures + 1 }), result };
-  const [score, passed] = outcome.status === 'scored' ? [outcome.score, Number(outcome.passed)] : [null, null];
+  const figures =
+    outcome.status === 'scored'
+      ? [outcome.score, Number(outcome.passed), result.durationMs, result.turns]
+      : Array(4).fill(null);
   store
-    .sql('UPDATE trials SET status = ?, attempt = ?, score = ?, passed = ? WHERE id = ?')
-    .run(outcome.status, attempt, score, passed, id);
+    .sql('UPDATE trials SET status = ?, attempt = ?, score = ?, passed = ?, duration_ms = ?, turns = ? WHERE id = ?')
+    .run(outcome.status, attempt, ...figures, id);
   return { effect: 'settled', trial: { ...trial, status: outcome.status }, result };
 }
 

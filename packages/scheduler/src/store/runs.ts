@@ -4,12 +4,12 @@ import {
   limitsSchema,
   modelSpecSchema,
   newRunId,
-  trialId,
   UserError,
   unknownName,
 } from '@evalfarm/shared';
-import type { Layout, Plan, PlannedTest } from '../plan.ts';
+import type { Layout, Origin, Plan, PlannedTest } from '../plan.ts';
 import type { Target } from '../targets/targets.ts';
+import { RunWriter } from './run-writer.ts';
 import type { Store } from './store.ts';
 
 export interface Run {
@@ -17,6 +17,7 @@ export interface Run {
   createdAt: number;
   repeats: number;
   budgetUsd: number | null;
+  origin: Origin;
   tests: PlannedTest[];
   /** `scripted` is set once the mock provider has answered for a target. */
   targets: (Target & { scripted: boolean })[];
@@ -34,41 +35,37 @@ export function createRun(store: Store, plan: Plan, budgetUsd?: number): Run {
  * Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly.
  */
 export function insertRun(store: Store, plan: Layout, blobs: BlobHash[], budgetUsd?: number): Run {
-  const id = newRunId();
-  store.transaction(() => {
-    store
-      .sql('INSERT INTO runs (id, created_at, repeats, budget_usd) VALUES (?, ?, ?, ?)')
-      .run(id, Date.now(), plan.repeats, budgetUsd ?? null);
-    for (const hash of new Set(blobs)) store.sql('INSERT INTO plan_blobs VALUES (?, ?)').run(id, hash);
-    for (const [position, { suite, name, tags, spec, limits }] of plan.tests.entries()) {
-      store
-        .sql('INSERT INTO tests VALUES (?, ?, ?, ?, ?, ?, ?)')
-        .run(id, position, suite, name, JSON.stringify(tags), spec, JSON.stringify(limits));
+  return store.transaction(() => {
+    const writer = new RunWriter(store, { id: newRunId(), createdAt: Date.now(), budgetUsd, origin: plan.origin });
+    writer.addBlobs(blobs);
+    for (const test of plan.tests) writer.addTest(test);
+    for (const target of plan.targets) writer.addTarget(target);
+    for (let repeat = 1, cells = plan.cells; cells.length > 0; repeat++) {
+      for (const { test, target } of cells) writer.addTrial(test, target, repeat);
+      cells = cells.filter(({ repeats }) => repeats > repeat);
     }
-    for (const [position, { agent, model, spec, modelSpec }] of plan.targets.entries()) {
-      store
-        .sql('INSERT INTO targets (run, position, agent, model, spec, model_spec) VALUES (?, ?, ?, ?, ?, ?)')
-        .run(id, position, agent, model, JSON.stringify(spec), modelSpec && JSON.stringify(modelSpec));
-    }
-    const insert = store.sql('INSERT INTO trials (id, run, number, test, target, repeat) VALUES (?, ?, ?, ?, ?, ?)');
-    let number = 0;
-    for (let repeat = 1; repeat <= plan.repeats; repeat++) {
-      for (const { test, target, repeats } of plan.cells) {
-        if (repeat <= repeats) insert.run(trialId(id, ++number), id, number, test, target, repeat);
-      }
-    }
+    return findRun(store, writer.id);
   });
-  return findRun(store, id);
+}
+
+export function hasRun(store: Store, id: string): boolean {
+  return store.sql('SELECT 1 FROM runs WHERE id = ?').get(id) !== undefined;
 }
 
 /** Without an id, the latest. */
 export function findRun(store: Store, id?: string): Run {
   const row = store
-    .sql<Omit<Run, 'tests' | 'targets'>>(
-      'SELECT id, created_at AS createdAt, repeats, budget_usd AS budgetUsd FROM runs WHERE id = coalesce(?, id) ORDER BY rowid DESC LIMIT 1',
+    .sql<Omit<Run, 'tests' | 'targets' | 'origin'> & { origin: string | null }>(
+      'SELECT id, created_at AS createdAt, repeats, budget_usd AS budgetUsd, origin FROM runs WHERE id = coalesce(?, id) ORDER BY rowid DESC LIMIT 1',
     )
     .get(id ?? null);
-  if (row) return { ...row, tests: testsOf(store, row.id), targets: targetsOf(store, row.id) };
+  if (row)
+    return {
+      ...row,
+      origin: JSON.parse(row.origin ?? '{}'),
+      tests: testsOf(store, row.id),
+      targets: targetsOf(store, row.id),
+    };
   if (id === undefined) throw new UserError(`There are no runs in ${store.folder}. Start one with "evalfarm run".`);
   const latest = store.sql<{ id: string }>('SELECT id FROM runs ORDER BY rowid DESC').all();
   throw unknownName(
@@ -81,10 +78,15 @@ export function findRun(store: Store, id?: string): Run {
 function testsOf(store: Store, run: string): PlannedTest[] {
   return store
     .sql<Record<keyof PlannedTest, string>>(
-      'SELECT suite, name, tags, spec, limits FROM tests WHERE run = ? ORDER BY position',
+      'SELECT suite, name, tags, spec, limits, definition FROM tests WHERE run = ? ORDER BY position',
     )
     .all(run)
-    .map((row) => ({ ...row, tags: JSON.parse(row.tags), limits: limitsSchema.parse(JSON.parse(row.limits)) }));
+    .map((row) => ({
+      ...row,
+      tags: JSON.parse(row.tags),
+      definition: JSON.parse(row.definition),
+      limits: limitsSchema.parse(JSON.parse(row.limits)),
+    }));
 }
 
 function targetsOf(store: Store, run: string): Run['targets'] {

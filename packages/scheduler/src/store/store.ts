@@ -65,6 +65,18 @@ export class Store {
     return this.db.transaction(work).immediate();
   }
 
+  /** For a process that does nothing else with the store meanwhile. */
+  async longTransaction<T>(work: () => Promise<T>): Promise<T> {
+    this.db.exec('BEGIN IMMEDIATE');
+    try {
+      const result = await work();
+      this.db.exec('COMMIT');
+      return result;
+    } finally {
+      if (this.db.inTransaction) this.db.exec('ROLLBACK');
+    }
+  }
+
   putBlobs(blobs: Iterable<[BlobHash, Buffer]>): void {
     for (const [hash, bytes] of blobs) this.sql('INSERT OR IGNORE INTO blobs VALUES (?, ?)').run(hash, bytes);
   }

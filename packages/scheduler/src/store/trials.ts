@@ -1,4 +1,13 @@
-import { type AttemptResult, attemptResultSchema, type Usage, UserError } from '@evalfarm/shared';
+import {
+  type AttemptResult,
+  attemptResultSchema,
+  type CheckResult,
+  type Ended,
+  type ErrorKind,
+  type Source,
+  type Usage,
+  UserError,
+} from '@evalfarm/shared';
 import type { Store } from './store.ts';
 
 export type TrialStatus = 'pending' | 'scored' | 'error' | 'cancelled';
@@ -22,6 +31,8 @@ export interface StoredTrial extends TrialRow {
   attempts: number;
   /** Of the attempt that counts. */
   result: AttemptResult | undefined;
+  /** JSON: the fields of an imported trial's record. */
+  imported: string | null;
 }
 
 export interface StoredAttempt {
@@ -36,9 +47,8 @@ const PAGE_SIZE = 1000;
 const COLUMNS =
   't.id, t.run, t.number, t.test, t.target, t.repeat, t.status, t.round, t.failures, t.losses, t.cost_usd AS costUsd';
 const WITH_RESULT = `
-  SELECT ${COLUMNS}, a.result, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts
-  FROM trials t LEFT JOIN attempts a ON a.id = t.attempt`;
-const FILTERS = { all: 'TRUE', unpassed: "(t.status = 'error' OR t.passed = 0)" };
+  SELECT ${COLUMNS}, a.result, g.record AS imported, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts
+  FROM trials t LEFT JOIN attempts a ON a.id = t.attempt LEFT JOIN given g ON g.trial = t.id`;
 
 type WithJson<Row> = Omit<Row, 'result'> & { result: string | null };
 
@@ -49,12 +59,40 @@ function parsed<Row extends { result: string | null }>(
 }
 
 /** Reads in pages, so that memory stays flat and the store is free between them. */
-export function* trialsOf(store: Store, run: string, filter: keyof typeof FILTERS = 'all'): Generator<StoredTrial> {
+export function* trialsOf(store: Store, run: string): Generator<StoredTrial> {
   const query = store.sql<WithJson<StoredTrial>>(
-    `${WITH_RESULT} WHERE t.run = ? AND t.number > ? AND ${FILTERS[filter]} ORDER BY t.number LIMIT ${PAGE_SIZE}`,
+    `${WITH_RESULT} WHERE t.run = ? AND t.number > ? ORDER BY t.number LIMIT ${PAGE_SIZE}`,
   );
   for (let page = query.all(run, 0); page.length > 0; page = query.all(run, page.at(-1)?.number))
     yield* page.map(parsed);
+}
+
+/** What went wrong in a trial, in the shape of its record. */
+export interface Setback extends Pick<TrialRow, 'id' | 'test' | 'target'> {
+  ended?: Ended | null;
+  checks?: CheckResult[];
+  error?: { kind: ErrorKind; message: string } | null;
+  notes: string[];
+}
+
+/** The trials that failed or ended in an error. A report reads them all, so they are trusted as they were stored. */
+export function* setbacksOf(store: Store, run: string): Generator<Setback> {
+  const rows = store.sql<Pick<TrialRow, 'id' | 'test' | 'target'> & { json: string }>(
+    `SELECT t.id, t.test, t.target,
+       coalesce((SELECT result FROM attempts WHERE id = t.attempt), (SELECT record FROM given WHERE trial = t.id)) AS json
+     FROM trials t WHERE t.run = ? AND (t.status = 'error' OR t.passed = 0) ORDER BY t.number`,
+  );
+  for (const { id, test, target, json } of rows.iterate(run)) {
+    const { outcome, notes, ended, checks, error } = JSON.parse(json);
+    if (!outcome) yield { id, test, target, notes, ended, checks, error };
+    else if (outcome.status === 'error') yield { id, test, target, notes, error: outcome };
+    else yield { id, test, target, notes, ended: outcome.ended, checks: outcome.checks };
+  }
+}
+
+export function sourceOf(store: Store, trial: string): Source | undefined {
+  const json = store.sql<{ source: string | null }>('SELECT source FROM given WHERE trial = ?').get(trial)?.source;
+  return json ? JSON.parse(json) : undefined;
 }
 
 export function pendingTrials(
@@ -111,6 +149,11 @@ export interface Cell extends Record<keyof Usage, number> {
   cancelled: number;
   pending: number;
   scoreSum: number;
+  /** Over the scored trials that have them, as imported ones may not. */
+  timed: number;
+  durationMs: number;
+  turnsKnown: number;
+  turns: number;
   costUsd: number | null;
 }
 
@@ -120,6 +163,7 @@ export function cellsOf(store: Store, run: string): Cell[] {
       `SELECT test, target, count(*) AS total, count(score) AS scored, total(passed) AS passed,
          total(status = 'error') AS errors, total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
          total(score) AS scoreSum, iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd,
+         count(duration_ms) AS timed, total(duration_ms) AS durationMs, count(turns) AS turnsKnown, total(turns) AS turns,
          sum(input_tokens) AS inputTokens, sum(output_tokens) AS outputTokens, max(estimated) AS estimated,
          sum(cache_read_tokens) AS cacheReadTokens, sum(cache_write_tokens) AS cacheWriteTokens
        FROM trials WHERE run = ? GROUP BY target, test`,

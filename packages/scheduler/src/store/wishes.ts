@@ -1,4 +1,6 @@
 // What users ask of a run after it is planned. Whichever process drives the run finds it here.
+import { UserError } from '@evalfarm/shared';
+import type { Run } from './runs.ts';
 import type { Store } from './store.ts';
 
 export interface Reopening {
@@ -23,7 +25,8 @@ export function isCancelled(store: Store, run: string): boolean {
 }
 
 /** Makes the cancelled trials pending again, and the errors too if asked. */
-export function reopenRun(store: Store, run: string, { retryErrors = false, budget }: Reopening): void {
+export function reopenRun(store: Store, { id: run, origin }: Run, { retryErrors = false, budget }: Reopening): void {
+  if (origin.importedFrom) throw new UserError(`Run ${run} was imported, without its tests, so it cannot be resumed.`);
   store.transaction(() => {
     store
       .sql('UPDATE runs SET cancelled = 0, budget_usd = coalesce(?, budget_usd) WHERE id = ?')

@@ -8,6 +8,7 @@ import { FORMATS } from './formats/index.ts';
 export interface LoadedSuites {
   tests: LoadedTest[];
   blobs: BlobSet;
+  from?: { names: string[]; cwd: string };
 }
 
 /** Loads suites by name or path, and refuses them all if any is bad. */
@@ -30,7 +31,7 @@ export async function loadSuites(suites: string[], cwd: string): Promise<LoadedS
       byName.set(test.spec.name, test);
     }
   }
-  return { tests: [...byName.values()], blobs };
+  return { tests: [...byName.values()], blobs, from: { names: suites, cwd } };
 }
 
 /** Keeps the tests that match any of the globs and have any of the tags. An empty list asks for nothing. */

@@ -78,5 +78,10 @@ function storeAgentFiles(path: string, blobs: BlobSet, place: string): Promise<B
 }
 
 export function versionOf(agent: AgentSpec): string | null {
-  return (agent.kind === 'command' && agent.version) || null;
+  return ((agent.kind === 'command' || agent.kind === 'imported') && agent.version) || null;
+}
+
+/** One of the tests' own solutions, or `nop`. */
+export function isBaseline(agent: string): boolean {
+  return agent === 'nop' || agent === REFERENCE || agent.startsWith(SOLUTION_PREFIX);
 }

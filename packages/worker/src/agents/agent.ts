@@ -1,3 +1,4 @@
+import { Fault } from '../fault.ts';
 import { AGENT_BIN, AGENT_DIR, RUNTIME, runtimeCommand } from '../guest/layout.ts';
 import type { ExecRequest } from '../guest/relay/protocol.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -33,6 +34,8 @@ export async function prepareAgent(
       return { command: BUILTIN_COMMAND, env };
     case 'nop':
       return undefined;
+    case 'imported':
+      throw new Fault('worker', 'an imported agent cannot be run', false);
     case 'solution': {
       const action = test.solutions.find(({ name }) => name === agent.name)?.steps[stepIndex];
       if (action) await layFiles(action, sandbox, blobs);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ActRecord, type CheckResult, decompress, type StepSpec } from '@evalfarm/shared';
+import { type ActRecord, type CheckResult, decompress, type StepSpec, type Turn } from '@evalfarm/shared';
 import { Fault } from '../fault.ts';
 import { SandboxDied } from '../sandbox/blame.ts';
 import { RelayRefusal } from '../sandbox/relay-client.ts';
@@ -17,7 +17,10 @@ export interface Work {
   stepIndex: number;
   snapshot: Buffer;
   record: ActRecord;
-  agentSite: Site;
+  /** The conversation so far. */
+  turns: Turn[];
+  /** For grading in place. */
+  agentSite?: Site;
 }
 
 const RETRY_DELAYS_MS = [500, 3000, 10_000];
@@ -26,7 +29,7 @@ const ENGINE_PATIENCE_MS = 60_000;
 
 /** The agent's work is paid for, so a fault in grading retries only the grading. */
 export async function grade(attempt: Attempt, work: Work): Promise<CheckResult[]> {
-  if (attempt.test.grading === 'in-place') return gradeIn(work.agentSite, attempt, work);
+  if (attempt.test.grading === 'in-place' && work.agentSite) return gradeIn(work.agentSite, attempt, work);
   for (let tries = 0; ; tries++) {
     try {
       return await gradeFresh(attempt, work);
@@ -48,7 +51,7 @@ async function gradeFresh(attempt: Attempt, work: Work): Promise<CheckResult[]> 
 }
 
 async function gradeIn(site: Site, attempt: Attempt, work: Work): Promise<CheckResult[]> {
-  const { test, blobs, limits, model } = attempt;
+  const { test, blobs, limits } = attempt;
   const { stepIndex, record } = work;
   const { sandbox, proxy } = site;
   proxy?.allow(test.network.grading);
@@ -75,7 +78,7 @@ async function gradeIn(site: Site, attempt: Attempt, work: Work): Promise<CheckR
     exitCode: 0,
     ...record.run,
     answer: record.answer,
-    trace: model?.recorder.calls().turns ?? [],
+    trace: work.turns,
   };
   const results = await runChecks(attempt, sandbox, step, { code, test: test.name, stepIndex, data: step.data, facts });
   // This notes the limits that the graded code hit, and keeps the checks' servers from an agent's next step.
@@ -100,9 +103,9 @@ async function runChecks(
       using session = new CheckSession(thread, assignment, host, limits.checkTimeoutMs);
       for (let check = waiting.shift(); check; check = session.isSpent ? undefined : waiting.shift()) {
         const judgements = await session.run(check.name);
-        for (const { member, score, reason } of judgements) {
+        for (const { member, ...verdict } of judgements) {
           const name = member === undefined ? check.name : check.bare ? member : `${check.name}: ${member}`;
-          results.push({ name, weight: check.weight / judgements.length, score, reason });
+          results.push({ name, weight: check.weight / judgements.length, ...verdict });
         }
       }
     });

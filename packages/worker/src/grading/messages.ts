@@ -32,6 +32,7 @@ export interface Judgement {
   member?: string;
   score: number;
   reason: string | null;
+  output?: string;
 }
 
 export type ToThread = { type: 'check'; name: string } | { type: 'reply'; id: number; value?: unknown; error?: string };

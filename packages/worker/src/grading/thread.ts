@@ -1,9 +1,9 @@
 // Runs check functions, away from the worker's main thread and its environment.
 import { parentPort } from 'node:worker_threads';
-import type { Check, CheckContext, Step, Suite, Test } from '@evalfarm/shared';
+import type { Check, Step, Suite, Test } from '@evalfarm/shared';
 import { type CallHost, createContext } from './context.ts';
 import type { Assignment, FromThread, Judgement, ToThread } from './messages.ts';
-import { BrokenCheck, failure, readGroup, readVerdict } from './verdict.ts';
+import { BrokenCheck, failure, readGroup, readVerdict, withOutput } from './verdict.ts';
 
 let loads = 0;
 
@@ -25,16 +25,19 @@ async function loadChecks({ code, test: name, stepIndex, data }: Assignment): Pr
   }
 }
 
-async function judge(check: Check | undefined, context: CheckContext): Promise<Judgement[]> {
+async function judge(
+  check: Check | undefined,
+  { context, lastSeen }: ReturnType<typeof createContext>,
+): Promise<Judgement[]> {
   if (!check) throw new BrokenCheck('is missing on the worker; a suite must list the same checks each time it loads');
   const isGroup = 'group' in check;
   let value: unknown;
   try {
     value = await (isGroup ? check.group : 'check' in check ? check.check : check)(context);
   } catch (error) {
-    return [failure(reasonOf(error))];
+    return [withOutput(failure(reasonOf(error)), lastSeen())];
   }
-  return isGroup ? readGroup(value) : [readVerdict(value)];
+  return isGroup ? readGroup(value) : [withOutput(readVerdict(value), lastSeen())];
 }
 
 function serve(assignment: Assignment): void {
@@ -47,7 +50,6 @@ function serve(assignment: Assignment): void {
       pending.set(++calls, { resolve, reject });
       send({ type: 'call', id: calls, method, args });
     });
-  const context = createContext(assignment.facts, call as CallHost);
   const checks = loadChecks(assignment);
 
   port.on('message', async (message: ToThread) => {
@@ -58,6 +60,7 @@ function serve(assignment: Assignment): void {
       return;
     }
     try {
+      const context = createContext(assignment.facts, call as CallHost);
       send({ type: 'judged', judgements: await judge((await checks)[message.name], context) });
     } catch (error) {
       send({ type: 'broken', message: reasonOf(error) });

@@ -6,9 +6,16 @@ import type { Judgement } from './messages.ts';
 export class BrokenCheck extends Error {}
 
 const MAX_REASON_CHARS = 2000;
+const MAX_OUTPUT_CHARS = 500;
 
 export function failure(reason: string): Judgement {
   return { score: 0, reason: clip(reason, MAX_REASON_CHARS) };
+}
+
+export function withOutput(judgement: Judgement, output: string): Judgement {
+  return judgement.score < 1 && output.trim()
+    ? { ...judgement, output: clip(output.trim(), MAX_OUTPUT_CHARS) }
+    : judgement;
 }
 
 export function readVerdict(value: unknown): Judgement {

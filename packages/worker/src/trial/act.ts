@@ -49,7 +49,7 @@ export async function act(
   const { stdout, stderr, exitCode } = ran.output;
   // Some agents end with a turn that only calls a tool to say so.
   const answer = lastTurn ? (own.findLast(({ text }) => text.trim())?.text ?? '') : stdout.trim();
-  const record = {
+  const record: ActRecord = {
     step: prompting.stepIndex + 1,
     prompt: prompting.prompt,
     answer,
@@ -64,6 +64,7 @@ export async function act(
     modelEverAnswered: turns.length > 0,
   });
   if (note) evidence.notes.add(note);
+  record.ended = ended;
   return { ended, record };
 }
 

@@ -22,6 +22,7 @@ import type { Throttle } from '../limits/throttle.ts';
 import type { Evidence, Facilities } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
 import { accessModel, type ModelAccess } from './model-access.ts';
+import { regrade, storedTrace } from './regrade.ts';
 import { runTrial } from './trial.ts';
 
 export interface AttemptServices extends Facilities {
@@ -58,6 +59,7 @@ export async function runAttempt(
   const evidence: Evidence = { acts: [], snapshots: [], notes: new Set() };
   const onNote = (note: string): void => void (evidence.notes.size < MAX_NOTES && evidence.notes.add(note));
   let model: ModelAccess | undefined;
+  let stored: Trace | undefined;
   let outcome: Outcome;
   try {
     const blobs = services.blobsOf(job.run);
@@ -81,14 +83,16 @@ export async function runAttempt(
         onNote,
       });
     }
-    outcome = await runTrial({ ...services, job, test, limits, blobs, model, evidence, signal });
+    const attempt = { ...services, job, test, limits, blobs, model, evidence, signal };
+    stored = job.source && (await storedTrace(job.source, blobs));
+    outcome = await (job.source && stored ? regrade(attempt, job.source, stored) : runTrial(attempt));
   } catch (error) {
     if (!(error instanceof Fault) && !signal.aborted)
       services.log.error({ ...ids, run: job.run, stack: (error as Error).stack }, 'attempt failed');
     outcome = outcomeOf(signal.aborted ? error : await sparingTrial(error, services, calls), true);
   }
 
-  const trace: Trace = { ...(model?.recorder.calls() ?? { turns: [], sideCalls: [] }), acts: evidence.acts };
+  const trace: Trace = stored ?? { ...(model?.recorder.calls() ?? { turns: [], sideCalls: [] }), acts: evidence.acts };
   const artifacts = new BlobSet();
   const result: AttemptResult = {
     attempt: ids.attempt,
@@ -107,7 +111,10 @@ export async function runAttempt(
     snapshots: evidence.snapshots.map((snapshot) => artifacts.add(snapshot)),
     artifactBytes: artifacts.bytes,
   };
-  return { result, artifacts };
+  if (!job.source) return { result, artifacts };
+  // The agent's side is as it was, and the store has its snapshots already.
+  const { past: _past, trace: _trace, ...agentsSide } = job.source;
+  return { result: { ...result, ...agentsSide }, artifacts };
 }
 
 /** A sick engine uses up no retry, unless the attempt has cost money: that must stay bounded. */

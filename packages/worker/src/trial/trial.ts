@@ -47,7 +47,8 @@ async function runStep(
     const isTrialOver = isStepOver && (step === test.steps.at(-1) || (ended !== 'end_turn' && !test.combine));
     if (isTrialOver && test.grading === 'fresh') site.sandbox.close();
 
-    const checks = await grade(attempt, { stepIndex, snapshot, record, agentSite: site });
+    const turns = attempt.model?.recorder.calls().turns ?? [];
+    const checks = await grade(attempt, { stepIndex, snapshot, record, turns, agentSite: site });
     if (isTrialOver) site.sandbox.close();
     if (isStepOver || allPassed(checks)) return { ended, checks };
     prompt = feedbackPrompt(checks);

@@ -1,17 +1,20 @@
 import { unknownName } from '@evalfarm/shared';
+import { recordsOf } from '../results/trial-record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { trialsOf } from '../store/trials.ts';
-import { trialRecord } from './trial-record.ts';
+import { atif } from './atif.ts';
+import { csv } from './csv.ts';
+import { junit } from './junit.ts';
+import { markdown } from './markdown.ts';
 
 /** Yields its text piece by piece, so that a run of any size streams. */
 export type Exporter = (store: Store, run: Run) => Iterable<string>;
 
 function* jsonl(store: Store, run: Run): Generator<string> {
-  for (const trial of trialsOf(store, run.id)) yield `${JSON.stringify(trialRecord(run, trial))}\n`;
+  for (const record of recordsOf(store, run)) yield `${JSON.stringify(record)}\n`;
 }
 
-const EXPORTERS = new Map<string, Exporter>([['jsonl', jsonl]]);
+const EXPORTERS = new Map<string, Exporter>(Object.entries({ jsonl, csv, junit, markdown, atif }));
 
 export function exporterOf(format: string): Exporter {
   const exporter = EXPORTERS.get(format);

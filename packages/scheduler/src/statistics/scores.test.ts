@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { passAtK, passHatK, scoreInterval } from './statistics.ts';
+import { passAtK, passHatK, scoreInterval } from './scores.ts';
 
 test('pass@k and pass^k count draws without replacement', () => {
   expect(passAtK(4, 2, 2)).toBeCloseTo(5 / 6, 12);

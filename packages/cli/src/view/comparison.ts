@@ -1,0 +1,66 @@
+import type { Comparison, PairComparison } from '@evalfarm/scheduler';
+import { formatScore, oneLine, plural, targetName } from '@evalfarm/shared';
+import { headed, indent, paint } from './text.ts';
+
+const SHOWN = 30;
+
+function signed(value: number): string {
+  return `${value < -0.005 ? '-' : '+'}${Math.abs(value).toFixed(2)}`;
+}
+
+function capped(lines: string[]): string[] {
+  return lines.length > SHOWN
+    ? [...lines.slice(0, SHOWN), `… and ${lines.length - SHOWN} more; --json has them all`]
+    : lines;
+}
+
+/** `sides` are the two as the user knows them. */
+export function renderComparison({ pairs, unpaired }: Comparison, sides: [string, string]): string {
+  const alone = unpaired.length > 0 ? [`On one side only: ${oneLine(unpaired.map(targetName).join(', '), 400)}`] : [];
+  return [`a is ${oneLine(sides[0])}, and b is ${oneLine(sides[1])}.`, ...pairs.map(renderPair), ...alone].join('\n\n');
+}
+
+function renderPair(pair: PairComparison): string {
+  const { a, b, changed, leftOut } = pair;
+  const title = targetName(a) === targetName(b) ? targetName(a) : `${targetName(a)} against ${targetName(b)}`;
+  const lines = [
+    verdict(pair),
+    leftOut.length > 0 && `Left out, with no score on a side: ${oneLine(leftOut.join(', '), 300)}`,
+    flipTable(pair),
+    changed.length > 0 && paint('yellow', 'These tests are not the same on both sides:'),
+    ...capped(changed.map(({ test, changes }) => `  ${oneLine(test)}: ${changes.join('; ')}`)),
+  ];
+  return `${paint('bold', title)}\n${indent(lines.filter(Boolean).join('\n'), 2)}`;
+}
+
+function verdict({ a, b, tests, difference, interval, p, better }: PairComparison): string {
+  if (difference === null || !interval || p === null) return 'No test has a score on both sides.';
+  return [
+    `a ${formatScore(a.score)}, b ${formatScore(b.score)} on ${plural(tests, 'test')}: ${signed(difference)} (95% interval ${interval.map(signed).join(' to ')}, p = ${p.toPrecision(2)})`,
+    better ? `${better} is better.` : 'The difference could be chance.',
+  ].join('\n');
+}
+
+function flipTable({ flips }: PairComparison, titles = ['a', 'b']): string {
+  if (flips.length === 0) return '';
+  const rows = flips
+    .slice(0, SHOWN)
+    .map(({ test, check, a, b }) => [
+      oneLine(`${test}: ${check}`, 100),
+      `${a.passed}/${a.scored}`,
+      `${b.passed}/${b.scored}`,
+      (b.passed / b.scored < a.passed / a.scored ? b.failedIn : a.failedIn) ?? '',
+    ]);
+  const more = flips.length > SHOWN ? `\n… and ${flips.length - SHOWN} more; --json has them all` : '';
+  return headed(['check that flipped', ...titles, 'a trial that fails it'], rows) + more;
+}
+
+export function renderRegrade({ pairs }: Comparison): string {
+  const changes = pairs
+    .filter(({ flips, difference }) => flips.length > 0 || difference)
+    .map((pair) => {
+      const line = `${targetName(pair.b)}: from ${formatScore(pair.a.score)} to ${formatScore(pair.b.score)}`;
+      return [line, indent(flipTable(pair, ['before', 'now']), 2)].filter(Boolean).join('\n');
+    });
+  return changes.length > 0 ? [paint('bold', 'What changed'), ...changes].join('\n') : 'No score changed.';
+}

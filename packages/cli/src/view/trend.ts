@@ -1,0 +1,36 @@
+import type { TargetTrend } from '@evalfarm/scheduler';
+import { formatInterval, formatScore, oneLine, plural, targetName } from '@evalfarm/shared';
+import { indent, paint, table } from './text.ts';
+
+const BARS = '▁▂▃▄▅▆▇█';
+const SHOWN_RUNS = 40;
+const SHOWN_TESTS = 15;
+
+export function renderTrend(targets: TargetTrend[], all = false): string {
+  if (targets.length === 0) return 'There are no runs.';
+  const legend = 'A bar is a run, and a dot one with no score. "dropped" and "rose" rest on too few trials to be sure.';
+  return [...targets.map((target) => renderTarget(target, all)), legend].join('\n\n');
+}
+
+function renderTarget(target: TargetTrend, all: boolean): string {
+  const { runs, tests, scripted } = target;
+  const bars = runs
+    .slice(-SHOWN_RUNS)
+    .map(({ score }) => (score === null ? '·' : BARS[Math.round(score * (BARS.length - 1))]));
+  const last = runs.findLast(({ score }) => score !== null);
+  const latest = last
+    ? `latest ${formatScore(last.score)} (${formatInterval(last.interval)}) on ${plural(last.scoredTests, 'test')}, ${last.started.slice(0, 10)}`
+    : 'no score';
+  const shown = all ? tests : tests.slice(0, SHOWN_TESTS);
+  const rows = shown.map(({ test, verdict, since, before, after }) => [
+    paint(verdict === 'regressed' ? 'red' : verdict === 'improved' ? 'green' : 'yellow', verdict),
+    oneLine(test, 60),
+    since ? `from ${formatScore(before)} to ${formatScore(after)}, since ${since}` : `${formatScore(after)} on average`,
+  ]);
+  const lines = [
+    `${bars.join('')}  ${plural(runs.length, 'run')}; ${latest}`,
+    table(rows),
+    shown.length < tests.length && `… and ${tests.length - shown.length} more: evalfarm report --trend --all`,
+  ];
+  return `${paint('bold', targetName(target) + (scripted ? ' (scripted)' : ''))}\n${indent(lines.filter(Boolean).join('\n'), 2)}`;
+}

@@ -1,0 +1,90 @@
+import type { Limits } from '@evalfarm/shared';
+import type { Definition } from '../definition.ts';
+import type { TrialRecord } from '../results/trial-record.ts';
+
+export type Trials = Iterable<TrialRecord> | AsyncIterable<TrialRecord>;
+
+export interface TargetName {
+  agent: string;
+  model: string | null;
+}
+
+export interface CheckSample {
+  passed: number;
+  scored: number;
+  /** The first trial that failed it. */
+  failedIn?: string;
+}
+
+export interface TestSample {
+  scores: number[];
+  checks: Map<string, CheckSample>;
+  definition: Definition | null;
+  limits: Limits | null;
+}
+
+/** What comparisons need of one target's trials, whether from a store, a server or a file. */
+export interface Sample extends TargetName {
+  /** Also those with no score. */
+  tests: Map<string, TestSample>;
+}
+
+export function nameOf({ agent, model }: TargetName): string {
+  return model === null ? agent : `${agent} ${model}`;
+}
+
+export async function samplesOf(trials: Trials): Promise<Sample[]> {
+  const samples = new Map<string, Sample>();
+  for await (const { agent, model, trial, test: name, score, checks, definition, limits } of trials) {
+    const key = JSON.stringify([agent, model]);
+    const sample: Sample = samples.get(key) ?? { agent, model, tests: new Map() };
+    const test: TestSample = sample.tests.get(name) ?? { scores: [], checks: new Map(), definition, limits };
+    samples.set(key, sample);
+    sample.tests.set(name, test);
+    if (score === null) continue;
+    // A scored trial has the limits as they were applied.
+    if (test.scores.push(score) === 1) test.limits = limits;
+    for (const one of checks) {
+      const check = test.checks.get(one.name) ?? { passed: 0, scored: 0 };
+      test.checks.set(one.name, check);
+      check.scored++;
+      if (one.score === 1) check.passed++;
+      else check.failedIn ??= trial;
+    }
+  }
+  return [...samples.values()];
+}
+
+/** Each target of `b` with its like in `a`, at any version of its agent. Two lone targets are paired whatever their names. */
+export function pairUp<B extends TargetName>(a: Sample[], b: B[]): [Sample | undefined, B][] {
+  const unpinned = ({ agent, model }: TargetName): string => nameOf({ agent: agent.replace(/@.*/, ''), model });
+  return b.map((one) => [
+    a.length === 1 && b.length === 1
+      ? a[0]
+      : (a.find((other) => nameOf(other) === nameOf(one)) ?? a.find((other) => unpinned(other) === unpinned(one))),
+    one,
+  ]);
+}
+
+/** The tests that have a score on both sides. */
+export function sharedTests(a: Sample, b: Sample): { name: string; a: TestSample; b: TestSample }[] {
+  return [...b.tests].flatMap(([name, inB]) => {
+    const inA = a.tests.get(name);
+    return inA?.scores.length && inB.scores.length ? { name, a: inA, b: inB } : [];
+  });
+}
+
+/** How a test differs between two sides, in words. */
+export function changesBetween(a: TestSample, b: TestSample): string[] {
+  const changes: string[] = [];
+  if (a.definition && b.definition) {
+    if (a.definition.task !== b.definition.task) changes.push('its prompt, starting files or environment');
+    if (a.definition.checks !== b.definition.checks) changes.push('its checks, or the file that holds them');
+  }
+  if (!a.limits || !b.limits) return changes;
+  for (const name of Object.keys({ ...a.limits, ...b.limits }) as (keyof Limits)[]) {
+    const [was, is] = [a.limits[name] ?? 'none', b.limits[name] ?? 'none'];
+    if (was !== is) changes.push(`the limit ${name}, from ${was} to ${is}`);
+  }
+  return changes;
+}

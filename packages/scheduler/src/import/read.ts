@@ -1,0 +1,46 @@
+import { createReadStream, readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { parseInput, tryJson, UserError } from '@evalfarm/shared';
+import { type Imported, importedSchema } from './imported.ts';
+import { readTable } from './table.ts';
+
+const GPTME_FILE = 'eval_results.csv';
+
+/** The trials in one of our exports, a CSV file, or a folder of gptme's results. Each comes with its file. */
+export async function* readResults(path: string): AsyncGenerator<Imported & { file: string }> {
+  let count = 0;
+  for (const file of filesAt(path)) {
+    for await (const trial of /\.(jsonl|ndjson|json)$/i.test(file) ? jsonLines(file) : readTable(file)) {
+      count++;
+      yield { ...trial, file };
+    }
+  }
+  if (count === 0) throw new UserError(`${path} holds no trials.`);
+}
+
+function filesAt(path: string): string[] {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new UserError(`There is no file or folder ${path}.`);
+  if (/\.(tar|tgz|tar\.gz|zip|xlsx?|ods)$/i.test(path))
+    throw new UserError(`${path} cannot be read as it is. Unpack it, or save it as CSV.`);
+  if (!stats.isDirectory()) return [path];
+  const files = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter(
+    (file) => basename(file) === GPTME_FILE,
+  );
+  if (files.length === 0)
+    throw new UserError(`The folder ${path} holds no ${GPTME_FILE}. Name a .csv or .jsonl file itself.`);
+  return files.sort().map((file) => join(path, file));
+}
+
+async function* jsonLines(file: string): AsyncGenerator<Imported> {
+  let number = 0;
+  for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Number.POSITIVE_INFINITY })) {
+    const place = `${file}, line ${++number}`;
+    if (!line.trim()) continue;
+    const value = tryJson(line.trim());
+    if (value === undefined)
+      throw new UserError(`${place} is not valid JSON. Expected what "evalfarm export" writes: a trial a line.`);
+    yield { place, record: parseInput(importedSchema, value, place) };
+  }
+}

@@ -1,0 +1,100 @@
+import {
+  type AttemptResult,
+  type BlobHash,
+  blobJson,
+  newRunId,
+  type Source,
+  type TestSpec,
+  testSpecSchema,
+  UserError,
+} from '@evalfarm/shared';
+import { definitionOf } from './definition.ts';
+import type { Layout, PlannedTest } from './plan.ts';
+import { RunWriter } from './store/run-writer.ts';
+import { findRun, type Run } from './store/runs.ts';
+import type { Store } from './store/store.ts';
+import { trialsOf } from './store/trials.ts';
+
+export interface Regrade {
+  run: Run;
+  leftOut: { test: string; reason: string }[];
+  /** The trials that were pending or cancelled, and so have no work to grade. */
+  unfinished: number;
+}
+
+/**
+ * Plans a run that grades the work of `old` with the tests as they are now, whose blobs are in the store.
+ * Its targets have no model, so its jobs need no key and can make no call.
+ */
+export function insertRegrade(
+  store: Store,
+  old: Run,
+  now: Pick<Layout, 'tests' | 'origin'>,
+  blobs: BlobHash[],
+): Regrade {
+  if (old.origin.importedFrom)
+    throw new UserError(`Run ${old.id} was imported, without its workspaces, so it cannot be regraded.`);
+  return store.transaction(() => {
+    const origin = { suites: now.origin?.suites, regradeOf: old.id };
+    const writer = new RunWriter(store, { id: newRunId(), createdAt: Date.now(), origin });
+    writer.addBlobs(blobs);
+    for (const target of old.targets) writer.addTarget({ ...target, modelSpec: null });
+
+    const byName = new Map(now.tests.map((test) => [test.name, test]));
+    const leftOut: Regrade['leftOut'] = [];
+    const positions = old.tests.map((before) => {
+      const test = byName.get(before.name);
+      const reason = test ? obstacle(store, before, test) : 'it is not among the tests that were loaded';
+      if (reason || !test) return void leftOut.push({ test: before.name, reason: String(reason) });
+      // The agent worked under the old limits.
+      return writer.addTest({ ...test, limits: { ...before.limits, checkTimeoutMs: test.limits.checkTimeoutMs } });
+    });
+
+    let unfinished = 0;
+    for (const { test, target, repeat, result } of trialsOf(store, old.id)) {
+      const position = positions[test];
+      if (position === undefined) continue;
+      const source = result && sourceFrom(result);
+      if (!source) {
+        unfinished++;
+        continue;
+      }
+      writer.addBlobs([...source.snapshots, ...(source.trace ? [source.trace] : [])]);
+      const trial = writer.addTrial(position, target, repeat);
+      store.sql('INSERT INTO given (trial, source) VALUES (?, ?)').run(trial, JSON.stringify(source));
+    }
+    if (writer.trials === 0) {
+      const reasons = leftOut.slice(0, 10).map(({ test, reason }) => `\n  ${test}: ${reason}`);
+      throw new UserError(`Nothing in run ${old.id} can be regraded.${reasons.join('')}`);
+    }
+    return { run: findRun(store, writer.id), leftOut, unfinished };
+  });
+}
+
+function obstacle(store: Store, before: PlannedTest, now: PlannedTest): string | undefined {
+  const specOf = ({ spec }: PlannedTest): TestSpec => testSpecSchema.parse(blobJson(store.blob(spec) as Buffer));
+  const [was, is] = [specOf(before), specOf(now)];
+  if (was.grading === 'in-place' || is.grading === 'in-place')
+    return 'it is graded in place, in a container that is gone';
+  if (was.steps.some(({ maxIterations }) => maxIterations > 1)) return 'its checks were fed back to the agent';
+  if (was.steps.map(({ prompt }) => prompt).join('\0') !== is.steps.map(({ prompt }) => prompt).join('\0'))
+    return 'its prompt changed';
+  if (definitionOf(was).task !== definitionOf(is).task) return 'its starting files or its environment changed';
+  return undefined;
+}
+
+function sourceFrom({
+  outcome,
+  durationMs,
+  waitedMs,
+  scripted,
+  image,
+  trace,
+  snapshots,
+  usage,
+}: AttemptResult): Source | undefined {
+  if (outcome.status === 'cut-off') return undefined;
+  const past =
+    outcome.status === 'scored' ? { ended: outcome.ended } : { kind: outcome.kind, message: outcome.message };
+  return { past, durationMs, waitedMs, scripted, image, trace, snapshots, usage };
+}

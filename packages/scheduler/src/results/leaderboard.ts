@@ -1,0 +1,77 @@
+import { formatCost, formatDuration, formatInterval, formatScore, plural, targetName } from '@evalfarm/shared';
+import type { RunSummary, TargetSummary } from './summary.ts';
+
+type Column = [title: string, isShown: boolean, cell: (target: TargetSummary) => string];
+
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
+
+export function targetLabel(target: TargetSummary): string {
+  return targetName(target) + (target.scripted ? ' (scripted)' : target.baseline ? ' (baseline)' : '');
+}
+
+function hasUnevenTests({ targets, sharedTests }: RunSummary): boolean {
+  return targets.some(({ scoredTests }) => scoredTests > sharedTests);
+}
+
+function place({ shared }: TargetSummary): string {
+  if (!shared) return '-';
+  return shared.tiedWith.length > 0 ? `${shared.rank} (${shared.rankRange.join('–')})` : String(shared.rank);
+}
+
+/** As text, best first, with only the columns that say something. `ks` are those of pass@k and pass^k. */
+export function leaderboard(summary: RunSummary, ks: number[]): { header: string[]; rows: string[][] } {
+  const { targets, errors, cancelled, pending, coverage, usage, meanDurationMs, meanTurns, sharedTests } = summary;
+  const hasModels = targets.some(({ model }) => model);
+  const all: Column[] = [
+    ['rank', targets.length > 1, place],
+    ['target', true, targetLabel],
+    ['score', true, ({ score }) => formatScore(score)],
+    ['95% interval', true, ({ interval }) => formatInterval(interval)],
+    ['passed', true, ({ passed, failed }) => `${passed}/${passed + failed}`],
+    [
+      `on ${plural(sharedTests, 'shared test')}`,
+      hasUnevenTests(summary),
+      ({ shared }) => (shared ? `${formatScore(shared.score)} (${formatInterval(shared.interval)})` : '-'),
+    ],
+    ...ks.flatMap((k): Column[] => [
+      [`pass@${k}`, true, ({ passAtK }) => formatScore(passAtK[k] ?? null)],
+      [`pass^${k}`, true, ({ passHatK }) => formatScore(passHatK[k] ?? null)],
+    ]),
+    ['errors', errors > 0, (target) => String(target.errors)],
+    ['if errors were 0', errors > 0, (target) => formatScore(target.scoreWithErrorsAsZero)],
+    ['cancelled', cancelled > 0, (target) => String(target.cancelled)],
+    ['pending', pending > 0, (target) => String(target.pending)],
+    ['coverage', coverage !== 1, (target) => `${Math.floor(100 * (target.coverage ?? 0))}%`],
+    ['time', meanDurationMs !== null, ({ meanDurationMs: ms }) => (ms === null ? '-' : formatDuration(ms))],
+    ['turns', Boolean(meanTurns), ({ model, meanTurns: turns }) => (model && turns?.toFixed(1)) || '-'],
+    [
+      'tokens in/out',
+      usage.inputTokens > 0,
+      ({ model, usage: own }) =>
+        model ? `${COMPACT.format(own.inputTokens)}/${COMPACT.format(own.outputTokens)}` : '-',
+    ],
+    ['cost', hasModels, ({ model, costUsd }) => (model ? formatCost(costUsd) : '-')],
+  ];
+  const columns = all.filter(([, isShown]) => isShown);
+  const rankOf = ({ shared }: TargetSummary): number => shared?.rank ?? targets.length + 1;
+  return {
+    header: columns.map(([title]) => title),
+    rows: targets.toSorted((a, b) => rankOf(a) - rankOf(b)).map((target) => columns.map(([, , cell]) => cell(target))),
+  };
+}
+
+/** What a reader of the leaderboard must know. */
+export function leaderboardNotes(summary: RunSummary): string[] {
+  const { targets, sharedTests, regradeOf } = summary;
+  return [
+    regradeOf !== null && `This run graded the work of run ${regradeOf} again, and called no model.`,
+    hasUnevenTests(summary) &&
+      (sharedTests > 0
+        ? 'The targets have scores on different tests, so they are ranked only on those that they share.'
+        : 'No test has a score for every target, so they are not ranked. Compare them in pairs.'),
+    targets.some(({ shared }) => shared?.tiedWith.length) &&
+      'A rank with a range cannot be told apart from the others in that range, on these tests.',
+    targets.some(({ scripted }) => scripted) &&
+      'A scripted target was answered by the mock provider. Its score says nothing about a model.',
+  ].filter((note) => note !== false);
+}

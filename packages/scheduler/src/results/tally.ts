@@ -1,0 +1,85 @@
+import type { Usage } from '@evalfarm/shared';
+import { type Interval, mean, scoreInterval } from '../statistics/scores.ts';
+import type { Cell } from '../store/trials.ts';
+
+export interface Tally {
+  total: number;
+  passed: number;
+  failed: number;
+  errors: number;
+  cancelled: number;
+  pending: number;
+  /** Over scored trials. */
+  passRate: number | null;
+  scoredTests: number;
+  /** The mean of each test's mean. */
+  score: number | null;
+  interval: Interval | null;
+  /** The score if each error counted as 0. */
+  scoreWithErrorsAsZero: number | null;
+  /** The share of the trials that have a score. */
+  coverage: number | null;
+  /** For each scored trial. */
+  meanDurationMs: number | null;
+  meanTurns: number | null;
+  /** Null when a call had no known price. */
+  costUsd: number | null;
+  usage: Usage;
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keysOf: (item: Item) => Key[]): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      const group = groups.get(key);
+      if (!group) groups.set(key, [item]);
+      else if (group.at(-1) !== item) group.push(item);
+    }
+  }
+  return groups;
+}
+
+export function tally(cells: Cell[]): Tally {
+  const total = (read: (cell: Cell) => number, among = cells): number =>
+    among.reduce((sum, cell) => sum + read(cell), 0);
+  const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
+  const tests = [...groupBy(cells, ({ test }) => [test]).values()];
+  const testMeans = (countOf: (cell: Cell) => number): number[] =>
+    tests.map((own) => total((cell) => cell.scoreSum, own) / total(countOf, own)).filter((one) => !Number.isNaN(one));
+  const scores = testMeans((cell) => cell.scored);
+  const [all, scored, passed] = [
+    total((cell) => cell.total),
+    total((cell) => cell.scored),
+    total((cell) => cell.passed),
+  ];
+  return {
+    total: all,
+    passed,
+    failed: scored - passed,
+    errors: total((cell) => cell.errors),
+    cancelled: total((cell) => cell.cancelled),
+    pending: total((cell) => cell.pending),
+    passRate: ratio(passed, scored),
+    scoredTests: scores.length,
+    score: mean(scores),
+    interval: scoreInterval(scores),
+    scoreWithErrorsAsZero: mean(testMeans((cell) => cell.scored + cell.errors)),
+    coverage: ratio(scored, all),
+    meanDurationMs: ratio(
+      total((cell) => cell.durationMs),
+      total((cell) => cell.timed),
+    ),
+    meanTurns: ratio(
+      total((cell) => cell.turns),
+      total((cell) => cell.turnsKnown),
+    ),
+    costUsd: cells.some(({ costUsd }) => costUsd === null) ? null : total((cell) => cell.costUsd ?? 0),
+    usage: {
+      inputTokens: total((cell) => cell.inputTokens),
+      outputTokens: total((cell) => cell.outputTokens),
+      cacheReadTokens: total((cell) => cell.cacheReadTokens),
+      cacheWriteTokens: total((cell) => cell.cacheWriteTokens),
+      estimated: cells.some(({ estimated }) => estimated > 0),
+    },
+  };
+}

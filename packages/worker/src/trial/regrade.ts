@@ -1,0 +1,40 @@
+import {
+  type CheckResult,
+  decompress,
+  endedSchema,
+  type Outcome,
+  type Source,
+  type Trace,
+  traceSchema,
+} from '@evalfarm/shared';
+import { Fault } from '../fault.ts';
+import { grade } from '../grading/grade.ts';
+import { scoreTrial } from '../grading/score.ts';
+import type { Attempt } from './attempt.ts';
+import type { RunBlobs } from './blobs.ts';
+
+export async function storedTrace({ trace }: Source, blobs: RunBlobs): Promise<Trace> {
+  if (!trace) return { turns: [], sideCalls: [], acts: [] };
+  return traceSchema.parse(JSON.parse((await decompress(await blobs.bytes(trace))).toString()));
+}
+
+/** Grades an earlier attempt's snapshots, step by step, as `runTrial` did. No agent runs. */
+export async function regrade(attempt: Attempt, { past, snapshots }: Source, trace: Trace): Promise<Outcome> {
+  const { test, blobs } = attempt;
+  const lastEnding = trace.acts.at(-1)?.ended;
+  // A broken check may have kept the agent from its later steps, and then there is no whole work to grade.
+  const isWhole = 'kind' in past && past.kind === 'check' && snapshots.length === test.steps.length;
+  if ('kind' in past && !isWhole) throw new Fault(past.kind, past.message, false);
+  if (snapshots.length === 0 || trace.acts.length < snapshots.length)
+    throw new Fault('worker', 'its workspace or its trace was not kept, so it cannot be regraded', false);
+
+  const graded: CheckResult[][] = [];
+  for (const [stepIndex, hash] of snapshots.entries()) {
+    const record = trace.acts[stepIndex] as Trace['acts'][number];
+    record.run = undefined;
+    const turns = trace.turns.filter(({ step }) => step <= stepIndex + 1);
+    graded.push(await grade(attempt, { stepIndex, snapshot: await blobs.bytes(hash), record, turns }));
+  }
+  const ended = 'ended' in past ? past.ended : endedSchema.catch('end_turn').parse(lastEnding);
+  return { status: 'scored', ended, ...scoreTrial(test, graded) };
+}

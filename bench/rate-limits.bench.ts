@@ -7,10 +7,10 @@ import { ANSWERS_DONE, percent, runScenarios, startWorkers, timeRun } from './ti
 /** Calls in a trial, taken in turn. */
 const LENGTHS = [10, 26, 18, 30, 14, 22];
 const CALLS_PER_TRIAL = LENGTHS.reduce((sum, calls) => sum + calls) / LENGTHS.length;
-const CALLS_PER_SECOND = 20;
+const CALLS_PER_SECOND = 10;
 /** What the mock provider reports for each call. */
 const TOKENS_PER_CALL = 120;
-const REPEATS = 180;
+const REPEATS = 90;
 
 /** A model that says how many calls the trial will take, and then takes them. */
 function working(): MockScript {

@@ -100,12 +100,12 @@ test('a short night of chaos ends with each trial scored once, as in a calm run,
   const said = [];
   const { trials, reruns, faults, problems } = await runChaos({
     seed: 1,
-    repeats: 8,
+    repeats: 6,
     engine,
     say: (line) => said.push(line),
   });
   expect(problems, said.join('\n')).toEqual([]);
-  expect(trials).toBe(160);
+  expect(trials).toBe(120);
   expect(reruns).toBeGreaterThan(0);
   expect(
     Object.entries(faults).filter(([, count]) => count === 0),

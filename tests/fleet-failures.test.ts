@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { asRoot } from './rig/process.ts';
 import { proxyEngine } from './support/engine-proxy.ts';
-import { answering, pick, rigFor, SHORT_LOCK } from './support/fleet.ts';
+import { answering, expire, locksIn, pick, rigFor } from './support/fleet.ts';
 import { commands, containersOf, docker, gate, obeysPrompt, Project, until } from './support/project.ts';
 
 const containersOfWorker = ({ id }) => docker('ps', '-aq', '--filter', `label=evalfarm.worker=${id}`);
@@ -13,14 +13,16 @@ test('kill -9 a worker: its trials rerun, and only its own containers are remove
   const { project, rest, callsFor } = await answering(['t1', 't2', 't3'], ['t1', 't2', 't3']);
   const rig = await rigFor(project);
   await rig.startScheduler();
-  const victim = await rig.startWorker(['--slots', '2', ...SHORT_LOCK]);
+  const victim = await rig.startWorker(['--slots', '2']);
   const run = await rig.submit('s -m o/m');
   await until(() => project.requests.length === 2);
+  const locks = await locksIn(rig);
   const survivor = await rig.startWorker(['--slots', '3']);
   await until(() => callsFor('t3') === 1);
   const survivors = containersOfWorker(survivor);
 
   await victim.kill();
+  await expire(rig, victim, locks);
   await until(() => project.requests.length === 5 && containersOfWorker(victim) === '');
   expect(docker('inspect', '-f', '{{.State.Status}}', survivors)).toBe('running');
   rest.open();
@@ -45,7 +47,7 @@ test('freeze a worker past its lock, then wake it: one result counts', async () 
   });
   const rig = await rigFor(project);
   await rig.startScheduler();
-  const sleeper = await rig.startWorker(SHORT_LOCK);
+  const sleeper = await rig.startWorker(['--lock', '10s']);
   const run = await rig.submit('s --test t -m o/m');
   await until(() => project.requests.length === 1);
   sleeper.signal('SIGSTOP');
@@ -66,17 +68,11 @@ test.each([
   ['the scheduler is killed', async (rig) => [await rig.scheduler.kill(), await rig.startScheduler()]],
   ['Redis is killed, and has kept nothing', async (rig) => [await rig.redis.kill(), await rig.startRedis()]],
   ['Redis is flushed', (rig) => rig.redisCli('flushall')],
-  [
-    'Redis is killed, and comes back as it was before the run',
-    async (rig) => [await rig.redis.kill(), await rig.startRedis()],
-    true,
-  ],
-])('%s: the run finishes, and no committed trial reruns', async (_what, strike, hasOldCopy) => {
+])('%s: the run finishes, and no committed trial reruns', async (_what, strike) => {
   const prices = { models: { 'o/m': { price: { input: 1, output: 10 } } } };
   const { project, rest, callsFor } = await answering(['t1', 't2', 't3', 't4', 't5'], ['t3', 't4', 't5'], prices);
   const rig = await rigFor(project);
   await rig.startScheduler();
-  if (hasOldCopy) await rig.redisCli('save');
   await rig.startWorker(['--slots', '2']);
   const following = rig.cli(['run', 's', '-m', 'o/m', '--budget', '5', '--server', rig.server]);
   await until(async () => callsFor('t4') === 1 && (await rig.status()).passed === 2);
@@ -90,6 +86,61 @@ test.each([
   expect(following.stdout).toMatch(/total=5 passed=5 failed=0 pass_rate=1.00\n$/);
   expect([callsFor('t1'), callsFor('t2')]).toEqual([1, 1]);
   await until(async () => (await rig.redisCli('keys', 'evalfarm:[ab][rl][to]*')) === '');
+});
+
+test('Redis comes back from an old snapshot: a trial that has its score is not run to its end again', async () => {
+  const project = new Project().suite(
+    ...['t1', 't2'].map((name) => ({ name, prompt: name, checks: { any: () => true } })),
+  );
+  await project.provider(() => (project.requests.length > 2 ? new Promise(() => {}) : { text: 'done' }));
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  const run = await rig.submit('s -m o/m');
+  await until(async () => (await rig.redisCli('zcard', 'evalfarm:o%2Fm:prioritized')) === '2');
+  await rig.redisCli('save');
+  await rig.startWorker(['--slots', '1']);
+  await rig.trials();
+
+  // At its worst: the worker is back before the scheduler.
+  await Promise.all([rig.scheduler.kill(), rig.redis.kill()]);
+  await rig.startRedis();
+  await until(() => project.requests.length === 3);
+  await rig.startScheduler();
+  await until(
+    async () => (await rig.redisCli('keys', `evalfarm:o%2Fm:${run}*`)) === '' && containersOf(run).length === 0,
+  );
+  expect(project.requests).toHaveLength(3);
+  expect(pick(await rig.trials(), 'score')).toEqual([[1], [1]]);
+});
+
+test('Redis is away for longer than the locks: the trials under way are kept', async () => {
+  const { project, rest } = await answering(['t1', 't2'], ['t1', 't2']);
+  const rig = await rigFor(project, ['--appendonly', 'yes']);
+  await rig.startScheduler();
+  await rig.startWorker(['--lock', '10s']);
+  await rig.submit('s -m o/m');
+  await until(() => project.requests.length === 2);
+  await rig.redis.kill();
+  const killedAt = Date.now();
+  rest.open();
+  await until(() => Date.now() - killedAt > 10_000);
+  await rig.startRedis();
+  expect(pick(await rig.trials(), 'score', 'attempts')).toEqual(Array(2).fill([1, 1]));
+});
+
+test('a Redis that is full is still emptied into the store', async () => {
+  const { project, rest } = await answering(['t'], ['t']);
+  const rig = await rigFor(project);
+  await Promise.all([rig.startScheduler(), rig.startWorker()]);
+  await rig.submit('s -m o/m');
+  await until(() => project.requests.length === 1);
+  await rig.scheduler.kill();
+  rest.open();
+  await until(async () => (await rig.redisCli('zcard', 'evalfarm:o%2Fm:completed')) === '1');
+  await rig.redisCli('config', 'set', 'maxmemory', '1');
+  await rig.startScheduler();
+  await until(async () => (await rig.status()).passed === 1);
+  expect(await rig.redisCli('keys', 'evalfarm:artifacts:*')).toBe('');
 });
 
 test('one slow trial while another needs a retry: the retry does not wait', async () => {
@@ -191,9 +242,10 @@ describe('a trial that kills each worker that takes it ends as an error, and its
     await rig.submit('s -m o/m');
     let deaths = 0;
     for (;;) {
-      const worker = await rig.startWorker(['--slots', '3', ...SHORT_LOCK]).catch(() => ({ isRunning: false }));
+      const worker = await rig.startWorker(['--slots', '3']).catch(() => ({ isRunning: false }));
       await until(async () => !worker.isRunning || (await rig.status()).state !== 'running');
       if (worker.isRunning || ++deaths > 6) break;
+      await expire(rig, worker);
     }
     expect(deaths).toBe(4);
     expect(await rig.trials()).toMatchObject(expected);
@@ -248,15 +300,11 @@ test('room that a dead worker had reserved is given back', async () => {
   const rig = await rigFor(new Project());
   await rig.startScheduler();
   for (const attempt of ['held', 'dead']) {
-    await rig.redisCli('set', `lock-of-${attempt}`, attempt === 'held' ? 'token' : "another worker's");
+    await rig.redisCli('set', `${attempt}:lock`, attempt === 'held' ? 'token' : "another worker's");
+    await rig.redisCli('hset', attempt, 'data', '{}');
     await rig.redisCli('hset', `evalfarm:artifacts:${attempt}`, 'hash', 'bytes');
     await rig.redisCli('incrby', 'evalfarm:reserved-bytes', '5');
-    await rig.redisCli(
-      'hset',
-      'evalfarm:reservations',
-      attempt,
-      `{"bytes":5,"lock":"lock-of-${attempt}","token":"token"}`,
-    );
+    await rig.redisCli('hset', 'evalfarm:reservations', attempt, `{"bytes":5,"job":"${attempt}","token":"token"}`);
   }
   await until(async () => (await rig.redisCli('get', 'evalfarm:reserved-bytes')) === '5');
   expect(await rig.redisCli('keys', 'evalfarm:artifacts:*')).toBe('evalfarm:artifacts:held');

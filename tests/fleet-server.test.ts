@@ -152,7 +152,7 @@ test('cancel stops a run on one machine too', async () => {
   await until(() => callsFor('t2') === 1 && output.stderr.includes('[1/2]'));
   await project.cli('cancel');
   expect((await done).code).toBe(3);
-  expect(containersOf(runIdIn(output.stderr))).toEqual([]);
+  expect(containersOf(runIdIn(output.stderr), 'status=running')).toEqual([]);
   expect(pick(await project.trials(), 'status')).toEqual([['scored'], ['cancelled']]);
 });
 

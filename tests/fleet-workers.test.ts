@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from './rig/process.ts';
 import { PASSWORD } from './rig/rig.ts';
 import { proxyEngine } from './support/engine-proxy.ts';
-import { answering, pick, rigFor } from './support/fleet.ts';
+import { answering, expire, pick, rigFor } from './support/fleet.ts';
 import { containersOf, KEY, Project, until } from './support/project.ts';
 
 test('SIGTERM drains a worker, and a second signal hands its trials back', async () => {
@@ -23,7 +23,7 @@ test('SIGTERM drains a worker, and a second signal hands its trials back', async
   for (const worker of [patient, hasty]) worker.signal('SIGTERM');
   await until(async () => (await rig.status()).workers.every(({ state }) => state === 'draining'));
   expect(await hasty.kill('SIGTERM')).toBe(0);
-  expect(containersOf(run)).toHaveLength(1);
+  await until(() => containersOf(run).length === 1);
   rest.open();
   expect(await patient.exited).toBe(0);
   await until(async () => (await rig.status()).waits.some(({ reason }) => reason.includes('None has joined')));
@@ -84,7 +84,7 @@ test('a worker that is too old for a job leaves it on the queue, and says why', 
   await connection.sadd('evalfarm:queues', queue.name);
 
   const worker = await rig.startWorker();
-  await worker.says('it is too old: a job has format 99, and it knows 1. Upgrade evalfarm there');
+  await worker.says('it is too old for a job of format 99, and reads format 1');
   await until(async () => (await connection.hget('evalfarm:workers', worker.id)).includes('too old'));
   await until(async () => (await job.getState()) === 'prioritized');
   expect((await queue.getJob(job.id)).attemptsStarted).toBeGreaterThan(0);
@@ -112,6 +112,40 @@ test('a run that no worker can serve says so, and a worker with a wrong key leav
   await rig.startWorker(['--slots', '2'], { MOCK_KEY: 'sk-wrong' });
   expect(pick(await rig.trials(), 'score', 'worker')).toEqual(Array(4).fill([1, right.id]));
   expect(rig.scheduler.stderr).not.toContain('is paused');
+});
+
+test('under a budget, a model that no worker serves does not hold up the others', async () => {
+  const price = { price: { input: 1, output: 1 } };
+  const config = { providers: { far: { apiKeyEnv: 'FAR_KEY' } }, models: { 'o/m': price, 'far/m': price } };
+  const { project } = await answering(['t'], [], config);
+  const rig = await rigFor(project);
+  await Promise.all([rig.startScheduler(), rig.startWorker(['--slots', '1'])]);
+  await rig.submit('s -m o/m -m far/m -n 6 --budget 1');
+  await until(async () => (await rig.status()).passed === 6);
+  expect(pick((await rig.status()).targets, 'pending')).toEqual([[0], [6]]);
+});
+
+test('the pause of an earlier run does not condemn a later one, and the last worker to die leaves its trials waiting', async () => {
+  const { project, callsFor } = await answering(['t'], ['t']);
+  const rig = await rigFor(project);
+  await rig.startScheduler();
+  await rig.redisCli(
+    'hset',
+    'evalfarm:pauses',
+    'o/m',
+    '{"kind":"outage","message":"old","since":0,"hasAnswered":false}',
+  );
+  await rig.submit('s -m o/m --patience 1ms');
+  const worker = await rig.startWorker();
+  await until(() => callsFor('t') === 1);
+  await worker.kill();
+  await expire(rig, worker);
+  await until(
+    async () =>
+      (await rig.get('/metrics')).includes('evalfarm_queue_depth{model="o/m"} 1') &&
+      rig.scheduler.stderr.includes('was lost'),
+  );
+  expect(await rig.status()).toMatchObject({ pending: 1, errors: 0 });
 });
 
 test('when every worker has a wrong key the run gives up, and a retry with a right one gives scores', async () => {
@@ -156,6 +190,9 @@ test('Redis is reached over TLS, and its password is in no log or message', asyn
     expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
     expect(stderr).not.toContain(PASSWORD);
   }
+  expect((await project.cli(`status --redis=${url}`)).stderr).toBe(
+    "error: unknown option '--redis=rediss://…@localhost:PORT'\n".replace('PORT', port),
+  );
   await rig.redis.kill();
   await worker.says('Redis does not answer');
   await rig.startRedis();

@@ -26,6 +26,7 @@ export interface ChaosReport {
 }
 
 const LOCK_S = 5;
+const TRIALS_PER_FAULT = 8;
 const FILES = ['a', 'b', 'c', 'd'];
 const SWEEP = 's -m mock/keen -m mock/lazy';
 
@@ -35,11 +36,21 @@ const TESTS = Array.from({ length: 10 }, (_, index) => ({
   checks: Object.fromEntries(FILES.map((file) => [file, { succeeds: `test -f ${file}` }])),
 }));
 
-/** The test and the model fix the score, which is anything from 0 to 1. */
-const script: MockScript = async (request) => {
-  const count = (Number(request.prompt) + (request.model === 'keen' ? 2 : 0)) % (FILES.length + 1);
-  return { ...(await runsCommands(FILES.slice(0, count).map((file) => `touch ${file}`))(request)), latencyMs: 50 };
-};
+/** Keeps the run from outpacing the faults, so that a quick machine sees as many as a slow one. */
+class Brake {
+  /** The trials that may still get their last reply. */
+  allowance = Number.POSITIVE_INFINITY;
+
+  /** The test and the model fix the score, which is anything from 0 to 1. */
+  readonly script: MockScript = async (request) => {
+    const count = (Number(request.prompt) + (request.model === 'keen' ? 2 : 0)) % (FILES.length + 1);
+    if (request.toolResults >= count) {
+      while (this.allowance <= 0) await sleep(50);
+      this.allowance--;
+    }
+    return { ...(await runsCommands(FILES.slice(0, count).map((file) => `touch ${file}`))(request)), latencyMs: 50 };
+  };
+}
 
 /** The Park-Miller generator. */
 function seeded(seed: number): (below: number) => number {
@@ -52,17 +63,24 @@ function seeded(seed: number): (below: number) => number {
 
 /** Runs a sweep calmly, and then again, repeated, while it breaks one part of the fleet after another. */
 export function runChaos(plan: ChaosPlan): Promise<ChaosReport> {
-  return withRig({ tests: TESTS, script, redisSettings: ['--appendonly', 'yes'] }, async (rig) => {
+  const brake = new Brake();
+  return withRig({ tests: TESTS, script: brake.script, redisSettings: ['--appendonly', 'yes'] }, async (rig) => {
     const links = await Promise.all([0, 1, 2].map(() => linkTo(rig.redisPort)));
     try {
-      return await wreakHavoc(rig, links, plan);
+      return await wreakHavoc(rig, links, brake, plan);
     } finally {
+      brake.allowance = Number.POSITIVE_INFINITY;
       for (const link of links) link.close();
     }
   });
 }
 
-async function wreakHavoc(rig: Rig, links: Link[], { seed, repeats, engine, say }: ChaosPlan): Promise<ChaosReport> {
+async function wreakHavoc(
+  rig: Rig,
+  links: Link[],
+  brake: Brake,
+  { seed, repeats, engine, say }: ChaosPlan,
+): Promise<ChaosReport> {
   const random = seeded(seed);
   const startWorker = (index: number): Promise<StartedWorker> =>
     rig.startWorker(['--slots', '2', '--lock', `${LOCK_S}s`], {
@@ -112,11 +130,13 @@ async function wreakHavoc(rig: Rig, links: Link[], { seed, repeats, engine, say 
 
   const run = await rig.submit(`${SWEEP} -n ${repeats}`);
   const counts = Object.fromEntries(Object.keys(faults).map((name) => [name, 0]));
-  // A fault for every few trials, so that a slow machine and a quick one see as many. Each kind comes before any recurs.
-  for (let bag: string[] = [], due = 2; ; due += 4 + random(12)) {
+  // Each kind of fault comes before any recurs.
+  for (let bag: string[] = []; ; ) {
+    const gap = 2 + random(TRIALS_PER_FAULT);
+    brake.allowance = 2 * TRIALS_PER_FAULT;
     const status = await waitFor(async () => {
       const now = await rig.status(run);
-      return now.state !== 'running' || now.total - now.pending >= due ? now : undefined;
+      return now.state !== 'running' || brake.allowance <= 2 * TRIALS_PER_FAULT - gap ? now : undefined;
     });
     if (status.state !== 'running') break;
     if (bag.length === 0) bag = Object.keys(faults);

@@ -79,7 +79,7 @@ export class Rig {
   }
 
   async get(path: string): Promise<string> {
-    return (await fetch(this.server + path)).text();
+    return (await fetch(this.server + path, { headers: { connection: 'close' } })).text();
   }
 
   async status(run = 'latest'): Promise<RunStatus> {

@@ -2,8 +2,14 @@ import { onTestFinished } from 'vitest';
 import { Rig } from '../rig/rig.ts';
 import { gate, Project } from './project.ts';
 
-/** For a worker that is to die, so that its trials soon go to others. */
-export const SHORT_LOCK = ['--lock', '5s'];
+/** Spares a test the 30 s in which a silent worker's keys expire. A short lock would expire on a loaded machine too. */
+export async function expire(rig, worker, locks) {
+  await rig.redisCli('del', `evalfarm:alive:${worker.id}`, ...(locks ?? (await locksIn(rig))));
+}
+
+export async function locksIn(rig) {
+  return (await rig.redisCli('keys', 'evalfarm:*:lock')).split('\n').filter(Boolean);
+}
 
 /** A rig in the project's folder, with a Redis. It is closed when the test ends. */
 export async function rigFor(project, redisSettings) {

@@ -18,6 +18,8 @@ type Loader = () => Promise<{ default(...args: never[]): Promise<number> | numbe
 
 const program = new Command('evalfarm')
   .description('Runs coding agents on suites of tests, each in its own container, and scores their work.')
+  // An unknown flag is echoed with its value, which may be a URL with a password.
+  .configureOutput({ outputError: (text, write) => write(text.replace(/\/\/.*@/g, '//…@')) })
   .exitOverride();
 
 function command(usage: string, description: string, load: Loader): Command {

@@ -17,8 +17,8 @@ export const workerInfoSchema = z.object({
 });
 export type WorkerInfo = z.infer<typeof workerInfoSchema>;
 
-/** Room in Redis for one result. It is abandoned if the job's lock no longer has this token, and no result came. */
-export const reservationSchema = z.object({ bytes: z.int(), lock: z.string(), token: z.string() });
+/** Room in Redis for one result. `job` is the key of its job, and `token` that of the worker's lock on it. */
+export const reservationSchema = z.object({ bytes: z.int(), job: z.string(), token: z.string() });
 export type Reservation = z.infer<typeof reservationSchema>;
 
 /** `gone` are those that fell silent without leaving. */

@@ -12,12 +12,26 @@ export interface FarmAddress {
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const SILENCE_MS = 30_000;
+/** A large blob may take this long over a slow link. */
+export const BULK_SILENCE_MS = 10 * 60_000;
 /** A connection that is back sooner is not worth a word. */
 const OUTAGE_MS = 2000;
 
+/** Sends the commands of one turn of the event loop in one write. ioredis's own pipelining also waits for replies. */
+class CorkedRedis extends Redis {
+  override sendCommand(...args: Parameters<Redis['sendCommand']>): unknown {
+    const { stream } = this;
+    if (this.status === 'ready' && !stream.writableCorked) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    return super.sendCommand(...args);
+  }
+}
+
 /** A connection that stays silent for `silenceMs` with a command under way is made again: a cut cable sends no reset. */
 export function connectRedis(url: string, silenceMs = SILENCE_MS): Redis {
-  const redis = new Redis(url, {
+  const redis = new CorkedRedis(url, {
     // BullMQ demands that commands wait out a lost connection.
     maxRetriesPerRequest: null,
     socketTimeout: silenceMs,

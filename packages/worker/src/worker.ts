@@ -1,5 +1,6 @@
 import {
   announceOutages,
+  BULK_SILENCE_MS,
   type Config,
   connectRedis,
   type Env,
@@ -44,8 +45,6 @@ export interface WorkerOptions {
 }
 
 const DEFAULT_LOCK_MS = 30_000;
-/** A large artifact may take this long over a slow link. */
-const BULK_SILENCE_MS = 10 * 60_000;
 
 export function defaultSlots({ cpus, memoryBytes }: EngineFacts): number {
   return Math.max(1, Math.min(4 * cpus, Math.floor(memoryBytes / GiB)));

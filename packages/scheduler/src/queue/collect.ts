@@ -17,7 +17,7 @@ import releaseScript from './release-room.lua?raw';
 interface Finished {
   queue: Queue;
   jobId: string;
-  result: AttemptResult | null;
+  result: AttemptResult;
 }
 
 export interface Collected {
@@ -43,7 +43,7 @@ export async function collect(store: Store, queues: Queues): Promise<Collected> 
 
   const deliveries = await Promise.all(
     finished.map(async ({ jobId, result }): Promise<Delivery> => {
-      const artifacts = result?.artifactBytes ? await redis.hgetallBuffer(keys.artifacts(result.attempt)) : {};
+      const artifacts = result.artifactBytes ? await redis.hgetallBuffer(keys.artifacts(result.attempt)) : {};
       return { ...parseJobId(jobId), result, artifacts: Object.entries(artifacts) };
     }),
   );
@@ -54,7 +54,7 @@ export async function collect(store: Store, queues: Queues): Promise<Collected> 
     entries.length > 0 && redis.xdel(keys.events, ...entries.map(([id]) => id)),
     releaseRoom(
       queues,
-      finished.flatMap(({ result }) => result?.attempt ?? []),
+      finished.map(({ result }) => result.attempt),
     ),
     ...finished.map(({ queue, jobId }) => queue.remove(jobId)),
   ]);
@@ -62,20 +62,18 @@ export async function collect(store: Store, queues: Queues): Promise<Collected> 
   return { recorded, spentUsd, isDrained: !hasMore && !hasMoreEvents };
 }
 
-/**
- * The attempts with room reserved whose worker no longer holds the job. Each has either been completed, and is among
- * the results that wait, or never will be. So they can be released once those results are collected.
- */
-export async function unheldReservations({ redis, keys }: Queues): Promise<string[]> {
-  const all = Object.entries(await redis.hgetall(keys.reservations));
-  const unheld = all.map(async ([attempt, json]) => {
-    const { lock, token } = reservationSchema.parse(JSON.parse(json));
-    return (await redis.get(lock)) === token ? [] : [attempt];
+/** Gives back the room of results that will never be completed: their job is gone, or is another worker's. */
+export async function releaseAbandonedRoom(queues: Queues): Promise<void> {
+  const { redis, keys } = queues;
+  const verdicts = Object.entries(await redis.hgetall(keys.reservations)).map(async ([attempt, json]) => {
+    const { job, token } = reservationSchema.parse(JSON.parse(json));
+    const [exists, holder] = await Promise.all([redis.exists(job), redis.get(`${job}:lock`)]);
+    return exists && (holder ?? token) === token ? [] : [attempt];
   });
-  return (await Promise.all(unheld)).flat();
+  await releaseRoom(queues, (await Promise.all(verdicts)).flat());
 }
 
-export async function releaseRoom({ redis, keys }: Queues, attempts: string[]): Promise<void> {
+async function releaseRoom({ redis, keys }: Queues, attempts: string[]): Promise<void> {
   for (let start = 0; start < attempts.length; start += JOBS_PER_BATCH) {
     const batch = attempts.slice(start, start + JOBS_PER_BATCH);
     const names = [keys.reservations, keys.reservedBytes, ...batch.map((attempt) => keys.artifacts(attempt))];
@@ -90,7 +88,7 @@ async function finishedJobs(queues: Queues): Promise<{ finished: Finished[]; has
       const jobIds = await queue.getRanges(['completed'], 0, share - 1, true);
       const read = async (jobId: string): Promise<Finished> => {
         const json = await queues.redis.hget(queue.toKey(jobId), 'returnvalue');
-        return { queue, jobId, result: readResult(json ?? 'null') };
+        return { queue, jobId, result: readResult(json ?? '') };
       };
       return Promise.all(jobIds.map(read));
     }),
@@ -99,15 +97,15 @@ async function finishedJobs(queues: Queues): Promise<{ finished: Finished[]; has
   let bytes = 0;
   const finished = all.filter(({ result }) => {
     const fits = bytes < BYTES_PER_BATCH;
-    bytes += result?.artifactBytes ?? 0;
+    bytes += result.artifactBytes;
     return fits;
   });
   return { finished, hasMore: finished.length < all.length || lists.some(({ length }) => length === share) };
 }
 
 /** One worker's nonsense must not stop the scheduler. */
-function readResult(json: string): AttemptResult | null {
-  const parsed = attemptResultSchema.nullable().safeParse(tryJson(json));
+function readResult(json: string): AttemptResult {
+  const parsed = attemptResultSchema.safeParse(tryJson(json));
   if (parsed.success) return parsed.data;
   const message = 'a worker sent a result that the scheduler cannot read; are their versions the same?';
   return emptyResult('unknown', DEFAULT_LIMITS, { status: 'error', kind: 'worker', message, retryable: true });

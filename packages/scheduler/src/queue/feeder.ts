@@ -23,7 +23,9 @@ export interface Appetite {
   /** The run's share of the room in Redis for jobs. */
   roomBytes: number;
   running: number;
+  /** Under a budget, the other models do not wait for these. */
   paused: Set<string | null>;
+  unserved: (string | null)[];
 }
 
 const BATCH = 1000;
@@ -73,7 +75,7 @@ export class Feeder {
     return this.lanes;
   }
 
-  /** Enqueues one batch. False if there is nothing to add for now. */
+  /** Enqueues one batch. True if there is room for another. */
   async feed(appetite: Appetite): Promise<boolean> {
     const roomOf = this.roomRule(appetite);
     const hungry = this.lanes.filter((lane) => roomOf(lane) > 0);
@@ -86,7 +88,7 @@ export class Feeder {
       return fresh;
     });
     await this.enqueuer.inTurn(trials);
-    return hungry.length > 0;
+    return this.lanes.some((lane) => roomOf(lane) > 0);
   }
 
   async takeBack(recorded: Recorded[]): Promise<void> {
@@ -107,10 +109,13 @@ export class Feeder {
     await this.enqueuer.ahead(again);
   }
 
-  private roomRule({ roomBytes, running, paused }: Appetite): (lane: Lane) => number {
+  private roomRule({ roomBytes, running, paused, unserved }: Appetite): (lane: Lane) => number {
     this.mostRunning = Math.max(this.mostRunning, running);
     const unfinished = this.lanes.filter(({ pending }) => pending > 0);
-    const racing = unfinished.filter(({ model }) => model && !paused.has(model));
+    const answering = unfinished.filter(({ model }) => model && !paused.has(model));
+    const served = answering.filter(({ model }) => !unserved.includes(model));
+    // Before any worker has joined, they all stay at the start.
+    const racing = served.length > 0 ? served : answering;
     // One more than a model's share of the slots, so the lead grows until the workers are full, and no further.
     const lead = 1 + Math.ceil(this.mostRunning / Math.max(1, racing.length));
     const reach = Math.min(...racing.map(({ total, pending }) => total - pending)) + lead;

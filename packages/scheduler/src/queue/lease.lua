@@ -20,6 +20,8 @@ if owner and owner ~= store and has_work() then
   return { 'uncollected', redis.call('HGET', farm, 'holder') }
 end
 
+-- A full Redis lets a script go on writing once it has deleted, and the scheduler must get in to empty it.
+redis.call('DEL', lease)
 redis.call('SET', lease, holder, 'PX', lease_ms)
 if owner == store and held_by == holder then
   return { 'kept', holder }

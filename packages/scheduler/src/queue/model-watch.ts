@@ -16,14 +16,12 @@ const PATIENCE_WITH_STRANGER_MS = 20_000;
 /** A worker needs a moment to be heard again after Redis has restarted. */
 const UNSERVED_GRACE_MS = 2500;
 
-function parsePause(json: string): Pause {
-  return pauseSchema.parse(JSON.parse(json));
-}
-
 /** Follows what holds up a run's models, and gives up on them when nothing else is left to do. */
 export class ModelWatch {
+  /** The models that no worker takes trials of. */
+  unserved: (string | null)[] = [];
   private pauses = new Map<string, Pause>();
-  private readonly givenUp = new Set<string>();
+  private readonly givenUp = new Map<string, string>();
   private readonly models: string[];
   private readonly lastServed = new Map<string | null, number>();
   private readonly startedAt = performance.now();
@@ -38,21 +36,27 @@ export class ModelWatch {
     this.models = [...new Set(run.targets.flatMap(({ modelSpec }) => modelSpec?.id ?? []))];
   }
 
-  /** A run that starts or resumes gives its models a new chance, since a key may have been mended. */
+  /** A run that starts or resumes gives its models a new chance, since a key or an address may have been mended. */
   async forgetVerdicts(): Promise<void> {
     if (this.models.length === 0) return;
     const { redis, keys } = this.queues;
-    const paused = await redis.hgetall(keys.pauses);
-    const rejected = this.models.filter((model) => paused[model] && parsePause(paused[model]).kind === 'rejected');
-    await redis.hdel(keys.runState(this.run.id), ...this.models);
-    if (rejected.length > 0) await redis.hdel(keys.pauses, ...rejected);
+    await Promise.all([
+      redis.hdel(keys.runState(this.run.id), ...this.models),
+      redis.hdel(keys.pauses, ...this.models),
+    ]);
+  }
+
+  /** Again, in case Redis has lost them. */
+  async repeatVerdicts(): Promise<void> {
+    if (this.givenUp.size > 0) await this.queues.redis.hset(this.queues.keys.runState(this.run.id), this.givenUp);
   }
 
   /** `awaited` has the model of each target that still has trials out. */
   async look(awaited: (string | null)[], workers: WorkerInfo[]): Promise<ModelWait[]> {
     const unserved = [...new Set(awaited)].flatMap((model) => this.lackOfWorkers(model, workers) ?? []);
+    this.unserved = unserved.map(({ model }) => model);
     const held = await this.providerWaits(awaited);
-    return [...unserved, ...held.filter(({ model }) => !unserved.some((wait) => wait.model === model))];
+    return [...unserved, ...held.filter(({ model }) => !this.unserved.includes(model))];
   }
 
   private lackOfWorkers(model: string | null, workers: WorkerInfo[]): ModelWait | undefined {
@@ -72,7 +76,11 @@ export class ModelWatch {
       redis.hgetall(keys.pauses),
       redis.mget(this.models.map((model) => keys.waiting(model))),
     ]);
-    this.announce(new Map(this.models.flatMap((model) => (paused[model] ? [[model, parsePause(paused[model])]] : []))));
+    this.announce(
+      new Map(
+        this.models.flatMap((model) => (paused[model] ? [[model, pauseSchema.parse(JSON.parse(paused[model]))]] : [])),
+      ),
+    );
     await this.giveUpWhenIdle(awaited);
     return this.models.flatMap((model, index) => {
       const reason = this.pauses.get(model)?.message ?? waiting[index];
@@ -102,9 +110,7 @@ export class ModelWatch {
     const idleMs = performance.now() - (this.idleSince ?? Number.POSITIVE_INFINITY);
     const waitedFor = [...this.pauses].filter(([model]) => awaited.includes(model) && !this.givenUp.has(model));
     if (!waitedFor.every(([, pause]) => idleMs >= this.patienceFor(pause))) return;
-    for (const [model, { message }] of waitedFor) {
-      this.givenUp.add(model);
-      await this.queues.redis.hset(this.queues.keys.runState(this.run.id), model, message);
-    }
+    for (const [model, { message }] of waitedFor) this.givenUp.set(model, message);
+    if (waitedFor.length > 0) await this.repeatVerdicts();
   }
 }

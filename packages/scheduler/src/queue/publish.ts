@@ -32,11 +32,11 @@ export async function publishRun(store: Store, queues: Queues, run: Run, room: R
     batch.set(hash, blob);
     batchBytes += blob.length;
     if (batchBytes < BATCH_BYTES) continue;
-    await redis.hset(keys.runBlobs(run.id), batch);
+    await queues.bulk.hset(keys.runBlobs(run.id), batch);
     batch.clear();
     batchBytes = 0;
   }
-  if (batch.size > 0) await redis.hset(keys.runBlobs(run.id), batch);
+  if (batch.size > 0) await queues.bulk.hset(keys.runBlobs(run.id), batch);
   await redis.sadd(
     keys.queues,
     run.targets.map(({ modelSpec }) => queues.of(modelSpec?.id ?? null).name),

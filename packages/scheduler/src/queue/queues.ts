@@ -1,4 +1,4 @@
-import { type FarmAddress, openRedis, queueName, RedisKeys } from '@evalfarm/shared';
+import { BULK_SILENCE_MS, connectRedis, type FarmAddress, openRedis, queueName, RedisKeys } from '@evalfarm/shared';
 import { type JobType, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 
@@ -20,11 +20,13 @@ export class Queues {
 
   private constructor(
     readonly redis: Redis,
+    /** For large writes, during which Redis is silent for long. */
+    readonly bulk: Redis,
     readonly keys: RedisKeys,
   ) {}
 
   static async connect({ url, prefix }: FarmAddress): Promise<Queues> {
-    return new Queues(await openRedis(url), new RedisKeys(prefix));
+    return new Queues(await openRedis(url), connectRedis(url, BULK_SILENCE_MS), new RedisKeys(prefix));
   }
 
   of(model: string | null): Queue {
@@ -56,5 +58,6 @@ export class Queues {
 
   [Symbol.dispose](): void {
     this.redis.disconnect();
+    this.bulk.disconnect();
   }
 }

@@ -3,6 +3,7 @@ import type { Queue } from 'bullmq';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { hasPendingTrials, type TrialRow, trialRow } from '../store/trials.ts';
+import { dropActiveJob } from './losses.ts';
 import { withdrawRun } from './publish.ts';
 import { parseJobId, type Queues, UNFINISHED } from './queues.ts';
 
@@ -37,7 +38,7 @@ export async function reconcile(store: Store, queues: Queues, driven: Run[]): Pr
       enqueued.get(run)?.push({ target: trial.target, number: trial.number });
       return false;
     });
-    await removeWaiting(queue, unwanted);
+    if (unwanted.length > 0) await removeUnwanted(store, queues, queue, unwanted);
     if (jobIds.length === 0 && !needed.has(queue.name)) await queues.retire(queue);
   }
   return enqueued;
@@ -47,9 +48,12 @@ export async function reconcile(store: Store, queues: Queues, driven: Run[]): Pr
  * A job that has been taken may bring a paid result, and is left to be collected. BullMQ refuses to remove one that is
  * taken meanwhile; if it is also finished meanwhile, it was a refusal that cost nothing.
  */
-async function removeWaiting(queue: Queue, jobIds: string[]): Promise<void> {
-  if (jobIds.length === 0) return;
+async function removeUnwanted(store: Store, queues: Queues, queue: Queue, jobIds: string[]): Promise<void> {
   const taken = new Set(await queue.getRanges(['active', 'completed'], 0, -1));
+  // A Redis that is back from an old snapshot hands out trials that have their score.
+  for (const jobId of jobIds.filter((one) => taken.has(one)))
+    if (trialRow(store, parseJobId(jobId).trial)?.status === 'scored')
+      await dropActiveJob(queues, queue, jobId, 'forced');
   const waiting = jobIds.filter((jobId) => !taken.has(jobId));
   for (let start = 0; start < waiting.length; start += REMOVALS_AT_ONCE)
     await Promise.all(waiting.slice(start, start + REMOVALS_AT_ONCE).map((jobId) => queue.remove(jobId)));

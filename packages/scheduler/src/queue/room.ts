@@ -8,6 +8,9 @@ export interface Room {
   jobs: number;
 }
 
+/** Deleting first lets it through a full Redis. */
+const SET_ROOM = "redis.call('HDEL', KEYS[1], 'room') redis.call('HSET', KEYS[1], 'room', ARGV[1])";
+
 /** Workers read their share from Redis. */
 export async function shareOutRoom({ redis, keys }: Queues): Promise<Room> {
   const limit = await memoryLimitOf(redis);
@@ -17,7 +20,7 @@ export async function shareOutRoom({ redis, keys }: Queues): Promise<Room> {
     blobs: Math.floor(Math.min(MAX.runBlobBytes, limit / 4)),
     jobs: Math.floor(Math.min(32 * MiB, limit / 10)),
   };
-  await redis.hset(keys.farm, 'room', room.results);
+  await redis.eval(SET_ROOM, 1, keys.farm, room.results);
   return room;
 }
 

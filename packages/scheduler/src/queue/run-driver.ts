@@ -61,7 +61,7 @@ export class RunDriver {
 
   /** Goes on from what Redis holds of the run, which may be nothing. */
   async adopt(enqueued: Pick<TrialRow, 'target' | 'number'>[], room: Room): Promise<void> {
-    if (!this.isPublished) await this.watch.forgetVerdicts();
+    await (this.isPublished ? this.watch.repeatVerdicts() : this.watch.forgetVerdicts());
     this.isPublished = await publishRun(this.store, this.queues, this.run, room);
     this.feeder.reset(enqueued);
   }
@@ -77,7 +77,7 @@ export class RunDriver {
     if (!this.isPublished) return 'waiting';
     const { running, waits } = this.activity;
     const paused = new Set(waits.filter((wait) => wait.paused).map(({ model }) => model));
-    if (await this.feeder.feed({ roomBytes, running, paused })) return 'hungry';
+    if (await this.feeder.feed({ roomBytes, running, paused, unserved: this.watch.unserved })) return 'hungry';
     return this.feeder.awaited().length > 0 ? 'waiting' : 'over';
   }
 

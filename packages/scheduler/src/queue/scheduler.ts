@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { announceOutages, type FarmAddress, messageOf, UserError } from '@evalfarm/shared';
+import { type Recorded, record } from '../store/record.ts';
 import type { Run } from '../store/runs.ts';
 import { isStoreFailure, type Store } from '../store/store.ts';
-import { collect, releaseRoom, unheldReservations } from './collect.ts';
+import { collect, releaseAbandonedRoom } from './collect.ts';
 import { Lease } from './lease.ts';
+import { LossWatch } from './losses.ts';
 import { withdrawRun } from './publish.ts';
 import { Queues } from './queues.ts';
 import { reconcile } from './reconcile.ts';
@@ -11,8 +13,11 @@ import { demandRoom, type Room, shareOutRoom } from './room.ts';
 import { RunDriver, type RunObserver } from './run-driver.ts';
 import { EMPTY_SURVEY, type Survey, survey } from './survey.ts';
 
-const POLL_MS = { busy: 25, idle: 100, failed: 1000 };
+const POLL_MS = { busy: 25, flooded: 200, idle: 100, failed: 1000 };
+/** With this many results in one step, fewer and larger commits cost much less. */
+const FLOOD = 10;
 const SURVEY_MS = 100;
+const LOSSES_MS = 1000;
 const RESERVATIONS_MS = 5000;
 /** Besides, whenever the connection or the lease was lost, or a run begins or ends. */
 const RECONCILE_MS = 60_000;
@@ -25,10 +30,10 @@ export class Scheduler {
   /** What it has collected since it was opened. */
   spentUsd = 0;
   private readonly drivers = new Map<string, RunDriver>();
-  private readonly dueAt = { reconcile: 0, survey: 0, reservations: 0 };
-  /** Released when the results that were waiting have been collected. */
-  private unheld: string[] = [];
+  private readonly dueAt = { reconcile: 0, survey: 0, losses: 0, reservations: 0 };
+  private readonly losses: LossWatch;
   private lastStepAt = performance.now();
+  private lastBatch = 0;
   private lastFailure = '';
   private isClosed = false;
 
@@ -39,6 +44,7 @@ export class Scheduler {
     private room: Room,
     private readonly say: (message: string) => void,
   ) {
+    this.losses = new LossWatch(queues);
     announceOutages(queues.redis, say);
     // Redis may be back without its last writes.
     queues.redis.on('ready', () => this.reconcileSoon());
@@ -50,6 +56,7 @@ export class Scheduler {
     try {
       const lease = new Lease(store, queues);
       await lease.keep();
+      for (const name of await queues.redis.smembers(queues.keys.queues)) queues.named(name);
       return new Scheduler(store, queues, lease, await shareOutRoom(queues), say);
     } catch (error) {
       queues[Symbol.dispose]();
@@ -82,7 +89,8 @@ export class Scheduler {
     try {
       const isBusy = await this.work();
       [this.lastStepAt, this.lastFailure] = [performance.now(), ''];
-      if (!isBusy) await sleep(this.drivers.size > 0 ? POLL_MS.busy : POLL_MS.idle);
+      const load = this.lastBatch >= FLOOD ? 'flooded' : this.drivers.size > 0 ? 'busy' : 'idle';
+      if (!isBusy) await sleep(POLL_MS[load]);
     } catch (error) {
       if (isStoreFailure(error)) {
         throw new UserError(
@@ -120,10 +128,14 @@ export class Scheduler {
   private async work(): Promise<boolean> {
     const { queues, drivers } = this;
     if (!(await this.lease.keep())) this.reconcileSoon();
-    if (this.isDue('reconcile', RECONCILE_MS)) await this.reconcile();
-    if (this.unheld.length === 0 && this.isDue('reservations', RESERVATIONS_MS))
-      this.unheld = await unheldReservations(queues);
+    // First, since it frees memory, and a Redis that others have filled refuses the rest.
     let isBusy = !(await this.collect());
+    if (this.isDue('reconcile', RECONCILE_MS)) await this.reconcile();
+    if (this.isDue('reservations', RESERVATIONS_MS)) await releaseAbandonedRoom(queues);
+    if (this.isDue('losses', LOSSES_MS)) {
+      const lost = await this.losses.take();
+      if (lost.length > 0) await this.pass(record(this.store, [], lost));
+    }
 
     for (const driver of drivers.values()) {
       const state = await driver.feed(this.room.jobs / drivers.size);
@@ -154,9 +166,13 @@ export class Scheduler {
   private async collect(): Promise<boolean> {
     const { recorded, spentUsd, isDrained } = await collect(this.store, this.queues);
     this.spentUsd += spentUsd;
-    for (const [run, driver] of this.drivers) await driver.takeBack(recorded.filter(({ trial }) => trial.run === run));
-    if (isDrained) await releaseRoom(this.queues, this.unheld.splice(0));
+    this.lastBatch = recorded.length;
+    await this.pass(recorded);
     return isDrained;
+  }
+
+  private async pass(recorded: Recorded[]): Promise<void> {
+    for (const [run, driver] of this.drivers) await driver.takeBack(recorded.filter(({ trial }) => trial.run === run));
   }
 
   private async withdraw(run: string): Promise<void> {

@@ -30,6 +30,8 @@ export class Store {
       const db = new Sqlite(join(folder, DATABASE_FILE), { timeout: BUSY_TIMEOUT_MS });
       db.pragma('journal_mode = WAL');
       db.pragma('synchronous = FULL');
+      // 32 MiB. Each result changes pages all over the indexes, and a checkpoint writes each once.
+      db.pragma('wal_autocheckpoint = 8000');
       migrate(db);
       return new Store(folder, db);
     } catch (error) {

@@ -3,19 +3,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, messageOf, type RedisKeys } from '@evalfarm/shared';
 import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
+import { JobLock } from './job-lock.ts';
 
 /** What a job has while it runs. */
 export interface Slot {
   /** Nobody wants the result any more. */
   signal: AbortSignal;
-  /** The job is this worker's for as long as the key `lock` holds the token. */
-  claim: { lock: string; token: string };
+  claim: JobLock['claim'];
   /** Lends the slot to other queues while the job waits for its model. */
   idleDuring(waiting: Promise<void>): Promise<void>;
   /** Waits for the worker's other jobs to end, and keeps new ones out. */
   beAlone(): Promise<void>;
-  /** Puts the job back on its queue, whatever it returns. */
-  handBack(): void;
+  /** Throws if the job is no longer this worker's. A job that is not completed goes back on its queue. */
+  complete(result: unknown): Promise<void>;
 }
 
 export interface DispatchOptions {
@@ -27,7 +27,7 @@ export interface DispatchOptions {
   log: Logger;
   /** Asked before each job. */
   takes(queue: string): boolean;
-  process(job: Job, slot: Slot): Promise<unknown>;
+  process(job: Job, slot: Slot): Promise<void>;
 }
 
 interface Running {
@@ -40,7 +40,6 @@ interface Running {
 
 const IDLE_POLL_MS = 50;
 const FAILURE_PAUSE_MS = 1000;
-const STALLED_CHECK_MS = 2000;
 /** The other jobs may be waiting for a paused model. */
 const LONGEST_WAIT_TO_BE_ALONE_MS = 15 * 60_000;
 /** A trial that waits needs no CPU, but its container keeps its memory. */
@@ -52,6 +51,7 @@ export class Dispatcher {
   /** Not by job id: after a long outage one worker can hold the same job twice. */
   private readonly running = new Set<Running>();
   private readonly loop: Promise<void>;
+  private followedAt = 0;
   private isTaking = true;
   private wake = (): void => {};
 
@@ -115,23 +115,23 @@ export class Dispatcher {
 
   private async takeJobs(): Promise<boolean> {
     if (!this.hasRoom()) return false;
-    const [took] = await Promise.all([this.takeJob(), this.followQueues()]);
-    return took;
+    if (performance.now() - this.followedAt >= IDLE_POLL_MS) await this.followQueues();
+    return this.takeJob();
   }
 
   private async takeJob(): Promise<boolean> {
     for (const queue of this.queuesInTurn()) {
-      const source = this.sources.get(queue);
+      const source = this.sources.get(queue) as Worker;
       const token = randomUUID();
-      const job = await source?.getNextJob(token, { block: false });
-      if (!job || !source) continue;
+      const job = await source.getNextJob(token, { block: false });
+      if (!job) continue;
       // To the back, so that equally busy queues take turns.
       this.sources.delete(queue);
       this.sources.set(queue, source);
       const running: Running = { queue, abort: new AbortController(), waits: 0, isAlone: false };
       if (!this.isTaking) running.abort.abort();
       this.running.add(running);
-      running.done = this.work(job, { lock: source.toKey(`${job.id}:lock`), token }, running);
+      running.done = this.work(source, job, token, running);
       return true;
     }
     return false;
@@ -139,6 +139,7 @@ export class Dispatcher {
 
   private async followQueues(): Promise<void> {
     const { redis, keys, takes, lockMs, log } = this.options;
+    this.followedAt = performance.now();
     const inUse = await redis.smembers(keys.queues);
     for (const [queue, source] of this.sources) {
       if (inUse.includes(queue) || [...this.running].some((job) => job.queue === queue)) continue;
@@ -147,52 +148,33 @@ export class Dispatcher {
     }
     for (const queue of inUse) {
       if (this.sources.has(queue) || !takes(queue)) continue;
-      const settings = {
-        connection: redis,
-        prefix: keys.prefix,
-        lockDuration: lockMs,
-        stalledInterval: STALLED_CHECK_MS,
-        // The scheduler decides what becomes of a job whose worker died.
-        maxStalledCount: 0,
-        skipVersionCheck: true,
-      };
+      const settings = { connection: redis, prefix: keys.prefix, lockDuration: lockMs, skipVersionCheck: true };
       const source = new Worker(queue, null, settings).on('error', (error) => log.debug({ queue }, messageOf(error)));
       this.sources.set(queue, source);
-      await source.startStalledCheckTimer();
     }
   }
 
-  /** Without a processor, BullMQ leaves it to us to keep the lock and to finish the job. */
-  private async work(job: Job, claim: Slot['claim'], running: Running): Promise<void> {
-    const { lockMs, log, process } = this.options;
-    const { abort } = running;
-    const { token } = claim;
-    const renew = async (): Promise<void> => {
-      if ((await job.extendLock(token, lockMs).catch(() => 1)) === 0) abort.abort();
-    };
-    const renewal = setInterval(renew, lockMs / 6);
+  private async work(source: Worker, job: Job, token: string, running: Running): Promise<void> {
+    const { redis, lockMs, log, process } = this.options;
+    using lock = new JobLock(redis, source, job, token, lockMs, () => running.abort.abort());
     try {
-      // Null tells the scheduler that the job's last worker was lost.
-      const result =
-        job.deferredFailure || abort.signal.aborted ? null : await process(job, this.slotOf(running, claim));
-      if (abort.signal.aborted) await job.moveToWait(token);
-      else await job.moveToCompleted(result, token, false);
+      if (!running.abort.signal.aborted) await process(job, this.slotOf(running, lock));
+      if (!job.finishedOn) await lock.handBack();
     } catch (error) {
       // The lock has run out, or will, and the trial goes to the next worker.
       log.warn({ run: job.data.run, trial: job.data.trial }, `could not finish a job: ${messageOf(error)}`);
     } finally {
-      clearInterval(renewal);
       this.running.delete(running);
       this.wake();
     }
   }
 
-  private slotOf(running: Running, claim: Slot['claim']): Slot {
+  private slotOf(running: Running, lock: JobLock): Slot {
     const { abort } = running;
     return {
-      claim,
+      claim: lock.claim,
       signal: abort.signal,
-      handBack: () => abort.abort(),
+      complete: (result) => lock.complete(result),
       idleDuring: (waiting) => {
         running.waits++;
         this.wake();

@@ -1,6 +1,5 @@
 import {
   type AttemptEvent,
-  type AttemptResult,
   emptyResult,
   JOB_VERSION,
   jobSchema,
@@ -28,32 +27,35 @@ export interface JobServices {
   attempt(job: TrialJob, slot: Slot, gate: RunGate): Promise<Parcel>;
 }
 
-/** From a job on a queue to its result, whose artifacts are then in Redis. */
-export async function processJob(queued: Job, slot: Slot, services: JobServices): Promise<AttemptResult | undefined> {
-  const { workerId, redis, keys, presence, transit } = services;
-  const { version } = queued.data;
-  if (version > JOB_VERSION) {
-    const reason = `it is too old: a job has format ${version}, and it knows ${JOB_VERSION}. Upgrade evalfarm there`;
-    presence.decline(queueModel(queued.queueName), reason);
-    return void slot.handBack();
+/** From a job on a queue to its result and artifacts in Redis. */
+export async function processJob(queued: Job, slot: Slot, services: JobServices): Promise<void> {
+  const { workerId: worker, redis, keys, presence, transit } = services;
+  const { data: job } = jobSchema.safeParse(queued.data);
+  if (!job) {
+    const { version } = queued.data;
+    const age = version < JOB_VERSION ? 'too new' : 'too old';
+    const reason = `it is ${age} for a job of format ${version}, and reads format ${JOB_VERSION}. Give it the scheduler's evalfarm`;
+    return presence.decline(queueModel(queued.queueName), reason);
   }
-  const job = jobSchema.parse(queued.data);
   const log = services.log.child({ run: job.run, trial: job.trial });
   if (job.alone) await slot.beAlone();
   const gate = new RunGate(redis, keys, job.run, job.model?.id);
   const objection = await gate.objection();
-  if (objection) return emptyResult(workerId, job.limits, outcomeOf(objection, false));
+  if (objection) return slot.complete(emptyResult(worker, job.limits, outcomeOf(objection, false)));
 
   log.info('started');
   const parcel = await attemptWhileOpen(job, slot, gate, services);
   const { attempt, durationMs, outcome } = parcel.result;
-  if (slot.signal.aborted) {
-    await services.report({ type: 'abandoned', trial: job.trial, attempt, worker: workerId, at: Date.now() });
-    return void log.info({ attempt }, 'abandoned');
+  try {
+    slot.signal.throwIfAborted();
+    log.info({ attempt, durationMs, ...outcome, checks: undefined }, 'ended');
+    await transit.send(parcel, slot, log);
+    await slot.complete(parcel.result);
+  } catch (error) {
+    log.info({ attempt }, 'abandoned');
+    await services.report({ type: 'abandoned', trial: job.trial, attempt, worker, at: Date.now() });
+    if (!slot.signal.aborted) throw error;
   }
-  log.info({ attempt, durationMs, ...outcome, checks: undefined }, 'ended');
-  await transit.send(parcel, slot, log);
-  return parcel.result;
 }
 
 /** A run that is stopped or cancelled takes its containers with it. What was recorded so far is still sent. */

@@ -1,4 +1,5 @@
 import { messageOf, type StepSpec, shellQuote } from '@evalfarm/shared';
+import { unlessAborted } from '../async.ts';
 import { Fault } from '../fault.ts';
 import { AGENT_PACKAGE_MOUNT } from '../guest/layout.ts';
 import { offerNetwork } from '../network/offer.ts';
@@ -55,7 +56,15 @@ async function start(
 }
 
 export async function startAgentSite(attempt: Attempt): Promise<Site> {
-  const { job, test, blobs, images, evidence } = attempt;
+  const { test, signal } = attempt;
+  // A build or an install goes on for other trials, and for next time, but does not hold a stopped one.
+  const { image, volumes } = await unlessAborted(agentImage(attempt), signal);
+  const hosts = [...test.network.agent, ...(test.grading === 'in-place' ? test.network.grading : [])];
+  return start(attempt, image, 'agent', hosts, volumes);
+}
+
+async function agentImage(attempt: Attempt): Promise<Pick<SandboxSpec, 'image' | 'volumes'>> {
+  const { job, blobs, images, evidence } = attempt;
   let image = await testImage(attempt);
   evidence.image = image.id;
   if (job.agent.kind === 'command' && job.agent.install) {
@@ -64,8 +73,7 @@ export async function startAgentSite(attempt: Attempt): Promise<Site> {
   }
   const { package: name, version = '' } = job.agent.kind === 'command' ? job.agent : {};
   const volumes = name ? [{ name: await images.packageVolume(name, version), path: AGENT_PACKAGE_MOUNT }] : [];
-  const hosts = [...test.network.agent, ...(test.grading === 'in-place' ? test.network.grading : [])];
-  return start(attempt, image, 'agent', hosts, volumes);
+  return { image, volumes };
 }
 
 export async function startGradingSite(attempt: Attempt): Promise<Site> {

@@ -10,7 +10,8 @@ const MAX_PROBLEMS = 100;
 
 /** In a code span nothing is markup, a link or a mention. Only the pipe of a table still counts. */
 export function markdownText(text: string, maxChars?: number): string {
-  const line = oneLine(text, maxChars).replaceAll('|', '\\|');
+  // Readers differ on a backslash before the one that escapes a pipe, so a space parts them.
+  const line = oneLine(text, maxChars).replaceAll('\\|', '\\ |').replaceAll('|', '\\|');
   const fence = '`'.repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map(({ length }) => length)));
   return line && `${fence} ${line} ${fence}`;
 }

@@ -1,0 +1,289 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
+import { marked } from 'marked';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { commands, defaultImage, obeysPrompt, Project } from './support/project.ts';
+
+/** Results as `export` writes them. A word is a test, and each of its characters a trial: 1, 0, or e for an error. */
+function exported(run, byModel, more = {}) {
+  const lines = Object.entries(byModel).flatMap(([model, tests]) =>
+    tests.split(' ').flatMap((word, index) =>
+      [...word].map((mark, repeat) => {
+        const outcome =
+          mark === 'e'
+            ? { status: 'error', error: { kind: 'provider', message: 'down' } }
+            : {
+                status: 'scored',
+                score: Number(mark),
+                passed: mark === '1',
+                checks: [{ name: 'works', score: Number(mark) }],
+              };
+        const names = { suite: index < 2 ? 'first' : 'rest', test: `t${index + 1}`, agent: 'a', model };
+        return JSON.stringify({ run, ...names, repeat: repeat + 1, ...outcome, ...more });
+      }),
+    ),
+  );
+  return `${lines.join('\n')}\n`;
+}
+
+async function withRuns(runs) {
+  const project = new Project();
+  for (const [run, [byModel, more]] of Object.entries(runs)) {
+    project.write({ [`${run}.jsonl`]: exported(run, byModel, more) });
+    expect((await project.cli(`import ${run}.jsonl`)).code).toBe(0);
+  }
+  return project;
+}
+
+const all = (word, count) => Array(count).fill(word).join(' ');
+
+describe('the leaderboard', () => {
+  test('does not rank 4 of 4 tests above 56 of 59', async () => {
+    const project = await withRuns({ r: [{ few: all('1', 4), many: `${all('1', 56)} ${all('0', 3)}` }] });
+    const { sharedTests, targets } = await project.json('report');
+    expect([sharedTests, ...targets.map(({ shared }) => [shared.rank, shared.tiedWith])]).toEqual([
+      4,
+      [1, [1]],
+      [1, [0]],
+    ]);
+    expect((await project.cli('report')).stdout).toMatch(/on 4 shared tests.*ranked only on those that they share/s);
+  });
+
+  test('marks the targets that cannot be told apart, and breaks scores down', async () => {
+    const project = await withRuns({
+      r: [
+        { poor: all('00', 15), good: `01 1e ${all('11', 13)}`, best: all('11', 15) },
+        { durationMs: 2000, turns: 3 },
+      ],
+    });
+    const { stdout, code } = await project.cli('report');
+    expect(code).toBe(3);
+    expect(
+      stdout
+        .split('\n')
+        .slice(2, 6)
+        .map((line) => line.split(/ {2,}/).join('|')),
+    ).toEqual([
+      'rank|target|score|95% interval|passed|pass@2|pass^2|errors|if errors were 0|coverage|time|turns|cost',
+      '1 (1–2)|a best|1.00|0.82–1.00|30/30|1.00|1.00|0|1.00|100%|2s|3.0|unknown',
+      '2 (1–2)|a good|0.97|0.78–1.00|28/29|1.00|0.93|1|0.93|96%|2s|3.0|unknown',
+      '3|a poor|0.00|0.00–0.18|0/30|0.00|0.00|0|0.00|100%|2s|3.0|unknown',
+    ]);
+    const rows = async (by) =>
+      (await project.json(`report --by ${by}`)).breakdown.filter(({ model }) => model === 'good');
+    expect(await rows('suite')).toMatchObject([
+      { name: 'first', score: 0.75, passed: 2, failed: 1 },
+      { name: 'rest', score: 1 },
+    ]);
+    expect((await rows('test'))[0]).toMatchObject({ name: 't1', score: 0.5 });
+    expect((await rows('check'))[0]).toMatchObject({ test: 't1', name: 'works', score: 0.5, passed: 1, failed: 1 });
+    expect((await project.cli('report --by check')).stdout).toMatch(
+      /t1: works +a poor +0.00 +0\/2\n +a good +0.50 +1\/2/,
+    );
+    expect(await project.cli('report --by day')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('suite, tag, test, check'),
+    });
+  });
+});
+
+test('a trend follows a target in the order of time, and tells flaky from regressed', async () => {
+  const on = (day) => ({ runStarted: `2026-01-0${day}T00:00:00Z` });
+  const project = await withRuns({
+    fourth: [{ m: '000 101 111' }, on(4)],
+    first: [{ m: '111 011 111' }, on(1)],
+    second: [{ m: '111 110 111' }, on(2)],
+    third: [{ m: '000 111 111' }, on(3)],
+  });
+  const [{ runs, tests }] = (await project.json('report --trend')).targets;
+  expect(runs.map(({ run }) => run)).toEqual(['first', 'second', 'third', 'fourth']);
+  expect(tests).toEqual([
+    { test: 't1', verdict: 'regressed', since: 'third', before: 1, after: 0 },
+    { test: 't2', verdict: 'flaky', since: null, before: null, after: 0.75 },
+  ]);
+  expect((await project.cli('report --trend')).stdout).toMatch(/regressed +t1 +from 1.00 to 0.00, since third/);
+  expect((await project.json('report second --trend')).targets[0].tests).toMatchObject([{ test: 't2' }]);
+});
+
+test('compare pairs two runs or two targets by test, and says what is not the same', async () => {
+  const project = await withRuns({
+    old: [{ 'lab/m:8b': all('11', 12), gone: '1' }, { definition: { task: 'x', checks: 'x' } }],
+    new: [
+      { 'lab/m:8b': `${all('00', 6)} ${all('11', 5)} ee`, other: all('10', 12) },
+      { definition: { task: 'x', checks: 'y' } },
+    ],
+  });
+  const { pairs, unpaired } = await project.json('compare old new');
+  expect(unpaired.map(({ model }) => model)).toEqual(['gone', 'other']);
+  // The sums are -6 and 6 + 1 over 11 + 2 tests, so t is -2.803 with 12 degrees of freedom.
+  expect(pairs).toMatchObject([
+    { tests: 11, difference: expect.closeTo(-6 / 11), p: expect.closeTo(0.016, 3), better: 'a', leftOut: ['t12'] },
+  ]);
+  expect(pairs[0].flips).toHaveLength(6);
+  expect((await project.cli('compare old.jsonl new')).stdout).toMatch(
+    /-0.55 \(95% interval -0.82 to -0.10, p = 0.016\)\n +a is better.*t1: works +2\/2 +0\/2 +new.1\n.*t1: its checks/s,
+  );
+  expect((await project.json('compare lab/m:8b other')).pairs).toMatchObject([
+    { b: { model: 'other' }, better: null, changed: [] },
+  ]);
+  expect((await project.json('compare old:lab/m:8b new:other')).pairs).toMatchObject([
+    { difference: -0.5, better: 'a' },
+  ]);
+  expect((await project.cli('compare a other')).stderr).toContain('Several targets go by a');
+  expect(await project.cli('compare old nothing')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Unknown target "nothing"'),
+  });
+});
+
+describe('a gate', () => {
+  let project: Project;
+  beforeAll(async () => {
+    project = await withRuns({
+      base: [{ m: '111 111 111 101 111' }],
+      same: [{ m: '111 110 111 111 111' }],
+      broken: [{ m: '000 000 111 111 11e' }],
+      hidden: [{ m: 'eee eee 111 111 111' }],
+      once: [{ m: '1 1' }],
+      'once-broken': [{ m: '0 0' }],
+      others: [{ x: '1', y: '1' }],
+    });
+  });
+
+  test.each([
+    ['same --baseline base', 0, 'no drop beyond noise'],
+    ['broken --baseline base.jsonl', 1, 'it fell from 0.93 to 0.60 on 5 tests, p = 0.0'],
+    ['hidden --baseline base', 3, 'errors hide the answer, since a side has no score on t1, t2'],
+    ['same --baseline hidden', 3, 'errors hide the answer'],
+    ['once-broken --baseline once', 0, 'it can never fire'],
+    ['same --min-score 0.9', 0, 'reaches 0.9'],
+    ['same --min-score 0.95', 1, 'its score 0.9333 is below 0.95'],
+    ['hidden --min-score 0.5', 3, 'reaches 0.5'],
+    ['same --baseline others', 2, '--baseline has none of these targets'],
+    ['same --baseline nowhere', 2, 'There is no file nowhere. Unknown run'],
+    ['same --min-score 80', 2, 'Expected a score from 0 to 1'],
+  ])('report %s exits with %i', async (args, code, message) => {
+    const ran = await project.cli(`report ${args}`);
+    expect([ran.code, ran.stdout + ran.stderr]).toEqual([code, expect.stringContaining(message)]);
+  });
+});
+
+describe('an answer that looks like code', () => {
+  const HOSTILE = '=1+1 <script>alert(1)</script> ]]> a|b \\| `c` [d](http://x) @e \u001b[2J\u0000 & "q"';
+  let project: Project;
+  beforeAll(async () => {
+    const checks = { '=check': ({ answer }) => ({ score: 0, reason: answer }) };
+    project = new Project().suite({ name: 't', prompt: commands('echo one', 'echo two'), checks });
+    await project.provider(async (request) => (request.toolResults < 2 ? obeysPrompt(request) : { text: HOSTILE }));
+    await project.cli('run s -m o/m -m a/m -a builtin -a nop');
+  });
+  const exportAs = async (format) => (await project.cli(`export --format ${format}`)).stdout;
+  const SHOWN = HOSTILE.replace('\u001b', '\\u001b').replace('\u0000', '\\u0000');
+
+  test('stays text in CSV', async () => {
+    expect(parse(await exportAs('csv'), { columns: true })[0]).toMatchObject({
+      model: 'o/m',
+      score: '0',
+      passed: 'false',
+      failedChecks: `'=check: ${SHOWN}`,
+    });
+  });
+
+  test('stays text in XML', async () => {
+    const read =
+      'import sys, json, xml.etree.ElementTree as t; r = t.parse(sys.stdin.buffer).getroot(); print(json.dumps([r.attrib, r.find(".//failure").text]))';
+    const parsed = execFileSync(
+      'docker',
+      ['run', '-i', '--rm', '--network', 'none', defaultImage(), 'python3', '-c', read],
+      { input: await exportAs('junit'), stdio: 'pipe' },
+    );
+    expect(JSON.parse(parsed)).toEqual([
+      expect.objectContaining({ tests: '3', failures: '3', errors: '0' }),
+      `=check: ${SHOWN}`,
+    ]);
+  });
+
+  test('stays text in Markdown', async () => {
+    const [, failures] = marked.lexer(await exportAs('markdown')).filter(({ type }) => type === 'table');
+    expect(failures.rows[0].at(-1).tokens).toMatchObject([{ type: 'codespan', text: SHOWN.replace('\\|', '\\ |') }]);
+  });
+
+  test.each(['report', 'show 1', 'audit', 'report --by check'])(
+    'stays text in the terminal, for %s',
+    async (command) => {
+      const { stdout } = await project.cli(command);
+      expect([stdout.includes('=check'), stdout.includes('\u001b'), stdout.includes('\0')]).toEqual([
+        true,
+        false,
+        false,
+      ]);
+    },
+  );
+
+  test('comes back whole from JSON Lines, and a second import adds nothing', async () => {
+    project.write({ 'run.jsonl': await exportAs('jsonl'), 'run.csv': await exportAs('csv') });
+    expect(await project.json('import run.jsonl --store other')).toMatchObject({ trials: 3 });
+    expect((await project.cli('export --store other')).stdout).toBe(await exportAs('jsonl'));
+    expect(await project.json('report --store other')).toEqual(await project.json('report'));
+    for (const args of ['run.jsonl', 'run.jsonl --store other', 'run.csv --store other'])
+      expect(await project.json(`import ${args}`)).toMatchObject({ runs: [], trials: 0 });
+    expect(await project.json('import run.csv --store third')).toMatchObject({ trials: 3, models: 2 });
+    expect((await project.cli('regrade --store other')).stderr).toContain('was imported');
+  });
+
+  test('is in the ATIF trajectory, where each result follows its call', async () => {
+    await project.cli('export --format atif --out atif');
+    const [first, , nop] = readdirSync(join(project.dir, 'atif')).map((file) =>
+      JSON.parse(readFileSync(join(project.dir, 'atif', file), 'utf8')),
+    );
+    expect(first.steps.map(({ source }) => source)).toEqual(['system', 'user', 'agent', 'agent', 'agent']);
+    const [
+      {
+        tool_calls: [call],
+        observation,
+      },
+      ,
+      last,
+    ] = first.steps.slice(2);
+    expect([call.arguments, observation.results, last.message]).toEqual([
+      { command: 'echo one' },
+      [{ source_call_id: call.tool_call_id, content: expect.stringContaining('one') }],
+      HOSTILE,
+    ]);
+    expect(nop.steps).toMatchObject([{ source: 'user' }, { source: 'agent', llm_call_count: 0 }]);
+  });
+});
+
+test('100,000 trials are imported, reported and exported in a heap that could not hold them', async () => {
+  const tests = all('1010110101', 100);
+  const byModel = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`m${index}`, tests]));
+  const project = new Project({ 'big.jsonl': exported('big', byModel, { notes: ['n'.repeat(800)] }) });
+  project.env.NODE_OPTIONS = '--max-old-space-size=80';
+  expect(await project.json('import big.jsonl')).toMatchObject({ trials: 100_000 });
+  expect((await project.cli('report')).stdout).toMatch(/total=100000 passed=60000 failed=40000 pass_rate=0.60\n$/);
+  for (const [format, lines] of [
+    ['jsonl', 100_000],
+    ['csv', 100_001],
+    ['junit', 100_005],
+  ]) {
+    expect((await project.cli(`export --format ${format} --out out`)).code).toBe(0);
+    expect(Number.parseInt(execFileSync('wc', ['-l', join(project.dir, 'out')], { encoding: 'utf8' }), 10)).toBe(lines);
+  }
+});
+
+test('a 50 MB trace is shown cut, exported whole, and not read by a report', async () => {
+  const project = new Project().suite({ name: 't', prompt: 'p', checks: { no: () => false } });
+  const reasoning = 'thought '.repeat(25e6 / 8);
+  const toolCalls = [{ name: 'bash', arguments: { command: 'true' } }];
+  await project.provider(({ toolResults }) =>
+    toolResults < 1 ? { text: reasoning, toolCalls } : { text: 'x'.repeat(25e6) },
+  );
+  expect(await project.json('run s -m o/m')).toMatchObject({ failed: 1 });
+  for (const command of ['report', 'export --format csv', 'audit'])
+    expect((await project.cli(command, { NODE_OPTIONS: '--max-old-space-size=40' })).code).toBe(0);
+  expect((await project.cli('show 1')).stdout.length).toBeLessThan(20_000);
+  const { steps } = JSON.parse((await project.cli('export --format atif')).stdout);
+  expect(steps.slice(-2).map(({ message }) => message.length)).toEqual([25e6, 25e6]);
+});

@@ -52,6 +52,17 @@ test.each([
   expect(await add(CLEAN, 'other.csv')).toMatchObject({ runs: [], skipped: runs, trials: 0 });
 });
 
+test('a time may have a space and any zone, and a tool format any case', async () => {
+  const { store, add } = newStore();
+  await add(
+    '{"run":"x","runStarted":"2026-01-31 23:00:00+0100","test":"t","agent":"a","repeat":1,"status":"pending"}',
+    'r.jsonl',
+  );
+  expect(findRun(store).createdAt).toBe(Date.UTC(2026, 0, 31, 22));
+  await add('Model,Tool Format,Test,Passed,Run Time,Eval Time\nm,XML,t,true,0,0\n');
+  expect(findRun(store).targets).toMatchObject([{ agent: 'gptme:xml' }]);
+});
+
 test('passed serves in place of a score', async () => {
   const { add, trials } = newStore();
   await add('model,test,passed\nm,a,TRUE\nm,b,no\n');

@@ -9,6 +9,12 @@ export interface Imported {
   record: TrialRecord;
 }
 
+const moment = z
+  .string()
+  .refine(
+    (given) => /^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-]\d\d:?\d\d)$/.test(given) && !Number.isNaN(Date.parse(given)),
+    'expected a time with its zone, such as 2026-01-31T22:00:00Z',
+  );
 const amount = z.number().min(0).nullable().default(null);
 const text = z.string().nullable().default(null);
 
@@ -25,7 +31,7 @@ export const importedSchema = z
     score: z.number().min(0).max(1).nullable().default(null),
     passed: z.boolean().nullable().default(null),
 
-    runStarted: z.iso.datetime({ offset: true }).default(() => new Date().toISOString()),
+    runStarted: moment.default(() => new Date().toISOString()),
     trial: z.string().default(''),
     suite: z.string().default('imported'),
     tags: z.array(z.string()).default([]),

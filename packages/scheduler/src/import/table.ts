@@ -46,7 +46,7 @@ function commonFields(cells: Cells): Fields {
     }),
     suite: cells.text('suite'),
     test: cells.text('test'),
-    agent: cells.text('agent') ?? 'unknown',
+    agent: cells.text('agent') ?? 'imported',
     model: cells.text('model'),
     repeat: cells.integer('repeat'),
     turns: cells.integer('turns'),
@@ -84,7 +84,10 @@ function numberRepeats(trials: Fields[]): void {
 }
 
 function gptmeFields(cells: Cells): Fields {
-  const [format, seconds] = [cells.text('tool_format'), cells.number('total_duration')];
+  const [format, seconds] = [
+    /\w+/.exec(cells.text('tool_format')?.normalize('NFKC') ?? '')?.[0].toLowerCase(),
+    cells.number('total_duration'),
+  ];
   // gptme writes a failure also where the provider or its own harness broke, and then nothing ran.
   const wasGraded = cells.boolean('passed') || cells.number('run_time') || cells.number('eval_time');
   const error = { kind: 'worker', message: 'never graded: gptme records no run time and no check time' } as const;

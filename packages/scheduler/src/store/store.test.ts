@@ -1,13 +1,14 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { BlobSet, DEFAULT_LIMITS, NO_USAGE } from '@evalfarm/shared';
+import { BlobSet, DEFAULT_LIMITS, emptyResult, NO_USAGE } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { summarize } from '../results/summary.ts';
-import { migrate } from './migrations.ts';
+import { MIGRATIONS, migrate } from './migrations.ts';
+import { pruneStore } from './prune.ts';
 import { record } from './record.ts';
-import { createRun } from './runs.ts';
+import { createRun, findRun } from './runs.ts';
 import { Store } from './store.ts';
 import { findTrial } from './trials.ts';
 
@@ -115,4 +116,86 @@ describe('migrations', () => {
     expect(db.prepare('SELECT a FROM t').pluck().all()).toEqual(['kept']);
     expect(() => migrate(db, [])).toThrow('Upgrade evalfarm');
   });
+});
+
+describe('a trial whose workers fall silent', () => {
+  function losing() {
+    const { store, run, first } = twoByTwo();
+    const trial = `${run.id}.1`;
+    const event = (type, attempt) => record(store, [{ type, trial, attempt, worker: 'w', at: 1 }], []);
+    const lose = () => record(store, [], [{ trial, round: first().round, result: null, artifacts: [] }])[0].effect;
+    return { event, lose, first };
+  }
+
+  test('is blamed only for those that had begun it', () => {
+    const { event, lose, first } = losing();
+    const effects = ['a', undefined, 'b', undefined, 'c', 'd'].map((attempt) => {
+      if (attempt) event('started', attempt);
+      return lose();
+    });
+    expect(effects).toEqual([...Array(5).fill('retry'), 'settled']);
+    expect(first()).toMatchObject({ status: 'error', attempts: 4 });
+  });
+
+  test('is not blamed for those that come back, before or after the loss is seen', () => {
+    const { event, lose, first } = losing();
+    for (const attempt of ['a', 'b', 'c', 'd', 'e']) {
+      event('started', attempt);
+      if (attempt === 'a') event('abandoned', attempt);
+      lose();
+      event('abandoned', attempt);
+    }
+    expect(first()).toMatchObject({ status: 'pending', losses: 0 });
+  });
+});
+
+test('pruning keeps the artifacts that a kept run shares, and any run that is under way', () => {
+  const { store, run } = twoByTwo();
+  const { tests, targets } = run;
+  const plan = { tests, targets, cells: [{ test: 0, target: 0, repeats: 1 }], repeats: 1, blobs: new BlobSet() };
+  const [old, locked] = [createRun(store, plan), createRun(store, plan)];
+  for (const [{ id }, startedAt, trace] of [
+    [run, Date.now(), 'new trace'],
+    [old, 1, 'old trace'],
+  ]) {
+    const result = { ...emptyResult('w', DEFAULT_LIMITS, scored(1)), startedAt, trace, snapshots: ['shared'] };
+    const artifacts = [trace, 'shared', 'unused'].map((hash) => [hash, Buffer.from(hash)]);
+    record(store, [], [{ trial: `${id}.1`, round: 0, result, artifacts }]);
+  }
+  store.sql('UPDATE runs SET created_at = 1').run();
+  const lock = store.lockRun(locked.id);
+  expect(pruneStore(store, { ageMs: 3_600_000 })).toEqual({ runs: [old.id], artifacts: 2, bytes: 15 });
+  expect(['new trace', 'shared', 'old trace', 'unused'].map((hash) => store.hasBlob(hash))).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
+  lock[Symbol.dispose]();
+});
+
+test('a store of the first format opens whole', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'store-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const db = new Sqlite(join(folder, 'evalfarm.db'));
+  migrate(db, MIGRATIONS.slice(0, 1));
+  const result = { ...emptyResult('w', DEFAULT_LIMITS, scored(0.5)), attempt: 'x', durationMs: 7000, turns: 3 };
+  db.exec(`
+    INSERT INTO runs VALUES ('r', 1, 2, NULL, NULL);
+    INSERT INTO tests VALUES ('r', 0, 's', 't', '[]', '', '${JSON.stringify(DEFAULT_LIMITS)}');
+    INSERT INTO targets VALUES ('r', 0, 'nop', NULL, '{"kind":"nop"}', NULL, 0);
+    INSERT INTO trials (id, run, number, test, target, repeat, status, attempt, score, passed)
+      VALUES ('r.1', 'r', 1, 0, 0, 1, 'scored', 'x', 0.5, 0), ('r.2', 'r', 2, 0, 0, 2, 'pending', NULL, NULL, NULL);
+    INSERT INTO attempts VALUES ('x', 'r.1', 'w', 1, '${JSON.stringify(result)}');`);
+  db.close();
+
+  const store = Store.open(folder);
+  expect(summarize(store, findRun(store))).toMatchObject({
+    failed: 1,
+    pending: 1,
+    score: 0.5,
+    meanDurationMs: 7000,
+    meanTurns: 3,
+  });
+  expect(findTrial(store, 'r.1').result).toEqual(result);
 });

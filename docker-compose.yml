@@ -3,8 +3,7 @@ x-evalfarm: &evalfarm
   image: ${EVALFARM_IMAGE:-evalfarm}
   build:
     context: .
-    dockerfile: docker/evalfarm.Dockerfile
-    target: ${EVALFARM_BUILD:-source}
+    dockerfile: docker/${EVALFARM_BUILD:-source}.Dockerfile
     args:
       BASE: ${EVALFARM_BASE_IMAGE:-node:22-bookworm-slim}
   init: true

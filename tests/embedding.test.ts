@@ -20,12 +20,20 @@ function smokeTests(reference) {
   }));
 }
 
-test("the API's example in the docs runs a sweep and reads it", async () => {
+test("the API's example in the docs is well typed, runs a sweep and reads it", async () => {
   const [, example] = /```js\n(.*?)```/s.exec(readFileSync(productPath('docs/results.md'), 'utf8'));
   const project = new Project().suite(...smokeTests('echo 1 > out'));
   project.write({ 'example.mjs': example.replaceAll("'basic'", "'s'") });
   mkdirSync(join(project.dir, 'node_modules'));
   symlinkSync(productPath('.'), join(project.dir, 'node_modules/evalfarm'));
+  project.write({
+    'typed.mts': `${example}\nimport { defineSuite } from 'evalfarm';\n// @ts-expect-error\nsummary.targets[0].scoore;\n// @ts-expect-error\ndefineSuite({});`,
+  });
+  const flags = '--noEmit --strict --skipLibCheck --module nodenext --target es2022 typed.mts'.split(' ');
+  expect(
+    (await run(productPath('node_modules/.bin/tsc'), flags, { cwd: project.dir }).catch((error) => error)).stdout,
+  ).toBe('');
+
   const { stdout } = await run(process.execPath, ['example.mjs'], { cwd: project.dir, env: project.env });
   expect(stdout.trim().split('\n').sort()).toEqual(
     [

@@ -52,6 +52,14 @@ test('a check that rejects 11.7 is flagged by audit, fixed, and regraded with no
   ]);
 });
 
+test('targets that differ do not seem to agree because a check also reads what it expects', async () => {
+  const checks = { same: async ({ read }) => (await read('out')) === (await read('wanted')) };
+  const solutions = { wrong: { five: 'echo 5 > out', six: 'echo 6 > out' } };
+  const project = new Project().suite({ name: 't', prompt: 'p', hidden: { wanted: '7\n' }, solutions, checks });
+  await project.cli('run s -a solution:five -a solution:six');
+  expect((await project.json('audit')).findings).toMatchObject([{ kind: 'always-fails', output: '5\n7' }]);
+});
+
 test('a regrade leaves out what it cannot grade, with the reason, and mends the errors of a broken check', async () => {
   const prompt = commands('echo 1 > n');
   const one = { one: async ({ read }) => (await read('n')) === '1\n' };
@@ -69,6 +77,13 @@ test('a regrade leaves out what it cannot grade, with the reason, and mends the 
     },
     { name: 'broken', prompt, checks: now ? one : { one: () => 'yes' } },
     { name: 'stopped', prompt: commands('echo 1 > n', 'true', 'true'), limits: { maxTurns: now ? 9 : 1 }, checks: one },
+    {
+      name: 'memory',
+      prompt,
+      limits: { memory: now ? '1g' : '128m' },
+      run: 'python3 -c "n = 300 << 20; b\'x\' * n"',
+      checks: { fits: ({ exitCode }) => exitCode === 0 },
+    },
     { name: 'no-image', prompt, image: 'evalfarm-test-none', checks: one },
     {
       name: 'steps',
@@ -81,7 +96,12 @@ test('a regrade leaves out what it cannot grade, with the reason, and mends the 
   const project = new Project().suite(...tests(false));
   await project.provider();
   const before = await project.sweep('s -m o/m');
-  expect([before.hidden.score, before.broken.error.kind, before.steps.score]).toEqual([0, 'check', 1]);
+  expect([before.hidden.score, before.memory.score, before.broken.error.kind, before.steps.score]).toEqual([
+    0,
+    0,
+    'check',
+    1,
+  ]);
 
   project.suite(...tests(true));
   expect((await project.json('regrade')).leftOut).toEqual([
@@ -96,10 +116,15 @@ test('a regrade leaves out what it cannot grade, with the reason, and mends the 
     { test: 'hidden', score: 1 },
     { test: 'broken', score: 1, ended: 'end_turn' },
     { test: 'stopped', score: 1, ended: 'max_turns', limits: { maxTurns: 1 } },
+    { test: 'memory', score: 1 },
     { test: 'no-image', error: before['no-image'].error },
     { test: 'steps' },
   ]);
-  expect(scores(trials[4])).toEqual(scores(before.steps));
+  expect(scores(trials[5])).toEqual(scores(before.steps));
+  const { stdout } = await project.cli(`regrade ${before.prompt.run} --test broken`);
+  expect([stdout.includes('From an error to a score: 1 trial.'), stdout.includes('left out')]).toEqual([true, false]);
+  // Each test counts as it was last graded.
+  expect((await project.json('report --trend')).targets[0].runs).toMatchObject([{ score: 1, scoredTests: 10 }]);
   expect(await project.cli(`regrade ${before.prompt.run} --test prompt`)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('Nothing in run'),

@@ -175,7 +175,12 @@ describe('an answer that looks like code', () => {
   let project: Project;
   beforeAll(async () => {
     const checks = { '=check': ({ answer }) => ({ score: 0, reason: answer }) };
-    project = new Project().suite({ name: 't', prompt: commands('echo one', 'echo two'), checks });
+    project = new Project().suite({
+      name: 't',
+      tags: ['line\u2028break'],
+      prompt: commands('echo one', 'echo two'),
+      checks,
+    });
     await project.provider(async (request) => (request.toolResults < 2 ? obeysPrompt(request) : { text: HOSTILE }));
     await project.cli('run s -m o/m -m a/m -a builtin -a nop');
   });
@@ -223,6 +228,7 @@ describe('an answer that looks like code', () => {
   );
 
   test('comes back whole from JSON Lines, and a second import adds nothing', async () => {
+    expect(await exportAs('jsonl')).toContain('\\u2028');
     project.write({ 'run.jsonl': await exportAs('jsonl'), 'run.csv': await exportAs('csv') });
     expect(await project.json('import run.jsonl --store other')).toMatchObject({ trials: 3 });
     expect((await project.cli('export --store other')).stdout).toBe(await exportAs('jsonl'));

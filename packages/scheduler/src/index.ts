@@ -1,7 +1,7 @@
 export { audit, type Finding } from './analysis/audit.ts';
 export { type Comparison, compare, type PairComparison } from './analysis/compare.ts';
 export { baselineGate, demandBaseline, type GateFinding, minScoreGate } from './analysis/gate.ts';
-export { nameOf, type Sample, samplesOf } from './analysis/sample.ts';
+export { nameOf, type Sample, samplesOf, scoresGained } from './analysis/sample.ts';
 export type { TargetTrend } from './analysis/trend.ts';
 export { exporterOf } from './export/index.ts';
 export { markdownText } from './export/markdown.ts';
@@ -11,7 +11,7 @@ export { type Layout, type Plan, planRun } from './plan.ts';
 export type { Activity, RunObserver } from './queue/run-driver.ts';
 export { Scheduler } from './queue/scheduler.ts';
 export type { FarmView } from './queue/survey.ts';
-export { insertRegrade, type Regrade } from './regrade.ts';
+export { insertRegrade, NOT_LOADED, type Regrade } from './regrade.ts';
 export type { BreakdownRow } from './results/breakdown.ts';
 export { estimate, type TargetEstimate } from './results/estimate.ts';
 export { leaderboard, leaderboardNotes, targetLabel } from './results/leaderboard.ts';

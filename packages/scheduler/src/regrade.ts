@@ -15,6 +15,8 @@ import { findRun, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
 import { trialsOf } from './store/trials.ts';
 
+export const NOT_LOADED = 'it is not among the tests that were loaded';
+
 export interface Regrade {
   run: Run;
   leftOut: { test: string; reason: string }[];
@@ -44,10 +46,11 @@ export function insertRegrade(
     const leftOut: Regrade['leftOut'] = [];
     const positions = old.tests.map((before) => {
       const test = byName.get(before.name);
-      const reason = test ? obstacle(store, before, test) : 'it is not among the tests that were loaded';
+      const reason = test ? obstacle(store, before, test) : NOT_LOADED;
       if (reason || !test) return void leftOut.push({ test: before.name, reason: String(reason) });
-      // The agent worked under the old limits.
-      return writer.addTest({ ...test, limits: { ...before.limits, checkTimeoutMs: test.limits.checkTimeoutMs } });
+      // These bound only the agent, whose work is done. The others also bound the grading.
+      const { timeoutMs, maxTurns, maxCostUsd } = before.limits;
+      return writer.addTest({ ...test, limits: { ...test.limits, timeoutMs, maxTurns, maxCostUsd } });
     });
 
     let unfinished = 0;
@@ -64,7 +67,10 @@ export function insertRegrade(
       store.sql('INSERT INTO given (trial, source) VALUES (?, ?)').run(trial, JSON.stringify(source));
     }
     if (writer.trials === 0) {
-      const reasons = leftOut.slice(0, 10).map(({ test, reason }) => `\n  ${test}: ${reason}`);
+      const reasons = leftOut
+        .toSorted((a, b) => Number(a.reason === NOT_LOADED) - Number(b.reason === NOT_LOADED))
+        .slice(0, 10)
+        .map(({ test, reason }) => `\n  ${test}: ${reason}`);
       throw new UserError(`Nothing in run ${old.id} can be regraded.${reasons.join('')}`);
     }
     return { run: findRun(store, writer.id), leftOut, unfinished };

@@ -22,6 +22,11 @@ export function tryJson(text: string): unknown {
   }
 }
 
+/** A line of JSON Lines. Some readers, Node's among them, also end a line at these two characters. */
+export function jsonLine(value: unknown): string {
+  return `${JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
+}
+
 /** One word for a POSIX shell, whatever it holds. */
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;

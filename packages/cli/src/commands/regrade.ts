@@ -4,6 +4,7 @@ import {
   insertRegrade,
   loadSuites,
   NOP,
+  NOT_LOADED,
   type Plan,
   planBlobBytes,
   planRun,
@@ -13,6 +14,7 @@ import {
   Store,
   StoreResults,
   samplesOf,
+  scoresGained,
   selectTests,
 } from '@evalfarm/scheduler';
 import { oneLine, plural, UserError } from '@evalfarm/shared';
@@ -33,7 +35,7 @@ export default async function regrade(id: string | undefined, options: Options):
     const client = clientOf(options.server);
     const old = await client.run(id);
     const made = await client.regrade(old.id, await testsNow(old, options), { patienceMs: patienceOf(options) });
-    return follow(client, made.run, options, changes(client, old, made));
+    return follow(client, made.run, options, changes(client, old, made, options));
   }
 
   using store = Store.open(options.store);
@@ -50,7 +52,7 @@ export default async function regrade(id: string | undefined, options: Options):
   });
   using _lock = store.lockRun(made.run.id);
   await finishInTerminal(sweep, store, made.run);
-  return await printOutcome(results, made.run.id, options, changes(results, old, made));
+  return await printOutcome(results, made.run.id, options, changes(results, old, made, options));
 }
 
 /** The run's tests, from the suites as they are now. */
@@ -66,12 +68,16 @@ async function testsNow({ id, origin, tests }: Run, options: Options): Promise<P
   return planRun({ ...suites, tests: now }, [NOP], { ...options, repeats: 1 });
 }
 
-function changes(results: Results, old: Run, { run, leftOut, unfinished }: Regrade): Additions {
+function changes(results: Results, old: Run, made: Regrade, { test: globs, tag: tags }: Options): Additions {
+  const { run, unfinished } = made;
+  // What the user did not select needs no reason.
+  const leftOut = made.leftOut.filter(({ reason }) => reason !== NOT_LOADED || !(globs || tags));
   return {
     async more() {
-      const comparison = compare(await samplesOf(results.trials(old.id)), await samplesOf(results.trials(run.id)));
+      const [before, now] = [await samplesOf(results.trials(old.id)), await samplesOf(results.trials(run.id))];
+      const comparison = compare(before, now);
       const lines = [
-        renderRegrade(comparison),
+        renderRegrade(comparison, scoresGained(before, now)),
         ...leftOut.map(({ test, reason }) => `${oneLine(test)} is left out: ${reason}.`),
         ...(unfinished > 0 ? [`Left out, as pending or cancelled: ${plural(unfinished, 'trial')}.`] : []),
       ];

@@ -55,12 +55,14 @@ function flipTable({ flips }: PairComparison, titles = ['a', 'b']): string {
   return headed(['check that flipped', ...titles, 'a trial that fails it'], rows) + more;
 }
 
-export function renderRegrade({ pairs }: Comparison): string {
+export function renderRegrade({ pairs }: Comparison, { gained, lost }: { gained: number; lost: number }): string {
   const changes = pairs
     .filter(({ flips, difference }) => flips.length > 0 || difference)
     .map((pair) => {
       const line = `${targetName(pair.b)}: from ${formatScore(pair.a.score)} to ${formatScore(pair.b.score)}`;
       return [line, indent(flipTable(pair, ['before', 'now']), 2)].filter(Boolean).join('\n');
     });
+  if (gained > 0) changes.push(`From an error to a score: ${plural(gained, 'trial')}.`);
+  if (lost > 0) changes.push(`From a score to an error: ${plural(lost, 'trial')}.`);
   return changes.length > 0 ? [paint('bold', 'What changed'), ...changes].join('\n') : 'No score changed.';
 }

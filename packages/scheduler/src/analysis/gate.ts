@@ -24,7 +24,7 @@ export function minScoreGate(targets: TargetSummary[], least: number): GateFindi
     const finding = { agent, model, gate: 'min-score' as const, warnings: [] };
     if (score === null) return { ...finding, verdict: 'unknown', message: 'no trial has a score' };
     const passes = score >= least - TIE;
-    const message = `its score ${Number(score.toFixed(4))} ${passes ? 'reaches' : 'is below'} ${least}`;
+    const message = `its score ${Math.floor(1e4 * (score + TIE)) / 1e4} ${passes ? 'reaches' : 'is below'} ${least}`;
     return { ...finding, verdict: passes ? 'pass' : 'fail', message };
   });
 }

@@ -1,6 +1,7 @@
 import type { Limits } from '@evalfarm/shared';
 import type { Definition } from '../definition.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
+import { sum } from '../statistics/scores.ts';
 
 export type Trials = Iterable<TrialRecord> | AsyncIterable<TrialRecord>;
 
@@ -72,6 +73,14 @@ export function sharedTests(a: Sample, b: Sample): { name: string; a: TestSample
     const inA = a.tests.get(name);
     return inA?.scores.length && inB.scores.length ? { name, a: inA, b: inB } : [];
   });
+}
+
+/** On the tests of `b`: how many more trials have a score there than in `a`, and how many fewer. */
+export function scoresGained(a: Sample[], b: Sample[]): { gained: number; lost: number } {
+  const steps = pairUp(a, b).flatMap(([before, now]) =>
+    [...now.tests].map(([name, { scores }]) => scores.length - (before?.tests.get(name)?.scores.length ?? 0)),
+  );
+  return { gained: sum(steps.map((step) => Math.max(0, step))), lost: sum(steps.map((step) => Math.max(0, -step))) };
 }
 
 /** How a test differs between two sides, in words. */

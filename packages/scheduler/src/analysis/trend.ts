@@ -3,7 +3,7 @@ import { clearestStep, isSignificant } from '../statistics/permutation.ts';
 import { type Interval, mean } from '../statistics/scores.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { cellsOf } from '../store/trials.ts';
+import { type Cell, cellsOf } from '../store/trials.ts';
 import type { TargetName } from './sample.ts';
 
 export interface TrendPoint {
@@ -34,6 +34,8 @@ export interface TargetTrend extends TargetName {
 
 interface Appearance extends TargetName {
   run: string;
+  /** JSON: that run and the others that graded the same work. Their targets have the same positions. */
+  lineage: string;
   createdAt: number;
   position: number;
   scripted: number;
@@ -43,16 +45,32 @@ interface Appearance extends TargetName {
 const JUDGED_RUNS = 30;
 const VERDICTS: TestTrend['verdict'][] = ['regressed', 'dropped', 'flaky', 'rose', 'improved'];
 
-/** A regrade takes the place of the run that it graded again. */
+/** A run and its regrades count as one, under the latest's id. */
 const APPEARANCES = `
   WITH RECURSIVE lineage AS (
     SELECT id, id AS root, created_at, rowid AS age FROM runs
     WHERE coalesce(origin ->> 'regradeOf', '') NOT IN (SELECT id FROM runs)
     UNION ALL
     SELECT runs.id, root, lineage.created_at, runs.rowid FROM lineage JOIN runs ON runs.origin ->> 'regradeOf' = lineage.id),
-  standing AS (SELECT id, created_at, max(age) AS age FROM lineage GROUP BY root)
-  SELECT agent, model, run, position, scripted, created_at AS createdAt FROM standing JOIN targets ON run = id
+  standing AS (SELECT id, created_at, max(age) AS age, json_group_array(id) AS lineage FROM lineage GROUP BY root)
+  SELECT agent, model, run, lineage, position, scripted, created_at AS createdAt FROM standing JOIN targets ON run = id
   ORDER BY created_at, age`;
+
+/** Each test of a lineage, from the latest run that has it: a regrade may leave some out. */
+const STANDING_TESTS = `
+  SELECT tests.run, tests.position, tests.name, tests.definition ->> 'task' AS task, max(runs.rowid)
+  FROM tests JOIN runs ON runs.id = tests.run WHERE run IN (SELECT value FROM json_each(?)) GROUP BY tests.name`;
+
+function standingCells(store: Store, lineage: string): Cell[] {
+  const tests = store.sql<{ run: string; position: number }>(STANDING_TESTS).all(lineage);
+  const numbers = new Map(tests.map(({ run, position }, number) => [`${run} ${position}`, number]));
+  return [...new Set(tests.map(({ run }) => run))].flatMap((run) =>
+    cellsOf(store, run).flatMap((cell) => {
+      const test = numbers.get(`${run} ${cell.test}`);
+      return test === undefined ? [] : { ...cell, test };
+    }),
+  );
+}
 
 /** Follows every target across the store's runs or, given a run, its targets up to then. The latest come first. */
 export function trend(store: Store, upTo?: Run): TargetTrend[] {
@@ -63,11 +81,11 @@ export function trend(store: Store, upTo?: Run): TargetTrend[] {
     .all()
     .filter((one) => !upTo || (wanted?.has(keyOf(one)) && one.createdAt <= upTo.createdAt));
   const points = new Map<Appearance, TrendPoint>();
-  for (const [run, appearances] of groupBy(all, (one) => [one.run])) {
-    const cells = groupBy(cellsOf(store, run), ({ target }) => [target]);
+  for (const [lineage, appearances] of groupBy(all, (one) => [one.lineage])) {
+    const cells = groupBy(standingCells(store, lineage), ({ target }) => [target]);
     for (const one of appearances) {
       const { score, interval, scoredTests } = tally(cells.get(one.position) ?? []);
-      points.set(one, { run, started: new Date(one.createdAt).toISOString(), score, interval, scoredTests });
+      points.set(one, { run: one.run, started: new Date(one.createdAt).toISOString(), score, interval, scoredTests });
     }
   }
   return [...groupBy(all, (one) => [keyOf(one)]).values()]
@@ -82,11 +100,11 @@ export function trend(store: Store, upTo?: Run): TargetTrend[] {
 
 function testTrends(store: Store, appearances: Appearance[]): TestTrend[] {
   const query = store.sql<{ run: string; test: string; task: string | null; scores: string }>(
-    `SELECT t.run, tests.name AS test, tests.definition ->> 'task' AS task, json_group_array(t.score) AS scores
-     FROM trials t JOIN tests ON tests.run = t.run AND tests.position = t.test
-     WHERE t.run = ? AND t.target = ? AND t.status = 'scored' GROUP BY t.test`,
+    `SELECT t.run, standing.name AS test, standing.task, json_group_array(t.score) AS scores
+     FROM trials t JOIN (${STANDING_TESTS}) standing ON standing.run = t.run AND standing.position = t.test
+     WHERE t.run IN (SELECT value FROM json_each(?)) AND t.target = ? AND t.status = 'scored' GROUP BY standing.name`,
   );
-  const rows = appearances.flatMap(({ run, position }) => query.all(run, position));
+  const rows = appearances.flatMap(({ lineage, position }) => query.all(lineage, lineage, position));
   return [...groupBy(rows, ({ test }) => [test])]
     .flatMap(([test, own]) => {
       // With another prompt it was another test.
@@ -111,6 +129,10 @@ export function judgeSeries(series: { run: string; scores: number[] }[]): Omit<T
     return isClean ? { verdict: step.isDrop ? 'dropped' : 'rose', ...sides } : flaky;
   }
   const sinceThen = judgeSeries(later);
-  const isOvertaken = sinceThen?.verdict === 'regressed' || sinceThen?.verdict === 'improved';
+  // An unsure step may cast doubt on an improvement, but does not hide a regression.
+  const isOvertaken =
+    sinceThen &&
+    sinceThen.verdict !== 'flaky' &&
+    (!step.isDrop || ['regressed', 'improved'].includes(sinceThen.verdict));
   return isOvertaken ? sinceThen : { verdict: step.isDrop ? 'regressed' : 'improved', ...sides };
 }

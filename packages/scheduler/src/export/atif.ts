@@ -1,5 +1,5 @@
 // Harbor's Agent Trajectory Interchange Format. Its validator refuses any key that it does not know.
-import type { ActRecord, Trace, Turn } from '@evalfarm/shared';
+import { type ActRecord, jsonLine, type Trace, type Turn } from '@evalfarm/shared';
 import { traceOf } from '../results/trial-detail.ts';
 import { type TrialRecord, trialRecord } from '../results/trial-record.ts';
 import type { Run } from '../store/runs.ts';
@@ -17,7 +17,7 @@ interface Step {
 export function* atif(store: Store, run: Run): Generator<string> {
   for (const trial of trialsOf(store, run.id)) {
     const trace = traceOf(store, trial.result);
-    if (trace.acts.length > 0) yield `${JSON.stringify(trajectory(trialRecord(run, trial), trace))}\n`;
+    if (trace.acts.length > 0) yield jsonLine(trajectory(trialRecord(run, trial), trace));
   }
 }
 

@@ -1,4 +1,4 @@
-import { unknownName } from '@evalfarm/shared';
+import { jsonLine, unknownName } from '@evalfarm/shared';
 import { recordsOf } from '../results/trial-record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -11,7 +11,7 @@ import { markdown } from './markdown.ts';
 export type Exporter = (store: Store, run: Run) => Iterable<string>;
 
 function* jsonl(store: Store, run: Run): Generator<string> {
-  for (const record of recordsOf(store, run)) yield `${JSON.stringify(record)}\n`;
+  for (const record of recordsOf(store, run)) yield jsonLine(record);
 }
 
 const EXPORTERS = new Map<string, Exporter>(Object.entries({ jsonl, csv, junit, markdown, atif }));

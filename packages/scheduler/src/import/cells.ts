@@ -37,9 +37,9 @@ export class Cells {
 
   integer(column: string): number | undefined {
     const text = this.value(column);
+    if (text && /^[1-9]\d{0,2}\.000$/.test(text)) throw this.refusal(column, 'a whole number without a point');
     // A count has no decimals, so these separate thousands.
-    if (text && /^[1-9]\d{0,2}([,.\s']\d{3})+$/.test(text) && !/^\d+[.,]000$/.test(text))
-      return Number(text.replace(/\D/g, ''));
+    if (text && /^[1-9]\d{0,2}([,.\s']\d{3})+$/.test(text)) return Number(text.replace(/\D/g, ''));
     const value = this.number(column);
     if (value !== undefined && !Number.isInteger(value)) throw this.refusal(column, 'a whole number');
     return value;

@@ -63,6 +63,14 @@ test('a time may have a space and any zone, and a tool format any case', async (
   expect(findRun(store).targets).toMatchObject([{ agent: 'gptme:xml' }]);
 });
 
+test("another program's run, trial and status are not taken for ours, and a cancelled row has no score", async () => {
+  const { store, add } = newStore();
+  const header = 'run,trial,status,model,test,score,input_tokens';
+  await add(`${header}\n1,1,ok,m,a,1,5\n`);
+  expect(await add(`${header}\n1,1,ok,n,a,1,"12,000"\n1,2,cancelled,n,b,0,0\n`)).toMatchObject({ trials: 2 });
+  expect(summarize(store, findRun(store))).toMatchObject({ score: 1, cancelled: 1, usage: { inputTokens: 12_000 } });
+});
+
 test('passed serves in place of a score', async () => {
   const { add, trials } = newStore();
   await add('model,test,passed\nm,a,TRUE\nm,b,no\n');
@@ -82,6 +90,8 @@ test.each([
   ['model,test,passed\nm,a,maybe\n', 'line 2: passed: expected true or false'],
   ['model,test,score\nm,a,1\nTotal,,1\n', 'line 3: test: expected a name'],
   ['model,test,repeat,score\nm,a,1,1\nm,a,1,0\n', 'line 3: repeat 1 of a with m is there twice'],
+  ['model,suite,test,score\nm,s1,a,1\nm,s2,a,0\n', 'line 3: the suites s1 and s2 both have a test "a"'],
+  ['model,test,score,input_tokens\nm,a,1,12.000\n', 'input_tokens: expected a whole number without a point'],
   ['model,test,reward\nm,a,1\n', 'no column named score or passed. It has: model, test, reward'],
   ['model,task,score\nm,a,1\n', 'no header with the columns model and test'],
   ['model,test,score\n', 'holds no trials'],

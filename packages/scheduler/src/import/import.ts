@@ -43,7 +43,7 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
 
 class ImportedRun {
   private readonly writer: RunWriter;
-  private readonly tests = new Map<string, { position: number; suite: string }>();
+  private readonly tests = new Map<string, number>();
   private readonly targets = new Map<string, number>();
   private readonly cells = new Set<string>();
 
@@ -76,24 +76,21 @@ class ImportedRun {
     if (writer.trials >= MAX.trialsPerRun)
       throw new UserError(`${place}: a run holds at most ${MAX.trialsPerRun} trials.`);
 
-    const test = this.tests.get(name) ?? {
-      suite,
-      position: writer.addTest({ suite, name, tags, definition, spec: '', limits: rest.limits ?? DEFAULT_LIMITS }),
-    };
-    if (test.suite !== suite)
-      throw new UserError(`${place}: the suites ${test.suite} and ${suite} both have a test "${name}". Rename one.`);
+    const test =
+      this.tests.get(name) ??
+      writer.addTest({ suite, name, tags, definition, spec: '', limits: rest.limits ?? DEFAULT_LIMITS });
     this.tests.set(name, test);
     const key = JSON.stringify([agent, model]);
     const target =
       this.targets.get(key) ??
       writer.addTarget({ agent, model, scripted, modelSpec: null, spec: { kind: 'imported', version } });
     this.targets.set(key, target);
-    const cell = `${test.position} ${target} ${repeat}`;
+    const cell = `${test} ${target} ${repeat}`;
     if (this.cells.has(cell))
       throw new UserError(`${place}: repeat ${repeat} of ${name} with ${model ?? agent} is there twice.`);
     this.cells.add(cell);
 
-    const id = writer.addTrial(test.position, target, repeat);
+    const id = writer.addTrial(test, target, repeat);
     const isScored = status === 'scored';
     const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, estimated } = usage ?? NO_USAGE;
     store

@@ -11,7 +11,13 @@ const GPTME_FILE = 'eval_results.csv';
 export async function* readResults(path: string): AsyncGenerator<Imported & { file: string }> {
   let count = 0;
   for (const file of filesAt(path)) {
+    const suites = new Map<string, string>();
     for await (const trial of /\.(jsonl|ndjson|json)$/i.test(file) ? jsonLines(file) : readTable(file)) {
+      const { run, test, suite } = trial.record;
+      const first = suites.get(`${run} ${test}`) ?? suite;
+      if (first !== suite)
+        throw new UserError(`${trial.place}: the suites ${first} and ${suite} both have a test "${test}". Rename one.`);
+      suites.set(`${run} ${test}`, suite);
       count++;
       yield { ...trial, file };
     }

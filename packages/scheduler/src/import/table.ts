@@ -35,7 +35,7 @@ export function readTable(file: string): Imported[] {
 }
 
 function commonFields(cells: Cells): Fields {
-  const isOurs = ['run', 'trial', 'status'].every((column) => cells.has(column));
+  const isOurs = cells.has('status') && cells.text('trial')?.startsWith(`${cells.text('run')}.`) === true;
   for (const column of isOurs ? ['test'] : ['model', 'test'])
     if (!cells.text(column)) throw cells.refusal(column, 'a name');
   return {
@@ -60,8 +60,8 @@ function commonFields(cells: Cells): Fields {
 function outcomeOf(cells: Cells): Fields {
   const [given, passed, status] = [cells.score('score'), cells.boolean('passed'), cells.text('status')?.toLowerCase()];
   const score = given ?? (passed === undefined ? undefined : Number(passed));
-  if (score !== undefined && status !== 'error') return { status: 'scored', score, passed: passed ?? score === 1 };
   if (status === 'pending' || status === 'cancelled') return { status };
+  if (score !== undefined && status !== 'error') return { status: 'scored', score, passed: passed ?? score === 1 };
   const said = cells.text('error') ?? 'the file gives no score';
   const kind = errorKindSchema.options.find((one) => said.startsWith(`${one}: `));
   return { status: 'error', error: { kind: kind ?? 'worker', message: said.slice(kind ? kind.length + 2 : 0) } };

@@ -6,6 +6,9 @@ export type Interval = [low: number, high: number];
 /** Sums of the same scores in another order may differ in their last bits. */
 export const TIE = 1e-9;
 
+/** With less, the interval of a difference covers too rarely where a few tests move far. */
+const LEAST_REACH = 0.5;
+
 const criticalValues = new Map<number, number>();
 
 /** Remembered, since a report asks for the same few many times. */
@@ -48,15 +51,18 @@ export interface Difference {
 
 /**
  * A paired t interval and test on the tests' scores, with added pseudo-tests as Agresti and Min give them for paired
- * proportions: half a one at -1, half at +1, and one at 0. Without them, tests that all move alike would seem certain.
+ * proportions: one at 0, and half a one on either side, as far out as any test moved.
+ * Without them, tests that all move alike would seem certain.
  */
 export function pairedDifference(a: number[], b: number[]): Difference {
-  let [total, squares] = [0, 1];
+  let [total, squares, widest] = [0, 0, 0];
   for (let index = 0; index < a.length; index++) {
     const step = (b[index] as number) - (a[index] as number);
     total += step;
     squares += step * step;
+    widest = Math.max(widest, Math.abs(step));
   }
+  squares += (widest > TIE ? Math.max(LEAST_REACH, widest) : 1) ** 2;
   const count = a.length + 2;
   const centre = total / count;
   const error = Math.sqrt((squares - count * centre * centre) / (count - 1) / count);

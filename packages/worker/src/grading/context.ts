@@ -7,13 +7,18 @@ export type CallHost = <Method extends keyof HostCalls>(
 ) => ReturnType<HostCalls[Method]>;
 
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
+const KEPT_OUTPUTS = 3;
 
-/** For one check. `lastSeen` is the last of the agent's output that the check asked for, which is what it judged. */
+/** For one check. `lastSeen` is the last few outputs that it asked for, since the very last may be what it expected. */
 export function createContext(
   facts: Assignment['facts'],
   call: CallHost,
 ): { context: CheckContext; lastSeen(): string } {
-  const seen = { call: undefined as string | undefined, stdout: '', answer: '' };
+  const seen = { calls: [] as string[], stdout: '', answer: '' };
+  const see = (output: string): string => {
+    seen.calls = [...seen.calls, output.trim()].slice(-KEPT_OUTPUTS);
+    return output;
+  };
   const context: CheckContext = {
     ...facts,
     get stdout() {
@@ -27,14 +32,11 @@ export function createContext(
 
     async exec(command, options) {
       const result = await call('exec', command, options);
-      seen.call = result.stdout;
+      see(result.stdout);
       return result;
     },
 
-    async read(path) {
-      seen.call = await call('read', path);
-      return seen.call;
-    },
+    read: async (path) => see(await call('read', path)),
 
     write: (path, text) => call('write', path, text),
 
@@ -47,9 +49,10 @@ export function createContext(
       const request = new Request(url, init);
       const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
       const reply = await call('fetch', request.url, request.method, { headers: [...request.headers], body });
-      seen.call = new TextDecoder().decode(reply.body);
+      see(new TextDecoder().decode(reply.body));
       return new Response(STATUSES_WITHOUT_BODY.includes(reply.status) ? null : reply.body, reply);
     },
   };
-  return { context, lastSeen: () => seen.call ?? (seen.stdout || seen.answer) };
+  const lastSeen = (): string => [seen.stdout.trim() || seen.answer.trim(), ...seen.calls].filter(Boolean).join('\n');
+  return { context, lastSeen };
 }

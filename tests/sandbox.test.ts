@@ -265,6 +265,18 @@ describe('an engine that misbehaves', () => {
     expect(containersOf(summary.run)).toEqual([]);
   });
 
+  test('breaks off in the middle of a snapshot: the part that came is not graded', async () => {
+    const solutions = { reference: `head -c 20000000 /dev/urandom > noise; ${WORK}` };
+    const project = new Project().suite({ name: 't', prompt: 'p', solutions, checks: graded });
+    let cuts = 1;
+    await proxyEngine(
+      project,
+      () => undefined,
+      (bytes) => bytes > 5e6 && cuts-- > 0,
+    );
+    expect((await project.sweep('s -a reference')).t).toMatchObject({ score: 1, attempts: 2 });
+  });
+
   async function failingToCreate(role, times) {
     const project = new Project().suite({ name: 't', prompt: commands(WORK), checks: graded });
     await project.provider();
@@ -292,13 +304,16 @@ describe('an engine that misbehaves', () => {
     expect(trial).toMatchObject({ status: 'error', score: null, attempts: 3, error: { kind: 'sandbox' } });
   });
 
-  test("kills a container from outside: that is not the agent's fault", async () => {
-    const project = new Project().suite({ name: 't', prompt: commands(WORK), checks: graded });
+  test.each([
+    ['kill', '1000'],
+    ['stop', 'root'],
+  ])("does %s a container from outside, of the user %s: that is not the agent's fault", async (verb, user) => {
+    const project = new Project().suite({ name: 't', user, prompt: commands(WORK), checks: graded });
     const killed = gate();
     await project.provider((request) => killed.opened.then(() => obeysPrompt(request)));
     const { output, done } = project.start('run s -m o/m');
     await until(() => project.requests.length > 0);
-    docker('kill', ...containersOf(runIdIn(output.stderr)));
+    docker(verb, ...containersOf(runIdIn(output.stderr)));
     killed.open();
     await done;
     expect(await project.trials()).toMatchObject([{ score: 1, attempts: 2 }]);

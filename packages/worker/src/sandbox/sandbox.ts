@@ -152,7 +152,10 @@ export class Sandbox {
         if (largestFileBytes >= this.spec.limits.diskBytes) this.noteOverDisk();
         if (omittedCount > 0) this.noteOmitted(omittedCount, `: ${clip(omitted.join(', '), 1000)}`);
         // Each file adds a header to the tar.
-        return await readCapped(stream, MAX.snapshotBytes + 32 * MiB);
+        const archive = await readCapped(stream, MAX.snapshotBytes + 32 * MiB);
+        // When the connection breaks, its streams end as if they were whole.
+        await this.relay.call('/ready', null, z.null());
+        return archive;
       }, TRANSFER_TIMEOUT_MS);
     } catch (error) {
       if (error instanceof Fault) throw error;

@@ -47,6 +47,7 @@ function serve(routes: Record<string, Route>): void {
   process.stdin.on('data', (chunk) => wire.push(chunk) || process.stdin.pause());
   // The end of input means that the worker is gone, and the container goes with it.
   process.stdin.on('end', () => process.exit(0));
+  for (const stream of [process.stdin, process.stdout]) stream.on('error', () => process.exit(0));
 
   let missed = 0;
   setInterval(() => ++missed > MISSED_HEARTBEATS && process.exit(0), HEARTBEAT_MS);

@@ -40,12 +40,21 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keysOf: (item: Item) =
 }
 
 export function tally(cells: Cell[]): Tally {
-  const total = (read: (cell: Cell) => number, among = cells): number =>
-    among.reduce((sum, cell) => sum + read(cell), 0);
+  const total = (read: (cell: Cell) => number): number => cells.reduce((sum, cell) => sum + read(cell), 0);
   const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
-  const tests = [...groupBy(cells, ({ test }) => [test]).values()];
-  const testMeans = (countOf: (cell: Cell) => number): number[] =>
-    tests.map((own) => total((cell) => cell.scoreSum, own) / total(countOf, own)).filter((one) => !Number.isNaN(one));
+  const tests = new Map<number, Pick<Cell, 'scoreSum' | 'scored' | 'errors'>>();
+  for (const cell of cells) {
+    const other = tests.get(cell.test);
+    const { scoreSum, scored, errors } = cell;
+    tests.set(
+      cell.test,
+      other
+        ? { scoreSum: other.scoreSum + scoreSum, scored: other.scored + scored, errors: other.errors + errors }
+        : cell,
+    );
+  }
+  const testMeans = (countOf: (test: Pick<Cell, 'scored' | 'errors'>) => number): number[] =>
+    [...tests.values()].filter((test) => countOf(test) > 0).map((test) => test.scoreSum / countOf(test));
   const scores = testMeans((cell) => cell.scored);
   const [all, scored, passed] = [
     total((cell) => cell.total),

@@ -157,18 +157,38 @@ export interface Cell extends Record<keyof Usage, number> {
   costUsd: number | null;
 }
 
+const CELL_COLUMNS: Record<keyof Cell, string> = {
+  test: 'test',
+  target: 'target',
+  total: 'count(*)',
+  scored: 'count(score)',
+  passed: 'sum(passed IS 1)',
+  errors: "sum(status = 'error')",
+  cancelled: "sum(status = 'cancelled')",
+  pending: "sum(status = 'pending')",
+  scoreSum: 'total(score)',
+  timed: 'count(duration_ms)',
+  durationMs: 'total(duration_ms)',
+  turnsKnown: 'count(turns)',
+  turns: 'total(turns)',
+  costUsd: 'iif(count(cost_usd) = count(*), total(cost_usd), NULL)',
+  inputTokens: 'sum(input_tokens)',
+  outputTokens: 'sum(output_tokens)',
+  cacheReadTokens: 'sum(cache_read_tokens)',
+  cacheWriteTokens: 'sum(cache_write_tokens)',
+  estimated: 'max(estimated)',
+};
+
 export function cellsOf(store: Store, run: string): Cell[] {
-  return store
-    .sql<Cell>(
-      `SELECT test, target, count(*) AS total, count(score) AS scored, total(passed) AS passed,
-         total(status = 'error') AS errors, total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
-         total(score) AS scoreSum, iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd,
-         count(duration_ms) AS timed, total(duration_ms) AS durationMs, count(turns) AS turnsKnown, total(turns) AS turns,
-         sum(input_tokens) AS inputTokens, sum(output_tokens) AS outputTokens, max(estimated) AS estimated,
-         sum(cache_read_tokens) AS cacheReadTokens, sum(cache_write_tokens) AS cacheWriteTokens
-       FROM trials WHERE run = ? GROUP BY target, test`,
-    )
-    .all(run);
+  const source = `SELECT ${Object.values(CELL_COLUMNS)} FROM trials WHERE run = ? GROUP BY target, test`;
+  const names = Object.keys(CELL_COLUMNS);
+  const blank = Object.fromEntries(names.map((name) => [name, null]));
+  // The driver makes arrays several times faster than objects, and a run may have a cell for each trial.
+  return (store.sql(source).raw().all(run) as unknown[][]).map((values) => {
+    const cell: Record<string, unknown> = { ...blank };
+    for (const [index, name] of names.entries()) cell[name] = values[index];
+    return cell as unknown as Cell;
+  });
 }
 
 export function hasPendingTrials(store: Store, run: string): boolean {

@@ -11,16 +11,18 @@ local cycle_at, measured = tonumber(values[3]) or 0, tonumber(values[4]) or 0
 if held_ms <= 0 then
   streak = answers > 0 and 1 or streak + 1
   if answers > 0 then
-    local spacing = learned_spacing(state)
+    local spacing, shrink_per_ms = learned_spacing(state), 0
     if spacing > measured / 4 then
       -- The cap keeps 429s that have nothing to do with our pace from slowing it without end.
       spacing = math.min(1.07 * spacing, 2 * measured)
     elseif now - cycle_at < 120000 then
-      -- What got through from one hold to the next.
+      -- What got through from one hold to the next. The provider may allow much more, as nothing was sent during the hold.
       measured = math.min(10000, (now - cycle_at) / answers)
       spacing = 0.9 * measured
+      shrink_per_ms = 0.05 / math.max(1000, now - cycle_at)
     end
-    redis.call('HSET', state, 'spacing', spacing, 'measured', measured, 'held_at', now, 'cycle_at', now)
+    redis.call('HSET', state, 'spacing', spacing, 'shrink_per_ms', shrink_per_ms, 'measured', measured)
+    redis.call('HSET', state, 'held_at', now, 'cycle_at', now)
   end
   redis.call('HSET', state, 'streak', streak, 'answers', 0)
 end

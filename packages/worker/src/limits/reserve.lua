@@ -22,7 +22,9 @@ end
 
 local moment = math.max(now, requests_at, tokens_at)
 -- Tokens are not counted from that moment, or what earlier calls gave back would be lost.
-local next_tokens_at = math.max(now, tokens_at, moment - 1000) + tokens_ms
+-- But what goes unused behind a learned pace is not saved up: spending it would bring the next 429.
+local credit_ms = spacing > tokens_ms / 2 and 0 or 1000
+local next_tokens_at = math.max(now, tokens_at, moment - credit_ms) + tokens_ms
 redis.call('HSET', state, 'requests_at', moment + math.max(request_ms, spacing), 'tokens_at', next_tokens_at)
 local cause = tokens_at > requests_at and 'tpm' or spacing > request_ms and 'learned' or 'rpm'
 return { 1, math.floor(moment - now), cause }

@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { build as buildForBrowsers } from 'vite';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const outdir = `${root}packages/cli/dist`;
@@ -21,6 +22,7 @@ common.plugins = [rawText];
 
 rmSync(outdir, { recursive: true, force: true });
 await Promise.all([
+  buildForBrowsers({ root: `${root}packages/dashboard`, build: { outDir: outdir } }),
   build({
     ...common,
     format: 'esm',
@@ -31,6 +33,7 @@ await Promise.all([
       action: 'packages/cli/src/action/main.ts',
       'local-farm': 'packages/cli/src/local-farm/process.ts',
       'check-thread': 'packages/worker/src/grading/thread.ts',
+      'view-thread': 'packages/scheduler/src/views/thread.ts',
       ...Object.fromEntries(process.argv.slice(2).map((path) => [basename(path, '.ts'), path])),
     },
     // These load native code from their own folders.

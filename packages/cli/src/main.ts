@@ -7,7 +7,9 @@ import {
   DEFAULT_LISTEN,
   DEFAULT_PATIENCE,
   DEFAULT_STORE,
+  DEFAULT_VIEW_LISTEN,
   dollars,
+  iterations,
   keyPrefix,
   positiveInteger,
   positiveIntegers,
@@ -92,6 +94,17 @@ function member(parent: Command): Command {
   return parent.addOption(redisOption("the farm's Redis; rediss:// for TLS").makeOptionMandatory()).option(...PREFIX);
 }
 
+const LISTEN = ['--listen <host:port>', 'beyond loopback it needs EVALFARM_TOKEN'] as const;
+function applyOption(): Option {
+  return new Option('--apply', "write ai-eval's best patch into the project, if it passes").conflicts('detach');
+}
+
+const PROJECT = ['--cwd <folder>', "ai-eval's project (default: the working folder)"] as const;
+const IMAGE = ['--image <name>', "a Docker image that has the project's dependencies"] as const;
+const INSTALL = [
+  '--install <command>',
+  'installs them, such as "npm ci" or "pip install -r requirements.txt"',
+] as const;
 const DETACH = ['--detach', 'with --server: leave once it has the run'] as const;
 const BUDGET = ['--budget <usd>', 'start no model call once the run has spent this much in all', dollars] as const;
 const PATIENCE = [
@@ -121,10 +134,29 @@ gated(
   .option(...DETACH)
   .option('--dry-run', 'print the plan and what it may cost, and run nothing')
   .option('--timeout <duration>', "the agent's time for each prompt, such as 5m, in place of the tests' own")
-  .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", positiveInteger);
+  .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", positiveInteger)
+  .optionsGroup('For "run ai-eval", after generate-eval:')
+  .option('--max-iter <n>', 'prompts for each agent, with the failures fed back (default: 5)', iterations)
+  .addOption(applyOption())
+  .option(...PROJECT)
+  .option(...IMAGE)
+  .option(...INSTALL);
+
+command(
+  'generate-eval [description]',
+  'have a model write the tests for a requirement',
+  () => import('./commands/generate-eval.ts'),
+)
+  .option('-m, --model <provider/name>', 'who writes them (default: the last one, or one that has a key)')
+  .option(...PROJECT)
+  .option(...IMAGE)
+  .option(...INSTALL)
+  .option('--save <folder>', 'also keep it as a test for a suite; with no description, the harness as it is');
 
 gated(onFarm(command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))))
   .option(...DETACH)
+  .addOption(applyOption())
+  .option(...PROJECT)
   .option('--retry-errors', 'also run the trials that ended in an error again')
   .option(...BUDGET)
   .option(...PATIENCE)
@@ -193,8 +225,14 @@ served(command('show <trial>', "show a trial's checks, conversation and attempts
   .option('--full', 'cut no long text')
   .option('--workspace <file>', 'save the final workspace as a .tar.gz');
 
+command('view', 'serve the dashboard for the store on this machine', () => import('./commands/view.ts')).option(
+  ...LISTEN,
+  DEFAULT_VIEW_LISTEN,
+);
+
 served(command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts')))
-  .option('--format <name>', 'jsonl, csv, junit, markdown or atif', 'jsonl')
+  .option('--format <name>', 'jsonl, csv, junit, markdown, atif, or html for a leaderboard to publish', 'jsonl')
+  .option('--traces', "for html: add each trial's checks and conversation, which may give the tests away")
   .option('--out <path>', 'in place of stdout; for atif, a folder or a .jsonl file');
 
 command(
@@ -209,8 +247,12 @@ member(command('worker', "run a fleet's trials on this machine", () => import('.
   .option('--lock <duration>', 'how long it may be silent before its trials go to others (default: 30s)');
 
 member(
-  command('scheduler', "keep a fleet's runs going, and serve them over HTTP", () => import('./commands/scheduler.ts')),
-).option('--listen <host:port>', 'beyond loopback it needs EVALFARM_TOKEN', DEFAULT_LISTEN);
+  command(
+    'scheduler',
+    "keep a fleet's runs going, and serve the API and the dashboard",
+    () => import('./commands/scheduler.ts'),
+  ),
+).option(...LISTEN, DEFAULT_LISTEN);
 
 command('gc', 'remove unused artifacts, and orphaned containers and volumes', () => import('./commands/gc.ts'))
   .option('--older-than <age>', 'also remove the runs, cached images and agents of this age, such as 30d')

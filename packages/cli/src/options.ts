@@ -6,6 +6,8 @@ export const DEFAULT_PATIENCE = '30m';
 
 export const DEFAULT_LISTEN = '127.0.0.1:7878';
 
+export const DEFAULT_VIEW_LISTEN = '127.0.0.1:7877';
+
 export interface CommonOptions {
   json?: boolean;
   store: string;
@@ -49,6 +51,11 @@ export function collect(value: string, earlier: string[] = []): string[] {
 
 export function positiveInteger(text: string): number {
   if (!/^0*[1-9]\d{0,8}$/.test(text.trim())) throw new InvalidArgumentError('Expected a whole number of 1 or more.');
+  return Number(text);
+}
+
+export function iterations(text: string): number {
+  if (positiveInteger(text) > 100) throw new InvalidArgumentError('Expected at most 100.');
   return Number(text);
 }
 

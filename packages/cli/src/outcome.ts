@@ -17,12 +17,16 @@ export interface ReportOptions extends CommonOptions, SweepOptions, ServerOption
   k?: number[];
   all?: boolean;
   by?: string;
+  /** These two are for ai-eval. */
+  apply?: boolean;
+  cwd?: string;
 }
 
 /** What a command adds to a run's report. */
 export interface Additions {
   gates?: Gates;
-  more?(): Promise<{ fields: object; text: string }>;
+  /** A `code` takes the place of the one for trials with no score. */
+  more?(): Promise<{ fields: object; text: string; code?: number }>;
 }
 
 /** Ends a command that ran trials, and gives its exit code. */
@@ -32,7 +36,15 @@ export async function printOutcome(
   options: ReportOptions,
   additions: Additions,
 ): Promise<number> {
-  const { summary, code } = await printReport(results, id, options, additions);
+  const run = await results.run(id);
+  const patches: Additions['more'] = async () =>
+    (await import('./ai-eval/outcome.ts')).patchReport(results, run, options);
+  const { summary, code } = await printReport(
+    results,
+    id,
+    options,
+    run.origin.project ? { ...additions, more: patches } : additions,
+  );
   if (summary.pending + summary.cancelled > 0 && (options.json || !process.stdout.isTTY))
     tell(howToFinish(summary, resumeCommand(id, options)));
   return code;
@@ -60,11 +72,13 @@ export async function printReport(
   printResult(options, fields, () =>
     renderReport({ ...options, run, summary, problems, breakdown, extras, resume: resumeCommand(id, options) }),
   );
-  return { summary, code: exitCodeOf(summary, findings) };
+  return { summary, code: exitCodeOf(summary, findings, added?.code) };
 }
 
-function exitCodeOf({ total, passed, failed }: RunSummary, findings: GateFinding[]): number {
+function exitCodeOf({ total, passed, failed }: RunSummary, findings: GateFinding[], own: number | undefined): number {
+  if (own) return own;
   if (findings.some(({ verdict }) => verdict === 'fail')) return EXIT.gateFailed;
+  if (own !== undefined) return own;
   return passed + failed < total || findings.some(({ verdict }) => verdict === 'unknown') ? EXIT.unscored : EXIT.ok;
 }
 

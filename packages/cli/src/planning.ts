@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   demandPrices,
   loadSuites,
@@ -7,7 +9,7 @@ import {
   selectTests,
   type Target,
 } from '@evalfarm/scheduler';
-import { durationMs, loadConfig, parseInput, resolveModel } from '@evalfarm/shared';
+import { CONFIG_FILE, durationMs, loadConfig, parseInput, resolveModel } from '@evalfarm/shared';
 import type { Permissions, Selection } from './options.ts';
 
 export interface PlanningOptions extends Selection, Permissions {
@@ -33,6 +35,11 @@ export async function planFrom(names: string[], options: PlanningOptions, cwd: s
   const capped = plan.tests.find((test) => test.limits.maxCostUsd);
   if (budget || capped) await demandPrices(targets, budget ? '--budget' : `The cost limit of the test ${capped?.name}`);
   return { ...plan, notices: [...notices, ...plan.notices] };
+}
+
+/** For ai-eval, the project's own config comes before that of the working folder. */
+export function configFolderOf(project: string | undefined): string {
+  return project && existsSync(join(project, CONFIG_FILE)) ? project : process.cwd();
 }
 
 /** For a run on this machine. In a fleet, only the workers need them. */

@@ -1,4 +1,4 @@
-export { audit, type Finding } from './analysis/audit.ts';
+export { AUDIT_QUESTIONS, audit, type Finding } from './analysis/audit.ts';
 export { type Comparison, compare, type PairComparison } from './analysis/compare.ts';
 export { baselineGate, demandBaseline, type GateFinding, minScoreGate } from './analysis/gate.ts';
 export { nameOf, type Sample, samplesOf, scoresGained } from './analysis/sample.ts';
@@ -31,7 +31,7 @@ export { reopenRun } from './store/wishes.ts';
 export type { LoadedTest } from './suites/compile.ts';
 export { namedSuites } from './suites/find.ts';
 export { type LoadedSuites, loadSuites, selectTests } from './suites/load.ts';
-export { demandPrices, resolveTargets, type Target } from './targets/targets.ts';
+export { demandPrices, modelSpecOf, resolveTargets, type Target } from './targets/targets.ts';
 export { judgeValidation, type SolutionRow, type TestValidation } from './validate/judge.ts';
 export { NOP, planValidation } from './validate/plan.ts';
 export { staticProblems } from './validate/standard.ts';

@@ -34,6 +34,8 @@ export interface Origin {
   regradeOf?: string;
   /** The name of the file. */
   importedFrom?: string;
+  /** For ai-eval: its folder, and the paths that are put back for grading. */
+  project?: { folder: string; fixtures: string[] };
 }
 
 export interface Layout {

@@ -1,7 +1,10 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { pack } from 'tar-stream';
+import { createGunzip } from 'node:zlib';
+import { extract, pack } from 'tar-stream';
 import { compress } from './blob.ts';
+import { UserError } from './errors.ts';
+import { MAX } from './limits.ts';
 
 export type FileEntry = { bytes: Buffer; executable?: boolean } | { linkTo: string };
 /** Files by their path inside a folder. */
@@ -17,4 +20,22 @@ export async function packFiles(files: FileSet): Promise<Buffer> {
   }
   tar.finalize();
   return compress(await buffer(Readable.from(tar)));
+}
+
+/** The files and links of a gzipped tar. An agent may have made it, so its size is not taken on trust. */
+export async function unpackFiles(archive: Buffer): Promise<FileSet> {
+  const files: FileSet = new Map();
+  const entries = extract();
+  const gunzip = createGunzip().on('error', (error) => entries.destroy(error));
+  gunzip.end(archive).pipe(entries as unknown as NodeJS.WritableStream);
+  let [bytesLeft, entriesLeft] = [MAX.snapshotBytes, 2 * MAX.files];
+  for await (const entry of entries) {
+    const { name, type, mode, size, linkname } = entry.header;
+    bytesLeft -= size;
+    if (bytesLeft < 0 || --entriesLeft < 0) throw new UserError('The archive holds more than a workspace may.');
+    const bytes = await buffer(Readable.from(entry));
+    if (type === 'file') files.set(name, { bytes, executable: (mode & 0o100) !== 0 });
+    else if (type === 'symlink') files.set(name, { linkTo: linkname });
+  }
+  return files;
 }

@@ -1,5 +1,8 @@
-// How text and figures are shown, the same in a terminal and in an export.
-import { formatUsd } from './text.ts';
+// How text and figures are shown, the same in a terminal, an export and a page. It must run in a browser too.
+import type { Limits } from './limits.ts';
+import type { Outcome } from './result.ts';
+import { formatUsd, plural } from './text.ts';
+import type { Usage } from './trace.ts';
 
 /** Spells out control characters, so that what an agent wrote cannot drive the terminal. */
 export function inert(text: string): string {
@@ -33,6 +36,65 @@ export function formatCost(usd: number | null): string {
 
 export function formatInterval(interval: [number, number] | null): string {
   return interval ? interval.map((bound) => bound.toFixed(2)).join('–') : '-';
+}
+
+export function formatBytes(bytes: number): string {
+  const power = [3, 2, 1].find((power) => bytes >= 1024 ** power) ?? 0;
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${['bytes', 'KiB', 'MiB', 'GiB'][power]}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))}s`;
+  const seconds = Math.round(ms / 1000);
+  const [h, m, s] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+  if (h > 0) return `${h}h${m ? ` ${m}m` : ''}`;
+  return m > 0 ? `${m}m${s ? ` ${s}s` : ''}` : `${s}s`;
+}
+
+export function formatDifference(value: number): string {
+  return `${value < -0.005 ? '-' : '+'}${Math.abs(value).toFixed(2)}`;
+}
+
+export function formatUsage({ inputTokens, outputTokens, cacheReadTokens, estimated }: Usage): string {
+  return `${inputTokens} in${cacheReadTokens ? ` (${cacheReadTokens} cached)` : ''}, ${outputTokens} out${estimated ? ', estimated' : ''}`;
+}
+
+export function formatLimits(limits: Limits): string {
+  return [
+    formatDuration(limits.timeoutMs),
+    plural(limits.maxTurns, 'turn'),
+    `${formatBytes(limits.memoryBytes)} memory`,
+    `${formatBytes(limits.diskBytes)} disk`,
+    plural(limits.cpus, 'CPU'),
+    `${limits.processes} processes`,
+  ].join(', ');
+}
+
+export function formatOutcome(outcome: Outcome | undefined): string {
+  if (!outcome) return 'never finished';
+  if (outcome.status === 'cut-off') return `cut off, since ${oneLine(outcome.reason)}`;
+  return outcome.status === 'error'
+    ? `${outcome.kind} error: ${oneLine(outcome.message)}`
+    : `scored ${formatScore(outcome.score)}`;
+}
+
+/** Those of a tool call. */
+export function formatArguments(args: unknown): string {
+  const text = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value ?? null));
+  const entries = typeof args === 'object' && args ? Object.entries(args) : [];
+  return entries.map(([name, value]) => `${name}: ${text(value)}`).join('\n') || text(args);
+}
+
+export function formatWait({
+  model,
+  reason,
+  paused,
+}: {
+  model: string | null;
+  reason: string;
+  paused: boolean;
+}): string {
+  return oneLine(`${model ?? 'The run'} ${paused ? 'is paused:' : 'is waiting for'} ${reason}`, 500);
 }
 
 export function targetName({

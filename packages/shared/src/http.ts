@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
-import { Hono, type MiddlewareHandler } from 'hono';
+import { Hono, type HonoRequest, type MiddlewareHandler } from 'hono';
+import { auth } from 'hono/utils/basic-auth';
 import type { Registry } from 'prom-client';
 import { messageOf, UserError } from './errors.ts';
 import type { Logger } from './logger.ts';
@@ -14,14 +15,13 @@ export interface Endpoint {
   token: string | undefined;
 }
 
-/** What the scheduler and the workers both offer. */
+/** What the scheduler, the workers and the dashboard have in common. */
 export interface HttpService {
   log: Logger;
-  metrics: Registry;
+  metrics?: Registry;
   /** Why it is not healthy, if it is not. */
-  trouble(): string | undefined;
-  /** Served under /api. */
-  api?: Hono;
+  trouble?(): string | undefined;
+  routes?: Hono;
 }
 
 export const TOKEN_VARIABLE = 'EVALFARM_TOKEN';
@@ -45,39 +45,58 @@ export function parseEndpoint(address: string, token: string | undefined): Endpo
   return { hostname, port: Number(port), token: token || undefined };
 }
 
+/** A browser sends a password by itself, whoever asks it to, so that way of giving the token is good for reading only. */
+function tokenOf({ method, raw }: HonoRequest): string | undefined {
+  const bearer = /^Bearer (.*)/.exec(raw.headers.get('authorization') ?? '')?.[1];
+  return bearer ?? (method === 'GET' ? auth(raw)?.password : undefined);
+}
+
 function guard(token: string | undefined): MiddlewareHandler {
   const digest = (text = ''): Buffer => createHash('sha256').update(text).digest();
   return async (context, next) => {
-    const { origin, authorization } = context.req.header();
+    const origin = context.req.header('origin');
     const { host, hostname } = new URL(context.req.url);
+    context.header('x-content-type-options', 'nosniff');
+    context.header('x-frame-options', 'DENY');
     // Any web page can make a browser call loopback, under its own name too.
     if ((!token && !isLoopback(hostname)) || (origin && origin.replace(/^https?:\/\//, '') !== host))
       return context.json({ error: 'The request comes from another site, or names another host.' }, 403);
-    if (token && !timingSafeEqual(digest(authorization), digest(`Bearer ${token}`)))
-      return context.json({ error: `The token is missing or wrong. Set ${TOKEN_VARIABLE} to the server's.` }, 401);
-    return next();
+    if (!token || timingSafeEqual(digest(tokenOf(context.req)), digest(token))) return next();
+    if (context.req.method === 'GET') context.header('www-authenticate', 'Basic realm="evalfarm", charset="UTF-8"');
+    const error = `The token is missing or wrong. Set ${TOKEN_VARIABLE} to the server's. In a browser it is the password, with any user name.`;
+    return context.json({ error }, 401);
   };
 }
 
-export async function serveHttp(
-  { hostname, port, token }: Endpoint,
-  { log, metrics, trouble, api }: HttpService,
-): Promise<Disposable> {
-  const app = new Hono()
-    // It needs no token, so it gives no reason.
-    .get('/healthz', (context) => (trouble() ? context.text('unhealthy\n', 503) : context.text('ok\n')))
-    .use(guard(token))
-    .get('/metrics', async (context) =>
-      context.text(await metrics.metrics(), 200, { 'content-type': metrics.contentType }),
-    )
-    .route('/api', api ?? new Hono())
+/** Bad input is the caller's to mend. Anything else is logged with its stack. */
+export function answeringErrors(app: Hono, log: Logger): Hono {
+  return app
     .notFound((context) => context.json({ error: `The server has no ${context.req.method} ${context.req.path}.` }, 404))
     .onError((error, context) => {
       if (!(error instanceof UserError)) log.error({ path: context.req.path, stack: error.stack }, 'a request failed');
       return context.json({ error: messageOf(error) }, error instanceof UserError ? 400 : 500);
     });
+}
+
+export async function serveHttp(
+  { hostname, port, token }: Endpoint,
+  { log, metrics, trouble, routes }: HttpService,
+): Promise<Disposable & { url: string }> {
+  const app = answeringErrors(new Hono(), log)
+    // It needs no token, so it gives no reason.
+    .get('/healthz', (context) => (trouble?.() ? context.text('unhealthy\n', 503) : context.text('ok\n')))
+    .use(guard(token))
+    .get('/metrics', async (context) =>
+      metrics
+        ? context.text(await metrics.metrics(), 200, { 'content-type': metrics.contentType })
+        : context.notFound(),
+    )
+    .route('/', routes ?? new Hono());
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
-  await once(server.listen(port, hostname.replace(/[[\]]/g, '')), 'listening');
-  log.info({ url: `http://${hostname}:${(server.address() as AddressInfo).port}` }, 'listening');
-  return { [Symbol.dispose]: () => server.close().closeAllConnections() };
+  await once(server.listen(port, hostname.replace(/[[\]]/g, '')), 'listening').catch((error) => {
+    throw new UserError(`Cannot listen on ${hostname}:${port} (${error.code}). Choose another address with --listen.`);
+  });
+  const url = `http://${hostname}:${(server.address() as AddressInfo).port}`;
+  log.info({ url }, 'listening');
+  return { url, [Symbol.dispose]: () => server.close().closeAllConnections() };
 }

@@ -1,6 +1,7 @@
 export * from './adapter.ts';
 export * from './archive.ts';
 export { CASE_CHECKS } from './authoring/cases.ts';
+export { NOT_LOADED, SKIPPED } from './authoring/test-cases.ts';
 export type * from './authoring/types.ts';
 export * from './blob.ts';
 export * from './config.ts';

@@ -40,6 +40,8 @@ const stepSpecSchema = z.object({
   checks: z.array(checkSpecSchema),
   /** For code whose default export is a function: what it makes the checks from. */
   data: z.unknown().optional(),
+  /** The checks read only the answer and the trace, so grading needs no container. */
+  isAnswerOnly: z.boolean().optional(),
   /** Above 1, the failed checks become the next prompt, until they pass or this many were sent. */
   maxIterations: z.number(),
   /** The least score of each named check for the trial to go on. */

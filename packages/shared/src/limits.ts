@@ -15,6 +15,7 @@ export const MAX = {
   traceChars: 64 * MiB,
   argumentDepth: 100,
   trialsPerRun: 1_000_000,
+  publishedTraces: 5000,
 } as const;
 
 /** What one trial ran under. Stored with the run, because limits move scores. */

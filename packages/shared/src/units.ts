@@ -34,16 +34,3 @@ export const sizeBytes = quantity(
   /^(\d+(?:\.\d+)?) ?([kmg])(?:i?b)?$/i,
   'expected a size with its unit, such as "512m" or "2g"',
 );
-
-export function formatBytes(bytes: number): string {
-  const [unit, size] = Object.entries(BYTES_PER_UNIT).find(([, size]) => bytes >= size) ?? ['', 1];
-  return `${Number((bytes / size).toFixed(1))} ${unit ? `${unit.toUpperCase()}iB` : 'bytes'}`;
-}
-
-export function formatDuration(ms: number): string {
-  if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))}s`;
-  const seconds = Math.round(ms / 1000);
-  const [h, m, s] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
-  if (h > 0) return `${h}h${m ? ` ${m}m` : ''}`;
-  return m > 0 ? `${m}m${s ? ` ${s}s` : ''}` : `${s}s`;
-}

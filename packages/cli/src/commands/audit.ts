@@ -1,4 +1,4 @@
-import { audit, type Finding } from '@evalfarm/scheduler';
+import { AUDIT_QUESTIONS, audit, type Finding } from '@evalfarm/scheduler';
 import { oneLine, plural } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
 import type { CommonOptions, ServerOptions } from '../options.ts';
@@ -6,13 +6,6 @@ import { openResults } from '../places.ts';
 import { indent, paint, printResult } from '../view/text.ts';
 
 const SHOWN = 20;
-const KINDS: Record<Finding['kind'], string> = {
-  'agreed-output':
-    'Several targets agree on an output that is rejected. Is the prompt ambiguous, or the check too strict?',
-  'always-fails': 'Every target fails these checks. Are they right, and does the prompt ask for it?',
-  'never-fails':
-    'Nothing fails these checks. The test may be easy, or they may be unable to fail: "validate" tells which.',
-};
 
 export default async function auditRun(
   id: string | undefined,
@@ -21,7 +14,7 @@ export default async function auditRun(
   using place = openResults(options);
   const { id: run } = await place.results.run(id);
   const findings = await audit(place.results.trials(run));
-  const sections = Object.entries(KINDS).flatMap(([kind, question]) => {
+  const sections = Object.entries(AUDIT_QUESTIONS).flatMap(([kind, question]) => {
     const own = findings.filter((finding) => finding.kind === kind);
     const lines = (options.all ? own : own.slice(0, SHOWN)).map(describe);
     if (lines.length < own.length) lines.push(`… and ${own.length - lines.length} more: evalfarm audit --all`);

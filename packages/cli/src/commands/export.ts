@@ -13,16 +13,19 @@ import { printResult } from '../view/text.ts';
 interface Options extends CommonOptions, ServerOptions {
   format: string;
   out?: string;
+  traces?: boolean;
 }
 
 export default async function exportRun(id: string | undefined, options: Options): Promise<number> {
-  const { format, out } = options;
+  const { format, out, traces } = options;
   exporterOf(format);
   if (options.json && out === undefined)
     throw new UserError('--json prints one JSON value, which an export is not. Add --out, or drop --json.');
+  if (traces && format !== 'html')
+    throw new UserError('--traces is for --format html. The format atif always has them.');
   using place = openResults(options);
   const run = await place.results.run(id);
-  const text = await place.results.export(run.id, format);
+  const text = await place.results.export(run.id, format, { traces });
   if (out === undefined) {
     await pipeline(text, process.stdout, { end: false }).catch((error) => {
       if (error.code !== 'EPIPE') throw error;

@@ -1,4 +1,6 @@
-import { createRun, estimate, type Plan, Store, StoreResults } from '@evalfarm/scheduler';
+import { existsSync } from 'node:fs';
+import { createRun, estimate, namedSuites, type Plan, Store, StoreResults } from '@evalfarm/scheduler';
+import { UserError } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
 import { follow } from '../follow.ts';
 import { Gates } from '../gates.ts';
@@ -12,11 +14,33 @@ import { printResult, tell } from '../view/text.ts';
 
 interface Options extends ReportOptions, PlanningOptions {
   dryRun?: boolean;
+  maxIter?: number;
+  image?: string;
+  install?: string;
+}
+
+const AI_EVAL = 'ai-eval';
+const AI_EVAL_FLAGS = { maxIter: '--max-iter', apply: '--apply', cwd: '--cwd', image: '--image', install: '--install' };
+
+async function planOf(suites: string[], options: Options): Promise<{ plan: Plan; configFolder: string }> {
+  // A suite of the user's own may have had that name first.
+  const isAiEval = suites.includes(AI_EVAL) && !existsSync(AI_EVAL) && !namedSuites(process.cwd()).has(AI_EVAL);
+  if (isAiEval && suites.length > 1)
+    throw new UserError(
+      `${AI_EVAL} runs by itself. To keep it as a test of a suite: evalfarm generate-eval --save FOLDER`,
+    );
+  if (isAiEval) return (await import('../ai-eval/plan.ts')).planAiEval(options);
+  const stray = Object.entries(AI_EVAL_FLAGS).find(([name]) => name in options);
+  if (stray)
+    throw new UserError(
+      `${stray[1]} is for "run ${AI_EVAL}". A suite's tests have their own "feedback", "image" and "install".`,
+    );
+  return { plan: await planFrom(suites, options, process.cwd()), configFolder: process.cwd() };
 }
 
 export default async function run(suites: string[], options: Options): Promise<number> {
   const { budget } = options;
-  const plan = await planFrom(suites, options, process.cwd());
+  const { plan, configFolder } = await planOf(suites, options);
   for (const notice of plan.notices) tell(notice);
   const gates = await Gates.of(plan, options);
   if (options.dryRun) return printPlan(plan, options);
@@ -24,9 +48,9 @@ export default async function run(suites: string[], options: Options): Promise<n
     const client = clientOf(options.server);
     return follow(client, await client.submit(plan, { budget, patienceMs: patienceOf(options) }), options, { gates });
   }
-  if (!options.redis) demandKeys(plan.targets, process.cwd());
+  if (!options.redis) demandKeys(plan.targets, configFolder);
 
-  await using sweep = new Sweep(options);
+  await using sweep = new Sweep({ ...options, configFolder });
   await sweep.ready();
   using store = Store.create(options.store);
   await sweep.claim(store, plan.blobs.bytes);

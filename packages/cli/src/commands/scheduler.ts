@@ -1,5 +1,5 @@
 import { Scheduler, Store } from '@evalfarm/scheduler';
-import { createApi, Service } from '@evalfarm/scheduler/service';
+import { Service, Site } from '@evalfarm/scheduler/service';
 import { createLogger, DEFAULT_PREFIX, describeRedis } from '@evalfarm/shared';
 import { parseEndpoint, serveHttp } from '@evalfarm/shared/http';
 import { EXIT } from '../exit-codes.ts';
@@ -26,10 +26,11 @@ export default async function serve({
   await using scheduler = await Scheduler.open(store, { url, prefix }, (message) => log.warn(message));
   const service = new Service(store, scheduler, log);
   const { metrics } = service;
+  await using site = new Site(store, service);
   using _server = await serveHttp(endpoint, {
     log,
     metrics,
-    api: createApi(service),
+    routes: site.routes,
     trouble: () => service.trouble(),
   });
   log.info({ store: folder, redis, prefix }, 'scheduling');

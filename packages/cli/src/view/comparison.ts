@@ -1,12 +1,8 @@
 import type { Comparison, PairComparison } from '@evalfarm/scheduler';
-import { formatScore, oneLine, plural, targetName } from '@evalfarm/shared';
+import { formatDifference, formatScore, oneLine, plural, targetName } from '@evalfarm/shared';
 import { headed, indent, paint } from './text.ts';
 
 const SHOWN = 30;
-
-function signed(value: number): string {
-  return `${value < -0.005 ? '-' : '+'}${Math.abs(value).toFixed(2)}`;
-}
 
 function capped(lines: string[]): string[] {
   return lines.length > SHOWN
@@ -36,7 +32,7 @@ function renderPair(pair: PairComparison): string {
 function verdict({ a, b, tests, difference, interval, p, better }: PairComparison): string {
   if (difference === null || !interval || p === null) return 'No test has a score on both sides.';
   return [
-    `a ${formatScore(a.score)}, b ${formatScore(b.score)} on ${plural(tests, 'test')}: ${signed(difference)} (95% interval ${interval.map(signed).join(' to ')}, p = ${p.toPrecision(2)})`,
+    `a ${formatScore(a.score)}, b ${formatScore(b.score)} on ${plural(tests, 'test')}: ${formatDifference(difference)} (95% interval ${interval.map(formatDifference).join(' to ')}, p = ${p.toPrecision(2)})`,
     better ? `${better} is better.` : 'The difference could be chance.',
   ].join('\n');
 }

@@ -1,7 +1,7 @@
 import type { Activity, Recorded, Run, RunObserver, RunStatus, RunSummary } from '@evalfarm/scheduler';
-import { formatDuration, formatScore, inert, oneLine, targetName } from '@evalfarm/shared';
+import { formatDuration, formatScore, formatWait, inert, oneLine, targetName } from '@evalfarm/shared';
 import { createLogUpdate } from 'log-update';
-import { formatEta, table, tell, waitLine } from './text.ts';
+import { formatEta, table, tell } from './text.ts';
 
 const BAR_WIDTH = 24;
 const REDRAW_MS = 200;
@@ -83,7 +83,7 @@ export class Progress implements RunObserver {
 
   /** A terminal shows them as they come and go. */
   private tellWaits(waits: Activity['waits']): void {
-    for (const line of this.live ? [] : waits.map(waitLine)) {
+    for (const line of this.live ? [] : waits.map(formatWait)) {
       if (!this.toldWaits.has(line)) tell(line);
       this.toldWaits.add(line);
     }
@@ -107,6 +107,6 @@ export class Progress implements RunObserver {
     const elapsed = formatDuration(Math.floor(elapsedMs / 1000) * 1000);
     const { running, waits, etaMs } = this.activity;
     const totals = `${this.done}/${this.total} done, ${running} running, ${elapsed} elapsed, ETA ${formatEta(etaMs)}`;
-    this.live?.([table(rows), ...waits.map(waitLine), totals].join('\n'));
+    this.live?.([table(rows), ...waits.map(formatWait), totals].join('\n'));
   }
 }

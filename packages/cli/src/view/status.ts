@@ -1,6 +1,6 @@
 import type { FarmView, RunStatus, Status } from '@evalfarm/scheduler';
-import { formatCost, oneLine, targetName } from '@evalfarm/shared';
-import { formatEta, headed, waitLine } from './text.ts';
+import { formatCost, formatWait, oneLine, targetName } from '@evalfarm/shared';
+import { formatEta, headed } from './text.ts';
 
 export function renderStatus(status: Status): string {
   const head = status.run === null ? ['There are no runs yet.'] : runSections(status);
@@ -26,7 +26,7 @@ function runSections(status: RunStatus): string[] {
     formatCost(one.costUsd),
   ]);
   return [
-    [`Run ${run} is ${state}: ${facts.join(', ')}`, ...waits.map(waitLine)].join('\n'),
+    [`Run ${run} is ${state}: ${facts.join(', ')}`, ...waits.map(formatWait)].join('\n'),
     headed(['target', 'done', 'errors', 'cost'], rows),
   ];
 }

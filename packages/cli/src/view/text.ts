@@ -1,6 +1,5 @@
 import { styleText } from 'node:util';
-import type { Activity } from '@evalfarm/scheduler';
-import { formatDuration, inert, oneLine } from '@evalfarm/shared';
+import { formatDuration, inert } from '@evalfarm/shared';
 import stringWidth from 'string-width';
 
 export function indent(text: string, spaces: number): string {
@@ -26,10 +25,6 @@ export function headed(header: string[], rows: string[][]): string {
 
 export function formatEta(ms: number | null): string {
   return ms === null ? 'unknown' : formatDuration(ms);
-}
-
-export function waitLine({ model, reason, paused }: Activity['waits'][number]): string {
-  return oneLine(`${model ?? 'The run'} ${paused ? 'is paused:' : 'is waiting for'} ${reason}`, 500);
 }
 
 /** Prints a command's result on stdout, as JSON or as text. */

@@ -2,17 +2,18 @@ import type { TrialDetail } from '@evalfarm/scheduler';
 import {
   type ActRecord,
   clip,
-  formatBytes,
+  formatArguments,
   formatCost,
   formatDuration,
+  formatLimits,
+  formatOutcome,
   formatScore,
+  formatUsage,
   inert,
-  type Outcome,
   oneLine,
   plural,
   type Turn,
   targetName,
-  type Usage,
 } from '@evalfarm/shared';
 import { indent, paint, table } from './text.ts';
 
@@ -36,20 +37,8 @@ export function renderTrial(trial: TrialDetail, full: boolean): string {
   return sections.filter(Boolean).join('\n\n');
 }
 
-function tokens({ inputTokens, outputTokens, cacheReadTokens, estimated }: Usage): string {
-  return `${inputTokens} in${cacheReadTokens ? ` (${cacheReadTokens} cached)` : ''}, ${outputTokens} out${estimated ? ', estimated' : ''}`;
-}
-
 function facts(trial: TrialDetail): string {
   const { limits, usage, error, ended, durationMs, waitedMs } = trial;
-  const limitTexts = limits && [
-    formatDuration(limits.timeoutMs),
-    plural(limits.maxTurns, 'turn'),
-    `${formatBytes(limits.memoryBytes)} memory`,
-    `${formatBytes(limits.diskBytes)} disk`,
-    plural(limits.cpus, 'CPU'),
-    `${limits.processes} processes`,
-  ];
   const rows: [string, string | null | false][] = [
     ['trial', trial.trial],
     ['test', `${trial.suite}/${trial.test}, repeat ${trial.repeat}`],
@@ -69,9 +58,9 @@ function facts(trial: TrialDetail): string {
       'usage',
       trial.model &&
         usage &&
-        `${plural(trial.turns ?? 0, 'turn')}, ${tokens(usage)}, cost ${formatCost(trial.costUsd)}`,
+        `${plural(trial.turns ?? 0, 'turn')}, ${formatUsage(usage)}, cost ${formatCost(trial.costUsd)}`,
     ],
-    ['limits', limitTexts?.join(', ') ?? null],
+    ['limits', limits && formatLimits(limits)],
   ];
   return table(rows.flatMap(([title, value]) => (value ? [[paint('dim', title), inert(value)]] : [])));
 }
@@ -91,18 +80,12 @@ function checks({ checks }: TrialDetail): string {
 
 function renderTurn(turn: Turn, title: string, quote: Quote): string {
   return [
-    paint('bold', `${title}: ${turn.stop_reason}, ${tokens(turn.usage)}, ${formatDuration(turn.durationMs)}`),
+    paint('bold', `${title}: ${turn.stop_reason}, ${formatUsage(turn.usage)}, ${formatDuration(turn.durationMs)}`),
     ...turn.input.flatMap(({ role, text }) => quote(role, text)),
     ...quote('reasoning', turn.reasoning),
     ...quote('assistant', turn.text),
-    ...turn.toolCalls.flatMap((call) => quote(`calls ${oneLine(call.name)}`, renderArguments(call.arguments))),
+    ...turn.toolCalls.flatMap((call) => quote(`calls ${oneLine(call.name)}`, formatArguments(call.arguments))),
   ].join('\n');
-}
-
-function renderArguments(args: unknown): string {
-  const text = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
-  const entries = typeof args === 'object' && args ? Object.entries(args) : [];
-  return entries.map(([name, value]) => `${name}: ${text(value)}`).join('\n') || text(args);
 }
 
 /** Where there are turns, they have already shown the prompt and the answer. */
@@ -120,15 +103,7 @@ function renderAct({ step, prompt, answer, agent, run }: ActRecord, hasTurns: bo
 function attempts({ history }: TrialDetail): string {
   if (history.length < 2) return '';
   const rows = history.map(({ worker, startedAt, result }, index) => {
-    return [String(index + 1), new Date(startedAt).toISOString(), inert(worker), ending(result?.outcome)];
+    return [String(index + 1), new Date(startedAt).toISOString(), inert(worker), formatOutcome(result?.outcome)];
   });
   return `${paint('bold', 'Attempts')} (see one with --attempt N)\n${table(rows)}`;
-}
-
-function ending(outcome: Outcome | undefined): string {
-  if (!outcome) return 'never finished';
-  if (outcome.status === 'cut-off') return `cut off, since ${oneLine(outcome.reason)}`;
-  return outcome.status === 'error'
-    ? `${outcome.kind} error: ${oneLine(outcome.message)}`
-    : `scored ${formatScore(outcome.score)}`;
 }

@@ -1,5 +1,4 @@
-import { NOT_REACHED } from '@evalfarm/shared';
-import type { TrialRecord } from '../results/trial-record.ts';
+import { type CheckResult, NOT_REACHED } from '@evalfarm/shared';
 import { isBaseline } from '../targets/agents.ts';
 import { nameOf, type Trials } from './sample.ts';
 
@@ -18,19 +17,25 @@ export interface Finding {
 }
 
 const EXAMPLES = 3;
-const KINDS: Finding['kind'][] = ['agreed-output', 'always-fails', 'never-fails'];
+/** The gravest kind first. */
+export const AUDIT_QUESTIONS: Record<Finding['kind'], string> = {
+  'agreed-output':
+    'Several targets agree on an output that is rejected. Is the prompt ambiguous, or the check too strict?',
+  'always-fails': 'Every target fails these checks. Are they right, and does the prompt ask for it?',
+  'never-fails':
+    'Nothing fails these checks. The test may be easy, or they may be unable to fail: "validate" tells which.',
+};
+const KINDS = Object.keys(AUDIT_QUESTIONS);
 
-/** Some trials of one check. */
+/** Some trials of one check. A large run has very many of these, most with one trial. */
 class Evidence {
   trials = 0;
-  readonly targets = new Set<string>();
-  readonly examples: string[] = [];
-  first: TrialRecord['checks'][number] | undefined;
+  /** The first trial of each target. */
+  readonly examples = new Map<string, string>();
+  first: CheckResult | undefined;
 
-  add(trial: TrialRecord, check: TrialRecord['checks'][number]): void {
-    const isNewTarget = !this.targets.has(nameOf(trial));
-    if (isNewTarget && this.examples.length < EXAMPLES) this.examples.push(trial.trial);
-    this.targets.add(nameOf(trial));
+  add(target: string, trial: string, check: CheckResult): void {
+    if (!this.examples.has(target)) this.examples.set(target, trial);
     this.first ??= check;
     this.trials++;
   }
@@ -54,43 +59,57 @@ interface CheckRecord {
 
 export async function audit(trials: Trials): Promise<Finding[]> {
   const newSide = (): Side => ({ passed: new Evidence(), failed: new Evidence(), rejected: new Map() });
-  const records = new Map<string, CheckRecord>();
-  for await (const trial of trials) {
-    const { test, agent } = trial;
-    for (const check of trial.checks.filter(({ reason }) => reason !== NOT_REACHED)) {
-      const key = JSON.stringify([test, check.name]);
-      const record = records.get(key) ?? {
-        test,
-        check: check.name,
-        isGuard: check.weight === 0,
-        agents: newSide(),
-        solutions: newSide(),
-        nop: newSide(),
-      };
-      records.set(key, record);
-      const side = record[agent === 'nop' ? 'nop' : isBaseline(agent) ? 'solutions' : 'agents'];
-      side[check.score === 1 ? 'passed' : 'failed'].add(trial, check);
+  const records: CheckRecord[] = [];
+  const byTest = new Map<string, Map<string, CheckRecord>>();
+  const names = new Map<string, string>();
+  for await (const { trial, test, agent, model, checks } of trials) {
+    const name = nameOf({ agent, model });
+    // One string for each target is far quicker to look up than a new one for each trial.
+    const target = names.get(name) ?? (names.set(name, name) && name);
+    const sideName = agent === 'nop' ? 'nop' : isBaseline(agent) ? 'solutions' : 'agents';
+    const byCheck = byTest.get(test) ?? new Map<string, CheckRecord>();
+    byTest.set(test, byCheck);
+    for (const check of checks) {
+      if (check.reason === NOT_REACHED) continue;
+      let record = byCheck.get(check.name);
+      if (!record) {
+        const sides = { agents: newSide(), solutions: newSide(), nop: newSide() };
+        record = { test, check: check.name, isGuard: check.weight === 0, ...sides };
+        byCheck.set(check.name, record);
+        records.push(record);
+      }
+      const side = record[sideName];
+      side[check.score === 1 ? 'passed' : 'failed'].add(target, trial, check);
       if (check.output === undefined) continue;
       const same = side.rejected.get(check.output) ?? new Evidence();
       side.rejected.set(check.output, same);
-      same.add(trial, check);
+      same.add(target, trial, check);
     }
   }
-  return [...records.values()]
+  return records
     .flatMap(findingsOf)
     .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.targets.length - a.targets.length);
 }
 
 function findingsOf({ test, check, isGuard, agents, solutions, nop }: CheckRecord): Finding[] {
-  const finding = (kind: Finding['kind'], { targets, trials, examples, first }: Evidence): Finding => {
+  const finding = (kind: Finding['kind'], { trials, examples, first }: Evidence): Finding => {
     const [reason, output] = [first?.reason ?? null, first?.output ?? null];
-    return { kind, test, check, targets: [...targets], trials, examples, reason, output };
+    return {
+      kind,
+      test,
+      check,
+      targets: [...examples.keys()],
+      trials,
+      examples: [...examples.values()].slice(0, EXAMPLES),
+      reason,
+      output,
+    };
   };
   // A test's reference passes its checks by design, so it is heard only where no agent ran.
   const { passed, failed, rejected } = agents.passed.trials + agents.failed.trials > 0 ? agents : solutions;
   const anyFailed = [agents, solutions, nop].some((side) => side.failed.trials > 0);
   // What doing nothing gives too is no reading of the prompt.
-  const agreed = [...rejected].filter(([output, { targets }]) => targets.size > 1 && !nop.rejected.has(output));
+  const agreed = [...rejected].filter(([output, { examples }]) => examples.size > 1 && !nop.rejected.has(output));
   return [
     ...agreed.map(([, evidence]) => finding('agreed-output', evidence)),
     ...(passed.trials === 0 && failed.trials > 1 ? [finding('always-fails', failed)] : []),

@@ -56,7 +56,7 @@ export function compare(a: Sample[], b: Sample[]): Comparison {
   };
 }
 
-function comparePair(a: Sample, b: Sample): PairComparison {
+export function comparePair(a: Sample, b: Sample): PairComparison {
   const shared = sharedTests(a, b);
   const meansOf = (side: 'a' | 'b'): number[] => shared.map((test) => mean(test[side].scores) as number);
   const paired = shared.length > 0 ? pairedDifference(meansOf('a'), meansOf('b')) : undefined;

@@ -3,7 +3,11 @@ import type { Definition } from '../definition.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
 import { sum } from '../statistics/scores.ts';
 
-export type Trials = Iterable<TrialRecord> | AsyncIterable<TrialRecord>;
+export type Graded = Pick<
+  TrialRecord,
+  'trial' | 'test' | 'agent' | 'model' | 'score' | 'checks' | 'definition' | 'limits'
+>;
+export type Trials = Iterable<Graded> | AsyncIterable<Graded>;
 
 export interface TargetName {
   agent: string;

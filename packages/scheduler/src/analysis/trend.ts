@@ -1,9 +1,9 @@
 import { groupBy, tally } from '../results/tally.ts';
 import { clearestStep, isSignificant } from '../statistics/permutation.ts';
 import { type Interval, mean } from '../statistics/scores.ts';
+import { type Cell, cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { type Cell, cellsOf } from '../store/trials.ts';
 import type { TargetName } from './sample.ts';
 
 export interface TrendPoint {
@@ -18,6 +18,8 @@ export interface TrendPoint {
 /** A test that has not always given one score. `dropped` and `rose` stepped once, on too few trials to be sure. */
 export interface TestTrend {
   test: string;
+  /** The last run that has it. */
+  latest: string;
   verdict: 'regressed' | 'dropped' | 'flaky' | 'rose' | 'improved';
   /** The first run after the step, and the mean scores on either side. A flaky test has just its mean, as `after`. */
   since: string | null;
@@ -61,11 +63,13 @@ const STANDING_TESTS = `
   SELECT tests.run, tests.position, tests.name, tests.definition ->> 'task' AS task, max(runs.rowid)
   FROM tests JOIN runs ON runs.id = tests.run WHERE run IN (SELECT value FROM json_each(?)) GROUP BY tests.name`;
 
-function standingCells(store: Store, lineage: string): Cell[] {
+function standingCells(store: Store, lineage: string, cellsOfRun: (run: string) => Cell[]): Cell[] {
+  const runs: string[] = JSON.parse(lineage);
+  if (runs.length === 1) return runs.flatMap(cellsOfRun);
   const tests = store.sql<{ run: string; position: number }>(STANDING_TESTS).all(lineage);
   const numbers = new Map(tests.map(({ run, position }, number) => [`${run} ${position}`, number]));
   return [...new Set(tests.map(({ run }) => run))].flatMap((run) =>
-    cellsOf(store, run).flatMap((cell) => {
+    cellsOfRun(run).flatMap((cell) => {
       const test = numbers.get(`${run} ${cell.test}`);
       return test === undefined ? [] : { ...cell, test };
     }),
@@ -74,6 +78,16 @@ function standingCells(store: Store, lineage: string): Cell[] {
 
 /** Follows every target across the store's runs or, given a run, its targets up to then. The latest come first. */
 export function trend(store: Store, upTo?: Run): TargetTrend[] {
+  return trendLines(store, (run) => cellsOf(store, run), upTo).map(({ tests, ...line }) => ({
+    ...line,
+    tests: tests(),
+  }));
+}
+
+/** A trend whose tests, the costly part, are judged on demand. */
+export type TrendLine = Omit<TargetTrend, 'tests'> & { tests(): TestTrend[] };
+
+export function trendLines(store: Store, cellsOfRun: (run: string) => Cell[], upTo?: Run): TrendLine[] {
   const keyOf = ({ agent, model }: TargetName): string => JSON.stringify([agent, model]);
   const wanted = upTo && new Set(upTo.targets.map(keyOf));
   const all = store
@@ -82,18 +96,24 @@ export function trend(store: Store, upTo?: Run): TargetTrend[] {
     .filter((one) => !upTo || (wanted?.has(keyOf(one)) && one.createdAt <= upTo.createdAt));
   const points = new Map<Appearance, TrendPoint>();
   for (const [lineage, appearances] of groupBy(all, (one) => [one.lineage])) {
-    const cells = groupBy(standingCells(store, lineage), ({ target }) => [target]);
+    const cells = groupBy(standingCells(store, lineage, cellsOfRun), ({ target }) => [target]);
     for (const one of appearances) {
       const { score, interval, scoredTests } = tally(cells.get(one.position) ?? []);
       points.set(one, { run: one.run, started: new Date(one.createdAt).toISOString(), score, interval, scoredTests });
     }
   }
   return [...groupBy(all, (one) => [keyOf(one)]).values()]
-    .map((own): TargetTrend => {
+    .map((own): TrendLine => {
       const { agent, model } = own[0] as Appearance;
       const judged = own.filter((one) => points.get(one)?.scoredTests).slice(-JUDGED_RUNS);
       const runs = own.map((one) => points.get(one) as TrendPoint);
-      return { agent, model, scripted: own.some(({ scripted }) => scripted), runs, tests: testTrends(store, judged) };
+      return {
+        agent,
+        model,
+        scripted: own.some(({ scripted }) => scripted),
+        runs,
+        tests: () => testTrends(store, judged),
+      };
     })
     .sort((a, b) => String(b.runs.at(-1)?.started).localeCompare(String(a.runs.at(-1)?.started)));
 }
@@ -110,13 +130,15 @@ function testTrends(store: Store, appearances: Appearance[]): TestTrend[] {
       // With another prompt it was another test.
       const same = own.filter(({ task }) => task === own.at(-1)?.task);
       const judgement = judgeSeries(same.map(({ run, scores }) => ({ run, scores: JSON.parse(scores) })));
-      return judgement ? { test, ...judgement } : [];
+      return judgement ? { test, latest: same.at(-1)?.run as string, ...judgement } : [];
     })
     .sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
 }
 
 /** The latest step that chance does not explain. Without one, scores that go to and fro are flaky. */
-export function judgeSeries(series: { run: string; scores: number[] }[]): Omit<TestTrend, 'test'> | undefined {
+export function judgeSeries(
+  series: { run: string; scores: number[] }[],
+): Omit<TestTrend, 'test' | 'latest'> | undefined {
   const scoresOf = (runs: typeof series): number[] => runs.flatMap(({ scores }) => scores);
   if (new Set(scoresOf(series)).size < 2) return undefined;
   const flaky = { verdict: 'flaky' as const, since: null, before: null, after: mean(scoresOf(series)) };

@@ -2,9 +2,9 @@ import { inert } from '@evalfarm/shared';
 import { nameOf } from '../analysis/sample.ts';
 import { tally } from '../results/tally.ts';
 import { recordsOf, type TrialRecord } from '../results/trial-record.ts';
+import { cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { cellsOf } from '../store/trials.ts';
 
 /** XML has no way to spell most control characters, even by number. */
 function escaped(value: unknown): string {

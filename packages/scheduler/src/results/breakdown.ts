@@ -1,8 +1,8 @@
 import { unknownName } from '@evalfarm/shared';
 import type { Interval } from '../statistics/scores.ts';
+import { cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { cellsOf } from '../store/trials.ts';
 import { groupBy, tally } from './tally.ts';
 import { recordsOf } from './trial-record.ts';
 

@@ -9,13 +9,19 @@ export function targetLabel(target: TargetSummary): string {
   return targetName(target) + (target.scripted ? ' (scripted)' : target.baseline ? ' (baseline)' : '');
 }
 
-function hasUnevenTests({ targets, sharedTests }: RunSummary): boolean {
+export function hasUnevenTests({ targets, sharedTests }: RunSummary): boolean {
   return targets.some(({ scoredTests }) => scoredTests > sharedTests);
 }
 
-function place({ shared }: TargetSummary): string {
+export function place({ shared }: TargetSummary): string {
   if (!shared) return '-';
   return shared.tiedWith.length > 0 ? `${shared.rank} (${shared.rankRange.join('–')})` : String(shared.rank);
+}
+
+/** Those that cannot be ranked come last, by their own scores. */
+export function bestFirst(targets: TargetSummary[]): TargetSummary[] {
+  const rankOf = ({ shared }: TargetSummary): number => shared?.rank ?? targets.length + 1;
+  return targets.toSorted((a, b) => rankOf(a) - rankOf(b) || (b.score ?? -1) - (a.score ?? -1));
 }
 
 /** As text, best first, with only the columns that say something. `ks` are those of pass@k and pass^k. */
@@ -53,10 +59,9 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
     ['cost', hasModels, ({ model, costUsd }) => (model ? formatCost(costUsd) : '-')],
   ];
   const columns = all.filter(([, isShown]) => isShown);
-  const rankOf = ({ shared }: TargetSummary): number => shared?.rank ?? targets.length + 1;
   return {
     header: columns.map(([title]) => title),
-    rows: targets.toSorted((a, b) => rankOf(a) - rankOf(b)).map((target) => columns.map(([, , cell]) => cell(target))),
+    rows: bestFirst(targets).map((target) => columns.map(([, , cell]) => cell(target))),
   };
 }
 

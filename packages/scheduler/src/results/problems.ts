@@ -1,6 +1,6 @@
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { setbacksOf } from '../store/trials.ts';
+import { verdictsOf } from '../store/verdicts.ts';
 
 /** Something that went wrong in one or more trials of a target. The reason is that of the first. */
 export interface Problem {
@@ -15,9 +15,9 @@ export interface Problem {
 }
 
 /** For each of the run's targets, by position. */
-export function problemsOf(store: Store, run: Run): Problem[][] {
+export function problemsOf(store: Store, run: Run, among: 'setbacks' | 'errors' = 'setbacks'): Problem[][] {
   const byTarget = run.targets.map(() => new Map<string, Problem>());
-  for (const { id, test: position, target, ended, checks = [], error, notes } of setbacksOf(store, run.id)) {
+  for (const { id, test: position, target, ended, checks, error, notes } of verdictsOf(store, run.id, among)) {
     const problems = byTarget[target] as Map<string, Problem>;
     const add = (kind: Problem['kind'], test: string | null, name: string, reason: string | null): void => {
       const key = kind === 'error' ? `${name} ${reason?.slice(0, 60)}` : `${position} ${kind} ${name}`;

@@ -1,5 +1,5 @@
 import { type Interval, pairedDifference, scoreInterval, sum, TIE } from '../statistics/scores.ts';
-import type { Cell } from '../store/trials.ts';
+import type { Cell } from '../store/cells.ts';
 import { groupBy } from './tally.ts';
 
 /** A target's place on the tests that all ranked targets have a score on. */

@@ -1,15 +1,17 @@
-import { UserError } from '@evalfarm/shared';
+import { packFiles, UserError } from '@evalfarm/shared';
 import { type TargetTrend, trend } from '../analysis/trend.ts';
-import { exporterOf } from '../export/index.ts';
+import { type ExportOptions, exporterOf } from '../export/index.ts';
+import type { PlannedTest } from '../plan.ts';
 import type { FarmView } from '../queue/survey.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { cancelRun } from '../store/wishes.ts';
+import { startingFiles } from '../workspace/changes.ts';
 import { type BreakdownRow, breakdown } from './breakdown.ts';
 import { type Problem, problemsOf } from './problems.ts';
 import { type RunStatus, runStatus } from './status.ts';
 import { type RunSummary, summarize } from './summary.ts';
-import { type TrialDetail, trialDetail } from './trial-detail.ts';
+import { findAttempt, type TrialDetail, trialDetail } from './trial-detail.ts';
 import { recordsOf, type TrialRecord } from './trial-record.ts';
 
 /** A server that has no run yet still has workers. */
@@ -26,12 +28,14 @@ export interface Results {
   /** No `run` means all targets. */
   trend(run?: string): Promise<TargetTrend[]>;
   trials(run: string): AsyncIterable<TrialRecord>;
-  export(run: string, format: string): Promise<Iterable<string> | AsyncIterable<Uint8Array>>;
+  export(run: string, format: string, options?: ExportOptions): Promise<Iterable<string> | AsyncIterable<Uint8Array>>;
   /** Gives the number of trials that it cancels. */
   cancel(run: string): Promise<number>;
   trial(trial: string, attempt?: number): Promise<TrialDetail>;
   /** A gzipped tar. */
   workspace(trial: string, attempt?: number): Promise<Uint8Array>;
+  /** A gzipped tar of the files that the trial's test starts with. */
+  startingFiles(trial: string): Promise<Uint8Array>;
 }
 
 export class StoreResults implements Results {
@@ -65,8 +69,8 @@ export class StoreResults implements Results {
     yield* recordsOf(this.store, findRun(this.store, run));
   }
 
-  async export(run: string, format: string): Promise<Iterable<string>> {
-    return exporterOf(format)(this.store, findRun(this.store, run));
+  async export(run: string, format: string, options: ExportOptions = {}): Promise<Iterable<string>> {
+    return exporterOf(format)(this.store, findRun(this.store, run), options);
   }
 
   async cancel(run: string): Promise<number> {
@@ -82,5 +86,11 @@ export class StoreResults implements Results {
     const archive = snapshot();
     if (!archive) throw new UserError(`--workspace: this attempt at trial ${detail.trial} left no snapshot.`);
     return archive;
+  }
+
+  async startingFiles(id: string): Promise<Uint8Array> {
+    const { trial } = findAttempt(this.store, id);
+    const test = findRun(this.store, trial.run).tests[trial.test] as PlannedTest;
+    return packFiles((await startingFiles(this.store, test, 1)).files);
   }
 }

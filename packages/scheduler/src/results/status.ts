@@ -7,10 +7,16 @@ export interface RunStatus extends RunSummary, Activity {
   state: 'running' | 'stopped' | 'cancelled' | 'finished';
 }
 
+export function stateOf(isRunning: boolean, counts: { pending: number; cancelled: number }): RunStatus['state'] {
+  return isRunning ? 'running' : counts.pending > 0 ? 'stopped' : counts.cancelled > 0 ? 'cancelled' : 'finished';
+}
+
+/** Of a run that is running. */
+export function activityOf(store: Store, run: string): Activity {
+  return { ...NO_ACTIVITY, ...JSON.parse(savedActivity(store, run) ?? '{}') };
+}
+
 export function runStatus(store: Store, run: Run, isRunning = store.isRunLocked(run.id)): RunStatus {
   const summary = summarize(store, run);
-  const { pending, cancelled } = summary;
-  const state = isRunning ? 'running' : pending > 0 ? 'stopped' : cancelled > 0 ? 'cancelled' : 'finished';
-  const saved: Partial<Activity> = JSON.parse((isRunning && savedActivity(store, run.id)) || '{}');
-  return { state, ...NO_ACTIVITY, ...saved, ...summary };
+  return { state: stateOf(isRunning, summary), ...(isRunning ? activityOf(store, run.id) : NO_ACTIVITY), ...summary };
 }

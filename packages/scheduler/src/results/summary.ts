@@ -1,7 +1,7 @@
 import { mean, passAtK, passHatK } from '../statistics/scores.ts';
+import { type Cell, cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { cellsOf } from '../store/trials.ts';
 import { isBaseline, versionOf } from '../targets/agents.ts';
 import { rank, type Standing } from './ranking.ts';
 import { groupBy, type Tally, tally } from './tally.ts';
@@ -33,7 +33,10 @@ export interface RunSummary extends Tally {
 const DEFAULT_KS = [1, 2, 3, 4, 5, 10];
 
 export function summarize(store: Store, run: Run, ks?: number[]): RunSummary {
-  const cells = cellsOf(store, run.id);
+  return summarizeCells(run, cellsOf(store, run.id), ks);
+}
+
+export function summarizeCells(run: Run, cells: Cell[], ks?: number[]): RunSummary {
   const wanted = ks ?? [...DEFAULT_KS.filter((k) => k < run.repeats), run.repeats];
   const byTarget = groupBy(cells, ({ target }) => [target]);
   const { sharedTests, standings } = rank(cells);

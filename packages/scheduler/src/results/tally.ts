@@ -1,6 +1,6 @@
 import type { Usage } from '@evalfarm/shared';
 import { type Interval, mean, scoreInterval } from '../statistics/scores.ts';
-import type { Cell } from '../store/trials.ts';
+import type { Cell } from '../store/cells.ts';
 
 export interface Tally {
   total: number;

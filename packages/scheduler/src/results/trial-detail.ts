@@ -1,7 +1,7 @@
 import { type AttemptResult, blobJson, type Trace, traceSchema, trialId, UserError } from '@evalfarm/shared';
 import { findRun } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { attemptsOf, findTrial, type StoredAttempt } from '../store/trials.ts';
+import { attemptsOf, findTrial, type StoredAttempt, type StoredTrial } from '../store/trials.ts';
 import { type TrialRecord, trialRecord } from './trial-record.ts';
 
 export interface TrialDetail extends TrialRecord {
@@ -13,14 +13,14 @@ export interface TrialDetail extends TrialRecord {
 }
 
 /**
- * A trial, by its id or its number in the latest run, as one attempt left it: the one with that number (from 1),
+ * A trial, by its id or its number in the latest run, with the result of one attempt: the one with that number (from 1),
  * else the one that counts, else the last that finished.
  */
-export function trialDetail(
+export function findAttempt(
   store: Store,
   id: string,
   attempt?: number,
-): { detail: TrialDetail; snapshot(): Buffer | undefined } {
+): { trial: StoredTrial; history: StoredAttempt[]; result: AttemptResult | undefined } {
   const trial = findTrial(store, /^\d+$/.test(id) ? trialId(findRun(store).id, Number(id)) : id);
   const history = attemptsOf(store, trial.id);
   if (attempt !== undefined && attempt > history.length) {
@@ -29,9 +29,19 @@ export function trialDetail(
   const result = attempt
     ? history[attempt - 1]?.result
     : (trial.result ?? history.findLast((one) => one.result)?.result);
+  return { trial, history, result };
+}
+
+export function trialDetail(
+  store: Store,
+  id: string,
+  attempt?: number,
+): { detail: TrialDetail; result: AttemptResult | undefined; snapshot(): Buffer | undefined } {
+  const { trial, history, result } = findAttempt(store, id, attempt);
   const { turns, ...rest } = traceOf(store, result);
   return {
     detail: { ...trialRecord(findRun(store, trial.run), { ...trial, result }), trace: turns, ...rest, history },
+    result,
     snapshot: () => store.blob(result?.snapshots.at(-1) ?? ''),
   };
 }

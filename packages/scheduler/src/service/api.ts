@@ -3,7 +3,9 @@ import { formatBytes, hashOf, MAX, MiB, parseInput, tryJson, UserError } from '@
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
-import { StoreResults } from '../results/results.ts';
+import type { StoreResults } from '../results/results.ts';
+import { findRun } from '../store/runs.ts';
+import { cancelRun } from '../store/wishes.ts';
 import { hashSchema, LATEST, resumptionSchema, submissionSchema } from './requests.ts';
 import type { Service } from './service.ts';
 
@@ -21,6 +23,7 @@ const querySchema = z.object({
     .optional(),
   by: z.string().default('test'),
   format: z.string().default('jsonl'),
+  traces: z.stringbool().optional(),
 });
 
 function atMost(maxSize: number): MiddlewareHandler {
@@ -41,11 +44,13 @@ function runOf(context: Context): string | undefined {
   return run === LATEST ? undefined : run;
 }
 
-/** docs/fleet.md lists the routes, and client.ts calls them. */
-export function createApi(service: Service): Hono {
+function gzipped(context: Context, archive: Uint8Array): Response {
+  return context.body(archive as Uint8Array<ArrayBuffer>, 200, { 'content-type': 'application/gzip' });
+}
+
+/** The routes that change something. docs/fleet.md lists them all, and client.ts calls them. */
+export function controlApi(service: Service): Hono {
   const { store } = service;
-  const results = new StoreResults(store);
-  const idOf = async (context: Context): Promise<string> => runOf(context) ?? (await results.run()).id;
   return new Hono()
     .put('/blobs/:hash', atMost(MAX_BLOB_BYTES), async (c) => {
       const [hash, bytes] = [c.req.param('hash'), Buffer.from(await c.req.arrayBuffer())];
@@ -60,20 +65,27 @@ export function createApi(service: Service): Hono {
     .post('/runs', async (c) => c.json(service.submit(await bodyOf(c, submissionSchema)), 201))
     .post('/runs/:run/regrade', async (c) => c.json(service.regrade(runOf(c), await bodyOf(c, submissionSchema)), 201))
     .post('/runs/:run/resume', async (c) => c.json(await service.resume(runOf(c), await bodyOf(c, resumptionSchema))))
-    .post('/runs/:run/cancel', async (c) => c.json({ cancelled: await results.cancel(await idOf(c)) }))
+    .post('/runs/:run/cancel', (c) => c.json({ cancelled: cancelRun(store, findRun(store, runOf(c)).id) }))
+    .get('/runs/:run/status', (c) => c.json(service.status(runOf(c))));
+}
+
+export function readingApi(results: StoreResults): Hono {
+  const idOf = async (context: Context): Promise<string> => runOf(context) ?? (await results.run()).id;
+  return new Hono()
     .get('/runs/:run', async (c) => c.json(await results.run(runOf(c))))
-    .get('/runs/:run/status', (c) => c.json(service.status(runOf(c))))
+    .get('/runs/:run/status', async (c) => c.json(await results.status(runOf(c))))
     .get('/runs/:run/summary', async (c) => c.json(await results.summary(await idOf(c), queryOf(c).k)))
     .get('/runs/:run/problems', async (c) => c.json(await results.problems(await idOf(c))))
     .get('/runs/:run/breakdown', async (c) => c.json(await results.breakdown(await idOf(c), queryOf(c).by)))
     .get('/trend', async (c) => c.json(await results.trend(c.req.query('run'))))
     .get('/runs/:run/export', async (c) => {
-      const text = Readable.from(await results.export(await idOf(c), queryOf(c).format), { objectMode: false });
+      const query = queryOf(c);
+      const text = Readable.from(await results.export(await idOf(c), query.format, query), { objectMode: false });
       return c.body(Readable.toWeb(text) as ReadableStream, 200, { 'content-type': 'application/octet-stream' });
     })
     .get('/trials/:trial', async (c) => c.json(await results.trial(c.req.param('trial'), queryOf(c).attempt)))
-    .get('/trials/:trial/workspace', async (c) => {
-      const archive = await results.workspace(c.req.param('trial'), queryOf(c).attempt);
-      return c.body(archive as Uint8Array<ArrayBuffer>, 200, { 'content-type': 'application/gzip' });
-    });
+    .get('/trials/:trial/workspace', async (c) =>
+      gzipped(c, await results.workspace(c.req.param('trial'), queryOf(c).attempt)),
+    )
+    .get('/trials/:trial/starting-files', async (c) => gzipped(c, await results.startingFiles(c.req.param('trial'))));
 }

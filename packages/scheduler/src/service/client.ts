@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { JOB_VERSION, messageOf, tryJson, UserError } from '@evalfarm/shared';
 import pLimit from 'p-limit';
 import type { TargetTrend } from '../analysis/trend.ts';
+import type { ExportOptions } from '../export/index.ts';
 import type { Plan } from '../plan.ts';
 import type { Regrade } from '../regrade.ts';
 import type { BreakdownRow } from '../results/breakdown.ts';
@@ -87,17 +88,24 @@ export class Client implements Results {
     for await (const line of createInterface(Readable.from(await this.export(run, 'jsonl')))) yield JSON.parse(line);
   }
 
-  async export(run: string, format: string): Promise<AsyncIterable<Uint8Array>> {
-    return this.stream(await this.request(route('runs', run, '/export', { format })));
+  async export(run: string, format: string, { traces }: ExportOptions = {}): Promise<AsyncIterable<Uint8Array>> {
+    return this.stream(await this.request(route('runs', run, '/export', { format, traces })));
   }
 
   trial(trial: string, attempt?: number): Promise<TrialDetail> {
     return this.json(route('trials', trial, '', { attempt }));
   }
 
-  async workspace(trial: string, attempt?: number): Promise<Uint8Array> {
-    const response = await this.request(route('trials', trial, '/workspace', { attempt }));
-    return new Uint8Array(await response.arrayBuffer().catch(this.fail));
+  workspace(trial: string, attempt?: number): Promise<Uint8Array> {
+    return this.bytes(route('trials', trial, '/workspace', { attempt }));
+  }
+
+  startingFiles(trial: string): Promise<Uint8Array> {
+    return this.bytes(route('trials', trial, '/starting-files'));
+  }
+
+  private async bytes(path: string): Promise<Uint8Array> {
+    return new Uint8Array(await (await this.request(path)).arrayBuffer().catch(this.fail));
   }
 
   /** Sends only the blobs that the server lacks. */

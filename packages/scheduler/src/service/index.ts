@@ -1,2 +1,2 @@
-export { createApi } from './api.ts';
 export { Service } from './service.ts';
+export { Site } from './site.ts';

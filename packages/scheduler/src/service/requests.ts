@@ -17,7 +17,12 @@ export const submissionSchema = z
   .object({
     version: z.int().max(JOB_VERSION, 'is newer than the server knows; upgrade evalfarm there'),
     ...terms,
-    origin: z.object({ suites: z.object({ names: z.array(z.string()), cwd: z.string() }).optional() }).optional(),
+    origin: z
+      .object({
+        suites: z.object({ names: z.array(z.string()), cwd: z.string() }).optional(),
+        project: z.object({ folder: z.string(), fixtures: z.array(z.string()) }).optional(),
+      })
+      .optional(),
     tests: z.array(
       z.object({
         suite: z.string(),

@@ -1,9 +1,12 @@
 import {
   agentSpecSchema,
   type BlobHash,
+  blobJson,
   limitsSchema,
   modelSpecSchema,
   newRunId,
+  type TestSpec,
+  testSpecSchema,
   UserError,
   unknownName,
 } from '@evalfarm/shared';
@@ -102,6 +105,12 @@ function targetsOf(store: Store, run: string): Run['targets'] {
       modelSpec: modelSpec === null ? null : modelSpecSchema.parse(JSON.parse(modelSpec)),
       scripted: scripted === 1,
     }));
+}
+
+/** An imported test has none. */
+export function specOf(store: Store, { spec }: PlannedTest): TestSpec | undefined {
+  const blob = store.blob(spec);
+  return blob && testSpecSchema.parse(blobJson(blob));
 }
 
 export function planBlobHashes(store: Store, run: string): BlobHash[] {

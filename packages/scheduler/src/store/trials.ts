@@ -1,13 +1,4 @@
-import {
-  type AttemptResult,
-  attemptResultSchema,
-  type CheckResult,
-  type Ended,
-  type ErrorKind,
-  type Source,
-  type Usage,
-  UserError,
-} from '@evalfarm/shared';
+import { type AttemptResult, attemptResultSchema, type Source, UserError } from '@evalfarm/shared';
 import type { Store } from './store.ts';
 
 export type TrialStatus = 'pending' | 'scored' | 'error' | 'cancelled';
@@ -67,29 +58,6 @@ export function* trialsOf(store: Store, run: string): Generator<StoredTrial> {
     yield* page.map(parsed);
 }
 
-/** What went wrong in a trial, in the shape of its record. */
-export interface Setback extends Pick<TrialRow, 'id' | 'test' | 'target'> {
-  ended?: Ended | null;
-  checks?: CheckResult[];
-  error?: { kind: ErrorKind; message: string } | null;
-  notes: string[];
-}
-
-/** The trials that failed or ended in an error. A report reads them all, so they are trusted as they were stored. */
-export function* setbacksOf(store: Store, run: string): Generator<Setback> {
-  const rows = store.sql<Pick<TrialRow, 'id' | 'test' | 'target'> & { json: string }>(
-    `SELECT t.id, t.test, t.target,
-       coalesce((SELECT result FROM attempts WHERE id = t.attempt), (SELECT record FROM given WHERE trial = t.id)) AS json
-     FROM trials t WHERE t.run = ? AND (t.status = 'error' OR t.passed = 0) ORDER BY t.number`,
-  );
-  for (const { id, test, target, json } of rows.iterate(run)) {
-    const { outcome, notes, ended, checks, error } = JSON.parse(json);
-    if (!outcome) yield { id, test, target, notes, ended, checks, error };
-    else if (outcome.status === 'error') yield { id, test, target, notes, error: outcome };
-    else yield { id, test, target, notes, ended: outcome.ended, checks: outcome.checks };
-  }
-}
-
 export function sourceOf(store: Store, trial: string): Source | undefined {
   const json = store.sql<{ source: string | null }>('SELECT source FROM given WHERE trial = ?').get(trial)?.source;
   return json ? JSON.parse(json) : undefined;
@@ -136,59 +104,6 @@ export function attemptsOf(store: Store, trial: string): StoredAttempt[] {
     )
     .all(trial)
     .map(parsed);
-}
-
-/** The tally of one test for one target. */
-export interface Cell extends Record<keyof Usage, number> {
-  test: number;
-  target: number;
-  total: number;
-  scored: number;
-  passed: number;
-  errors: number;
-  cancelled: number;
-  pending: number;
-  scoreSum: number;
-  /** Over the scored trials that have them, as imported ones may not. */
-  timed: number;
-  durationMs: number;
-  turnsKnown: number;
-  turns: number;
-  costUsd: number | null;
-}
-
-const CELL_COLUMNS: Record<keyof Cell, string> = {
-  test: 'test',
-  target: 'target',
-  total: 'count(*)',
-  scored: 'count(score)',
-  passed: 'sum(passed IS 1)',
-  errors: "sum(status = 'error')",
-  cancelled: "sum(status = 'cancelled')",
-  pending: "sum(status = 'pending')",
-  scoreSum: 'total(score)',
-  timed: 'count(duration_ms)',
-  durationMs: 'total(duration_ms)',
-  turnsKnown: 'count(turns)',
-  turns: 'total(turns)',
-  costUsd: 'iif(count(cost_usd) = count(*), total(cost_usd), NULL)',
-  inputTokens: 'sum(input_tokens)',
-  outputTokens: 'sum(output_tokens)',
-  cacheReadTokens: 'sum(cache_read_tokens)',
-  cacheWriteTokens: 'sum(cache_write_tokens)',
-  estimated: 'max(estimated)',
-};
-
-export function cellsOf(store: Store, run: string): Cell[] {
-  const source = `SELECT ${Object.values(CELL_COLUMNS)} FROM trials WHERE run = ? GROUP BY target, test`;
-  const names = Object.keys(CELL_COLUMNS);
-  const blank = Object.fromEntries(names.map((name) => [name, null]));
-  // The driver makes arrays several times faster than objects, and a run may have a cell for each trial.
-  return (store.sql(source).raw().all(run) as unknown[][]).map((values) => {
-    const cell: Record<string, unknown> = { ...blank };
-    for (const [index, name] of names.entries()) cell[name] = values[index];
-    return cell as unknown as Cell;
-  });
 }
 
 export function hasPendingTrials(store: Store, run: string): boolean {

@@ -62,7 +62,7 @@ export async function resolveTargets(
   return { targets, notices };
 }
 
-function modelSpecOf(label: string, config: Config): ModelSpec {
+export function modelSpecOf(label: string, config: Config): ModelSpec {
   const { id, settings } = parseModelLabel(label);
   const { provider, name } = splitModel(id);
   const own = config.models.get(id);

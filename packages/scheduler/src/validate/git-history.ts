@@ -1,8 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { decompress } from '@evalfarm/shared';
-import { extract } from 'tar-stream';
+import { unpackFiles } from '@evalfarm/shared';
 import type { Target } from '../targets/targets.ts';
 
 /** Looks around as a cheating agent would: prints the id of every object in the workspace's repositories. */
@@ -17,13 +14,10 @@ export const HISTORY_PROBE: Target = {
 };
 
 async function gitIds(snapshot: Buffer): Promise<Map<string, string>> {
-  const entries = extract();
-  entries.end(await decompress(snapshot));
   const ids = new Map<string, string>();
-  for await (const entry of entries) {
-    const { name, type } = entry.header;
-    const bytes = await buffer(Readable.from(entry));
-    if (type !== 'file' || bytes.length === 0 || /(^|\/)\.git\//.test(name)) continue;
+  for (const [name, entry] of await unpackFiles(snapshot)) {
+    if ('linkTo' in entry || entry.bytes.length === 0 || /(^|\/)\.git\//.test(name)) continue;
+    const { bytes } = entry;
     ids.set(name, createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex').slice(0, 12));
   }
   return ids;

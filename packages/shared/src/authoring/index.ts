@@ -5,8 +5,10 @@ export { type AgentReply, type QuestionCase, runEvalSuite } from './cases.ts';
 export * from './compare.ts';
 export * from './contains.ts';
 export * from './evaluate.ts';
+export * from './node-test.ts';
 export * from './pytest.ts';
 export * from './speed.ts';
+export type { RunnerOptions } from './test-cases.ts';
 export type * from './types.ts';
 
 export function defineSuite(suite: Suite): Suite {

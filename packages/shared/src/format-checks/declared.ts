@@ -9,15 +9,17 @@ import {
   textMeets,
 } from '../authoring/compare.ts';
 import { contains } from '../authoring/contains.ts';
+import { nodeTest } from '../authoring/node-test.ts';
 import { pytest } from '../authoring/pytest.ts';
 import type { Check, CheckContext } from '../authoring/types.ts';
 import type { DataOf, DeclaredCheck } from './data.ts';
 
 export function declaredChecks({ checks, hasRun }: DataOf<'declared'>): Record<string, Check> {
-  const make = (check: DeclaredCheck): Check =>
-    check.pytest
-      ? pytest(check.pytest, { conftest: check.conftest })
-      : async (context) => judge(check, await subject(check, context, hasRun));
+  const make = (check: DeclaredCheck): Check => {
+    if (check.pytest) return pytest(check.pytest, check);
+    if (check.nodeTest) return nodeTest(check.nodeTest, check);
+    return async (context) => judge(check, await subject(check, context, hasRun));
+  };
   return Object.fromEntries(Object.entries(checks).map(([name, check]) => [name, make(check)]));
 }
 

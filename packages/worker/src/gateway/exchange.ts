@@ -4,7 +4,7 @@ import { MAX, MiB, messageOf, tryJson } from '@evalfarm/shared';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { readCapped, TooLarge } from '../async.ts';
-import { classify, errorIn, type RefusalKind, retryAfterMs } from './refusals.ts';
+import { classify, errorIn, type RefusalKind, refusalText, retryAfterMs } from './refusals.ts';
 
 export interface HttpRequest {
   url: URL;
@@ -41,6 +41,10 @@ const MIN_SECRET_CHARS = 16;
 
 export function isPrelude(event: unknown): boolean {
   return PRELUDE.test(String((event as { type?: unknown } | undefined)?.type));
+}
+
+export function describeRefusal(provider: string, { status, body }: Refusal): string {
+  return `${provider} ${status ? `answered ${refusalText(status, body)}` : `failed: ${body}`}`;
 }
 
 /** One HTTP call to a provider. Nothing that comes back from here holds the key, which some errors quote. */

@@ -78,7 +78,7 @@ async function passStream({ protocol, from, to, signal, isExtra, onProgress }: P
   return readEvents(protocol, events, breakage);
 }
 
-function readEvents(protocol: Protocol, events: object[], breakage: string): Passed {
+export function readEvents(protocol: Protocol, events: object[], breakage: string): Passed {
   try {
     const reply = protocol.reply(protocol.assemble(events));
     if (reply.stopReason) return { reply };

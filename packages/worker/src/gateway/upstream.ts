@@ -5,8 +5,7 @@ import { CutOff, Fault } from '../fault.ts';
 import type { RunGate } from '../limits/run-gate.ts';
 import type { Permit, Throttle, Wait } from '../limits/throttle.ts';
 import type { AgentClock } from '../trial/agent-clock.ts';
-import { type Begun, exchange, type HttpRequest, type Refusal } from './exchange.ts';
-import { refusalText } from './refusals.ts';
+import { type Begun, describeRefusal, exchange, type HttpRequest, type Refusal } from './exchange.ts';
 
 export interface UpstreamRequest extends HttpRequest {
   /** The model's name at the provider. */
@@ -101,8 +100,8 @@ export class Upstream {
     }
   }
 
-  describe({ status, body }: Refusal): string {
-    return `${this.route.provider.name} ${status ? `answered ${refusalText(status, body)}` : `failed: ${body}`}`;
+  describe(refusal: Refusal): string {
+    return describeRefusal(this.route.provider.name, refusal);
   }
 
   private waiter({ hungUp, onWait }: Sending): Wait {

@@ -3,13 +3,12 @@ import { type ActRecord, type CheckResult, decompress, type StepSpec, type Turn 
 import { Fault } from '../fault.ts';
 import { SandboxDied } from '../sandbox/blame.ts';
 import { RelayRefusal } from '../sandbox/relay-client.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
 import { perform, ScriptFailed } from '../trial/actions.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import { type Site, startGradingSite } from '../trial/site.ts';
 import { CheckSession } from './check-session.ts';
-import { ContainerCalls } from './host-calls.ts';
-import type { Assignment } from './messages.ts';
+import { ContainerCalls, NO_CONTAINER } from './host-calls.ts';
+import type { HostCalls } from './messages.ts';
 import { failAll } from './score.ts';
 
 /** The agent's work on one step. */
@@ -29,6 +28,7 @@ const ENGINE_PATIENCE_MS = 60_000;
 
 /** The agent's work is paid for, so a fault in grading retries only the grading. */
 export async function grade(attempt: Attempt, work: Work): Promise<CheckResult[]> {
+  if (attempt.test.steps[work.stepIndex]?.isAnswerOnly) return runChecks(attempt, work, NO_CONTAINER);
   if (attempt.test.grading === 'in-place' && work.agentSite) return gradeIn(work.agentSite, attempt, work);
   for (let tries = 0; ; tries++) {
     try {
@@ -71,16 +71,7 @@ async function gradeIn(site: Site, attempt: Attempt, work: Work): Promise<CheckR
     throw error;
   }
 
-  const code = (await decompress(await blobs.bytes(test.code))).toString();
-  const facts = {
-    stdout: '',
-    stderr: '',
-    exitCode: 0,
-    ...record.run,
-    answer: record.answer,
-    trace: work.turns,
-  };
-  const results = await runChecks(attempt, sandbox, step, { code, test: test.name, stepIndex, data: step.data, facts });
+  const results = await runChecks(attempt, work, new ContainerCalls(sandbox, limits.checkTimeoutMs));
   // This notes the limits that the graded code hit, and keeps the checks' servers from an agent's next step.
   await sandbox.stopProcesses().catch((error) => {
     if (error instanceof Fault) throw error;
@@ -89,12 +80,15 @@ async function gradeIn(site: Site, attempt: Attempt, work: Work): Promise<CheckR
 }
 
 async function runChecks(
-  { threads, limits }: Attempt,
-  sandbox: Sandbox,
-  step: StepSpec,
-  assignment: Omit<Assignment, 'port'>,
+  { test, blobs, threads, limits }: Attempt,
+  work: Work,
+  host: HostCalls,
 ): Promise<CheckResult[]> {
-  const host = new ContainerCalls(sandbox, limits.checkTimeoutMs);
+  const { stepIndex, record } = work;
+  const step = test.steps[stepIndex] as StepSpec;
+  const code = (await decompress(await blobs.bytes(test.code))).toString();
+  const facts = { stdout: '', stderr: '', exitCode: 0, ...record.run, answer: record.answer, trace: work.turns };
+  const assignment = { code, test: test.name, stepIndex, data: step.data, facts };
   const results: CheckResult[] = [];
   const waiting = [...step.checks];
   // A check that had to be abandoned takes its thread with it, and the rest get another.

@@ -27,6 +27,18 @@ interface Started {
   result?: ExecResult;
 }
 
+const refuse = (): Promise<never> =>
+  Promise.reject(new Fault('check', 'a check of the answer asked for the workspace', false));
+
+export const NO_CONTAINER: HostCalls = {
+  exec: refuse,
+  read: refuse,
+  write: refuse,
+  start: refuse,
+  stop: refuse,
+  fetch: refuse,
+};
+
 /** Does in the grading container what a check asks for. */
 export class ContainerCalls implements HostCalls {
   private readonly started = new Map<string, Started>();

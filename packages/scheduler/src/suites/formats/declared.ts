@@ -5,7 +5,17 @@ import { suiteSchema, testSchema, weight } from '../schema.ts';
 import { stemOf } from './data-file.ts';
 import { formatChecksCode, loadWritten } from './format.ts';
 
-const EXPECTATIONS = ['equals', 'contains', 'matches', 'lines', 'number', 'json', 'succeeds', 'pytest'] as const;
+const EXPECTATIONS = [
+  'equals',
+  'contains',
+  'matches',
+  'lines',
+  'number',
+  'json',
+  'succeeds',
+  'pytest',
+  'nodeTest',
+] as const;
 const TEXT_EXPECTATIONS = EXPECTATIONS.slice(0, 6);
 /** Each other field, with the expectations that it goes with. */
 const GOES_WITH: Record<string, readonly string[]> = {
@@ -18,9 +28,15 @@ const GOES_WITH: Record<string, readonly string[]> = {
   anyOrder: ['lines'],
   extraKeys: ['json'],
   conftest: ['pytest'],
+  support: ['pytest'],
+  cases: ['pytest', 'nodeTest'],
 };
 
 const text = z.union([z.string(), z.number().transform(String)], { error: 'expected text' });
+
+const testFiles = z.union([z.string().min(1), z.array(z.string().min(1)).min(1)], {
+  error: 'expected a file, or a list of them',
+});
 
 const pattern = z.string().superRefine((source, context) => {
   try {
@@ -52,12 +68,15 @@ const check = z
       .union([commandText, z.literal(true)])
       .optional()
       .describe('A command that must exit with 0, or true for `run`.'),
-    pytest: z.string().min(1).optional().describe('A hidden test file. Each case becomes a check.'),
+    pytest: testFiles.optional().describe('Hidden test files. Each case becomes a check.'),
+    nodeTest: testFiles.optional().describe("The same for Node's test runner."),
     tolerance: z.number().nonnegative().optional(),
     ignoreCase: z.boolean().optional(),
     anyOrder: z.boolean().optional(),
     extraKeys: z.boolean().optional(),
     conftest: z.string().optional(),
+    support: z.array(z.string()).optional().describe("A project's conftest.py files, and its pytest configuration."),
+    cases: z.array(z.string()).min(1).optional().describe('Only these count, and one that does not run has failed.'),
   })
   .superRefine((given, context) => {
     const message = misuse(given);
@@ -90,9 +109,9 @@ const schema = writtenTest.transform((test, context) => ({
     const idle = Object.entries(checks).find(([, one]) => one.succeeds === true && !one.run && !hasRun);
     if (idle)
       context.addIssue({ code: 'custom', path: ['checks', idle[0]], message: '"succeeds: true" needs a "run"' });
-    const needing = Object.entries(checks).map(([name, { weight, pytest, conftest }]) => [
+    const needing = Object.entries(checks).map(([name, { weight, pytest, nodeTest, conftest, support }]) => [
       name,
-      { weight, needs: [pytest ?? [], conftest ?? []].flat() },
+      { weight, needs: [pytest, nodeTest, conftest, support].flatMap((files) => files ?? []) },
     ]);
     return {
       ...step,

@@ -1,4 +1,4 @@
-"""Runs one test file, and reports each case on a marked line as soon as it is known.
+"""Runs test files, and reports each case on a marked line as soon as it is known.
 
 Python is started with -I, so nothing in the workspace can stand in for pytest or the standard library.
 """
@@ -12,7 +12,9 @@ import types
 
 import pytest
 
-mark, path, conftest = sys.argv[1:]
+mark = sys.argv[1]
+wanted = json.load(sys.stdin)
+files, conftest, support = wanted["files"], wanted.get("conftest"), wanted.get("support")
 report = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)
 
@@ -22,7 +24,15 @@ def tell(**facts):
 
 
 def name_of(node_id):
-    return node_id.partition("::")[2]
+    return node_id if wanted["qualifies"] else node_id.partition("::")[2]
+
+
+def describe(failure):
+    crash = getattr(failure, "reprcrash", None)
+    if not crash:
+        return getattr(failure, "errorstring", str(failure))[:1000]
+    is_verdict = crash.message.startswith(("assert", "AssertionError", "Failed"))
+    return crash.message[:1000] + ("" if is_verdict else f" ({os.path.relpath(crash.path)}:{crash.lineno})")
 
 
 def equals_anything(value, depth=0):
@@ -38,13 +48,19 @@ def equals_anything(value, depth=0):
 class Reporter:
     failure = None
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self):
+        # Only now, when the installed plugins have been found, so that none comes from the workspace.
+        if support is not None:
+            sys.path += [os.getcwd()]
+
     def pytest_collectreport(self, report):
         if not report.passed:
             lines = [line for line in str(report.longrepr).splitlines() if line.strip()]
             tell(broken=lines[-1].removeprefix("E ").strip())
 
     def pytest_collection_finish(self, session):
-        tell(collected=[name_of(item.nodeid) for item in session.items])
+        tell(found=[name_of(item.nodeid) for item in session.items])
 
     def pytest_assertion_pass(self):
         """With this hook present, pytest shows the next one the comparisons that pass as well."""
@@ -57,26 +73,49 @@ class Reporter:
         if report.skipped:
             self.failure = self.failure or "skipped"
         elif report.failed:
-            crash = getattr(report.longrepr, "reprcrash", None)
-            self.failure = self.failure or (crash.message if crash else str(report.longrepr))[:1000]
+            self.failure = self.failure or describe(report.longrepr)
         if report.when == "teardown":
             tell(case=name_of(report.nodeid), failure=self.failure)
             self.failure = None
 
 
-with open(path, "rb") as file:
-    functions = [node.name for node in ast.parse(file.read(), path).body if isinstance(node, ast.FunctionDef) and not node.decorator_list]
-tell(written=[name for name in functions if name.startswith("test")])
+def announce(path):
+    """Names the plain cases beforehand, so that they fail one by one if the file does not load."""
+    try:
+        with open(path, "rb") as file:
+            body = ast.parse(file.read(), path).body
+    except SyntaxError as error:
+        return tell(broken=f"SyntaxError: {error.msg} ({path}:{error.lineno})")
+    functions = [node.name for node in body if isinstance(node, ast.FunctionDef) and not node.decorator_list]
+    tell(found=[name_of(f"{path}::{name}") for name in functions if name.startswith("test")])
+
+
+def isolated():
+    sys.path += [os.getcwd(), *(os.path.dirname(os.path.abspath(path)) for path in files)]
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    return ["-c", "/dev/null", "--noconftest", "--import-mode", "importlib"]
+
+
+def as_usual():
+    for folder, _, names in os.walk("."):
+        path = os.path.normpath(os.path.join(folder, "conftest.py"))
+        if "conftest.py" in names and path not in support:
+            os.remove(path)
+    config = next((path for path in support if not path.endswith(".py")), "/dev/null")
+    return ["-c", config, "--confcutdir", ".", "--continue-on-collection-errors", "--maxfail", "0"]
+
+
+for path in files:
+    announce(path)
 
 # Compiled files that the agent left are not looked at.
 sys.dont_write_bytecode = True
 sys.pycache_prefix = tempfile.mkdtemp()
-sys.path += [os.getcwd(), os.path.dirname(os.path.abspath(path))]
+options = isolated() if support is None else as_usual()
 plugins = [Reporter()]
 if conftest:
     plugins.append(types.ModuleType("conftest"))
     vars(plugins[-1]).update(runpy.run_path(conftest))
-os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-options = "-q -c /dev/null --rootdir . --noconftest --import-mode importlib -p no:cacheprovider -o enable_assertion_pass_hook=true"
-pytest.main([*options.split(), os.path.abspath(path)], plugins=plugins)
+options += "-q --rootdir . -p no:cacheprovider -o enable_assertion_pass_hook=true".split()
+pytest.main([*options, *map(os.path.abspath, files)], plugins=plugins)
 os._exit(0)

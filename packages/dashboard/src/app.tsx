@@ -1,0 +1,108 @@
+import { type ReactNode, useEffect, useRef } from 'react';
+import {
+  createHashRouter,
+  Link,
+  NavLink,
+  Outlet,
+  type RouteObject,
+  RouterProvider,
+  ScrollRestoration,
+  useLocation,
+} from 'react-router';
+import { IS_PUBLISHED } from './data.ts';
+import { Audit } from './pages/audit.tsx';
+import { Compare } from './pages/compare.tsx';
+import { Overview } from './pages/overview.tsx';
+import { Published, PublishedTrials } from './pages/published.tsx';
+import { Run } from './pages/run.tsx';
+import { Runs } from './pages/runs.tsx';
+import { Test } from './pages/test.tsx';
+import { Tests } from './pages/tests.tsx';
+import { Trends } from './pages/trends.tsx';
+import { Trial } from './pages/trial.tsx';
+import { Trials } from './pages/trials.tsx';
+import { Empty } from './parts/states.tsx';
+import { ThemeSwitch } from './parts/theme-switch.tsx';
+
+const SERVED: RouteObject[] = [
+  { index: true, Component: Runs },
+  { path: 'trends', Component: Trends },
+  {
+    path: 'runs/:run',
+    Component: Run,
+    children: [
+      { index: true, Component: Overview },
+      { path: 'tests', Component: Tests },
+      { path: 'tests/checks', Component: Test },
+      { path: 'trials', Component: Trials },
+      { path: 'audit', Component: Audit },
+      { path: 'compare', Component: Compare },
+    ],
+  },
+];
+
+const PUBLISHED: RouteObject[] = [
+  { index: true, Component: Published },
+  { path: 'trials', Component: PublishedTrials },
+];
+
+function Frame(): ReactNode {
+  const main = useRef<HTMLElement>(null);
+  const { pathname } = useLocation();
+  // A link that was followed is gone, and would take the keyboard's place with it.
+  useEffect(() => {
+    if (pathname && document.activeElement === document.body && history.state?.idx > 0)
+      main.current?.focus({ preventScroll: true });
+  }, [pathname]);
+  return (
+    <>
+      <header className="top">
+        <Link className="brand" to="/">
+          evalfarm
+        </Link>
+        {!IS_PUBLISHED && (
+          <nav className="tabs" aria-label="Main">
+            <NavLink to="/" end>
+              Runs
+            </NavLink>
+            <NavLink to="/trends">Trends</NavLink>
+          </nav>
+        )}
+        <ThemeSwitch />
+      </header>
+      <main ref={main} tabIndex={-1}>
+        <Outlet />
+      </main>
+      <ScrollRestoration />
+    </>
+  );
+}
+
+function Lost({ title }: { title: string }): ReactNode {
+  return (
+    <Empty title={title}>
+      <Link to="/">Go to the first page</Link>
+    </Empty>
+  );
+}
+
+// Addresses are in the hash, so that they work in a file on disk, and behind a proxy under any path.
+const router = createHashRouter([
+  {
+    Component: Frame,
+    children: [
+      {
+        errorElement: <Lost title="This page could not be drawn. The browser's console has the cause." />,
+        children: [
+          ...(IS_PUBLISHED ? PUBLISHED : SERVED),
+          { path: 'trials/:trial', Component: Trial },
+          { path: '*', element: <Lost title="There is no such page." /> },
+        ],
+      },
+    ],
+  },
+]);
+
+export function App(): ReactNode {
+  return <RouterProvider router={router} />;
+}

@@ -1,0 +1,77 @@
+import type { AuditView } from '@evalfarm/scheduler/views';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { runPath, testPage, useQuery } from '../address.ts';
+import { useView } from '../data.ts';
+import { formatCount, shortName, someOf } from '../format.ts';
+import { Pager } from '../parts/pager.tsx';
+import { Quote } from '../parts/quote.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
+import { TrialLink } from '../parts/trial-table.tsx';
+import { useRun } from './run.tsx';
+
+const TITLES: Record<string, string> = {
+  'agreed-output': 'Agreed outputs',
+  'always-fails': 'Always fail',
+  'never-fails': 'Never fail',
+};
+
+function Finding({ run, finding }: { run: string; finding: AuditView['findings']['items'][number] }): ReactNode {
+  const { test, check, targets, trials, examples, output, reason } = finding;
+  return (
+    <article className="card">
+      <h2>
+        <Link to={testPage(run, test)}>{test}</Link>: {check}
+      </h2>
+      <p className="hint downloads">
+        {formatCount(trials, 'trial')} of {someOf(targets.map(shortName))}, such as
+        {examples.map((trial) => (
+          <TrialLink key={trial} trial={trial} />
+        ))}
+      </p>
+      <Quote title="Reason" text={reason} />
+      <Quote title="Output" text={output} />
+    </article>
+  );
+}
+
+export function Audit(): ReactNode {
+  const { id } = useRun();
+  const [query, change] = useQuery();
+  return (
+    <Loaded view={useView<AuditView>(runPath(id, '/audit', query))}>
+      {({ kinds, kind, findings }) =>
+        kind === null ? (
+          <Empty title="The audit found nothing.">
+            It looks for rejected outputs that several targets agree on, checks that always fail, and checks that never
+            do.
+          </Empty>
+        ) : (
+          <section>
+            <div className="filters">
+              {kinds.map((one) => (
+                <button
+                  key={one.kind}
+                  type="button"
+                  aria-pressed={one.kind === kind}
+                  disabled={one.count === 0}
+                  onClick={() => change({ kind: one.kind })}
+                >
+                  {TITLES[one.kind]} ({formatCount(one.count)})
+                </button>
+              ))}
+            </div>
+            <p>
+              {kinds.find((one) => one.kind === kind)?.question} After a fix, <code>evalfarm regrade</code> calls no
+              model.
+            </p>
+            {findings.items.map((finding) => (
+              <Finding key={JSON.stringify([finding.test, finding.check, finding.output])} run={id} finding={finding} />
+            ))}
+            <Pager of={findings} noun="finding" />
+          </section>
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,145 @@
+import type { Page, TestTrend, TrendView } from '@evalfarm/scheduler/views';
+import { formatInterval, formatScore } from '@evalfarm/shared/display';
+import type { ReactNode } from 'react';
+import { Link, useSearchParams } from 'react-router';
+import { runPath, testPage, useQuery, withQuery } from '../address.ts';
+import { useView } from '../data.ts';
+import { formatCount, formatDate, shortName } from '../format.ts';
+import { Search } from '../parts/filters.tsx';
+import { Badge } from '../parts/marks.tsx';
+import { Pager, usePage } from '../parts/pager.tsx';
+import { Empty, Loaded, Section } from '../parts/states.tsx';
+import { Table } from '../parts/table.tsx';
+import { SERIES, Sparkline, TrendChart } from '../parts/trend-chart.tsx';
+
+const PAGE_SIZE = 15;
+
+function MovedTests({ target }: { target: string }): ReactNode {
+  const [query] = useQuery();
+  return (
+    <Section title={`Tests that moved: ${shortName(target)}`}>
+      <Loaded view={useView<Page<TestTrend>>(withQuery('trends/tests', { target, page: query.tests }))}>
+        {(tests) =>
+          tests.total === 0 ? (
+            <p className="hint">Each test has had one score in all of its last runs.</p>
+          ) : (
+            <>
+              <Table
+                label={`Tests that moved: ${target}`}
+                rows={tests.items}
+                keyOf={({ test }) => test}
+                columns={[
+                  { title: 'Verdict', cell: ({ verdict }) => <Badge>{verdict}</Badge> },
+                  {
+                    title: 'Test',
+                    kind: 'name',
+                    cell: ({ test, since, latest }) => <Link to={testPage(since ?? latest, test, target)}>{test}</Link>,
+                  },
+                  {
+                    title: 'Score',
+                    kind: 'prose',
+                    cell: ({ since, before, after }) =>
+                      since
+                        ? `from ${formatScore(before)} to ${formatScore(after)}, since run ${since}`
+                        : `${formatScore(after)} on average`,
+                  },
+                ]}
+              />
+              <Pager of={tests} noun="test" name="tests" />
+            </>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: string[] }): ReactNode {
+  const [{ search = '', page }, change] = useQuery();
+  const shown = usePage(
+    targets.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase())),
+    PAGE_SIZE,
+  );
+  const toggle = (name: string): void =>
+    change({
+      page,
+      target: chosen.includes(name) ? chosen.filter((one) => one !== name) : [...chosen, name].slice(-SERIES.length),
+    });
+  return (
+    <Section title="Targets" hint={`A name shows that target alone. Tick up to ${SERIES.length} to see them together.`}>
+      {targets.length > PAGE_SIZE && (
+        <search className="filters">
+          <Search label="Target" />
+        </search>
+      )}
+      <Table
+        label="Targets"
+        rows={shown.items}
+        keyOf={({ name }) => name}
+        columns={[
+          {
+            title: 'Target',
+            kind: 'name',
+            cell: ({ name, scripted }) => (
+              <>
+                <input
+                  type="checkbox"
+                  aria-label={`Show ${name}`}
+                  checked={chosen.includes(name)}
+                  onChange={() => toggle(name)}
+                />
+                <Link to={withQuery('/trends', { target: name })}>{shortName(name)}</Link>{' '}
+                {scripted && <Badge>scripted</Badge>}
+              </>
+            ),
+          },
+          { title: 'Last runs', cell: ({ recent }) => <Sparkline scores={recent} /> },
+          {
+            title: 'Latest score',
+            kind: 'number',
+            cell: ({ latest }) =>
+              latest && (
+                <>
+                  <strong>{formatScore(latest.score)}</strong> <small>{formatInterval(latest.interval)}</small>
+                </>
+              ),
+          },
+          {
+            title: 'Latest run',
+            kind: 'number minor',
+            cell: ({ latest }) => latest && <Link to={`/${runPath(latest.run)}`}>{formatDate(latest.started)}</Link>,
+          },
+          { title: 'Scored runs', kind: 'number minor', cell: ({ runs }) => formatCount(runs) },
+        ]}
+      />
+      <Pager of={shown} noun="target" />
+    </Section>
+  );
+}
+
+export function Trends(): ReactNode {
+  const target = useSearchParams()[0].getAll('target').slice(0, SERIES.length);
+  return (
+    <>
+      <title>Trends · evalfarm</title>
+      <h1>Trends</h1>
+      <Loaded view={useView<TrendView>(withQuery('trends', { target }))}>
+        {({ targets, lines }) =>
+          targets.length === 0 ? (
+            <Empty title="There are no runs yet.">Each run adds a point for each of its targets.</Empty>
+          ) : (
+            <>
+              <p className="hint">
+                A point is a run, and opens it. Runs may cover different tests.
+                {lines.length === 1 && ' The band is the 95% interval.'}
+              </p>
+              <TrendChart lines={lines} />
+              {lines.length === 1 && lines.map(({ name }) => <MovedTests key={name} target={name} />)}
+              <Targets targets={targets} chosen={lines.map(({ name }) => name)} />
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

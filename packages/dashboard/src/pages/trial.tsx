@@ -1,0 +1,129 @@
+import type { TrialView } from '@evalfarm/scheduler/views';
+import {
+  formatCost,
+  formatDuration,
+  formatLimits,
+  formatScore,
+  formatUsage,
+  inert,
+  targetName,
+} from '@evalfarm/shared/display';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import { runPath, testPage, trialPath, useQuery } from '../address.ts';
+import { IS_PUBLISHED, useView } from '../data.ts';
+import { formatCount, formatDate, shortName } from '../format.ts';
+import { Facts } from '../parts/facts.tsx';
+import { Badge } from '../parts/marks.tsx';
+import { Quote } from '../parts/quote.tsx';
+import { Loaded, Section } from '../parts/states.tsx';
+import { Table } from '../parts/table.tsx';
+import { Checks } from '../trial/checks.tsx';
+import { Conversation } from '../trial/conversation.tsx';
+import { Workspace } from '../trial/workspace.tsx';
+
+function Heading({ trial }: { trial: TrialView }): ReactNode {
+  const { run, test, usage, durationMs, waitedMs, limits, error } = trial;
+  return (
+    <>
+      <title>{`Trial ${trial.trial} · evalfarm`}</title>
+      <nav className="hint" aria-label="Above this trial">
+        <Link to={IS_PUBLISHED ? '/' : `/${runPath(run)}`}>Run {run}</Link> ›{' '}
+        {IS_PUBLISHED ? test : <Link to={testPage(run, test)}>{test}</Link>} › trial {trial.trial.split('.').at(-1)},
+        repeat {trial.repeat}
+      </nav>
+      <h1>
+        {test}, by {shortName(targetName(trial))} <Badge>{trial.outcome}</Badge>{' '}
+        {trial.scripted && <Badge>scripted</Badge>}
+      </h1>
+      <Facts
+        of={{
+          Score: trial.score !== null && formatScore(trial.score),
+          Ended: trial.ended,
+          Time:
+            durationMs !== null &&
+            formatDuration(durationMs) + (waitedMs ? `, ${formatDuration(waitedMs)} of it waiting` : ''),
+          Turns: trial.turns && formatCount(trial.turns),
+          Tokens: trial.model && usage && formatUsage(usage),
+          Cost: trial.model && usage && formatCost(trial.costUsd),
+          Limits: limits && formatLimits(limits),
+        }}
+      />
+      {[...new Set(trial.notes)].map((note) => (
+        <p key={note} className="alert">
+          {inert(note)}
+        </p>
+      ))}
+      {error && <Quote title={`A ${error.kind} error, which is not the agent's fault`} text={error.message} />}
+    </>
+  );
+}
+
+function Attempts({ trial: { trial, history } }: { trial: TrialView }): ReactNode {
+  const rows = history.map((attempt, index) => ({ ...attempt, number: index + 1 }));
+  return (
+    <Section title="Attempts">
+      <Table
+        label="Attempts"
+        rows={rows}
+        keyOf={({ number }) => String(number)}
+        columns={[
+          {
+            title: 'Attempt',
+            kind: 'name',
+            cell: ({ number, isShown, counts }) => (
+              <>
+                {isShown ? (
+                  <strong>Attempt {number}, shown</strong>
+                ) : (
+                  <Link to={`/${trialPath(trial, '', { attempt: number })}`}>Attempt {number}</Link>
+                )}{' '}
+                {counts && <Badge>counts</Badge>}
+              </>
+            ),
+          },
+          { title: 'Started', kind: 'name minor', cell: ({ started }) => formatDate(started) },
+          { title: 'Worker', kind: 'name minor', cell: ({ worker }) => worker },
+          { title: 'Ending', kind: 'prose', cell: ({ ending }) => ending },
+        ]}
+      />
+    </Section>
+  );
+}
+
+function TrialPage({ id }: { id: string }): ReactNode {
+  const [{ attempt, page }] = useQuery();
+  const path = trialPath(id, '', { attempt, page });
+  const view = useView<TrialView>(path, useView<TrialView>(path).data?.status === 'pending');
+  return (
+    <Loaded view={view}>
+      {(trial) => (
+        <>
+          <Heading trial={trial} />
+          {trial.history.length > 1 && <Attempts trial={trial} />}
+          {trial.checks.length > 0 && <Checks checks={trial.checks} />}
+          <Conversation trial={trial} />
+          {!IS_PUBLISHED && trial.hasWorkspace && <Workspace trial={id} />}
+          {!IS_PUBLISHED && (
+            <p className="hint downloads">
+              Download:
+              <a href={`api/${trialPath(id, '', { attempt })}`} download={`${id}.json`}>
+                the whole trial, with no text cut
+              </a>
+              {trial.hasWorkspace && (
+                <a href={`api/${trialPath(id, '/workspace', { attempt })}`} download={`${id}.tar.gz`}>
+                  its workspace
+                </a>
+              )}
+            </p>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function Trial(): ReactNode {
+  const { trial = '' } = useParams();
+  return <TrialPage key={trial} id={trial} />;
+}

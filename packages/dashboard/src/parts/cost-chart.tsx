@@ -1,0 +1,92 @@
+import type { BoardRow } from '@evalfarm/scheduler/views';
+import { formatCost, formatInterval, formatScore } from '@evalfarm/shared/display';
+import * as Plot from '@observablehq/plot';
+import { type ReactNode, useCallback } from 'react';
+import { formatCount, shortName } from '../format.ts';
+import { Chart } from './chart.tsx';
+import { Section } from './states.tsx';
+
+type Point = BoardRow & { score: number; costPerTrialUsd: number };
+
+const LABEL = { charPx: 7, heightOfScale: 0.07 };
+
+function isPoint(row: BoardRow): row is Point {
+  return row.model !== null && row.score !== null && row.costPerTrialUsd !== null;
+}
+
+/** Labels go to the best first, where there is room. The pointer names the rest. */
+function labelled(points: Point[], leftOf: (point: Point) => number): Point[] {
+  const placed: Point[] = [];
+  const collides = (a: Point, b: Point): boolean =>
+    Math.abs(a.score - b.score) < LABEL.heightOfScale &&
+    leftOf(a) < leftOf(b) + widthOf(b) &&
+    leftOf(b) < leftOf(a) + widthOf(a);
+  for (const point of points) if (!placed.some((other) => collides(point, other))) placed.push(point);
+  return placed;
+}
+
+function widthOf({ label }: Point): number {
+  return LABEL.charPx * shortName(label).length + 16;
+}
+
+function options(points: Point[], width: number): Plot.PlotOptions {
+  const costs = points.map((point) => point.costPerTrialUsd);
+  const [least, most] = [Math.min(...costs), Math.max(...costs)];
+  // Prices differ by orders of magnitude.
+  const scale: Plot.ScaleOptions =
+    least > 0 && most > 20 * least
+      ? { type: 'log', domain: [least / 1.5, most * 1.5] }
+      : { type: 'linear', domain: [0, 1.1 * most] };
+  const { apply } = Plot.scale({ x: { ...scale, range: [40, width - 20] } });
+  const fits = (point: Point): boolean => apply(point.costPerTrialUsd) + widthOf(point) < width;
+  const named = labelled(points, (point) => apply(point.costPerTrialUsd) - (fits(point) ? 0 : widthOf(point)));
+  const at = { x: 'costPerTrialUsd', y: 'score' };
+  const label = {
+    ...at,
+    text: (point: Point) => shortName(point.label),
+    fill: 'currentColor',
+    stroke: 'var(--surface)',
+  };
+  return {
+    x: { ...scale, label: 'USD for each trial', grid: true, ticks: width / 120, tickFormat: '$~f' },
+    y: { domain: [0, 1], label: 'Score', grid: true, ticks: 5, insetTop: 10 },
+    marks: [
+      Plot.ruleX(points, {
+        x: at.x,
+        y1: (point) => point.interval?.[0],
+        y2: (point) => point.interval?.[1],
+        stroke: 'var(--good)',
+        strokeOpacity: 0.35,
+        strokeWidth: 3,
+      }),
+      Plot.dot(points, {
+        ...at,
+        r: 5,
+        fill: 'var(--good)',
+        tip: true,
+        title: (point) =>
+          `${point.label}\n${formatScore(point.score)} (${formatInterval(point.interval)}), ${formatCost(point.costPerTrialUsd)} a trial`,
+      }),
+      Plot.text(named.filter(fits), { ...label, dx: 10, textAnchor: 'start' }),
+      Plot.text(
+        named.filter((point) => !fits(point)),
+        { ...label, dx: -10, textAnchor: 'end' },
+      ),
+    ],
+  };
+}
+
+export function CostChart({ rows }: { rows: BoardRow[] }): ReactNode {
+  const draw = useCallback((width: number) => options(rows.filter(isPoint), width), [rows]);
+  if (!rows.some((row) => isPoint(row) && row.costPerTrialUsd > 0)) return null;
+  const unpriced = rows.filter(({ model, costUsd }) => model && costUsd === null).length;
+  const leftOut = unpriced > 0 ? ` Left out, with no known price: ${formatCount(unpriced, 'target')}.` : '';
+  return (
+    <Section
+      title="Score against cost"
+      hint={`Higher and further left is better. The bars are 95% intervals.${leftOut}`}
+    >
+      <Chart label="Each target's score against its cost. The leaderboard has the figures." options={draw} />
+    </Section>
+  );
+}

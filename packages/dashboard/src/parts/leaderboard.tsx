@@ -1,0 +1,102 @@
+import type { Board, BoardRow, Change } from '@evalfarm/scheduler/views';
+import { formatCost, formatDuration, formatInterval, formatScore } from '@evalfarm/shared/display';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { pairPage, runPath } from '../address.ts';
+import { formatCompact, formatCount, shortName } from '../format.ts';
+import { Badge, Difference, IntervalBar } from './marks.tsx';
+import { Section } from './states.tsx';
+import { type Column, Table } from './table.tsx';
+
+interface Props {
+  board: Board;
+  /** To link into. A published page has none. */
+  run?: string;
+  changes?: Change[];
+}
+
+function figure(title: string, cell: Column<BoardRow>['cell'], kind = 'minor'): Column<BoardRow> {
+  return { title, cell, kind: `number ${kind}` };
+}
+
+export function Leaderboard({ board: { rows, sharedTests, k, notes }, run, changes = [] }: Props): ReactNode {
+  const link = (text: ReactNode, rest: string, query: Record<string, string>): ReactNode =>
+    run ? <Link to={`/${runPath(run, rest, query)}`}>{text}</Link> : text;
+  const changeOf = ({ name }: BoardRow): ReactNode => {
+    const change = changes.find(({ b }) => b.target === name);
+    if (!change) return '-';
+    return (
+      <Link to={pairPage(change)} title={`Against run ${change.a.run}, on ${formatCount(change.tests, 'test')}`}>
+        <Difference pair={change} />
+      </Link>
+    );
+  };
+  const hasErrors = rows.some(({ errors }) => errors > 0);
+  const columns: (Column<BoardRow> | false)[] = [
+    rows.length > 1 && rows.some(({ shared }) => shared) && { title: 'Rank', kind: 'rank', cell: (row) => row.place },
+    {
+      title: 'Target',
+      kind: 'name',
+      cell: (row) => (
+        <>
+          {link(shortName(row.label), '/tests', { target: row.name, sort: 'score' })}{' '}
+          {row.scripted ? <Badge>scripted</Badge> : row.baseline && <Badge>baseline</Badge>}
+        </>
+      ),
+    },
+    figure('Score', (row) => <strong>{formatScore(row.score)}</strong>, ''),
+    {
+      title: '95% interval',
+      cell: ({ score, interval }) => (
+        <div className="beside">
+          <IntervalBar value={score} interval={interval} />
+          <small>{formatInterval(interval)}</small>
+        </div>
+      ),
+    },
+    changes.length > 0 && figure('Since last run', changeOf, ''),
+    Boolean(sharedTests) &&
+      figure(`On ${formatCount(sharedTests ?? 0, 'shared test')}`, (row) => formatScore(row.shared?.score ?? null), ''),
+    figure('Passed', ({ passed, failed }) => `${formatCount(passed)}/${formatCount(passed + failed)}`, ''),
+    k !== null && figure(`pass@${k}`, (row) => formatScore(row.passAtK[k] ?? null)),
+    k !== null && figure(`pass^${k}`, (row) => formatScore(row.passHatK[k] ?? null)),
+    hasErrors &&
+      figure(
+        'Errors',
+        ({ errors, name, scoreWithErrorsAsZero }) =>
+          errors === 0 ? (
+            0
+          ) : (
+            <>
+              {link(formatCount(errors), '/trials', { target: name, outcome: 'error' })}{' '}
+              <small>({formatScore(scoreWithErrorsAsZero)})</small>
+            </>
+          ),
+        '',
+      ),
+    rows.some(({ pending, cancelled }) => pending + cancelled > 0) &&
+      figure('Coverage', (row) => `${Math.floor(100 * (row.coverage ?? 0))}%`, ''),
+    rows.some(({ meanDurationMs }) => meanDurationMs) &&
+      figure('Time', ({ meanDurationMs: ms }) => (ms === null ? '-' : formatDuration(ms))),
+    rows.some(({ usage }) => usage.inputTokens > 0) &&
+      figure('Tokens in/out', ({ model, usage }) =>
+        model ? `${formatCompact(usage.inputTokens)}/${formatCompact(usage.outputTokens)}` : '-',
+      ),
+    rows.some(({ model, costUsd }) => model && costUsd !== null) &&
+      figure('Cost', ({ model, costUsd }) => (model ? formatCost(costUsd) : '-'), ''),
+  ];
+  const legend =
+    changes.length > 0 && 'A change is marked ▲ or ▼ where chance does not explain it. It opens the comparison.';
+  return (
+    <Section title="Leaderboard">
+      <Table label="Leaderboard" rows={rows} columns={columns} keyOf={({ name }) => name} />
+      <ul className="notes">
+        {[
+          ...notes,
+          hasErrors && 'Errors are outside the score. Beside them is the score if each counted as 0.',
+          legend,
+        ].map((note) => note && <li key={note}>{note}</li>)}
+      </ul>
+    </Section>
+  );
+}

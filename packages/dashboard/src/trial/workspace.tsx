@@ -1,0 +1,56 @@
+import type { FileDiff, WorkspaceDiff } from '@evalfarm/scheduler/views';
+import { inert } from '@evalfarm/shared/display';
+import type { ReactNode } from 'react';
+import { trialPath, useQuery } from '../address.ts';
+import { useView } from '../data.ts';
+import { formatCount } from '../format.ts';
+import { Badge } from '../parts/marks.tsx';
+import { Pager } from '../parts/pager.tsx';
+import { Empty, Loaded, Section } from '../parts/states.tsx';
+
+const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
+const LONG_LINES = 200;
+
+function File({ file: { path, kind, lines, remark } }: { file: FileDiff }): ReactNode {
+  return (
+    <details className="card diff" open={lines.length <= LONG_LINES}>
+      <summary>
+        <code>{inert(path)}</code> <Badge>{kind}</Badge>
+      </summary>
+      {lines.length > 0 && (
+        <pre>
+          {[...lines.entries()].map(([number, line]) => (
+            <span key={number} className={LINE_KINDS[line.charAt(0)]}>
+              {inert(`${line}\n`)}
+            </span>
+          ))}
+        </pre>
+      )}
+      {remark && <p className="hint">{remark}</p>}
+    </details>
+  );
+}
+
+export function Workspace({ trial }: { trial: string }): ReactNode {
+  const [{ attempt, files: page }] = useQuery();
+  return (
+    <Section title="Changes to the workspace">
+      <Loaded view={useView<WorkspaceDiff>(trialPath(trial, '/diff', { attempt, page }))}>
+        {({ files, byProducts, hadSetup }) => (
+          <>
+            {files.total === 0 && <Empty title="The files are as the test gave them." />}
+            {files.items.map((file) => (
+              <File key={file.path} file={file} />
+            ))}
+            <Pager of={files} noun="file" name="files" />
+            <p className="hint">
+              {hadSetup && "What the test's own set-up or image put there shows as added too. "}
+              {byProducts > 0 &&
+                `Left out: ${formatCount(byProducts, 'file')} in folders such as .git, node_modules and __pycache__.`}
+            </p>
+          </>
+        )}
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,48 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+
+function rulesIn(...files: string[]): Ignore {
+  const texts = files.filter((file) => existsSync(file) && statSync(file).isFile()).map((file) => readFileSync(file));
+  return ignore({ allowRelativePaths: true }).add(texts.map((bytes) => new TextDecoder().decode(bytes)).join('\n'));
+}
+
+/** The user's own list, and the repository's. Either is missing where git or the repository is. */
+function privateLists(folder: string): string[] {
+  const git = (...args: string[]): string =>
+    spawnSync('git', args, { cwd: folder, encoding: 'utf8' }).stdout?.trim() ?? '';
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
+  return [
+    git('config', '--path', 'core.excludesFile') || usual,
+    git('rev-parse', '--path-format=absolute', '--git-path', 'info/exclude'),
+  ];
+}
+
+/** Whether git would ignore a path of the project, in a repository or not. That of a folder ends in "/". */
+export function ignoredIn(project: string): (path: string) => boolean {
+  let root = project;
+  while (!existsSync(join(root, '.git')) && root !== dirname(root)) root = dirname(root);
+  if (!existsSync(join(root, '.git'))) root = project;
+  const below = relative(root, project);
+  const fromRoot = rulesFrom(root);
+  if (below === '') return fromRoot;
+  // A project in a folder that its repository ignores has only its own rules.
+  return fromRoot(`${below}/`) ? rulesFrom(project) : (path) => fromRoot(`${below}/${path}`);
+}
+
+function rulesFrom(root: string): (path: string) => boolean {
+  const rules = new Map([['', rulesIn(...privateLists(root), join(root, '.gitignore'))]]);
+  return (path) => {
+    let [folder, isIgnored] = ['', false];
+    // A deeper .gitignore outweighs a higher one.
+    for (const part of path.split('/').filter(Boolean)) {
+      if (!rules.has(folder)) rules.set(folder, rulesIn(join(root, folder, '.gitignore')));
+      const { ignored, unignored } = (rules.get(folder) as Ignore).test(path.slice(folder.length));
+      isIgnored = ignored || (isIgnored && !unignored);
+      folder += `${part}/`;
+    }
+    return isIgnored;
+  };
+}

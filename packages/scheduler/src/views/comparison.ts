@@ -1,0 +1,112 @@
+import { comparePair, type Flip, type PairComparison } from '../analysis/compare.ts';
+import { nameOf, pairUp, type Sample, samplesOf, sharedTests, type TestSample } from '../analysis/sample.ts';
+import type { PlannedTest } from '../plan.ts';
+import { mean, TIE } from '../statistics/scores.ts';
+import { cellScore } from '../store/cells.ts';
+import { type Page, pageOf } from './paging.ts';
+import type { RunCache, RunData } from './run-cache.ts';
+
+export interface PairView extends Omit<PairComparison, 'a' | 'b' | 'flips' | 'changed' | 'leftOut'> {
+  a: { run: string; target: string; score: number | null };
+  b: PairView['a'];
+}
+
+/** A target against itself, in the last run that shares a scored test with this one. */
+export type Change = PairView;
+
+export interface ComparisonView {
+  pairs: PairView[];
+  unpaired: string[];
+  /** Where there is just one pair. Each list has those that moved most first. */
+  detail: {
+    flips: Page<Flip>;
+    moved: Page<{ test: string; a: number; b: number }>;
+    changed: Page<PairComparison['changed'][number]>;
+    leftOut: Page<string>;
+  } | null;
+}
+
+export interface Sides {
+  a: string;
+  b: string;
+  targetA?: string;
+  targetB?: string;
+  page: number;
+}
+
+const PAGE_SIZE = 30;
+const EARLIER_RUNS = `
+  SELECT id FROM runs JOIN targets ON run = id
+  WHERE agent = ? AND model IS ? AND (created_at, runs.rowid) < (SELECT created_at, rowid FROM runs WHERE id = ?)
+  ORDER BY created_at DESC, runs.rowid DESC LIMIT 10`;
+
+/** Each test's mean and nothing else. That gives the same difference and interval, without reading any trial. */
+function meanSamples({ run, cells }: RunData): Sample[] {
+  const samples = run.targets.map(({ agent, model }): Sample => ({ agent, model, tests: new Map() }));
+  const checks: TestSample['checks'] = new Map();
+  for (const cell of cells) {
+    const score = cellScore(cell);
+    const test = { scores: score === null ? [] : [score], checks, definition: null, limits: null };
+    samples[cell.target]?.tests.set((run.tests[cell.test] as PlannedTest).name, test);
+  }
+  return samples;
+}
+
+function pairView(runA: string, runB: string, pair: PairComparison): PairView {
+  const { a, b, tests, difference, interval, p, better } = pair;
+  return {
+    a: { run: runA, target: nameOf(a), score: a.score },
+    b: { run: runB, target: nameOf(b), score: b.score },
+    ...{ tests, difference, interval, p, better },
+  };
+}
+
+export function changesSinceLast(cache: RunCache, data: RunData): Change[] {
+  const earlierRuns = cache.store.sql<string>(EARLIER_RUNS).pluck();
+  return data.run.targets.flatMap(({ agent, model }, position) => {
+    for (const id of earlierRuns.all(agent, model, data.id)) {
+      const earlier = cache.of(id);
+      const before = earlier.once(meanSamples)[earlier.targetPosition(nameOf({ agent, model }))] as Sample;
+      const pair = comparePair(before, data.once(meanSamples)[position] as Sample);
+      if (pair.tests > 0) return pairView(id, data.id, pair);
+    }
+    return [];
+  });
+}
+
+export async function comparisonView(cache: RunCache, sides: Sides): Promise<ComparisonView> {
+  const [dataA, dataB] = [cache.of(sides.a), cache.of(sides.b)];
+  const chosen = (data: RunData, target: string | undefined): Sample[] =>
+    target === undefined ? data.once(meanSamples) : [data.once(meanSamples)[data.targetPosition(target)] as Sample];
+  const [inA, inB] = [chosen(dataA, sides.targetA), chosen(dataB, sides.targetB)];
+  const pairs = pairUp(inA, inB).flatMap(([a, b]) => (a ? [{ a, b }] : []));
+  const paired = new Set(pairs.flatMap(({ a, b }) => [a, b]));
+  const [only, second] = pairs;
+  return {
+    pairs: pairs
+      .map(({ a, b }) => pairView(dataA.id, dataB.id, comparePair(a, b)))
+      .sort((one, other) => (one.difference ?? 2) - (other.difference ?? 2)),
+    unpaired: sides.targetA || sides.targetB ? [] : [...inA, ...inB].filter((one) => !paired.has(one)).map(nameOf),
+    detail: only && !second ? detail(await inFull(dataA, only.a), await inFull(dataB, only.b), sides.page) : null,
+  };
+}
+
+/** With its checks, definitions and limits. */
+async function inFull(data: RunData, sample: Sample): Promise<Sample> {
+  const [settled] = await samplesOf(data.graded({ target: data.targetPosition(nameOf(sample)) }));
+  return { ...sample, tests: new Map([...sample.tests, ...(settled?.tests ?? [])]) };
+}
+
+function detail(a: Sample, b: Sample, page: number): ComparisonView['detail'] {
+  const { flips, changed, leftOut } = comparePair(a, b);
+  const moved = sharedTests(a, b)
+    .map((test) => ({ test: test.name, a: mean(test.a.scores) as number, b: mean(test.b.scores) as number }))
+    .filter((test) => Math.abs(test.b - test.a) > TIE)
+    .sort((one, other) => Math.abs(other.b - other.a) - Math.abs(one.b - one.a));
+  return {
+    flips: pageOf(flips, page, PAGE_SIZE),
+    moved: pageOf(moved, page, PAGE_SIZE),
+    changed: pageOf(changed, 1, PAGE_SIZE),
+    leftOut: pageOf(leftOut, 1, PAGE_SIZE),
+  };
+}

@@ -1,0 +1,23 @@
+export interface Page<Item> {
+  items: Item[];
+  /** From 1. */
+  page: number;
+  pages: number;
+  total: number;
+}
+
+/** A page past the end gives the last, since a live list may have shrunk. `read` gets the range of the items. */
+export function readPage<Item>(
+  total: number,
+  wanted: number,
+  size: number,
+  read: (start: number, end: number) => Item[],
+): Page<Item> {
+  const pages = Math.max(1, Math.ceil(total / size));
+  const page = Math.min(wanted, pages);
+  return { items: read((page - 1) * size, Math.min(total, page * size)), page, pages, total };
+}
+
+export function pageOf<Item>(all: Item[], wanted: number, size: number): Page<Item> {
+  return readPage(all.length, wanted, size, (start, end) => all.slice(start, end));
+}

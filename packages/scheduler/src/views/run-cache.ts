@@ -1,0 +1,117 @@
+import { MAX, unknownName } from '@evalfarm/shared';
+import { LRUCache } from 'lru-cache';
+import { type Graded, nameOf } from '../analysis/sample.ts';
+import { groupBy } from '../results/tally.ts';
+import { type Cell, cellsOf } from '../store/cells.ts';
+import { findRun, hasRun, type Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { verdictsOf } from '../store/verdicts.ts';
+
+export type Counts = Record<'total' | 'passed' | 'failed' | 'errors' | 'cancelled' | 'pending', number>;
+
+type Reading = Counts & { costUsd: number | null };
+
+/** Whatever happens to a run changes one of these. The last three are there for that alone. */
+const READING = `
+  SELECT count(*) AS total, total(passed = 1) AS passed, total(passed = 0) AS failed, total(status = 'error') AS errors,
+    total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
+    iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd,
+    total(round) AS rounds, total(output_tokens) AS tokens, (SELECT budget_usd FROM runs WHERE id = :run) AS budget
+  FROM trials WHERE run = :run`;
+
+function read(store: Store, run: string): Reading {
+  return store.sql<Reading>(READING).get({ run }) as Reading;
+}
+
+/** A run as it stands, with what has been worked out from it. */
+export class RunData {
+  readonly revision: string;
+  private readonly worked = new Map<unknown, unknown>();
+
+  constructor(
+    readonly store: Store,
+    readonly id: string,
+    readonly reading = read(store, id),
+  ) {
+    this.revision = Object.values(reading).join();
+  }
+
+  /** Calls `work` once. It must be the same function each time, and not a new closure. */
+  once<Value>(work: (data: RunData) => Value): Value {
+    if (!this.worked.has(work)) this.worked.set(work, work(this));
+    return this.worked.get(work) as Value;
+  }
+
+  get run(): Run {
+    return this.once(runOf);
+  }
+
+  get cells(): Cell[] {
+    return this.once(allCells);
+  }
+
+  cellsOfTest(test: number): Cell[] {
+    return this.once(cellsByTest).get(test) ?? [];
+  }
+
+  get targetNames(): string[] {
+    return this.run.targets.map(nameOf);
+  }
+
+  testPosition(name: string): number {
+    return positionIn(
+      this.run.tests.map((test) => test.name),
+      name,
+      'test',
+    );
+  }
+
+  targetPosition(name: string): number {
+    return positionIn(this.targetNames, name, 'target');
+  }
+
+  /** The settled trials, as comparisons and audits need them. */
+  *graded(only?: { target: number }): Generator<Graded> {
+    const { tests, targets } = this.run;
+    for (const { id, test, target, score, checks, limits } of verdictsOf(this.store, this.id, 'settled', only)) {
+      const { name, definition } = tests[test] as Run['tests'][number];
+      const { agent, model } = targets[target] as Run['targets'][number];
+      yield { trial: id, test: name, agent, model, score, checks, definition, limits };
+    }
+  }
+}
+
+const runOf = ({ store, id }: RunData): Run => findRun(store, id);
+const allCells = ({ store, id }: RunData): Cell[] => cellsOf(store, id);
+const cellsByTest = ({ cells }: RunData): Map<number, Cell[]> => groupBy(cells, ({ test }) => [test]);
+
+function positionIn(names: string[], name: string, what: string): number {
+  if (!names.includes(name)) throw unknownName(what, name, names);
+  return names.indexOf(name);
+}
+
+/** Keeps what was worked out from each run for as long as the run is unchanged. */
+export class RunCache {
+  private readonly entries = new LRUCache<string, { data: RunData; checkedAt: number }>({
+    maxSize: MAX.trialsPerRun + 1,
+    sizeCalculation: ({ data }) => data.reading.total + 1,
+  });
+
+  constructor(readonly store: Store) {}
+
+  /** It changes when another connection commits. */
+  get storeVersion(): number {
+    return this.store.sql<number>('PRAGMA data_version').pluck().get() as number;
+  }
+
+  of(id: string): RunData {
+    const [known, checkedAt] = [this.entries.get(id), this.storeVersion];
+    if (known?.checkedAt === checkedAt) return known.data;
+    // Throws, with the runs that there are.
+    if (!hasRun(this.store, id)) findRun(this.store, id);
+    const fresh = new RunData(this.store, id);
+    const data = known?.data.revision === fresh.revision ? known.data : fresh;
+    this.entries.set(id, { data, checkedAt });
+    return data;
+  }
+}

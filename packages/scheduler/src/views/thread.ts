@@ -1,0 +1,15 @@
+// The other end of host.ts.
+import { parentPort, workerData } from 'node:worker_threads';
+import { createLogger } from '@evalfarm/shared';
+import { answeringErrors } from '@evalfarm/shared/http';
+import { Store } from '../store/store.ts';
+import type { Question } from './host.ts';
+import { viewRoutes } from './routes.ts';
+
+const app = answeringErrors(viewRoutes(Store.open(workerData)), createLogger('error'));
+
+parentPort?.on('message', async (question: Question | null) => {
+  if (!question) return parentPort?.close();
+  const response = await app.request(question.url);
+  parentPort?.postMessage({ id: question.id, status: response.status, body: await response.text() });
+});

@@ -1,0 +1,43 @@
+// What the test runners have in common. Each has a driver, which reports as below.
+import { verdict } from './compare.ts';
+import { whyUnfinished } from './driver.ts';
+import type { ExecResult, Verdict } from './types.ts';
+
+export interface RunnerOptions {
+  /** Of all the cases together. Default 1. */
+  weight?: number;
+  /** Only these count, and one that does not run has failed. Default: those that are found. */
+  cases?: string[];
+  timeoutMs?: number;
+}
+
+export interface CaseReport {
+  /** Cases that are known before they run. */
+  found?: string[];
+  /** Why a file did not load. */
+  broken?: string;
+  case?: string;
+  failure?: string | null;
+}
+
+/** These start the reason of a case that never ran. */
+export const NOT_LOADED = 'it did not load';
+export const SKIPPED = 'skipped';
+
+export function caseVerdicts(
+  files: string[],
+  { reports, result }: { reports: CaseReport[]; result: ExecResult },
+  only: string[] | undefined,
+): Record<string, Verdict> {
+  const failures = new Map(
+    reports.flatMap((report) => (report.case === undefined ? [] : [[report.case, report.failure]])),
+  );
+  const cases = new Set(only ?? [...reports.flatMap(({ found = [] }) => found), ...failures.keys()]);
+  const broken = reports.find((report) => report.broken)?.broken;
+  const isWhole = reports.length > 0 && result.exitCode === 0;
+  const cause = broken ? `${NOT_LOADED}: ${broken}` : whyUnfinished(result);
+  if (cases.size === 0) throw new Error(isWhole && !broken ? `${files.join(', ')} has no cases` : cause);
+  return Object.fromEntries(
+    [...cases].map((name) => [name, verdict(failures.get(name) === null, failures.get(name) ?? cause)]),
+  );
+}

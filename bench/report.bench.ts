@@ -3,64 +3,20 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createRun, Store } from '@evalfarm/scheduler';
-import { BlobSet, DEFAULT_LIMITS, emptyResult, productPath, trialId } from '@evalfarm/shared';
-import { record } from '../packages/scheduler/src/store/record.ts';
-import { runScenarios } from './timing.ts';
-
-const TRIALS = 100_000;
-
-/** Made-up results with four checks each, of which half the trials fail some. */
-function fill(folder: string, testCount: number, targetCount: number): void {
-  const repeats = TRIALS / testCount / targetCount;
-  const tests = Array.from({ length: testCount }, (_, index) => ({
-    suite: 's',
-    name: `t${index}`,
-    tags: [`tag${index % 3}`],
-    spec: '',
-    limits: DEFAULT_LIMITS,
-    definition: null,
-  }));
-  const targets = Array.from({ length: targetCount }, (_, index) => ({
-    agent: 'builtin',
-    model: `mock/m${index}`,
-    spec: { kind: 'builtin' as const },
-    modelSpec: null,
-  }));
-  const cells = tests.flatMap((_, test) => targets.map((_, target) => ({ test, target, repeats })));
-  using store = Store.create(folder);
-  const run = createRun(store, { tests, targets, cells, repeats, blobs: new BlobSet(), notices: [] });
-  const deliveries = Array.from({ length: TRIALS }, (_, index) => {
-    const checks = ['a', 'b', 'c', 'd'].map((name) =>
-      Math.random() < 0.84
-        ? { name, weight: 1, score: 1, reason: null }
-        : { name, weight: 1, score: 0, reason: `expected "7", got "${index}"`, output: String(index) },
-    );
-    const score = checks.filter((check) => check.score).length / checks.length;
-    const result = emptyResult('w', DEFAULT_LIMITS, {
-      status: 'scored',
-      ended: 'end_turn',
-      score,
-      passed: score === 1,
-      checks,
-    });
-    return { trial: trialId(run.id, index + 1), round: 0, result, artifacts: [] };
-  });
-  record(store, [], deliveries);
-}
+import { productPath } from '@evalfarm/shared';
+import { addMadeUpRun, TRIALS } from './made-up-run.ts';
+import { medianOf, runScenarios } from './timing.ts';
 
 async function measure(tests: number, targets: number): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'evalfarm-bench-'));
   try {
-    fill(folder, tests, targets);
-    const times = [1, 2, 3].map(() => {
+    addMadeUpRun(folder, tests, targets);
+    const seconds = await medianOf(3, () => {
       const launchedAt = performance.now();
       execFileSync(process.execPath, [productPath('bin/evalfarm'), 'report', '--store', folder], { stdio: 'ignore' });
       return (performance.now() - launchedAt) / 1000;
     });
-    console.log(
-      `${tests} tests × ${targets} targets × ${TRIALS / tests / targets} repeats: ${times.sort((a, b) => a - b)[1]?.toFixed(2)} s`,
-    );
+    console.log(`${tests} tests × ${targets} targets × ${TRIALS / tests / targets} repeats: ${seconds.toFixed(2)} s`);
   } finally {
     rmSync(folder, { recursive: true });
   }

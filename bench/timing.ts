@@ -7,6 +7,12 @@ export function percent(share: number): string {
   return `${(100 * share).toFixed(1)}%`;
 }
 
+export async function medianOf(count: number, measure: () => number | Promise<number>): Promise<number> {
+  const figures: number[] = [];
+  while (figures.length < count) figures.push(await measure());
+  return figures.sort((a, b) => a - b)[Math.floor(count / 2)] as number;
+}
+
 /** The seconds from a run's arrival at the scheduler until every trial of its first target has passed. */
 export async function timeRun(rig: Rig, args: string): Promise<number> {
   const run = await rig.submit(args);

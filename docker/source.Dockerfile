@@ -5,7 +5,8 @@ FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ make python3
 WORKDIR /opt/evalfarm
 COPY . .
-RUN npm ci --omit=dev --no-audit --no-fund && node scripts/build.mjs
+# The package's own install script would also want the type checker.
+RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund && npm rebuild better-sqlite3 && node scripts/build.mjs
 
 FROM ${BASE}
 COPY --from=build /opt/evalfarm /opt/evalfarm

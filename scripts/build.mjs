@@ -1,6 +1,6 @@
 // Bundles the packages into packages/cli/dist, along with any programs given as arguments.
 import { readFileSync, rmSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { build as buildForBrowsers } from 'vite';
@@ -18,7 +18,22 @@ const rawText = {
     );
   },
 };
-common.plugins = [rawText];
+// dockerode loads SSH and gRPC at once, which takes longer than all the rest of it. Each module is one function.
+const onFirstCall = {
+  name: 'on-first-call',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/(ssh|session)$/ }, ({ path, importer, resolveDir }) =>
+      /docker(ode|-modem)\/lib/.test(importer)
+        ? { path: join(resolveDir, `${path}.js`), namespace: 'late' }
+        : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'late' }, ({ path }) => ({
+      contents: `module.exports = (...args) => require(${JSON.stringify(path)})(...args);`,
+      resolveDir: root,
+    }));
+  },
+};
+common.plugins = [onFirstCall, rawText];
 
 rmSync(outdir, { recursive: true, force: true });
 await Promise.all([
@@ -36,8 +51,8 @@ await Promise.all([
       'view-thread': 'packages/scheduler/src/views/thread.ts',
       ...Object.fromEntries(process.argv.slice(2).map((path) => [basename(path, '.ts'), path])),
     },
-    // These load native code from their own folders.
-    external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract'],
+    // These load native code, or other files, from their own folders.
+    external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract', 'playwright-core'],
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   }),
   // What travels to workers with a suite, and so must stand alone.

@@ -136,6 +136,14 @@ test('doctor tries each part, and exits with 2 when one is broken', async () => 
     checks: ['config', 'sandbox', 'redis', 'docker'].map((name) => ({ name, ok: true })),
   });
   project.write({ 'evalfarm.yaml': 'providers: { lab: { baseUrl: "http://127.0.0.1:1", apiKeyEnv: sk-secret } }' });
+  const refusal = async (yaml, env) =>
+    (await new Project({ 'evalfarm.yaml': yaml }).cli('run basic -m openai/m', env)).stderr;
+  expect(await refusal(`providers: { openai: { apiKeyEnv: gsk_${'aB3'.repeat(12)} } }`)).toContain(
+    'not the key itself',
+  );
+  expect(await refusal('{}', { OPENAI_BASE_URL: 'localhost:1', OPENAI_API_KEY: 'k' })).toContain(
+    'an http or https URL',
+  );
   const { code, stdout } = await project.cli('doctor');
   expect(code).toBe(2);
   expect(stdout).toContain('providers.lab.apiKeyEnv: expected the name of a variable');

@@ -144,8 +144,8 @@ describe('the morning after a model dropped', () => {
     await page.getByLabel('Target', { exact: true }).selectOption('builtin o/a');
     await page.getByText('No test matches.').waitFor();
     await page.getByRole('button', { name: 'Clear' }).click();
-    await page.getByRole('searchbox').pressSequentially('ONE');
-    await eventually(tests).toEqual(['one']);
+    await page.getByRole('searchbox').pressSequentially('TWO');
+    await eventually(tests).toEqual(['two']);
 
     const trials = async (query) =>
       (await (await fetch(`${url}api/view/runs/${now.run}/trials?${query}`)).json()).items.map(({ trial }) =>

@@ -48,6 +48,8 @@ test('a detached run is watched, cancelled across the fleet, resumed and read th
 
   rest.open();
   expect(await project.json(`resume ${run}`, env)).toMatchObject({ passed: 4, cancelled: 0 });
+  // As on the scheduler's own machine, where the farm is taken.
+  expect((await project.cli(`cancel --redis ${rig.redisUrl()} --store theirs`)).code).toBe(0);
   expect(callsFor('t1')).toBe(1);
   for (const command of [
     'report',

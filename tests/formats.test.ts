@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { productPath } from '@evalfarm/shared';
 import { describe, expect, test } from 'vitest';
+import { proxyEngine } from './support/engine-proxy.ts';
 import { fixture, Project, scores } from './support/project.ts';
 
 test('three question cases, of which one overruns its turns', async () => {
@@ -17,7 +18,11 @@ test('three question cases, of which one overruns its turns', async () => {
       ? { toolCalls: [{ name: 'bash', arguments: { command: 'true' } }] }
       : { text: answers[prompt] },
   );
+  const roles = [];
+  await proxyEngine(project, (sent) => void roles.push(...(/(?<="evalfarm.role":")\w+/.exec(sent) ?? [])));
   const { code, stdout } = await project.cli('run cases.json -m a/m');
+  // Checks of the answer alone need no grading container.
+  expect(roles).toEqual(['agent', 'agent', 'agent']);
   expect(code).toBe(0);
   expect(stdout).toMatch(/\ntotal=3 passed=2 failed=1 pass_rate=0.67\n$/);
   const overrun = (await project.trials())[2];

@@ -31,7 +31,7 @@ const CALLS = {
 async function send(calls, flags, { config, test } = {}) {
   const project = new Project({ 'send.py': fixture('send_calls.py') });
   project.suite({ name: 't', prompt: JSON.stringify(calls), checks: { c: () => true }, ...test });
-  await project.provider(({ model }) => ({ text: `from ${model}` }), {
+  await project.provider(({ model }) => (model === 'refused' ? { status: 400 } : { text: `from ${model}` }), {
     ...config,
     agents: { send: { files: 'send.py', command: 'python3 $EVALFARM_AGENT_DIR/send.py' } },
   });
@@ -117,6 +117,15 @@ test('only the model and its side models are served, and side calls cost but are
     sideCalls: [{ model: 'm' }, { model: 'tiny' }],
     acts: [{ answer: 'from m' }],
   });
+});
+
+test('a side model that the provider keeps refusing does not end a healthy agent', async () => {
+  const turn = ['/chat/completions', { model: 'm', messages: [USER], tools: [OWN_TOOL] }];
+  const calls = Array(25)
+    .fill([turn, ['/chat/completions', { model: 'refused', messages: [USER] }]])
+    .flat();
+  const { trial } = await send(calls, '-m o/m', { config: { models: { 'o/m': { sideModels: ['refused'] } } } });
+  expect(trial).toMatchObject({ ended: 'end_turn', turns: 25 });
 });
 
 test('the built-in agent reaches every built-in provider, each at its own path', async () => {

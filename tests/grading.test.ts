@@ -1,4 +1,4 @@
-import { evalNode, evalPython, fastEnough, pytest, sameData, sameNumber } from '@evalfarm/shared/authoring';
+import { evalNode, evalPython, fastEnough, nodeTest, pytest, sameData, sameNumber } from '@evalfarm/shared/authoring';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { fixture, Project, scores } from './support/project.ts';
 
@@ -94,6 +94,20 @@ describe('a pytest check', () => {
   });
 });
 
+test('cases of node:test that never ran count against the agent', async () => {
+  const head = "const { test } = require('node:test');\n";
+  const hidden = {
+    'a.cjs': `${head}test('a', () => {});`,
+    'b.cjs': `${head}const f = require('./f.cjs');\ntest('b', () => new Promise((done) => setTimeout(done, 50)));\ntest('c', () => f());`,
+  };
+  const writes = (body) => `echo 'module.exports = () => { ${body} }' > f.cjs`;
+  const scripts = { right: writes(''), missing: 'true', exits: writes('process.exit(0)') };
+  const checks = { cases: { group: (context) => nodeTest(['a.cjs', 'b.cjs']).group(context) } };
+  const trials = await tryAll({ hidden, checks }, scripts);
+  expect(Object.values(trials).map(({ passed }) => passed)).toEqual([true, false, false]);
+  expect(scores(trials.missing)).toEqual({ 'cases: a.cjs > a': 1, 'cases: (the other cases)': 0 });
+});
+
 test("calls into the agent's code compare plain data from another process", async () => {
   const checks = {
     python: async (context) =>
@@ -170,6 +184,15 @@ describe('what a check gives', () => {
           return true;
         },
       }),
+      one('started-twice', {
+        c: async ({ start, exec }) => {
+          for (const times of [1, 2]) {
+            await start('sleep 1000 & echo >> starts');
+            await exec(`until [ $(wc -l < starts) = ${times} ]; do sleep 0.01; done; sleep 0.3`);
+          }
+          return (await exec('pgrep -cfx "sleep 1000"')).stdout.trim() === '1';
+        },
+      }),
       one('server', {
         starts: async ({ start, fetch, write }) => {
           await write('www/index.html', 'héllo');
@@ -186,6 +209,10 @@ describe('what a check gives', () => {
       }),
     );
     trials = await project.sweep('s -a nop');
+  });
+
+  test('a command that is started again replaces itself, even in the background', () => {
+    expect(trials['started-twice'].score).toBe(1);
   });
 
   test('makes a weighted mean, and a throw is a 0 with its message', () => {

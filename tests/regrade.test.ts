@@ -1,3 +1,4 @@
+import { evalPython } from '@evalfarm/shared/authoring';
 import { runsCommands } from '@evalfarm/worker/mock';
 import { expect, test } from 'vitest';
 import { rigFor } from './support/fleet.ts';
@@ -50,6 +51,12 @@ test('a check that rejects 11.7 is flagged by audit, fixed, and regraded with no
   expect((await project.json(`compare ${old.run} ${regraded.run}`)).pairs[0].changed).toEqual([
     { test: 'mean', changes: ['its checks, or the file that holds them'] },
   ]);
+});
+
+test("what a call into the agent's code gave is kept as it came, so that targets can agree on it", async () => {
+  const checks = { two: async (context) => (await evalPython(context, '1 + 2')) === 2 };
+  const { t } = await new Project().suite({ name: 't', prompt: 'p', checks }).sweep('s -a nop');
+  expect(JSON.parse(t.checks[0].output)).toEqual({ value: 3 });
 });
 
 test('targets that differ do not seem to agree because a check also reads what it expects', async () => {

@@ -72,6 +72,23 @@ test('a place among the calls at once is shared, and freed on release', async ()
   (await other.admit(1, (ms) => sleep(ms))).release();
 });
 
+test('a 429 that follows a hold at once says little about the pace', async () => {
+  const keys = new RedisKeys(crypto.randomUUID());
+  const redis = connectRedis(socket);
+  onTestFinished(() => redis.disconnect());
+  const throttle = new Throttle(redis, keys, 'p/m', { name: 'p' }, { models: new Map() });
+  // A provider that counts over a minute takes 600 calls, and after that minute just one more.
+  for (const [answers, retryAfterMs] of [
+    [600, 60_000],
+    [1, 1000],
+  ]) {
+    await Promise.all(Array.from({ length: answers }, () => throttle.answered()));
+    await throttle.backOff(retryAfterMs);
+    await redis.del(keys.hold('p/m'));
+  }
+  expect(Number(await redis.hget(keys.pace('p/m'), 'spacing'))).toBeLessThan(100);
+});
+
 test("one worker's 429 holds the other, and its pause lets only one probe through", async () => {
   const [held, holder] = twoWorkers({});
   await holder.backOff(600_000);

@@ -22,6 +22,7 @@ export function onCleanUp(cleanUp) {
 export class Project {
   dir = mkdtempSync(join(tmpdir(), 'project-'));
   env = { ...Object.fromEntries(PASSED_ON.map((name) => [name, process.env[name]])), EVALFARM_OFFLINE: '1' };
+  program = productPath('bin/evalfarm');
   /** What the mock provider was asked. */
   requests = [];
 
@@ -72,7 +73,7 @@ export class Project {
 
   start(args, env = {}) {
     const words = Array.isArray(args) ? args : args.split(' ');
-    const child = spawn(process.execPath, [productPath('bin/evalfarm'), ...words], {
+    const child = spawn(process.execPath, [this.program, ...words], {
       cwd: this.dir,
       env: { ...this.env, ...env },
     });

@@ -89,11 +89,8 @@ export async function run(options: RunOptions): Promise<scheduler.RunSummary> {
   if (!redis) demandKeys(plan.targets, cwd);
 
   await using sweep = new Sweep({ ...options, configFolder: cwd });
-  await sweep.ready();
-  using store = scheduler.Store.create(resolve(cwd, options.store ?? DEFAULT_STORE));
-  await sweep.claim(store, plan.blobs.bytes);
-  const created = scheduler.createRun(store, plan, budget);
-  using _lock = store.lockRun(created.id);
+  using begun = await sweep.begin(resolve(cwd, options.store ?? DEFAULT_STORE), plan, budget);
+  const { store, run: created } = begun;
   const thrown = new AbortController();
   const onRecorded = ({ effect, trial }: scheduler.Recorded): void => {
     try {

@@ -2,12 +2,14 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Activity,
+  createRun,
   MAX_LOSSES,
+  type Plan,
   type Run,
   type RunObserver,
   recordDeadFarm,
   Scheduler,
-  type Store,
+  Store,
   summarize,
 } from '@evalfarm/scheduler';
 import { DEFAULT_PREFIX, type FarmAddress, formatDuration, messageOf, newWorkerId } from '@evalfarm/shared';
@@ -48,18 +50,36 @@ export class Sweep {
     return scheduler;
   }
 
+  /** Stores the plan as a run that is this process's to drive. A farm that cannot take it leaves no trace of it. */
+  async begin(storeFolder: string, plan: Plan, budgetUsd?: number): Promise<{ store: Store; run: Run } & Disposable> {
+    await this.ready();
+    const store = Store.create(storeFolder);
+    try {
+      await this.claim(store, plan.blobs.bytes);
+      const run = createRun(store, plan, budgetUsd);
+      const lock = store.lockRun(run.id);
+      const dispose = (): void => {
+        lock[Symbol.dispose]();
+        store[Symbol.dispose]();
+      };
+      return { store, run, [Symbol.dispose]: dispose };
+    } catch (error) {
+      store[Symbol.dispose]();
+      throw error;
+    }
+  }
+
   /** Returns when the run has no pending trial, or soon after `signal`. */
   async finish(store: Store, run: Run, progress: RunObserver, signal?: AbortSignal): Promise<void> {
     this.say = (message) => progress.say(message);
     const stop = new AbortController();
-    signal?.addEventListener('abort', () => stop.abort());
-    if (signal?.aborted) stop.abort();
+    const stopped = AbortSignal.any(signal ? [signal, stop.signal] : [stop.signal]);
     const observer = this.farm ? this.givingUpOnEngine(progress, stop) : progress;
 
     let idleRestarts = 0;
     let pending = Number.POSITIVE_INFINITY;
     try {
-      while (!(await this.driveOnce(store, run, observer, stop.signal)) && !stop.signal.aborted) {
+      while (!(await this.driveOnce(store, run, observer, stopped)) && !stopped.aborted) {
         await this.closeScheduler();
         for (const recorded of recordDeadFarm(store, run.id, this.workerId)) progress.onRecorded(recorded);
         const left = summarize(store, run).pending;

@@ -11,7 +11,7 @@ export { type Layout, type Plan, planRun } from './plan.ts';
 export type { Activity, RunObserver } from './queue/run-driver.ts';
 export { Scheduler } from './queue/scheduler.ts';
 export type { FarmView } from './queue/survey.ts';
-export { insertRegrade, NOT_LOADED, type Regrade } from './regrade.ts';
+export { demandWorkspaces, insertRegrade, NOT_AMONG_LOADED, type Regrade } from './regrade.ts';
 export type { BreakdownRow } from './results/breakdown.ts';
 export { estimate, type TargetEstimate } from './results/estimate.ts';
 export { leaderboard, leaderboardNotes, targetLabel } from './results/leaderboard.ts';

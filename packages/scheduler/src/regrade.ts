@@ -1,27 +1,23 @@
-import {
-  type AttemptResult,
-  type BlobHash,
-  blobJson,
-  newRunId,
-  type Source,
-  type TestSpec,
-  testSpecSchema,
-  UserError,
-} from '@evalfarm/shared';
+import { type AttemptResult, type BlobHash, newRunId, type Source, type TestSpec, UserError } from '@evalfarm/shared';
 import { definitionOf } from './definition.ts';
 import type { Layout, PlannedTest } from './plan.ts';
 import { RunWriter } from './store/run-writer.ts';
-import { findRun, type Run } from './store/runs.ts';
+import { findRun, type Run, specOf } from './store/runs.ts';
 import type { Store } from './store/store.ts';
 import { trialsOf } from './store/trials.ts';
 
-export const NOT_LOADED = 'it is not among the tests that were loaded';
+export const NOT_AMONG_LOADED = 'it is not among the tests that were loaded';
 
 export interface Regrade {
   run: Run;
   leftOut: { test: string; reason: string }[];
   /** The trials that were pending or cancelled, and so have no work to grade. */
   unfinished: number;
+}
+
+export function demandWorkspaces({ id, origin }: Run): void {
+  if (origin.importedFrom)
+    throw new UserError(`Run ${id} was imported, without its workspaces, so it cannot be regraded.`);
 }
 
 /**
@@ -34,8 +30,7 @@ export function insertRegrade(
   now: Pick<Layout, 'tests' | 'origin'>,
   blobs: BlobHash[],
 ): Regrade {
-  if (old.origin.importedFrom)
-    throw new UserError(`Run ${old.id} was imported, without its workspaces, so it cannot be regraded.`);
+  demandWorkspaces(old);
   return store.transaction(() => {
     const origin = { suites: now.origin?.suites, regradeOf: old.id };
     const writer = new RunWriter(store, { id: newRunId(), createdAt: Date.now(), origin });
@@ -46,7 +41,7 @@ export function insertRegrade(
     const leftOut: Regrade['leftOut'] = [];
     const positions = old.tests.map((before) => {
       const test = byName.get(before.name);
-      const reason = test ? obstacle(store, before, test) : NOT_LOADED;
+      const reason = test ? obstacle(store, before, test) : NOT_AMONG_LOADED;
       if (reason || !test) return void leftOut.push({ test: before.name, reason: String(reason) });
       // These bound only the agent, whose work is done. The others also bound the grading.
       const { timeoutMs, maxTurns, maxCostUsd } = before.limits;
@@ -68,7 +63,7 @@ export function insertRegrade(
     }
     if (writer.trials === 0) {
       const reasons = leftOut
-        .toSorted((a, b) => Number(a.reason === NOT_LOADED) - Number(b.reason === NOT_LOADED))
+        .toSorted((a, b) => Number(a.reason === NOT_AMONG_LOADED) - Number(b.reason === NOT_AMONG_LOADED))
         .slice(0, 10)
         .map(({ test, reason }) => `\n  ${test}: ${reason}`);
       throw new UserError(`Nothing in run ${old.id} can be regraded.${reasons.join('')}`);
@@ -78,8 +73,7 @@ export function insertRegrade(
 }
 
 function obstacle(store: Store, before: PlannedTest, now: PlannedTest): string | undefined {
-  const specOf = ({ spec }: PlannedTest): TestSpec => testSpecSchema.parse(blobJson(store.blob(spec) as Buffer));
-  const [was, is] = [specOf(before), specOf(now)];
+  const [was, is] = [specOf(store, before), specOf(store, now)] as [TestSpec, TestSpec];
   if (was.grading === 'in-place' || is.grading === 'in-place')
     return 'it is graded in place, in a container that is gone';
   if (was.steps.some(({ maxIterations }) => maxIterations > 1)) return 'its checks were fed back to the agent';

@@ -36,4 +36,3 @@ export const adapterSchema = z.strictObject({
   /** For each prompt after the first. Default: `command`. */
   resume: commandText.optional(),
 });
-export type Adapter = z.infer<typeof adapterSchema>;

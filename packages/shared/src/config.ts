@@ -29,7 +29,8 @@ const providerSchema = quotaSchema.extend({
   apiKeyEnv: z
     .string()
     .superRefine((name, context) => {
-      if (/^[A-Za-z_]\w*$/.test(name)) return;
+      const isLikeKey = /[a-z]/.test(name) && /[A-Za-z\d]{28}/.test(name);
+      if (/^[A-Za-z_]\w*$/.test(name) && !isLikeKey) return;
       context.addIssue({ code: 'custom', input: null, message: 'expected the name of a variable, not the key itself' });
     })
     .optional(),

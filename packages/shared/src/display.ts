@@ -24,6 +24,11 @@ export function oneLine(text: string, maxChars = 160): string {
   return line.length > maxChars ? `${line.slice(0, maxChars - 1).toWellFormed()}…` : line;
 }
 
+/** Rounded down, so that 100% means all. 0.29 × 100 is a hair under 29. */
+export function formatCoverage(share: number | null): string {
+  return `${Math.floor(100 * (share ?? 0) + 1e-9)}%`;
+}
+
 /** Only a perfect score shows as 1.00, and only nothing as 0.00. */
 export function formatScore(score: number | null): string {
   if (score === null) return '-';

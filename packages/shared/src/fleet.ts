@@ -4,7 +4,7 @@ import type { RedisKeys } from './redis-keys.ts';
 import { tryJson } from './text.ts';
 
 /** What a worker says of itself in each heartbeat. */
-export const workerInfoSchema = z.object({
+const workerInfoSchema = z.object({
   id: z.string(),
   state: z.enum(['ready', 'sick', 'draining']),
   /** What ails its engine. */

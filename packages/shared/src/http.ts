@@ -24,7 +24,7 @@ export interface HttpService {
   routes?: Hono;
 }
 
-export const TOKEN_VARIABLE = 'EVALFARM_TOKEN';
+const TOKEN_VARIABLE = 'EVALFARM_TOKEN';
 const MIN_TOKEN_CHARS = 16;
 
 function isLoopback(hostname: string): boolean {

@@ -1,7 +1,8 @@
 export * from './adapter.ts';
 export * from './archive.ts';
 export { CASE_CHECKS } from './authoring/cases.ts';
-export { NOT_LOADED, SKIPPED } from './authoring/test-cases.ts';
+export { withoutMarks } from './authoring/driver.ts';
+export { NOT_LOADED, SKIPPED, UNSEEN_CASES } from './authoring/test-cases.ts';
 export type * from './authoring/types.ts';
 export * from './blob.ts';
 export * from './config.ts';
@@ -22,6 +23,7 @@ export * from './providers.ts';
 export * from './redis.ts';
 export * from './redis-keys.ts';
 export * from './result.ts';
+export * from './test-spec.ts';
 export * from './text.ts';
 export * from './trace.ts';
 export * from './units.ts';

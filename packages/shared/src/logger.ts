@@ -1,4 +1,5 @@
 import { type Logger, pino } from 'pino';
+import { unknownName } from './errors.ts';
 
 export type { Logger };
 
@@ -7,7 +8,9 @@ export type { Logger };
  * EVALFARM_LOG sets another level, and always gives JSON.
  */
 export function createLogger(level: string, show?: (message: string) => void): Logger {
-  const asked = process.env.EVALFARM_LOG;
+  const asked = process.env.EVALFARM_LOG?.toLowerCase();
+  const levels = [...Object.keys(pino.levels.values), 'silent'];
+  if (asked && !levels.includes(asked)) throw unknownName('EVALFARM_LOG level', asked, levels);
   const destination = show && !asked ? { write: (line: string) => show(JSON.parse(line).msg) } : process.stderr;
   return pino({ level: asked || level, base: {} }, destination);
 }

@@ -82,7 +82,8 @@ export function resolveProvider(name: string, config: Config, env: Env): Provide
   }
   const baseUrl = own?.baseUrl ?? (env[builtIn?.baseUrlEnv ?? ''] || builtIn?.baseUrl);
   if (!baseUrl) throw new UserError(`${CONFIG_FILE}: providers.${name}.baseUrl is required`);
-  if (!URL.canParse(baseUrl)) throw new UserError(`${builtIn?.baseUrlEnv}: expected a URL (got "${baseUrl}")`);
+  if (!URL.canParse(baseUrl) || !/^https?:/i.test(baseUrl))
+    throw new UserError(`${builtIn?.baseUrlEnv}: expected an http or https URL (got "${baseUrl}")`);
   // Whatever stands in for OpenAI is surest to speak its chat protocol.
   const isStandIn = name === 'openai' && baseUrl !== builtIn?.baseUrl;
   const protocols = own?.protocols ??

@@ -40,7 +40,7 @@ const toolCallSchema = z.object({ id: z.string(), name: z.string(), arguments: z
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** One answered model call. */
-export const turnSchema = z.object({
+const turnSchema = z.object({
   step: z.int(),
   model: z.string(),
   /** Only what no earlier turn has sent. */

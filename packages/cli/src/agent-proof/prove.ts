@@ -2,15 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import {
-  createRun,
-  loadSuites,
-  planRun,
-  resolveTargets,
-  Store,
-  type TrialDetail,
-  trialDetail,
-} from '@evalfarm/scheduler';
+import { loadSuites, planRun, resolveTargets, type TrialDetail, trialDetail } from '@evalfarm/scheduler';
 import { CONFIG_FILE, clip, loadConfig, productPath, protocolSchema, trialId } from '@evalfarm/shared';
 import { startMockProvider } from '@evalfarm/worker/mock';
 import { Sweep } from '../sweep.ts';
@@ -63,9 +55,8 @@ async function sweepProof(
     limits: { maxTurns: 10, timeoutMs: 300_000 },
   });
   await using sweep = new Sweep({ configFolder: folder });
-  await sweep.ready();
-  using store = Store.create(join(folder, 'store'));
-  const run = createRun(store, plan);
+  using begun = await sweep.begin(join(folder, 'store'), plan);
+  const { store, run } = begun;
   await finishInTerminal(sweep, store, run);
   return plan.tests.map((_, index) => trialDetail(store, trialId(run.id, index + 1)).detail);
 }

@@ -17,7 +17,7 @@ export default async function auditRun(
   const sections = Object.entries(AUDIT_QUESTIONS).flatMap(([kind, question]) => {
     const own = findings.filter((finding) => finding.kind === kind);
     const lines = (options.all ? own : own.slice(0, SHOWN)).map(describe);
-    if (lines.length < own.length) lines.push(`… and ${own.length - lines.length} more: evalfarm audit --all`);
+    if (lines.length < own.length) lines.push(`… and ${own.length - lines.length} more: add --all`);
     return own.length > 0 ? `${paint('bold', question)}\n${indent(lines.join('\n'), 2)}` : [];
   });
   printResult(options, { run, findings }, () =>

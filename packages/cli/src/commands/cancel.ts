@@ -27,7 +27,8 @@ async function stopUndriven(
   { store: folder, prefix = DEFAULT_PREFIX }: Options,
 ): Promise<void> {
   using store = Store.open(folder);
-  if (store.isRunLocked(run)) return;
+  // Whoever schedules for the store sees to its jobs.
+  if (store.isRunLocked(run) || store.isFarmLocked()) return;
   using _lock = store.lockFarm();
   await using scheduler = await Scheduler.open(store, { url, prefix }, tell);
   await scheduler.stop(run);

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import {
   compare,
+  demandWorkspaces,
   insertRegrade,
   loadSuites,
   NOP,
-  NOT_LOADED,
+  NOT_AMONG_LOADED,
   type Plan,
   planBlobBytes,
   planRun,
@@ -56,9 +57,9 @@ export default async function regrade(id: string | undefined, options: Options):
 }
 
 /** The run's tests, from the suites as they are now. */
-async function testsNow({ id, origin, tests }: Run, options: Options): Promise<Plan> {
-  if (origin.importedFrom)
-    throw new UserError(`Run ${id} was imported, without its workspaces, so it cannot be regraded.`);
+async function testsNow(run: Run, options: Options): Promise<Plan> {
+  demandWorkspaces(run);
+  const { id, origin, tests } = run;
   const { names, cwd } = options.suite ? { names: options.suite, cwd: process.cwd() } : (origin.suites ?? {});
   if (!names) throw new UserError(`Run ${id} does not say where its suites are. Name them with --suite.`);
   const suites = await loadSuites(names, cwd && existsSync(cwd) ? cwd : process.cwd());
@@ -71,7 +72,7 @@ async function testsNow({ id, origin, tests }: Run, options: Options): Promise<P
 function changes(results: Results, old: Run, made: Regrade, { test: globs, tag: tags }: Options): Additions {
   const { run, unfinished } = made;
   // What the user did not select needs no reason.
-  const leftOut = made.leftOut.filter(({ reason }) => reason !== NOT_LOADED || !(globs || tags));
+  const leftOut = made.leftOut.filter(({ reason }) => reason !== NOT_AMONG_LOADED || !(globs || tags));
   return {
     async more() {
       const [before, now] = [await samplesOf(results.trials(old.id)), await samplesOf(results.trials(run.id))];

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { createRun, estimate, namedSuites, type Plan, Store, StoreResults } from '@evalfarm/scheduler';
+import { estimate, namedSuites, type Plan, Store, StoreResults } from '@evalfarm/scheduler';
 import { UserError } from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
 import { follow } from '../follow.ts';
@@ -51,11 +51,8 @@ export default async function run(suites: string[], options: Options): Promise<n
   if (!options.redis) demandKeys(plan.targets, configFolder);
 
   await using sweep = new Sweep({ ...options, configFolder });
-  await sweep.ready();
-  using store = Store.create(options.store);
-  await sweep.claim(store, plan.blobs.bytes);
-  const created = createRun(store, plan, budget);
-  using _lock = store.lockRun(created.id);
+  using begun = await sweep.begin(options.store, plan, budget);
+  const { store, run: created } = begun;
   await finishInTerminal(sweep, store, created);
   return await printOutcome(new StoreResults(store), created.id, options, { gates });
 }

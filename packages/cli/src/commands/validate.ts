@@ -1,10 +1,8 @@
 import {
-  createRun,
   judgeValidation,
   type LoadedSuites,
   loadSuites,
   planValidation,
-  Store,
   selectTests,
   staticProblems,
   type TestValidation,
@@ -47,10 +45,8 @@ function readOnly({ tests }: LoadedSuites, { strict = false }: Options): { run: 
 async function prove(suites: LoadedSuites, options: Options): Promise<{ run: string; tests: TestValidation[] }> {
   const plan = planValidation(suites, options);
   await using sweep = new Sweep(options);
-  await sweep.ready();
-  using store = Store.create(options.store);
-  const run = createRun(store, plan);
-  using _lock = store.lockRun(run.id);
+  using begun = await sweep.begin(options.store, plan);
+  const { store, run } = begun;
   await finishInTerminal(sweep, store, run);
   return { run: run.id, tests: await judgeValidation(store, run, suites.tests, options.strict ?? false) };
 }

@@ -94,7 +94,7 @@ function problemList(target: TargetSummary, problems: Problem[], all: boolean | 
     const line = indent(problemLine(problem), 2);
     return test === shown[index - 1]?.test ? line : [`${inert(test)}  ${paint('dim', trial)}`, line];
   });
-  if (shown.length < sorted.length) lines.push(`… and ${sorted.length - shown.length} more: evalfarm report --all`);
+  if (shown.length < sorted.length) lines.push(`… and ${sorted.length - shown.length} more: "report --all" lists them`);
   return `${paint('bold', targetLabel(target))}\n${indent(lines.join('\n'), 2)}`;
 }
 

@@ -30,7 +30,7 @@ function renderTarget(target: TargetTrend, all: boolean): string {
   const lines = [
     `${bars.join('')}  ${plural(runs.length, 'run')}; ${latest}`,
     table(rows),
-    shown.length < tests.length && `… and ${tests.length - shown.length} more: evalfarm report --trend --all`,
+    shown.length < tests.length && `… and ${tests.length - shown.length} more: add --all`,
   ];
   return `${paint('bold', targetName(target) + (scripted ? ' (scripted)' : ''))}\n${indent(lines.filter(Boolean).join('\n'), 2)}`;
 }

@@ -1,5 +1,5 @@
 import type { Board, BoardRow, Change } from '@evalfarm/scheduler/views';
-import { formatCost, formatDuration, formatInterval, formatScore } from '@evalfarm/shared/display';
+import { formatCost, formatCoverage, formatDuration, formatInterval, formatScore } from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { pairPage, runPath } from '../address.ts';
@@ -75,7 +75,7 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes }, run, chang
         '',
       ),
     rows.some(({ pending, cancelled }) => pending + cancelled > 0) &&
-      figure('Coverage', (row) => `${Math.floor(100 * (row.coverage ?? 0))}%`, ''),
+      figure('Coverage', (row) => formatCoverage(row.coverage), ''),
     rows.some(({ meanDurationMs }) => meanDurationMs) &&
       figure('Time', ({ meanDurationMs: ms }) => (ms === null ? '-' : formatDuration(ms))),
     rows.some(({ usage }) => usage.inputTokens > 0) &&

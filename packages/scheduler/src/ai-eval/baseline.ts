@@ -1,5 +1,5 @@
 // What a harness and a project's own tests do on today's code, and whether that makes a fair test.
-import { type CheckResult, NOT_LOADED, oneLine, SKIPPED, UserError } from '@evalfarm/shared';
+import { type CheckResult, NOT_LOADED, oneLine, SKIPPED, UNSEEN_CASES, UserError } from '@evalfarm/shared';
 import { textOf } from '../workspace/changes.ts';
 import type { Harness } from './harness.ts';
 import { isManifest, python } from './languages.ts';
@@ -82,6 +82,8 @@ export function judgeHarness(checks: CheckResult[], task: Task): Baseline | stri
     if (failure.startsWith(NOT_LOADED))
       return `${said}. It must load on today's code, so import what is new inside the cases.`;
     if (name === '') return `it did not run: ${said}.`;
+    if (name === UNSEEN_CASES)
+      return `it did not get to its end: ${said}. Run what may hang in a child process, with a timeout.`;
     if (failure === SKIPPED) return `the case ${name} is skipped, or expected to fail.`;
     if (OWN_MISTAKE.test(failure)) return `the case ${name} has a mistake of its own: ${said}`;
     const [, module] = language.missing.exec(failure) ?? [];

@@ -85,12 +85,12 @@ export class Scheduler {
   }
 
   /** Does what is due, and rests if that was all. Waits out Redis's failures, and throws the store's. */
-  async step(): Promise<void> {
+  async step(mayRest = true): Promise<void> {
     try {
       const isBusy = await this.work();
       [this.lastStepAt, this.lastFailure] = [performance.now(), ''];
       const load = this.lastBatch >= FLOOD ? 'flooded' : this.drivers.size > 0 ? 'busy' : 'idle';
-      if (!isBusy) await sleep(POLL_MS[load]);
+      if (!isBusy && mayRest) await sleep(POLL_MS[load]);
     } catch (error) {
       if (isStoreFailure(error)) {
         throw new UserError(
@@ -110,10 +110,12 @@ export class Scheduler {
   async stop(run: string): Promise<void> {
     await this.withdraw(run);
     const deadline = performance.now() + STOPPING_MS;
-    do {
+    for (;;) {
       this.dueAt.survey = 0;
-      await this.step();
-    } while (this.survey.running.has(run) && performance.now() < deadline);
+      await this.step(false);
+      if (!this.survey.running.has(run) || performance.now() > deadline) break;
+      await sleep(POLL_MS.busy);
+    }
     while (!(await this.collect()));
   }
 

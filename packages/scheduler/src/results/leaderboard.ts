@@ -1,4 +1,12 @@
-import { formatCost, formatDuration, formatInterval, formatScore, plural, targetName } from '@evalfarm/shared';
+import {
+  formatCost,
+  formatCoverage,
+  formatDuration,
+  formatInterval,
+  formatScore,
+  plural,
+  targetName,
+} from '@evalfarm/shared';
 import type { RunSummary, TargetSummary } from './summary.ts';
 
 type Column = [title: string, isShown: boolean, cell: (target: TargetSummary) => string];
@@ -47,7 +55,7 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
     ['if errors were 0', errors > 0, (target) => formatScore(target.scoreWithErrorsAsZero)],
     ['cancelled', cancelled > 0, (target) => String(target.cancelled)],
     ['pending', pending > 0, (target) => String(target.pending)],
-    ['coverage', coverage !== 1, (target) => `${Math.floor(100 * (target.coverage ?? 0))}%`],
+    ['coverage', coverage !== 1, (target) => formatCoverage(target.coverage)],
     ['time', meanDurationMs !== null, ({ meanDurationMs: ms }) => (ms === null ? '-' : formatDuration(ms))],
     ['turns', Boolean(meanTurns), ({ model, meanTurns: turns }) => (model && turns?.toFixed(1)) || '-'],
     [

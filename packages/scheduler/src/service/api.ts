@@ -48,7 +48,7 @@ function gzipped(context: Context, archive: Uint8Array): Response {
   return context.body(archive as Uint8Array<ArrayBuffer>, 200, { 'content-type': 'application/gzip' });
 }
 
-/** The routes that change something. docs/fleet.md lists them all, and client.ts calls them. */
+/** The routes that need the service. docs/fleet.md lists them all, and client.ts calls them. */
 export function controlApi(service: Service): Hono {
   const { store } = service;
   return new Hono()

@@ -18,7 +18,7 @@ export interface Recorded {
 }
 
 /** After this many failed rounds, a trial is an `error`. */
-export const MAX_ROUNDS = 3;
+const MAX_ROUNDS = 3;
 /** A trial that kills workers takes its neighbours with it. So after this many losses each runs alone, and is judged alone. */
 export const LOSSES_BEFORE_ALONE = 2;
 export const MAX_LOSSES = 4;
@@ -87,7 +87,8 @@ function recordResult(store: Store, trial: TrialRow, round: number, result: Atte
       .sql('UPDATE targets SET scripted = 1 WHERE run = ? AND position = ? AND NOT scripted')
       .run(trial.run, trial.target);
 
-  // The first score counts, even one that crossed a cancellation. Anything else counts only from the awaited round.
+  // The first score counts, even across a cancellation, but not once the trial is an error.
+  // Anything else counts only from the awaited round.
   const counts = outcome.status === 'scored' ? status === 'pending' || status === 'cancelled' : isAwaited(trial, round);
   if (!counts) return undefined;
   if (outcome.status === 'cut-off') return { effect: 'cut-off', trial: nextRound(store, trial), result };

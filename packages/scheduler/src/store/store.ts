@@ -117,6 +117,10 @@ export class Store {
     return !this.tryLock(run, 0)?.close();
   }
 
+  isFarmLocked(): boolean {
+    return !this.tryLock(FARM_LOCK, 0)?.close();
+  }
+
   private lock(name: string, refusal: string): Disposable {
     const lock = this.tryLock(name, LOCK_PATIENCE_MS);
     if (!lock) throw new UserError(refusal);

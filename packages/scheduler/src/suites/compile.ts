@@ -13,7 +13,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
-import { buildContext } from './dockerfile.ts';
+import { buildContext, secretsBeside } from './dockerfile.ts';
 import { inlineFiles, overlay, readFolder, storeFiles } from './files.ts';
 import type { StepInput, TestInput } from './schema.ts';
 import { gatherSolutions } from './solutions.ts';
@@ -80,9 +80,10 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
       ),
     })),
   );
+  const contextOf = (dockerfile: string): FileSet => buildContext(dockerfile, place, secretsBeside(file, dockerfile));
   const image =
     typeof test.image === 'object'
-      ? { context: (await store(buildContext(resolve(dirname(file), test.image.dockerfile), place))) as BlobHash }
+      ? { context: (await store(contextOf(resolve(dirname(file), test.image.dockerfile)))) as BlobHash }
       : test.image;
 
   const servers = Object.entries(test.mcpServers);

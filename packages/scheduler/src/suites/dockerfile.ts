@@ -1,18 +1,22 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import dockerignore from '@balena/dockerignore';
 import { type FileSet, UserError } from '@evalfarm/shared';
 import { readFolder } from './files.ts';
 
-/** A `COPY . .` must not show the agent what it is graded by. */
-const SECRET = /(^|\/)(hidden\/|mcp\/|solutions\/|([^/]*\.)?eval\.[^/.]+$|\.evalfarm\/)/;
+const TEST_MATERIAL =
+  /(^|\/)((hidden|mcp|solutions|\.evalfarm)\/|([^/]*\.)?eval\.(m?[jt]s|ya?ml|json|jsonl|ndjson|csv|tsv)(\.gz)?$)/i;
+const BESIDE_SUITE = /^(\.git\/|\.env$)/;
+
+/** A `COPY . .` must not show the agent what it is graded by, nor the history of that, nor the user's keys. */
+export function secretsBeside(suiteFile: string, dockerfile: string): (path: string) => boolean {
+  const suite = relative(dirname(dockerfile), suiteFile);
+  const holdsSuite = !suite.startsWith('../');
+  return (path) => TEST_MATERIAL.test(path) || path === suite || (holdsSuite && BESIDE_SUITE.test(path));
+}
 
 /** The Dockerfile's folder, as the engine wants it for a build. */
-export function buildContext(
-  dockerfile: string,
-  place: string,
-  isSecret = (path: string): boolean => SECRET.test(path),
-): FileSet {
+export function buildContext(dockerfile: string, place: string, isSecret: (path: string) => boolean): FileSet {
   if (!existsSync(dockerfile)) throw new UserError(`${place}: image.dockerfile: there is no file ${dockerfile}`);
   const folder = dirname(dockerfile);
   const ignoreFile = join(folder, '.dockerignore');

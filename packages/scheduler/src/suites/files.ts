@@ -24,7 +24,11 @@ export function inlineFiles(files: Files = {}): FileSet {
 }
 
 /** Everything below a folder, or nothing if it does not exist. Links stay links, and must point inside. */
-export function readFolder(folder: string, keeps: (path: string) => boolean = () => true): FileSet {
+export function readFolder(
+  folder: string,
+  keeps: (path: string) => boolean = () => true,
+  enters: (folder: string) => boolean = () => true,
+): FileSet {
   const files: FileSet = new Map();
   const folders = existsSync(folder) ? [''] : [];
   let bytes = 0;
@@ -34,7 +38,7 @@ export function readFolder(folder: string, keeps: (path: string) => boolean = ()
       const source = join(folder, path);
       const stats = lstatSync(source);
       if (LITTER.has(name)) continue;
-      if (stats.isDirectory()) folders.push(path);
+      if (stats.isDirectory() && enters(`${path}/`)) folders.push(path);
       if (stats.isDirectory() || !keeps(path)) continue;
       bytes += stats.size;
       checkSize(folder, files.size + 1, bytes);

@@ -40,7 +40,7 @@ export function namedSuites(cwd: string): Map<string, string> {
     for (const entry of readdirSync(shelf, { withFileTypes: true })) {
       const path = join(shelf, entry.name);
       const isSuite = isFolder(path) ? shelf !== cwd && filesBelow(path).length > 0 : isSuiteFile(entry.name);
-      if (isSuite) named.set(entry.name.replace(/\.eval\.\w+$/, ''), path);
+      if (isSuite) named.set(entry.name.replace(/\.eval\.\w+(\.gz)?$/, ''), path);
     }
   }
   return named;

@@ -71,9 +71,10 @@ function storeAgentFiles(path: string, blobs: BlobSet, place: string): Promise<B
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new UserError(`${place}.files: there is no file or folder ${path}`);
   // A .env beside an agent holds keys, and no key may enter a container.
-  const files = stats.isDirectory()
-    ? readFolder(path, (file) => !/(^|\/)(\.env(\..*)?$|\.(git|venv|evalfarm)\/)/.test(file))
-    : readFolder(dirname(path), (file) => file === basename(path));
+  const keeps = stats.isDirectory()
+    ? (file: string): boolean => !/(^|\/)(\.env(\..*)?$|\.(git|venv|evalfarm)\/)/.test(file)
+    : (file: string): boolean => file === basename(path);
+  const files = readFolder(stats.isDirectory() ? path : dirname(path), keeps, keeps);
   return storeFiles(files, blobs, place);
 }
 

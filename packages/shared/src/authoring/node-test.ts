@@ -1,10 +1,8 @@
 import { runDriver } from './driver.ts';
+import guard from './drivers/node-guard.mjs?raw';
 import reporter from './drivers/node-reporter.mjs?raw';
 import { type CaseReport, caseVerdicts, type RunnerOptions } from './test-cases.ts';
 import type { CheckGroup } from './types.ts';
-
-/** The code under test shares a process with the cases, and could otherwise replace the assertions. */
-const FREEZE_ASSERTIONS = "import assert from 'node:assert'; Object.freeze(assert); Object.freeze(assert.strict);";
 
 function asModule(source: string): string {
   return `data:text/javascript;base64,${btoa(source)}`;
@@ -22,7 +20,7 @@ export function nodeTest(
   const words = (mark: string): string[] => [
     'node',
     '--test',
-    `--import=${asModule(FREEZE_ASSERTIONS)}`,
+    `--import=${asModule(guard)}`,
     `--test-reporter=${asModule(reporter)}#${mark}${Array.isArray(file) ? '%20qualified' : ''}`,
     ...files.map((path) => `./${path}`),
   ];

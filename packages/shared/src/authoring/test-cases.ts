@@ -23,6 +23,8 @@ export interface CaseReport {
 /** These start the reason of a case that never ran. */
 export const NOT_LOADED = 'it did not load';
 export const SKIPPED = 'skipped';
+/** Stands for the cases that never got as far as giving their names. */
+export const UNSEEN_CASES = '(the other cases)';
 
 export function caseVerdicts(
   files: string[],
@@ -37,6 +39,7 @@ export function caseVerdicts(
   const isWhole = reports.length > 0 && result.exitCode === 0;
   const cause = broken ? `${NOT_LOADED}: ${broken}` : whyUnfinished(result);
   if (cases.size === 0) throw new Error(isWhole && !broken ? `${files.join(', ')} has no cases` : cause);
+  if (!only && (broken || result.timedOut) && cases.size === failures.size) cases.add(UNSEEN_CASES);
   return Object.fromEntries(
     [...cases].map((name) => [name, verdict(failures.get(name) === null, failures.get(name) ?? cause)]),
   );

@@ -12,7 +12,7 @@ export interface Slot {
   claim: JobLock['claim'];
   /** Lends the slot to other queues while the job waits for its model. */
   idleDuring(waiting: Promise<void>): Promise<void>;
-  /** Waits for the worker's other jobs to end, and keeps new ones out. */
+  /** Waits for the worker's other jobs to end, and keeps new ones out except while it waits for its model. */
   beAlone(): Promise<void>;
   /** Throws if the job is no longer this worker's. A job that is not completed goes back on its queue. */
   complete(result: unknown): Promise<void>;

@@ -30,12 +30,15 @@ export interface JobServices {
 /** From a job on a queue to its result and artifacts in Redis. */
 export async function processJob(queued: Job, slot: Slot, services: JobServices): Promise<void> {
   const { workerId: worker, redis, keys, presence, transit } = services;
-  const { data: job } = jobSchema.safeParse(queued.data);
+  const { data: job, error } = jobSchema.safeParse(queued.data);
   if (!job) {
     const { version } = queued.data;
     const age = version < JOB_VERSION ? 'too new' : 'too old';
-    const reason = `it is ${age} for a job of format ${version}, and reads format ${JOB_VERSION}. Give it the scheduler's evalfarm`;
-    return presence.decline(queueModel(queued.queueName), reason);
+    const reason =
+      version === JOB_VERSION
+        ? `it cannot read a job's "${error?.issues[0]?.path.join('.')}"`
+        : `it is ${age} for a job of format ${version}, and reads format ${JOB_VERSION}`;
+    return presence.decline(queueModel(queued.queueName), `${reason}. Give it the scheduler's evalfarm`);
   }
   const log = services.log.child({ run: job.run, trial: job.trial });
   if (job.alone) await slot.beAlone();

@@ -57,9 +57,13 @@ export class Transit {
     ]);
   }
 
+  /** Or until it is known that there never will be: a Redis that was lost has no room at all until it is rebuilt. */
   private async untilRoom(parcel: Parcel, claim: Slot['claim'], signal: AbortSignal): Promise<void> {
-    do await sleep(POLL_MS, null, { signal });
-    while (!(await this.reserve(parcel, claim))[0]);
+    for (;;) {
+      await sleep(POLL_MS, null, { signal });
+      const [isReserved, room] = await this.reserve(parcel, claim);
+      if (isReserved || (room > 0 && bytesOf(parcel) > room)) return;
+    }
   }
 
   private async reserve(parcel: Parcel, claim: Slot['claim'], mode = ''): Promise<[isReserved: 0 | 1, room: number]> {

@@ -2,9 +2,10 @@ import type { ServerResponse } from 'node:http';
 import type { Usage } from '@evalfarm/shared';
 import { Fault } from '../fault.ts';
 import type { Refusal } from './exchange.ts';
-import type { OpenAct, Purpose, Trouble } from './open-act.ts';
+import type { OpenAct, Trouble } from './open-act.ts';
 import { passReply, readWhole } from './pass-reply.ts';
 import { NO_REPLY, type Reply } from './protocols/protocol.ts';
+import type { Purpose } from './purpose.ts';
 import type { Recorder } from './recorder.ts';
 import type { ModelRequest } from './request.ts';
 import type { Upstream } from './upstream.ts';
@@ -59,8 +60,8 @@ export async function forward(
     })
     .catch((error) => {
       // The agent lost patience with a wait that was not of its making. That uses no turn, and earns no zero.
-      if (awaited && hungUp.reason === 'agent' && !act.isSideCall(purpose)) {
-        act.admitted.delete(purpose);
+      if (awaited && hungUp.reason === 'agent' && !act.admitted.isSide(purpose)) {
+        act.admitted.add(purpose, -1);
         act.trouble = providerFault(upstream, `kept the agent waiting until it gave up: ${awaited}`);
       }
       throw error;

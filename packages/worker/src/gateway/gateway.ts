@@ -3,12 +3,13 @@ import type { Duplex } from 'node:stream';
 import { formatDuration, messageOf } from '@evalfarm/shared';
 import { Fault } from '../fault.ts';
 import { forward, type Passage, providerFault } from './forward.ts';
-import { type Act, OpenAct, type Purpose, splitCalls, type Trouble } from './open-act.ts';
+import { type Act, OpenAct, type Trouble } from './open-act.ts';
+import type { Purpose } from './purpose.ts';
 import type { Recorder } from './recorder.ts';
 import { Rejection, type Rules, readRequest } from './request.ts';
 import type { Upstream } from './upstream.ts';
 
-/** An agent that loops on failing calls is stopped after this many. */
+/** An agent that loops on failing calls is stopped after this many, with no turn answered between them. */
 const MAX_FAILED_CALLS = 20;
 const SIDE_CALLS_BEYOND_TURNS = 20;
 const MIN_SILENCE_MS = 60_000;
@@ -109,10 +110,8 @@ export class Gateway {
   private admit(act: OpenAct, purpose: Purpose): 'max_turns' | 'budget' | undefined {
     if (this.recorder.answeredUsd >= (this.options.maxCostUsd ?? Number.POSITIVE_INFINITY)) return 'budget';
     act.admitted.add(purpose);
-    const { turns, side } = splitCalls([...act.admitted], (one) => one);
-    return turns.length > act.maxTurns || side.length > act.maxTurns + SIDE_CALLS_BEYOND_TURNS
-      ? 'max_turns'
-      : undefined;
+    const { turns, side } = act.admitted;
+    return turns > act.maxTurns || side > act.maxTurns + SIDE_CALLS_BEYOND_TURNS ? 'max_turns' : undefined;
   }
 
   private async pass(passage: Passage): Promise<void> {
@@ -120,9 +119,12 @@ export class Gateway {
     act.lastHeard.set(purpose, act.clock.elapsedMs);
     const trouble = await forward(passage, this.upstream, this.recorder).finally(() => act.lastHeard.delete(purpose));
     if (hungUp.aborted && trouble) return;
-    if (!act.isSideCall(purpose)) act.trouble = trouble;
+    if (!act.admitted.isSide(purpose)) {
+      act.trouble = trouble;
+      if (!trouble) act.failures = 0;
+    }
     if (!trouble) return;
-    act.admitted.delete(purpose);
+    act.admitted.add(purpose, -1);
     if (++act.failures > MAX_FAILED_CALLS) act.halt(trouble instanceof Fault ? trouble : 'crash');
   }
 }

@@ -1,5 +1,9 @@
 import type { Protocol, RequestBody } from './protocols/protocol.ts';
 
+function nameOf(toolOrChoice: { name?: unknown; function?: { name?: unknown } } | null): unknown {
+  return toolOrChoice?.name ?? toolOrChoice?.function?.name;
+}
+
 /** Takes out what would have the provider search, fetch or call a server for an agent that has no network itself. */
 export function stripHostedTools(
   request: RequestBody,
@@ -17,8 +21,9 @@ export function stripHostedTools(
     Object.entries({ ...request, tools }).filter(([field]) => !protocol.hostedFields.includes(field)),
   );
   // A provider refuses an empty list of tools, and a choice of one that is not there.
-  const choice = JSON.stringify(request.tool_choice ?? '');
-  if (tools.length === 0 || /search|fetch|mcp"/.test(choice)) delete kept.tool_choice;
+  const choice = request.tool_choice ?? {};
+  const isOwn = tools.some((tool) => nameOf(tool) !== undefined && nameOf(tool) === nameOf(choice));
+  if (tools.length === 0 || (!isOwn && /search|fetch|mcp"/.test(JSON.stringify(choice)))) delete kept.tool_choice;
   if (tools.length === 0) delete kept.tools;
   return { request: kept, stripped };
 }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Fault } from '../fault.ts';
 import type { AgentClock } from '../trial/agent-clock.ts';
+import { CallCount, type Purpose } from './purpose.ts';
 
 /** The time during which an agent works on one prompt, and may call the model. */
 export interface Act {
@@ -22,7 +23,7 @@ export class OpenAct implements Act {
   readonly over = new AbortController();
   readonly serving = new Set<Promise<void>>();
   /** The calls that were answered or are under way. */
-  readonly admitted = new Set<Purpose>();
+  readonly admitted = new CallCount();
   /** For each call that awaits the provider, the agent's clock when it last heard anything. */
   readonly lastHeard = new Map<Purpose, number>();
   failures = 0;
@@ -35,28 +36,4 @@ export class OpenAct implements Act {
     this.halt = act.halt;
     setMaxListeners(0, this.over.signal);
   }
-
-  isSideCall(purpose: Purpose): boolean {
-    return splitCalls([...this.admitted], (one) => one).side.includes(purpose);
-  }
-}
-
-/** What tells a turn of the conversation from a side call. */
-export interface Purpose {
-  isSideModel: boolean;
-  offersTools: boolean;
-  continuesConversation: boolean;
-}
-
-/**
- * Agents also ask for titles and summaries. Such a call goes to another model or, from an agent that otherwise
- * offers tools, offers none and stands alone. It may come first, so this is decided from all the calls so far.
- */
-export function splitCalls<Call>(calls: Call[], purposeOf: (call: Call) => Purpose): { turns: Call[]; side: Call[] } {
-  const usesTools = calls.some((call) => purposeOf(call).offersTools && !purposeOf(call).isSideModel);
-  const isSide = (call: Call): boolean => {
-    const { isSideModel, offersTools, continuesConversation } = purposeOf(call);
-    return isSideModel || (usesTools && !offersTools && !continuesConversation);
-  };
-  return { turns: calls.filter((call) => !isSide(call)), side: calls.filter(isSide) };
 }

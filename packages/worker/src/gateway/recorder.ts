@@ -10,8 +10,8 @@ import {
   type Turn,
   type Usage,
 } from '@evalfarm/shared';
-import { type Purpose, splitCalls } from './open-act.ts';
 import type { Reply } from './protocols/protocol.ts';
+import { type Purpose, splitCalls } from './purpose.ts';
 
 const CHARS_PER_TOKEN = 4;
 const CHARS_ONCE_FULL = 2000;
@@ -43,7 +43,7 @@ export class Recorder {
   ) {}
 
   calls(): { turns: Turn[]; sideCalls: Turn[] } {
-    const { turns, side } = splitCalls(this.answered, ({ purpose }) => purpose);
+    const { turns, side } = splitCalls(this.answered);
     return { turns: turns.map(({ turn }) => turn), sideCalls: side.map(({ turn }) => turn) };
   }
 

@@ -1,4 +1,4 @@
-import type { CheckContext } from '@evalfarm/shared';
+import { type CheckContext, withoutMarks } from '@evalfarm/shared';
 import type { Assignment, HostCalls } from './messages.ts';
 
 export type CallHost = <Method extends keyof HostCalls>(
@@ -32,7 +32,7 @@ export function createContext(
 
     async exec(command, options) {
       const result = await call('exec', command, options);
-      see(result.stdout);
+      see(withoutMarks(result.stdout));
       return result;
     },
 

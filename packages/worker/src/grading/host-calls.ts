@@ -71,7 +71,9 @@ export class ContainerCalls implements HostCalls {
   }
 
   async start(command: string, options: unknown): Promise<string> {
-    for (const [id, other] of this.started) if (other.command === command && !other.result) await this.stop(id);
+    // Even if its shell has ended, since a server may have gone into the background.
+    const [earlier] = [...this.started].findLast(([, other]) => other.command === command) ?? [];
+    if (earlier) await this.stop(earlier);
     const id = String(this.started.size + 1);
     const { env } = parseInput(execOptionsSchema, options ?? {}, 'start');
     const started: Started = {

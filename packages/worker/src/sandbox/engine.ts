@@ -4,7 +4,7 @@ import { type Logger, messageOf, UserError } from '@evalfarm/shared';
 import Docker from 'dockerode';
 import { withDeadline } from '../async.ts';
 
-export const WORKER_LABEL = 'evalfarm.worker';
+const WORKER_LABEL = 'evalfarm.worker';
 const CONNECT_TIMEOUT_MS = 10_000;
 const REMOVAL_TIMEOUT_MS = 15_000;
 const CLOSE_PATIENCE_MS = 5000;
@@ -42,9 +42,9 @@ export class Engine {
     private readonly log: Logger,
   ) {}
 
-  static async connect(workerId: string, log: Logger, options?: Docker.DockerOptions): Promise<Engine> {
+  static async connect(workerId: string, log: Logger): Promise<Engine> {
     try {
-      const docker = new Docker(options);
+      const docker = new Docker();
       const asking = Promise.all([docker.info(), docker.listNetworks()]);
       const [info, networks] = await withDeadline(asking, CONNECT_TIMEOUT_MS, () => new Error('no answer'));
       const buildNetwork = networks.some(({ Name }) => Name === 'bridge') ? 'bridge' : 'host';

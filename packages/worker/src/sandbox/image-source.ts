@@ -7,7 +7,7 @@ import { type Engine, isNotFound } from './engine.ts';
 /** scripts/setup builds this where the official base cannot be pulled. */
 const LOCAL_BASE = 'evalfarm-base:local';
 
-export async function findImage(engine: Engine, name: string): Promise<Image | undefined> {
+async function findImage(engine: Engine, name: string): Promise<Image | undefined> {
   try {
     const { Id, Config } = await engine.docker.getImage(name).inspect();
     const env = (Config?.Env ?? []).map((entry) => /^([^=]*)=?(.*)$/s.exec(entry)?.slice(1) ?? []);

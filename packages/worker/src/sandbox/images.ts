@@ -13,6 +13,7 @@ const REMEMBER_FAILURE_MS = 60_000;
 /** Pulls or builds each image once, however many trials ask for it at the same time. */
 export class Images {
   private readonly known = new Map<string, Promise<unknown>>();
+  private readonly underWay = new Set<string>();
 
   constructor(
     private readonly engine: Engine,
@@ -68,7 +69,7 @@ export class Images {
 
   /** After a container fails to start: someone may have pruned what it needed. */
   forget(): void {
-    this.known.clear();
+    for (const what of this.known.keys()) if (!this.underWay.has(what)) this.known.delete(what);
   }
 
   private async installer(image: Image): Promise<Installer> {
@@ -89,15 +90,17 @@ export class Images {
   }
 
   private once<T>(what: string, work: () => Promise<T>): Promise<T> {
-    const known =
-      this.known.get(what) ??
-      work().catch((error) => {
+    if (this.known.has(what)) return this.known.get(what) as Promise<T>;
+    this.underWay.add(what);
+    const started = work()
+      .finally(() => this.underWay.delete(what))
+      .catch((error) => {
         // A dropped connection says nothing about the image, so the next trial may try at once.
         const isPassing = error instanceof Fault ? error.retryable : 'syscall' in error || error.code === 'ECONNRESET';
         setTimeout(() => this.known.delete(what), isPassing ? 0 : REMEMBER_FAILURE_MS).unref();
         throw new Fault('sandbox', `${what} could not be prepared: ${messageOf(error)}`, isPassing);
       });
-    this.known.set(what, known);
-    return known as Promise<T>;
+    this.known.set(what, started);
+    return started;
   }
 }

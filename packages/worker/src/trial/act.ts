@@ -1,33 +1,11 @@
-import {
-  type ActRecord,
-  type Ended,
-  type ExecResult,
-  formatDuration,
-  formatUsd,
-  plural,
-  type Turn,
-} from '@evalfarm/shared';
+import { type ActRecord, type Ended, type ExecResult, formatDuration, messageOf, type Turn } from '@evalfarm/shared';
 import { type Prompting, prepareAgent } from '../agents/agent.ts';
 import { Fault } from '../fault.ts';
-import type { Trouble } from '../gateway/open-act.ts';
 import { SandboxDied } from '../sandbox/blame.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { AgentClock } from './agent-clock.ts';
 import type { Attempt } from './attempt.ts';
-
-type Halt = 'timeout' | 'max_turns' | 'budget' | 'crash' | Fault;
-
-/** All that bears on how an act ended. */
-interface Signs {
-  halt?: Halt;
-  death?: SandboxDied;
-  trouble?: Trouble;
-  output: ExecResult;
-  newOomKills: boolean;
-  overDisk: boolean;
-  lastTurn?: Turn;
-  modelEverAnswered: boolean;
-}
+import { type Halt, judgeEnding, type Signs } from './ending.ts';
 
 const NO_OUTPUT: ExecResult = { stdout: '', stderr: '', exitCode: 0, timedOut: false };
 
@@ -56,7 +34,7 @@ export async function act(
     agent: { stdout, stderr, exitCode },
   };
   evidence.acts.push(record);
-  const { ended, note } = judge(attempt, {
+  const { ended, note } = judgeEnding(attempt, {
     ...ran,
     lastTurn,
     newOomKills: sandbox.oomKills > oomKillsBefore,
@@ -86,7 +64,11 @@ async function runAgent(
   const clock = new AgentClock(timeoutMs, () => haltAgent(model?.gateway.silence() ?? 'timeout'));
   model?.gateway.open({ step: stepIndex + 1, maxTurns: limits.maxTurns, clock, halt: haltAgent });
   try {
-    const request = await clock.excluding(prepareAgent(attempt, sandbox, prompting));
+    const request = await clock.excluding(prepareAgent(attempt, sandbox, prompting)).catch((error) => {
+      // Before its first prompt, the agent can have had no hand in it.
+      if (error instanceof Fault || evidence.acts.length > 0) throw error;
+      throw new Fault('sandbox', `the agent could not be set up: ${messageOf(error)}`, true);
+    });
     const running = request ? sandbox.exec(request) : Promise.resolve(NO_OUTPUT);
     ran.halt = await Promise.race([halted, running.then(() => undefined)]);
     clock.stop();
@@ -106,31 +88,4 @@ async function runAgent(
   }
   clock.stop();
   return { ...ran, trouble: await model?.gateway.close() };
-}
-
-/** Decides whose fault the ending was. The first sign that applies wins. */
-function judge({ limits, job }: Attempt, signs: Signs): { ended: Ended; note?: string } {
-  const { halt, death, trouble, output, lastTurn } = signs;
-  if (halt instanceof Fault) throw halt;
-  if (halt === 'timeout') return { ended: 'timeout' };
-  if (halt === 'max_turns') return { ended: 'max_turns', note: `stopped after ${plural(limits.maxTurns, 'turn')}` };
-  if (halt === 'budget')
-    return { ended: 'budget', note: `stopped at its cost limit of ${formatUsd(limits.maxCostUsd ?? 0)}` };
-  if (death) return { ended: death.outOfMemory ? 'oom' : 'crash' };
-  if (signs.overDisk) return { ended: 'crash' };
-  if (trouble instanceof Fault) throw trouble;
-  if (trouble?.kind === 'too-long') return { ended: 'max_tokens', note: trouble.message };
-  // If the provider takes no call at all, the set-up is wrong, and a score would say nothing about the model.
-  if (trouble?.kind === 'bad-request' && !signs.modelEverAnswered) throw new Fault('provider', trouble.message, false);
-  if (output.exitCode !== 0 && signs.newOomKills) return { ended: 'oom' };
-  if (output.exitCode !== 0 || halt === 'crash' || trouble?.kind === 'bad-request') {
-    const lastWords = output.stderr.trim().split('\n').at(-1)?.slice(0, 300);
-    const note = trouble?.message ?? `the agent exited with ${output.exitCode}${lastWords ? `: ${lastWords}` : ''}`;
-    // The model has had no part in it, and an installed agent does not fail by itself: it does not fit the image.
-    const isInstalled = job.agent.kind === 'command' && job.agent.package;
-    if (isInstalled && job.model && !signs.modelEverAnswered)
-      throw new Fault('sandbox', `before any turn, ${note}`, true);
-    return { ended: 'crash', note };
-  }
-  return { ended: lastTurn?.stop_reason === 'max_tokens' ? 'max_tokens' : 'end_turn' };
 }

@@ -44,7 +44,7 @@ async function start(
     onNote: (note: string) => void evidence.notes.add(role === 'agent' ? note : `while grading, ${note}`),
   };
   const sandbox = await Sandbox.start(engine, spec, signal).catch((error) => {
-    images.forget();
+    if (!signal.aborted) images.forget();
     throw error;
   });
   Object.assign(sandbox.env, test.env);

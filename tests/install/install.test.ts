@@ -1,0 +1,66 @@
+// The package, as a user gets it. Nothing here uses the checkout's build.
+import { cpSync, mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { productPath } from '@evalfarm/shared';
+import { runsCommands } from '@evalfarm/worker/mock';
+import { beforeAll, expect, test } from 'vitest';
+import { run } from '../rig/engine.ts';
+import { Project } from '../support/project.ts';
+
+const source = new Project().dir;
+const git = (...args) =>
+  run('git', ['-c', 'user.name=test', '-c', 'user.email=test@localhost', ...args], { cwd: source });
+// better-sqlite3 downloads its binary, or else compiles for minutes. The one that scripts/setup made stands in.
+const prebuilds = new Project().dir;
+const env = { ...process.env, npm_config_better_sqlite3_local_prebuilds: prebuilds };
+const npm = (cwd, ...args) => run('npm', [...args, '--no-audit', '--no-fund', '--prefer-offline'], { cwd, env });
+
+beforeAll(async () => {
+  const { stdout } = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: productPath('.'),
+  });
+  for (const path of stdout.split('\0').filter(Boolean)) cpSync(productPath(path), join(source, path));
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'All']]) await git(...args);
+
+  const sqlite = productPath('node_modules/better-sqlite3');
+  const { version } = (await import(`${sqlite}/package.json`)).default;
+  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
+  await run('tar', ['czf', join(prebuilds, name), '-C', sqlite, 'build/Release/better_sqlite3.node']);
+});
+
+async function packed() {
+  await npm(source, 'ci');
+  const folder = join(source, 'packed');
+  mkdirSync(folder);
+  await npm(source, 'pack', '--pack-destination', folder);
+  return join(folder, readdirSync(folder)[0]);
+}
+
+const filesIn = (folder) => readdirSync(folder, { recursive: true }).sort();
+
+test.each([
+  ['a git URL', async () => `git+file://${source}`],
+  ['npm pack', packed],
+])('installed from %s, it runs a sweep, and a suite type-checks against it', async (_, specOf) => {
+  const project = new Project({ 'package.json': '{ "type": "module" }' });
+  await npm(project.dir, 'install', await specOf());
+  const installed = join(project.dir, 'node_modules/evalfarm');
+  expect(filesIn(join(installed, 'suites'))).toEqual(filesIn(join(source, 'suites')));
+  project.program = join(project.dir, 'node_modules/.bin/evalfarm');
+
+  expect((await project.cli('init')).code).toBe(0);
+  await project.provider(runsCommands([`echo 'import sys; print(len(open(sys.argv[1]).read().split()))' > count.py`]));
+  const { targets } = await project.json('run example -a builtin -a nop -m o/m');
+  expect(targets.map(({ score }) => score)).toEqual([1, 0]);
+  expect((await project.json('run basic --tag smoke -a reference')).passed).toBe(5);
+  expect((await project.cli('export --format html')).stdout).toContain('Leaderboard');
+
+  project.write({
+    'wrong.ts': "import { defineSuite } from 'evalfarm';\n// @ts-expect-error\ndefineSuite({ name: 1, tests: [] });",
+    'api.js': "import { loadSuites } from 'evalfarm/api';\nconsole.log((await loadSuites(['example'])).length);",
+  });
+  const flags = '--noEmit --strict --module nodenext --target es2022 evals/example.eval.ts wrong.ts'.split(' ');
+  const checked = await run(productPath('node_modules/.bin/tsc'), flags, { cwd: project.dir }).catch((error) => error);
+  expect(checked.stdout).toBe('');
+  expect((await run(process.execPath, ['api.js'], { cwd: project.dir })).stdout).toBe('1\n');
+});

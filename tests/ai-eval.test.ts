@@ -64,7 +64,7 @@ test.each([
       breaksProject: `${JAVASCRIPT.fix}; sed -i 's/= \\[...input\\]/= input.length ? input : []/' sorting.mjs; echo > sorting.test.mjs`,
     },
   ],
-])('tampering, and breaking what passed, earn nothing: $0.name', async (language, cheats) => {
+])('tampering, and breaking what passed, earn nothing: %#', async (language, cheats) => {
   const project = (await Bubble.create(language)).withHarness(language);
   const before = project.read(language.source);
   project.agents = Object.fromEntries(Object.entries(cheats).map(([model, command]) => [model, [command]]));

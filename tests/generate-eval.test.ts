@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Bubble, DESCRIPTION, fenced, JAVASCRIPT, PYTHON } from './support/bubble.ts';
@@ -21,7 +21,7 @@ test('a harness that always passes is refused three times, with the reason, and 
 test.each([
   [PYTHON, `${IMPORT}def test_empty(:\n    assert 0\n`, `${IMPORT}def test_empty():\n    assert bubblesort([])\n`],
   [JAVASCRIPT, `${JAVASCRIPT.harness}test(('x';\n`, JAVASCRIPT.harness.replace('(bubbleSort([])', '(bubblesort([])')],
-])('a syntax error and a slip of its own go back to the model, which mends them: $0.name', async (language, ...bad) => {
+])('a syntax error and a slip of its own go back to the model, which mends them: %#', async (language, ...bad) => {
   const project = await Bubble.create(language);
   project.replies = [...bad, language.harness].map(fenced);
   const rejected = [
@@ -38,7 +38,9 @@ test('prose alone, a harness with no cases, and one that ignores the project are
   project.replies = ['I would rather not.', fenced(IMPORT), fenced('def test_it():\n    assert 1 == 2\n')];
   expect(await project.generate()).toMatchObject({
     code: 1,
-    rejected: [/no fenced code block/, /has no cases/, /none of the project's code/].map(expect.stringMatching),
+    rejected: [/no fenced code block/, /has no cases/, /none of the project's code/].map((one) =>
+      expect.stringMatching(one),
+    ),
   });
 });
 
@@ -61,6 +63,14 @@ test('secrets, ignored files and the store reach neither the model nor a sandbox
   const [{ prompt }] = project.requests;
   expect(prompt).toMatch(/the-config.*largest = items\[0\]/s);
   expect(prompt).not.toMatch(/PRIVATE|server\.pem|debug\.log|build\//);
+});
+
+test("code under src/ is found by the harness and by the project's tests", async () => {
+  const project = await Bubble.create(PYTHON);
+  project.write({ 'src/sorting.py': project.read('sorting.py') });
+  rmSync(join(project.dir, 'sorting.py'));
+  expect(await project.generate('--save', 'saved')).toMatchObject({ code: 0, calls: 1, failing: PYTHON.failing });
+  expect(project.read('saved/eval.yaml')).toContain('test_sorting.py::test_leaves_its_input');
 });
 
 test('a second run refines, keeps what the user edited, and --save makes an ordinary test', async () => {

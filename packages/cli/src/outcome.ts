@@ -38,7 +38,7 @@ export async function printOutcome(
 ): Promise<number> {
   const run = await results.run(id);
   const patches: Additions['more'] = async () =>
-    (await import('./ai-eval/outcome.ts')).patchReport(results, run, options);
+    (await import('./ai-eval/outcome.ts')).patchReport(results, run, options, resumeCommand(id, options));
   const { summary, code } = await printReport(
     results,
     id,

@@ -1,10 +1,10 @@
-import { createContext, useContext } from 'react';
+import { createContext, useContext, useEffect, useRef } from 'react';
 import useSWR from 'swr';
 
 export interface Loading<View> {
   data: View | undefined;
   error: Error | undefined;
-  /** What is shown belongs to an earlier address or revision. */
+  /** What is shown belongs to an earlier address. */
   isLoading: boolean;
 }
 
@@ -34,13 +34,21 @@ async function load<View>(path: string): Promise<View> {
 
 /** With `isLive`, it is fetched again and again. */
 export function useView<View>(path: string, isLive = false): Loading<View> {
-  const { data, error, isLoading } = useSWR<View, Error>([path, useContext(Revision)], () => load(path), {
+  const { data, error, isLoading, mutate } = useSWR<View, Error>(path, load, {
     keepPreviousData: true,
     refreshInterval: isLive ? POLL_MS : 0,
     dedupingInterval: POLL_MS / 3,
-    revalidateOnFocus: isLive,
+    // Loopback needs no network.
+    isOnline: () => true,
     // Without backing off, so that a page left open overnight comes back with its server.
-    onErrorRetry: (_error, _key, _config, retry) => void setTimeout(() => document.hidden || retry(), 2 * POLL_MS),
+    onErrorRetry: (_error, _key, _config, retry) => void setTimeout(retry, 2 * POLL_MS),
   });
+  // The revision is no part of the key, since the cache keeps every key that it has seen.
+  const revision = useContext(Revision);
+  const fetchedAt = useRef(revision);
+  useEffect(() => {
+    if (fetchedAt.current !== revision) void mutate();
+    fetchedAt.current = revision;
+  }, [revision, mutate]);
   return { data, error, isLoading };
 }

@@ -72,6 +72,7 @@ export function formatLimits(limits: Limits): string {
     `${formatBytes(limits.diskBytes)} disk`,
     plural(limits.cpus, 'CPU'),
     `${limits.processes} processes`,
+    ...(limits.maxCostUsd ? [`${formatCost(limits.maxCostUsd)} a trial`] : []),
   ].join(', ');
 }
 

@@ -15,6 +15,9 @@ export type CheckResult = z.infer<typeof checkResultSchema>;
 /** The reason of each check of a step that the agent never got to. */
 export const NOT_REACHED = 'this step was not reached';
 
+/** Part of the note of a trial whose workspace was too large to keep whole. */
+export const LEFT_OUT_OF_SNAPSHOT = 'left out of the snapshot';
+
 export const BUDGET_SPENT = "the run's budget is spent";
 
 export const endedSchema = z.enum(['end_turn', 'max_turns', 'max_tokens', 'timeout', 'budget', 'oom', 'crash']);

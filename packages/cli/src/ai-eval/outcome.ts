@@ -9,7 +9,17 @@ import {
   patchOf,
   projectFolder,
 } from '@evalfarm/scheduler/ai-eval';
-import { formatScore, inert, messageOf, oneLine, plural, targetName, UserError, unpackFiles } from '@evalfarm/shared';
+import {
+  formatScore,
+  inert,
+  messageOf,
+  oneLine,
+  plural,
+  shellQuote,
+  targetName,
+  UserError,
+  unpackFiles,
+} from '@evalfarm/shared';
 import { EXIT } from '../exit-codes.ts';
 import type { Additions, ReportOptions } from '../outcome.ts';
 import { paint } from '../view/text.ts';
@@ -31,7 +41,7 @@ async function writePatches(results: Results, run: Run, folder: string): Promise
   const starting = await unpackFiles(Buffer.from(await results.startingFiles(trials[0].trial)));
   const [fixtures, belongs] = [new Set(run.origin.project?.fixtures), belongsTo(folder)];
   // Grading puts the tests back, and removes a conftest.py that the agent planted.
-  const keeps = (path: string): boolean => belongs(path) && !fixtures.has(path) && basename(path) !== 'conftest.py';
+  const isRestored = (path: string): boolean => fixtures.has(path) || basename(path) === 'conftest.py';
   mkdirSync(join(folder, PATCHES), { recursive: true });
   writeFileSync(join(folder, PATCHES, '.gitignore'), '*\n');
 
@@ -39,7 +49,7 @@ async function writePatches(results: Results, run: Run, folder: string): Promise
   let best: Patch | undefined;
   for (const record of trials) {
     const { trial, agent, model, score, passed } = record;
-    const patch = await patchOf(results, record, starting, keeps);
+    const patch = await patchOf(results, record, starting, { belongs, isRestored });
     const file = join(folder, PATCHES, `${basename(trial)}.patch`);
     writeFileSync(file, patch.text);
     const files = patch.changes.map(({ path }) => path);
@@ -70,6 +80,7 @@ export async function patchReport(
   results: Results,
   run: Run,
   { apply, cwd = '.', server }: ReportOptions,
+  resume: string,
 ): ReturnType<NonNullable<Additions['more']>> {
   // The folder that a server names is not to be written to on its word.
   const folder = projectFolder(server ? cwd : (run.origin.project?.folder ?? cwd));
@@ -78,12 +89,16 @@ export async function patchReport(
   let [applied, code]: [boolean, number] = [false, best?.trial.passed ? EXIT.ok : EXIT.gateFailed];
   let refusal: string | null = null;
   if (!best?.trial.passed) lines.push(`No trial passed${apply ? ', so nothing was applied' : ''}.`);
-  else if (!apply) lines.push(`To apply it: evalfarm resume ${run.id} --apply`);
+  else if (!apply) lines.push(`To apply it: ${resume} --apply${server ? ` --cwd ${shellQuote(cwd)}` : ''}`);
   else {
     try {
       if (folder !== run.origin.project?.folder)
         throw new UserError(
           `Nothing was applied, since the run is of ${run.origin.project?.folder}. Name that folder with --cwd.`,
+        );
+      if (best.lacks.length > 0)
+        throw new UserError(
+          `Nothing was applied, since the patch may not pass without files that it leaves out: ${oneLine(best.lacks.join(', '), 400)}. If it does, use git apply.`,
         );
       applyChanges(folder, best.changes);
       applied = true;

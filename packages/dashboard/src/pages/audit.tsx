@@ -36,7 +36,7 @@ function Finding({ run, finding }: { run: string; finding: AuditView['findings']
 }
 
 export function Audit(): ReactNode {
-  const { id } = useRun();
+  const { id, importedFrom } = useRun();
   const [query, change] = useQuery();
   return (
     <Loaded view={useView<AuditView>(runPath(id, '/audit', query))}>
@@ -44,7 +44,7 @@ export function Audit(): ReactNode {
         kind === null ? (
           <Empty title="The audit found nothing.">
             It looks for rejected outputs that several targets agree on, checks that always fail, and checks that never
-            do.
+            do.{importedFrom && ' Imported results may have no checks to look at.'}
           </Empty>
         ) : (
           <section>

@@ -5,7 +5,7 @@ import { Link } from 'react-router';
 import { pairPage, runPath, testPage, useQuery, withQuery } from '../address.ts';
 import { useView } from '../data.ts';
 import { formatCount, formatDate, shortName, someOf } from '../format.ts';
-import { Choice, plain } from '../parts/filters.tsx';
+import { Choice, plain, Search } from '../parts/filters.tsx';
 import { Difference, IntervalBar } from '../parts/marks.tsx';
 import { Pager } from '../parts/pager.tsx';
 import { Empty, Loaded, Section } from '../parts/states.tsx';
@@ -83,9 +83,8 @@ function Flips({ pair, flips }: { pair: PairView } & Pick<Detail, 'flips'>): Rea
   );
 }
 
-/** For results with no checks, such as imported ones. */
 function Moves({ pair, moved }: { pair: PairView } & Pick<Detail, 'moved'>): ReactNode {
-  if (moved.total === 0) return pair.tests > 0 && <Empty title="Every test scores the same on both sides." />;
+  if (moved.total === 0) return pair.tests > 0 && <Empty title="Every test has the same score on both sides." />;
   return (
     <Section title="Tests that score differently">
       <Table
@@ -103,7 +102,7 @@ function Moves({ pair, moved }: { pair: PairView } & Pick<Detail, 'moved'>): Rea
           })),
         ]}
       />
-      <Pager of={moved} noun="test" />
+      <Pager of={moved} noun="test" name="tests" />
     </Section>
   );
 }
@@ -145,12 +144,8 @@ function Result({ path }: { path: string }): ReactNode {
             <Pairs pairs={pairs} />
             {unpaired.length > 0 && <p className="hint">On one side only: {someOf(unpaired.map(shortName), 10)}.</p>}
             {detail && <Caveats {...detail} />}
-            {detail &&
-              (detail.flips.total > 0 ? (
-                <Flips pair={pair} flips={detail.flips} />
-              ) : (
-                <Moves pair={pair} moved={detail.moved} />
-              ))}
+            {detail && detail.flips.total > 0 && <Flips pair={pair} flips={detail.flips} />}
+            {detail && <Moves pair={pair} moved={detail.moved} />}
           </>
         ) : (
           <Empty title="The two sides share no target.">Choose one on each.</Empty>
@@ -162,14 +157,15 @@ function Result({ path }: { path: string }): ReactNode {
 
 export function Compare(): ReactNode {
   const run = useRun();
-  const [{ a = run.id, targetA, targetB, page }] = useQuery();
-  const { data: runs } = useView<Page<RunLine>>(withQuery('runs', { upTo: run.id }));
+  const [{ a = run.id, targetA, targetB, page, tests, search }] = useQuery();
+  const { data: runs } = useView<Page<RunLine>>(withQuery('runs', { upTo: run.id, search }));
   const { data: runA } = useView<RunFacts>(runPath(a));
   const others = (runs?.items ?? []).filter(({ id }) => id !== run.id);
   const isChosen = a !== run.id || (targetA && targetB);
   return (
     <section>
       <div className="filters">
+        {(search || (runs?.pages ?? 1) > 1) && <Search label="Find a run, by id, suite or target" />}
         <Choice
           label="A: run"
           name="a"
@@ -191,7 +187,7 @@ export function Compare(): ReactNode {
         />
       </div>
       {isChosen ? (
-        <Result path={withQuery('compare', { a, b: run.id, targetA, targetB, page })} />
+        <Result path={withQuery('compare', { a, b: run.id, targetA, targetB, page, tests })} />
       ) : (
         <Empty title="Choose an earlier run, or two targets of this one.">
           They are compared test by test, on the tests that both have a score on.

@@ -130,7 +130,9 @@ export function Trends(): ReactNode {
           ) : (
             <>
               <p className="hint">
-                A point is a run, and opens it. Runs may cover different tests.
+                A point is a run, and opens it. So does{' '}
+                <Link to={withQuery('/', { search: lines[0]?.name })}>the list of runs</Link>. Runs may cover different
+                tests.
                 {lines.length === 1 && ' The band is the 95% interval.'}
               </p>
               <TrendChart lines={lines} />

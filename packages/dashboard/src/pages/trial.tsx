@@ -45,7 +45,7 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
             formatDuration(durationMs) + (waitedMs ? `, ${formatDuration(waitedMs)} of it waiting` : ''),
           Turns: trial.turns && formatCount(trial.turns),
           Tokens: trial.model && usage && formatUsage(usage),
-          Cost: trial.model && usage && formatCost(trial.costUsd),
+          Cost: trial.model && (usage || trial.costUsd !== null) && formatCost(trial.costUsd),
           Limits: limits && formatLimits(limits),
         }}
       />
@@ -103,7 +103,9 @@ function TrialPage({ id }: { id: string }): ReactNode {
           {trial.history.length > 1 && <Attempts trial={trial} />}
           {trial.checks.length > 0 && <Checks checks={trial.checks} />}
           <Conversation trial={trial} />
-          {!IS_PUBLISHED && trial.hasWorkspace && <Workspace trial={id} />}
+          {!IS_PUBLISHED && trial.hasWorkspace && (
+            <Workspace trial={id} attempt={trial.history.findIndex(({ isShown }) => isShown) + 1} />
+          )}
           {!IS_PUBLISHED && (
             <p className="hint downloads">
               Download:

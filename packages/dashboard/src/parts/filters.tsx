@@ -94,11 +94,13 @@ export function Filters({
       <Choice label="Outcome" name="outcome" options={plain(OUTCOMES)} />
       {wasReady ? <FailingChecks run={run.id} /> : <Choice label="Failing check" name="check" options={[]} />}
       {children}
-      {FILTERS.some((name) => query[name]) && (
-        <button type="button" onClick={() => change(Object.fromEntries(FILTERS.map((name) => [name, null])))}>
-          Clear
-        </button>
-      )}
+      <button
+        type="button"
+        aria-disabled={!FILTERS.some((name) => query[name])}
+        onClick={() => change(Object.fromEntries(FILTERS.map((name) => [name, null])))}
+      >
+        Clear
+      </button>
     </search>
   );
 }

@@ -13,11 +13,14 @@ interface Props {
 export function Pager({ of: { page, pages, total }, noun, name = 'page' }: Props): ReactNode {
   const [query, change] = useQuery();
   if (pages === 1) return null;
+  const leadsOn = (to: number): boolean => to !== page && to >= 1 && to <= pages;
   const button = (text: string, to: number): ReactNode => (
     <button
       type="button"
-      disabled={to === page || to < 1 || to > pages}
+      // A disabled button would lose the focus.
+      aria-disabled={!leadsOn(to)}
       onClick={({ currentTarget }) => {
+        if (!leadsOn(to)) return;
         change({ page: query.page, [name]: to > 1 ? to : null });
         currentTarget.closest('section')?.scrollIntoView();
       }}

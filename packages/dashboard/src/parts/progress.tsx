@@ -50,7 +50,7 @@ export function Totals({
 export function Progress({ run, overview: { activity, board } }: { run: RunFacts; overview: Overview }): ReactNode {
   return (
     <Section title="Progress">
-      {!activity && (
+      {!activity && !run.importedFrom && (
         <p className="alert">
           Nothing is working on this run. To finish it: <code>evalfarm resume {run.id}</code>
         </p>

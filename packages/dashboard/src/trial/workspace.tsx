@@ -31,8 +31,8 @@ function File({ file: { path, kind, lines, remark } }: { file: FileDiff }): Reac
   );
 }
 
-export function Workspace({ trial }: { trial: string }): ReactNode {
-  const [{ attempt, files: page }] = useQuery();
+export function Workspace({ trial, attempt }: { trial: string; attempt: number }): ReactNode {
+  const [{ files: page }] = useQuery();
   return (
     <Section title="Changes to the workspace">
       <Loaded view={useView<WorkspaceDiff>(trialPath(trial, '/diff', { attempt, page }))}>

@@ -44,8 +44,9 @@ export function applyChanges(folder: string, changes: FileChange[]): void {
       if (old?.isFile() && 'bytes' in after)
         chmodSync(draft, (old.mode & 0o666) | (after.executable ? old.mode & 0o111 || (old.mode & 0o444) >> 2 : 0));
     }
-    for (const [draft, target] of staged) renameSync(draft, target);
+    // Removals go first: where letter case makes no difference, a file's old name is also its new one.
     for (const { path, after } of changes) if (!after) rmSync(join(folder, path), { force: true });
+    for (const [draft, target] of staged) renameSync(draft, target);
   } finally {
     for (const draft of staged.keys()) rmSync(draft, { force: true });
   }

@@ -21,7 +21,8 @@ const ADVICE =
   'Give an --image that has it, or an --install command, such as "pip install -r requirements.txt" or "npm ci".';
 const MISSING_PROGRAM = /([\w-]+): (?:command )?not found/;
 /** A mistake of the harness's own, which no change to the project would mend. */
-const OWN_MISTAKE = /^(NameError|ReferenceError): .*\(\.evalfarm\/[^()]*\)$|^fixture '.*' not found/s;
+const OWN_MISTAKE =
+  /^(NameError|ReferenceError): .*\(\.evalfarm\/[^()]*\)$|^fixture '.*' not found|Unknown file extension/s;
 
 function casesOf(checks: CheckResult[], group: string): Case[] {
   return checks.map(({ name, score, reason }) => ({
@@ -33,17 +34,25 @@ function casesOf(checks: CheckResult[], group: string): Case[] {
 /** Whether the project imports or declares a package that is none of its own modules. */
 function isDependency(name: string, { project, harness: { language } }: Task): boolean {
   const word = name.replace(/[.]/g, '\\.');
-  const paths = [...project.files.keys()];
-  if (language === python && paths.some((path) => new RegExp(`(^|/)${word}(\\.py$|/)`).test(path))) return false;
+  const isOwn = (below: string): boolean =>
+    language === python && [...project.files.keys()].some((path) => new RegExp(`${below}${word}(\\.py$|/)`).test(path));
   const imported = new RegExp(
     `^[ \\t]*(import|from) ${word}\\b|(from |import |require\\(|import\\()['"]${word}['"/]`,
     'm',
   );
   const declared = new RegExp(`(^|["'])${word.replaceAll('_', '[_-]')}(?![\\w-])`, 'im');
-  return [...project.files].some(([path, entry]) => {
-    if (isManifest(path)) return declared.test(textOf(entry) ?? '');
-    return language.isSource(path) && imported.test(textOf(entry) ?? '');
-  });
+  const standsIn = (isOfKind: (path: string) => boolean, pattern: RegExp): boolean =>
+    [...project.files].some(([path, entry]) => isOfKind(path) && pattern.test(textOf(entry) ?? ''));
+  // A module deeper down may be named after the package that it wraps, as in app/cache/redis.py.
+  if (isOwn('^(src/)?')) return false;
+  return standsIn(isManifest, declared) || (!isOwn('/') && standsIn(language.isSource, imported));
+}
+
+/** The project's file that a harness meant, where it imports one by another ending or by none. */
+function misnamedFile(failure: string, { project }: Task): string | undefined {
+  const stemOf = (path: string): string => path.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, '');
+  const [, wanted] = /(?:Cannot find module|Directory import) '(?:\/workspace|\.\.)\/([^']+)'/.exec(failure) ?? [];
+  return wanted && [...project.files.keys()].find((path) => path !== wanted && stemOf(path) === stemOf(wanted));
 }
 
 /** What the sandbox lacks, by these failures. */
@@ -64,7 +73,7 @@ function missingDependencies(cases: Case[], task: Task): string[] {
 export function objectionToText({ code, language }: Harness): string | undefined {
   if (!language.hasCases.test(code)) return 'it holds no test cases.';
   const rest = code.replace(language.ownImports, '');
-  if (!language.asserts.test(code)) return 'its cases assert nothing.';
+  if (!language.asserts.test(rest)) return 'its cases assert nothing.';
   return /\b(import|require|open|importlib)\b/.test(rest) ? undefined : "it uses none of the project's code or files.";
 }
 
@@ -79,6 +88,8 @@ export function judgeHarness(checks: CheckResult[], task: Task): Baseline | stri
   const failed = cases.flatMap(({ name, failure }) => (failure === null ? [] : { name, failure }));
   for (const { name, failure } of failed) {
     const said = oneLine(failure, 600);
+    const meant = misnamedFile(failure, task);
+    if (meant) return `it imports a file that is not there, where the project has ${meant}: ${said}`;
     if (failure.startsWith(NOT_LOADED))
       return `${said}. It must load on today's code, so import what is new inside the cases.`;
     if (name === '') return `it did not run: ${said}.`;

@@ -4,24 +4,35 @@ import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 
-function rulesIn(...files: string[]): Ignore {
+function git(folder: string, ...args: string[]): string {
+  return spawnSync('git', args, { cwd: folder, encoding: 'utf8' }).stdout?.trim() ?? '';
+}
+
+function rulesIn(files: string[], ignorecase: boolean): Ignore {
   const texts = files.filter((file) => existsSync(file) && statSync(file).isFile()).map((file) => readFileSync(file));
-  return ignore({ allowRelativePaths: true }).add(texts.map((bytes) => new TextDecoder().decode(bytes)).join('\n'));
+  const rules = texts.map((bytes) => new TextDecoder().decode(bytes)).join('\n');
+  return ignore({ allowRelativePaths: true, ignorecase }).add(rules);
 }
 
 /** The user's own list, and the repository's. Either is missing where git or the repository is. */
 function privateLists(folder: string): string[] {
-  const git = (...args: string[]): string =>
-    spawnSync('git', args, { cwd: folder, encoding: 'utf8' }).stdout?.trim() ?? '';
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
   return [
-    git('config', '--path', 'core.excludesFile') || usual,
-    git('rev-parse', '--path-format=absolute', '--git-path', 'info/exclude'),
+    git(folder, 'config', '--path', 'core.excludesFile') || usual,
+    git(folder, 'rev-parse', '--path-format=absolute', '--git-path', 'info/exclude'),
   ];
 }
 
 /** Whether git would ignore a path of the project, in a repository or not. That of a folder ends in "/". */
 export function ignoredIn(project: string): (path: string) => boolean {
+  const files = git(project, 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard').split('\0');
+  const foldersOf = (file: string): string[] => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1));
+  const tracked = new Set([...files, ...files.flatMap(foldersOf)]);
+  const matches = matchedIn(project);
+  return (path) => !tracked.has(path) && matches(path);
+}
+
+function matchedIn(project: string): (path: string) => boolean {
   let root = project;
   while (!existsSync(join(root, '.git')) && root !== dirname(root)) root = dirname(root);
   if (!existsSync(join(root, '.git'))) root = project;
@@ -33,12 +44,13 @@ export function ignoredIn(project: string): (path: string) => boolean {
 }
 
 function rulesFrom(root: string): (path: string) => boolean {
-  const rules = new Map([['', rulesIn(...privateLists(root), join(root, '.gitignore'))]]);
+  const ignoresCase = git(root, 'config', '--bool', 'core.ignorecase') === 'true';
+  const rules = new Map([['', rulesIn([...privateLists(root), join(root, '.gitignore')], ignoresCase)]]);
   return (path) => {
     let [folder, isIgnored] = ['', false];
     // A deeper .gitignore outweighs a higher one.
     for (const part of path.split('/').filter(Boolean)) {
-      if (!rules.has(folder)) rules.set(folder, rulesIn(join(root, folder, '.gitignore')));
+      if (!rules.has(folder)) rules.set(folder, rulesIn([join(root, folder, '.gitignore')], ignoresCase));
       const { ignored, unignored } = (rules.get(folder) as Ignore).test(path.slice(folder.length));
       isIgnored = ignored || (isIgnored && !unignored);
       folder += `${part}/`;

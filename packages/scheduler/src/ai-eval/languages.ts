@@ -35,9 +35,26 @@ const PYTEST_SECTIONS: Record<string, RegExp> = {
   'setup.cfg': /^\[tool:pytest\]/m,
 };
 
+const TEST_FOLDER = /^(test|spec)\/|(^|\/)(tests|__tests__|__snapshots__|__mocks__)\//;
+const RUNNER_CONFIG = /(^|\/)((jest|vitest|ava)\.config|\.mocharc)\.\w+$/;
+
+/** A name is not enough, or the project's own t_test.py would be put back at every grading. */
+function filesWithCases(files: FileSet, name: RegExp, { isSource, hasCases }: Language): string[] {
+  return [...files].flatMap(([path, entry]) =>
+    name.test(path) && isSource(path) && hasCases.test(textOf(entry) ?? '') ? path : [],
+  );
+}
+
+/** With their helpers, data and settings. */
+function fixturesOf(files: FileSet, tests: string[]): string[] {
+  return [
+    ...new Set([...tests, ...[...files.keys()].filter((path) => TEST_FOLDER.test(path) || RUNNER_CONFIG.test(path))]),
+  ];
+}
+
 function pythonTests(files: FileSet): ProjectTests | undefined {
   const paths = [...files.keys()];
-  const tests = paths.filter((path) => /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/.test(path));
+  const tests = filesWithCases(files, /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/, python);
   if (tests.length === 0) return undefined;
   const conftests = paths.filter((path) => /(^|\/)conftest\.py$/.test(path));
   const config = [...files].find(
@@ -47,15 +64,14 @@ function pythonTests(files: FileSet): ProjectTests | undefined {
   const hidden: FileSet = new Map(config && [[`.evalfarm-${config[0]}`, config[1]]]);
   return {
     check: { pytest: tests, support: [...conftests, ...hidden.keys()] },
-    fixtures: [...tests, ...conftests],
+    fixtures: fixturesOf(files, [...tests, ...conftests]),
     hidden,
   };
 }
 
 function nodeTests(files: FileSet): ProjectTests | undefined {
-  const isTest = (path: string): boolean =>
-    /(^|\/)(tests?|__tests__|spec)\/|[./_-](test|spec)\.[^/]+$|^test[.-]/.test(path);
-  const fixtures = [...files.keys()].filter((path) => isTest(path) && javascript.isSource(path));
+  const named = /(^|\/)(tests?|__tests__|spec)\/|[./_-](test|spec)\.[^/]+$|^test[.-]/;
+  const fixtures = fixturesOf(files, filesWithCases(files, named, javascript));
   const own = fixtures.filter(
     (path) => /\.[cm]?js$/.test(path) && /['"]node:test['"]/.test(textOf(files.get(path)) ?? ''),
   );
@@ -72,9 +88,9 @@ export const python: Language = {
   harnessFile: () => '.evalfarm/eval_harness.py',
   runner: 'pytest',
   command: (file) => `python3 -m pytest ${file}`,
-  rules: `Write it for pytest. It will be .evalfarm/eval_harness.py, and runs from the project's root, which is on sys.path.
-Add any other folder, such as src, to sys.path yourself. No conftest.py, configuration or plugin is loaded, so define
-your own fixtures, and use asyncio.run for coroutines.`,
+  rules: `Write it for pytest. It will be .evalfarm/eval_harness.py, and runs from the project's root. Put the folder that the
+project's code is imported from at the start of sys.path, so that no installed copy is tested in its place. No conftest.py,
+configuration or plugin is loaded, so define your own fixtures, and use asyncio.run for coroutines.`,
   hasCases: /\bdef test/,
   asserts: /\bassert|\b(raises|warns|fail)\(/,
   ownImports: /^\s*(import|from) (pytest|unittest)\b.*/gm,
@@ -90,17 +106,22 @@ export const javascript: Language = {
   runner: 'nodeTest',
   command: (file) => `node --test ${file}`,
   rules: `Write it as an ES module in plain JavaScript, for node:test and node:assert/strict. It will be
-.evalfarm/eval_harness.mjs, so the project's files are one folder up, as in '../src/app.js'. It runs from the project's root.`,
-  hasCases: /\b(test|it)\s*\(/,
+.evalfarm/eval_harness.mjs, so the project's files are one folder up, as in '../src/app.js'. It runs from the project's root.
+Name each file as it is on disk. Node cannot load TypeScript by itself: use what the project has for that, such as tsx or typescript.`,
+  hasCases: /(?<![\w.])(test|it|describe)(\.\w+)*\s*\(/,
   asserts: /\bassert\b|\bthrow\b/,
   ownImports: /^.*['"](node:)?(test|assert)(\/strict)?['"]\)?;?\s*$/gm,
   missing: /Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)/,
   projectTests: nodeTests,
 };
 
+export function isSource(path: string): boolean {
+  return python.isSource(path) || javascript.isSource(path);
+}
+
 /** What declares a project's dependencies. */
 export function isManifest(path: string): boolean {
-  return /^(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|(requirements\/.*|[^/]*(requirements|constraints)[^/]*)\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile(\.lock)?|(poetry|uv)\.lock)$/.test(
+  return /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|(requirements\/.*|[^/]*(requirements|constraints)[^/]*)\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile(\.lock)?|(poetry|uv)\.lock)$/.test(
     path,
   );
 }

@@ -1,8 +1,10 @@
-import { type FileEntry, type FileSet, unpackFiles } from '@evalfarm/shared';
+import { type FileEntry, type FileSet, LEFT_OUT_OF_SNAPSHOT, unpackFiles } from '@evalfarm/shared';
 import type { Results } from '../results/results.ts';
+import { groupBy } from '../results/tally.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
 import { changesBetween, type FileChange, isByProduct, textOf } from '../workspace/changes.ts';
 import { hunksOf } from '../workspace/hunks.ts';
+import { isSource } from './languages.ts';
 import { staysInside } from './project.ts';
 
 /** One trial's work. */
@@ -13,7 +15,19 @@ export interface Patch {
   text: string;
   /** Changed files that grading did not see, or that are not the project's to have. */
   leftOut: string[];
+  /** Source files that grading saw, and that the patch lacks. Its score may rest on them. */
+  lacks: string[];
 }
+
+/** Which paths may be in a patch. */
+export interface PatchRules {
+  belongs(path: string): boolean;
+  /** Grading puts it back, or removes it. */
+  isRestored(path: string): boolean;
+}
+
+/** Caches and reports, from which no program imports. */
+const TOOL_FOLDER = /(^|\/)(\.[^/]+|coverage|htmlcov)\//;
 
 function modeOf(entry: FileEntry): string {
   return 'linkTo' in entry ? '120000' : entry.executable ? '100755' : '100644';
@@ -46,23 +60,47 @@ function isPlainPath(path: string): boolean {
   return !/[\\\0]/.test(path) && path.split('/').every((part) => !/^\.{0,2}$/.test(part));
 }
 
-/** `keeps` says which paths belong in a patch. */
 export async function patchOf(
   results: Results,
   trial: TrialRecord,
   starting: FileSet,
-  keeps: (path: string) => boolean,
+  rules: PatchRules,
 ): Promise<Patch> {
   const workspace = await unpackFiles(Buffer.from(await results.workspace(trial.trial)));
-  const all = changesBetween(starting, workspace).filter(({ path }) => !isByProduct(path));
-  const isKept = ({ path, after }: FileChange): boolean =>
-    isPlainPath(path) && keeps(path) && !(after && 'linkTo' in after && !staysInside(path, after.linkTo));
-  const changes = all.filter(isKept);
-  const leftOut = all.filter((change) => !isKept(change)).map(({ path }) => path);
-  return { trial, changes, text: changes.map(fileText).join(''), leftOut };
+  return patchBetween(starting, workspace, trial, rules);
 }
 
-/** The highest score first and, of equals, the shortest. */
+export function patchBetween(
+  starting: FileSet,
+  workspace: FileSet,
+  trial: TrialRecord,
+  { belongs, isRestored }: PatchRules,
+): Patch {
+  // A file that is missing from a partial snapshot may only have been too large.
+  const isPartial = trial.notes.some((note) => note.includes(LEFT_OUT_OF_SNAPSHOT));
+  const isKept = ({ path, after }: FileChange): boolean => {
+    if (!isPlainPath(path) || isByProduct(path) || !belongs(path) || isRestored(path)) return false;
+    return after ? !('linkTo' in after) || staysInside(path, after.linkTo) : !isPartial;
+  };
+  const { kept: changes = [], dropped = [] } = Object.fromEntries(
+    groupBy(changesBetween(starting, workspace), (change) => [isKept(change) ? 'kept' : 'dropped']),
+  );
+  return {
+    trial,
+    changes,
+    text: changes.map(fileText).join(''),
+    leftOut: dropped.flatMap(({ path }) => (isByProduct(path) ? [] : path)),
+    lacks: dropped.flatMap(({ path, after }) =>
+      after && isSource(path) && !isRestored(path) && !TOOL_FOLDER.test(path) ? path : [],
+    ),
+  };
+}
+
+/** The highest score first and, of equals, one that lacks nothing, and then the shortest. */
 export function comparePatches(a: Patch, b: Patch): number {
-  return (b.trial.score ?? 0) - (a.trial.score ?? 0) || a.text.length - b.text.length;
+  return (
+    (b.trial.score ?? 0) - (a.trial.score ?? 0) ||
+    Math.sign(a.lacks.length) - Math.sign(b.lacks.length) ||
+    a.text.length - b.text.length
+  );
 }

@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { isSource } from './languages.ts';
 
 const SECRET_NAMES = [
   '{.env,.env.*,.env-*,.env_*,*.env,.envrc,.dev.vars}',
@@ -17,10 +18,17 @@ const SECRET_TEXT =
 /** A shorter value is a placeholder or a setting, and would match by chance. */
 const MIN_SECRET_CHARS = 16;
 
-export const hasSecretName: (path: string) => boolean = picomatch(
+const MATCHING = { dot: true, nocase: true };
+const isNamedSecret = picomatch(
   SECRET_NAMES.map((name) => `**/${name}`),
-  { dot: true, nocase: true },
+  MATCHING,
 );
+const isAmongSecrets = picomatch('**/{secret,secrets,credentials,.credentials,.env,.envs}/**', MATCHING);
+
+/** A folder's path ends in "/". One called "secrets" may also hold the code that handles them. */
+export function hasSecretName(path: string): boolean {
+  return isNamedSecret(path) || (isAmongSecrets(path) && !path.endsWith('/') && !isSource(path));
+}
 
 /** The values of the variables that look like keys. */
 export function secretsOf(env: Record<string, string | undefined>): string[] {

@@ -28,8 +28,8 @@ export const HARNESS = 'harness';
 export const PROJECT = 'project';
 const HARNESS_GUARDS = 'harness guard';
 
-const PROBE_TIMEOUTS = { [HARNESS]: '2m', [PROJECT]: '10m' };
-const LEAST_TIMEOUT_S = 30;
+const HARNESS_TIMEOUT_S = 120;
+const PROBE_TIMEOUTS = { [HARNESS]: `${HARNESS_TIMEOUT_S}s`, [PROJECT]: '10m' };
 const DEPENDENCIES = '/opt/project';
 
 export function writeEntry(path: string, entry: FileEntry): void {
@@ -94,8 +94,8 @@ export function writeTestFolder(folder: string, { project, harness, environment 
       [PROJECT]: guards.length > 0 && { weight: 0, ...own?.check, cases: own?.check.succeeds ? undefined : guards },
     };
     // In whole steps, so that two runs have the same limits.
-    const steps = Math.max(1, Math.ceil((3 * slowestMs) / 1000 / LEAST_TIMEOUT_S));
-    settings = { feedback: { maxIterations }, limits: { checkTimeout: `${steps * LEAST_TIMEOUT_S}s` } };
+    const steps = Math.max(1, Math.ceil((3 * slowestMs) / 1000 / HARNESS_TIMEOUT_S));
+    settings = { feedback: { maxIterations }, limits: { checkTimeout: `${steps * HARNESS_TIMEOUT_S}s` } };
   }
 
   const fixtures = own?.fixtures ?? [];

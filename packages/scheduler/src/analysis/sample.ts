@@ -62,13 +62,13 @@ export async function samplesOf(trials: Trials): Promise<Sample[]> {
 
 /** Each target of `b` with its like in `a`, at any version of its agent. Two lone targets are paired whatever their names. */
 export function pairUp<B extends TargetName>(a: Sample[], b: B[]): [Sample | undefined, B][] {
+  return b.map((one) => [a.length === 1 && b.length === 1 ? a[0] : likeOf(one, a), one]);
+}
+
+/** The same target or, failing that, another version of its agent with the same model. */
+export function likeOf(target: TargetName, among: Sample[]): Sample | undefined {
   const unpinned = ({ agent, model }: TargetName): string => nameOf({ agent: agent.replace(/@.*/, ''), model });
-  return b.map((one) => [
-    a.length === 1 && b.length === 1
-      ? a[0]
-      : (a.find((other) => nameOf(other) === nameOf(one)) ?? a.find((other) => unpinned(other) === unpinned(one))),
-    one,
-  ]);
+  return among.find((one) => nameOf(one) === nameOf(target)) ?? among.find((one) => unpinned(one) === unpinned(target));
 }
 
 /** The tests that have a score on both sides. */

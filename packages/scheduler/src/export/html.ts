@@ -51,7 +51,7 @@ function* views(data: RunData, traces: boolean): Generator<[string, unknown]> {
   const front = published(data, traces);
   yield ['published', front];
   for (const { trial } of front.trials ?? []) {
-    const pageOf = trialPages(data.store, trial);
+    const pageOf = trialPages(data.store, trial, undefined, data.run);
     for (let [number, pages] = [1, 1]; number <= pages; number++) {
       const view = pageOf(number);
       pages = view.conversation.pages;

@@ -1,5 +1,5 @@
 import { type AttemptResult, blobJson, type Trace, traceSchema, trialId, UserError } from '@evalfarm/shared';
-import { findRun } from '../store/runs.ts';
+import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { attemptsOf, findTrial, type StoredAttempt, type StoredTrial } from '../store/trials.ts';
 import { type TrialRecord, trialRecord } from './trial-record.ts';
@@ -36,11 +36,13 @@ export function trialDetail(
   store: Store,
   id: string,
   attempt?: number,
+  /** Its run, if that has been read already. */
+  run?: Run,
 ): { detail: TrialDetail; result: AttemptResult | undefined; snapshot(): Buffer | undefined } {
   const { trial, history, result } = findAttempt(store, id, attempt);
   const { turns, ...rest } = traceOf(store, result);
   return {
-    detail: { ...trialRecord(findRun(store, trial.run), { ...trial, result }), trace: turns, ...rest, history },
+    detail: { ...trialRecord(run ?? findRun(store, trial.run), { ...trial, result }), trace: turns, ...rest, history },
     result,
     snapshot: () => store.blob(result?.snapshots.at(-1) ?? ''),
   };

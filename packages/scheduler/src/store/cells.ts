@@ -18,6 +18,8 @@ export interface Cell extends Record<keyof Usage, number> {
   turnsKnown: number;
   turns: number;
   costUsd: number | null;
+  /** The part of it that went to trials with a score. */
+  scoredCostUsd: number;
 }
 
 const CELL_COLUMNS: Record<keyof Cell, string> = {
@@ -35,6 +37,7 @@ const CELL_COLUMNS: Record<keyof Cell, string> = {
   turnsKnown: 'count(turns)',
   turns: 'total(turns)',
   costUsd: 'iif(count(cost_usd) = count(*), total(cost_usd), NULL)',
+  scoredCostUsd: 'total(cost_usd) FILTER (WHERE score IS NOT NULL)',
   inputTokens: 'sum(input_tokens)',
   outputTokens: 'sum(output_tokens)',
   cacheReadTokens: 'sum(cache_read_tokens)',

@@ -118,6 +118,12 @@ export const MIGRATIONS: string[] = [
     record TEXT                          -- JSON: for an import, fields of its TrialRecord
   ) STRICT;
   `,
+  `
+  ALTER TABLE runs ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;  -- tells a reader whether its figures still hold
+  CREATE TRIGGER revise AFTER UPDATE ON trials BEGIN
+    UPDATE runs SET revision = revision + 1 WHERE id = NEW.run;
+  END;
+  `,
 ];
 
 /** Brings a store up to date, all or nothing. */

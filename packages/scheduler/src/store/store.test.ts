@@ -174,7 +174,7 @@ test('pruning keeps the artifacts that a kept run shares, and any run that is un
   lock[Symbol.dispose]();
 });
 
-test('a store of the first format opens whole', () => {
+test.each([1, 2, 3])('a store of format %i opens whole', (format) => {
   const folder = mkdtempSync(join(tmpdir(), 'store-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const db = new Sqlite(join(folder, 'evalfarm.db'));
@@ -187,6 +187,7 @@ test('a store of the first format opens whole', () => {
     INSERT INTO trials (id, run, number, test, target, repeat, status, attempt, score, passed)
       VALUES ('r.1', 'r', 1, 0, 0, 1, 'scored', 'x', 0.5, 0), ('r.2', 'r', 2, 0, 0, 2, 'pending', NULL, NULL, NULL);
     INSERT INTO attempts VALUES ('x', 'r.1', 'w', 1, '${JSON.stringify(result)}');`);
+  migrate(db, MIGRATIONS.slice(0, format));
   db.close();
 
   const store = Store.open(folder);

@@ -11,7 +11,7 @@ export interface BoardRow extends Omit<TargetSummary, 'tags'> {
   label: string;
   /** Its rank, with the range that ties allow. */
   place: string;
-  /** Over the trials that have ended, so that a target that is behind does not look cheap. */
+  /** Over the scored trials, as the score is. */
   costPerTrialUsd: number | null;
 }
 
@@ -29,10 +29,13 @@ export function board({ run, cells }: RunData): Board {
   // The board shows no tags, and tallying them is a good part of the work.
   const untagged = { ...run, tests: run.tests.map((test) => ({ ...test, tags: [] })) };
   const summary = summarizeCells(untagged, cells, [run.repeats]);
+  const scoredCosts: number[] = [];
+  for (const { target, scoredCostUsd } of cells) scoredCosts[target] = (scoredCosts[target] ?? 0) + scoredCostUsd;
   const rows = bestFirst(summary.targets).map((target): BoardRow => {
     const { tags: _, ...figures } = target;
-    const ended = target.passed + target.failed + target.errors;
-    const costPerTrialUsd = target.costUsd === null || ended === 0 ? null : target.costUsd / ended;
+    const scored = target.passed + target.failed;
+    const spent = scoredCosts[summary.targets.indexOf(target)] ?? 0;
+    const costPerTrialUsd = target.costUsd === null || scored === 0 ? null : spent / scored;
     return { ...figures, name: nameOf(target), label: targetName(target), place: place(target), costPerTrialUsd };
   });
   return {

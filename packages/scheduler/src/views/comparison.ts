@@ -1,5 +1,5 @@
 import { comparePair, type Flip, type PairComparison } from '../analysis/compare.ts';
-import { nameOf, pairUp, type Sample, samplesOf, sharedTests, type TestSample } from '../analysis/sample.ts';
+import { likeOf, nameOf, pairUp, type Sample, samplesOf, sharedTests, type TestSample } from '../analysis/sample.ts';
 import type { PlannedTest } from '../plan.ts';
 import { mean, TIE } from '../statistics/scores.ts';
 import { cellScore } from '../store/cells.ts';
@@ -31,13 +31,16 @@ export interface Sides {
   b: string;
   targetA?: string;
   targetB?: string;
+  /** Of the checks, and of the tests. */
   page: number;
+  tests: number;
 }
 
 const PAGE_SIZE = 30;
 const EARLIER_RUNS = `
-  SELECT id FROM runs JOIN targets ON run = id
-  WHERE agent = ? AND model IS ? AND (created_at, runs.rowid) < (SELECT created_at, rowid FROM runs WHERE id = ?)
+  SELECT DISTINCT id FROM runs JOIN targets ON run = id
+  WHERE instr(agent || '@', ?) = 1 AND model IS ?
+    AND (created_at, runs.rowid) < (SELECT created_at, rowid FROM runs WHERE id = ?)
   ORDER BY created_at DESC, runs.rowid DESC LIMIT 10`;
 
 /** Each test's mean and nothing else. That gives the same difference and interval, without reading any trial. */
@@ -64,9 +67,8 @@ function pairView(runA: string, runB: string, pair: PairComparison): PairView {
 export function changesSinceLast(cache: RunCache, data: RunData): Change[] {
   const earlierRuns = cache.store.sql<string>(EARLIER_RUNS).pluck();
   return data.run.targets.flatMap(({ agent, model }, position) => {
-    for (const id of earlierRuns.all(agent, model, data.id)) {
-      const earlier = cache.of(id);
-      const before = earlier.once(meanSamples)[earlier.targetPosition(nameOf({ agent, model }))] as Sample;
+    for (const id of earlierRuns.all(`${agent.split('@')[0]}@`, model, data.id)) {
+      const before = likeOf({ agent, model }, cache.of(id).once(meanSamples)) as Sample;
       const pair = comparePair(before, data.once(meanSamples)[position] as Sample);
       if (pair.tests > 0) return pairView(id, data.id, pair);
     }
@@ -87,7 +89,7 @@ export async function comparisonView(cache: RunCache, sides: Sides): Promise<Com
       .map(({ a, b }) => pairView(dataA.id, dataB.id, comparePair(a, b)))
       .sort((one, other) => (one.difference ?? 2) - (other.difference ?? 2)),
     unpaired: sides.targetA || sides.targetB ? [] : [...inA, ...inB].filter((one) => !paired.has(one)).map(nameOf),
-    detail: only && !second ? detail(await inFull(dataA, only.a), await inFull(dataB, only.b), sides.page) : null,
+    detail: only && !second ? detail(await inFull(dataA, only.a), await inFull(dataB, only.b), sides) : null,
   };
 }
 
@@ -97,7 +99,7 @@ async function inFull(data: RunData, sample: Sample): Promise<Sample> {
   return { ...sample, tests: new Map([...sample.tests, ...(settled?.tests ?? [])]) };
 }
 
-function detail(a: Sample, b: Sample, page: number): ComparisonView['detail'] {
+function detail(a: Sample, b: Sample, { page, tests }: Sides): ComparisonView['detail'] {
   const { flips, changed, leftOut } = comparePair(a, b);
   const moved = sharedTests(a, b)
     .map((test) => ({ test: test.name, a: mean(test.a.scores) as number, b: mean(test.b.scores) as number }))
@@ -105,7 +107,7 @@ function detail(a: Sample, b: Sample, page: number): ComparisonView['detail'] {
     .sort((one, other) => Math.abs(other.b - other.a) - Math.abs(one.b - one.a));
   return {
     flips: pageOf(flips, page, PAGE_SIZE),
-    moved: pageOf(moved, page, PAGE_SIZE),
+    moved: pageOf(moved, tests, PAGE_SIZE),
     changed: pageOf(changed, 1, PAGE_SIZE),
     leftOut: pageOf(leftOut, 1, PAGE_SIZE),
   };

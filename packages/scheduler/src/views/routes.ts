@@ -8,7 +8,7 @@ import { failingChecks, filterSchema } from './filter.ts';
 import { grid } from './grid.ts';
 import { overview } from './overview.ts';
 import { RunCache, type RunData } from './run-cache.ts';
-import { runFacts, runList } from './runs.ts';
+import { RunList, runFacts } from './runs.ts';
 import { testView } from './test.ts';
 import { Trends } from './trends.ts';
 import { trialView } from './trial.ts';
@@ -16,25 +16,26 @@ import { trialList } from './trials.ts';
 import { workspaceDiff } from './workspace-diff.ts';
 
 const count = z.string().transform(Number).pipe(z.int().positive());
+const page = count.default(1);
 const text = z.string().optional();
 const querySchema = filterSchema.extend({
-  page: count.default(1),
+  page,
   attempt: count.optional(),
   sort: z.enum(['suite', 'score']).default('suite'),
   kind: text,
   upTo: text,
 });
-const sidesSchema = z.object({ a: z.string(), b: z.string(), targetA: text, targetB: text, page: count.default(1) });
+const sidesSchema = z.object({ a: z.string(), b: z.string(), targetA: text, targetB: text, page, tests: page });
 
 /** Each gives what one part of the dashboard shows, with every figure worked out. */
 export function viewRoutes(store: Store): Hono {
   const cache = new RunCache(store);
-  const trends = new Trends(cache);
+  const [runs, trends] = [new RunList(cache), new Trends(cache)];
   const query = (c: Context): z.output<typeof querySchema> => parseInput(querySchema, c.req.query(), 'the address');
   const data = (c: Context): RunData => cache.of(c.req.param('run') as string);
   return new Hono()
     .basePath('/api/view')
-    .get('/runs', (c) => c.json(runList(cache, query(c))))
+    .get('/runs', (c) => c.json(runs.view(query(c))))
     .get('/runs/:run', (c) => c.json(runFacts(data(c))))
     .get('/runs/:run/overview', (c) => c.json(overview(data(c))))
     .get('/runs/:run/changes', (c) => c.json(changesSinceLast(cache, data(c))))

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { type Graded, nameOf } from '../analysis/sample.ts';
 import { groupBy } from '../results/tally.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
-import { findRun, hasRun, type Run } from '../store/runs.ts';
+import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { verdictsOf } from '../store/verdicts.ts';
 
@@ -11,29 +11,30 @@ export type Counts = Record<'total' | 'passed' | 'failed' | 'errors' | 'cancelle
 
 type Reading = Counts & { costUsd: number | null };
 
-/** Whatever happens to a run changes one of these. The last three are there for that alone. */
 const READING = `
   SELECT count(*) AS total, total(passed = 1) AS passed, total(passed = 0) AS failed, total(status = 'error') AS errors,
     total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
-    iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd,
-    total(round) AS rounds, total(output_tokens) AS tokens, (SELECT budget_usd FROM runs WHERE id = :run) AS budget
-  FROM trials WHERE run = :run`;
+    iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd
+  FROM trials WHERE run = ?`;
 
-function read(store: Store, run: string): Reading {
-  return store.sql<Reading>(READING).get({ run }) as Reading;
+/** It changes when the run does. Throws if there is no such run. */
+export function revisionOf(store: Store, run: string): string {
+  const query = store.sql<string>("SELECT concat_ws(' ', revision, budget_usd) FROM runs WHERE id = ?");
+  return query.pluck().get(run) ?? revisionOf(store, findRun(store, run).id);
 }
 
 /** A run as it stands, with what has been worked out from it. */
 export class RunData {
   readonly revision: string;
+  readonly reading: Reading;
   private readonly worked = new Map<unknown, unknown>();
 
   constructor(
     readonly store: Store,
     readonly id: string,
-    readonly reading = read(store, id),
   ) {
-    this.revision = Object.values(reading).join();
+    this.revision = revisionOf(store, id);
+    this.reading = store.sql<Reading>(READING).get(id) as Reading;
   }
 
   /** Calls `work` once. It must be the same function each time, and not a new closure. */
@@ -92,26 +93,22 @@ function positionIn(names: string[], name: string, what: string): number {
 
 /** Keeps what was worked out from each run for as long as the run is unchanged. */
 export class RunCache {
-  private readonly entries = new LRUCache<string, { data: RunData; checkedAt: number }>({
+  private readonly entries = new LRUCache<string, RunData>({
     maxSize: MAX.trialsPerRun + 1,
-    sizeCalculation: ({ data }) => data.reading.total + 1,
+    sizeCalculation: ({ reading }) => reading.total + 1,
   });
 
   constructor(readonly store: Store) {}
 
-  /** It changes when another connection commits. */
-  get storeVersion(): number {
-    return this.store.sql<number>('PRAGMA data_version').pluck().get() as number;
+  /** It changes when any run does, or comes or goes. */
+  get storeRevision(): string {
+    return this.store.sql<string>('SELECT total(revision) || group_concat(id) FROM runs').pluck().get() ?? '';
   }
 
   of(id: string): RunData {
-    const [known, checkedAt] = [this.entries.get(id), this.storeVersion];
-    if (known?.checkedAt === checkedAt) return known.data;
-    // Throws, with the runs that there are.
-    if (!hasRun(this.store, id)) findRun(this.store, id);
-    const fresh = new RunData(this.store, id);
-    const data = known?.data.revision === fresh.revision ? known.data : fresh;
-    this.entries.set(id, { data, checkedAt });
+    const known = this.entries.get(id);
+    const data = known?.revision === revisionOf(this.store, id) ? known : new RunData(this.store, id);
+    this.entries.set(id, data);
     return data;
   }
 }

@@ -1,6 +1,7 @@
+import { LRUCache } from 'lru-cache';
 import { type RunStatus, stateOf } from '../results/status.ts';
 import { type Page, readPage } from './paging.ts';
-import type { Counts, RunCache, RunData } from './run-cache.ts';
+import { type Counts, type RunCache, type RunData, revisionOf } from './run-cache.ts';
 
 export interface RunLine extends Counts {
   id: string;
@@ -24,9 +25,9 @@ export interface RunFacts extends RunLine {
 
 const PAGE_SIZE = 30;
 const MATCHING = `FROM runs WHERE created_at <= coalesce((SELECT created_at FROM runs WHERE id = :upTo), created_at) AND (
-  instr(lower(id), :search)
-  OR id IN (SELECT run FROM targets WHERE instr(lower(agent || ' ' || coalesce(model, '')), :search))
-  OR id IN (SELECT run FROM tests WHERE instr(lower(suite), :search)))`;
+  instr(lower(id), lower(:search))
+  OR id IN (SELECT run FROM targets WHERE instr(lower(agent || ' ' || coalesce(model, '')), lower(:search)))
+  OR id IN (SELECT run FROM tests WHERE instr(lower(suite), lower(:search))))`;
 
 export function runLine(data: RunData): RunLine {
   const { store, id, run, reading } = data;
@@ -50,19 +51,32 @@ export function runFacts(data: RunData): RunFacts {
   return { ...runLine(data), tags, revision: data.revision };
 }
 
-/** The newest first. `search` is part of an id, a target or a suite, and `upTo` the newest run to list. */
-export function runList(cache: RunCache, query: { page: number; search?: string; upTo?: string }): Page<RunLine> {
-  const { store } = cache;
-  const { page, upTo = null } = query;
-  const search = query.search?.trim().toLowerCase() ?? '';
-  const total = store.sql<number>(`SELECT count(*) ${MATCHING}`).pluck().get({ search, upTo }) as number;
-  const ids = store.sql<string>(
-    `SELECT id ${MATCHING} ORDER BY created_at DESC, rowid DESC LIMIT ${PAGE_SIZE} OFFSET :start`,
-  );
-  return readPage(total, page, PAGE_SIZE, (start) =>
-    ids
-      .pluck()
-      .all({ search, upTo, start })
-      .map((id) => runLine(cache.of(id))),
-  );
+/** It keeps the lines of finished runs, since a page of large runs is more than the cache of runs holds. */
+export class RunList {
+  private readonly finished = new LRUCache<string, RunLine>({ max: 10 * PAGE_SIZE });
+
+  constructor(private readonly cache: RunCache) {}
+
+  /** The newest first. `search` is part of an id, a target or a suite, and `upTo` the newest run to list. */
+  view({ page, ...query }: { page: number; search?: string; upTo?: string }): Page<RunLine> {
+    const { store } = this.cache;
+    const filter = { search: query.search?.trim() ?? '', upTo: query.upTo ?? null };
+    const total = store.sql<number>(`SELECT count(*) ${MATCHING}`).pluck().get(filter) as number;
+    const ids = store.sql<string>(
+      `SELECT id ${MATCHING} ORDER BY created_at DESC, rowid DESC LIMIT ${PAGE_SIZE} OFFSET :start`,
+    );
+    return readPage(total, page, PAGE_SIZE, (start) =>
+      ids
+        .pluck()
+        .all({ ...filter, start })
+        .map((id) => this.lineOf(id)),
+    );
+  }
+
+  private lineOf(id: string): RunLine {
+    const key = `${id} ${revisionOf(this.cache.store, id)}`;
+    const line = this.finished.get(key) ?? runLine(this.cache.of(id));
+    if (line.pending === 0) this.finished.set(key, line);
+    return line;
+  }
 }

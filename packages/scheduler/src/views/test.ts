@@ -6,6 +6,7 @@ import type { Filter } from './filter.ts';
 import { type GridCell, gridCell, targetOrder } from './grid.ts';
 import { type Page, pageOf } from './paging.ts';
 import type { RunData } from './run-cache.ts';
+import { short } from './trial.ts';
 
 interface CheckCell extends GridCell {
   /** The first trial that failed it or, if none did, that passed it. */
@@ -56,7 +57,7 @@ export function testView(data: RunData, query: Filter & { page: number }): TestV
     name: planned.name,
     suite: planned.suite,
     tags: planned.tags,
-    prompts: specOf(store, planned)?.steps.map(({ prompt }) => prompt) ?? [],
+    prompts: specOf(store, planned)?.steps.map(({ prompt }) => short(prompt)) ?? [],
     targets: targets.map((position) => targetNames[position] as string),
     cells: targets.map((position) => gridCell(data.cellsOfTest(test).find(({ target }) => target === position))),
     checks: pageOf(

@@ -25,7 +25,7 @@ function lineOf(lines: Map<string, TrendLine>, name: string): TrendLine {
 
 /** The lines of all targets, kept until the store changes. */
 export class Trends {
-  private known: { version: number; lines: Map<string, TrendLine> } | undefined;
+  private known: { version: string; lines: Map<string, TrendLine> } | undefined;
 
   constructor(private readonly cache: RunCache) {}
 
@@ -49,7 +49,7 @@ export class Trends {
 
   private lines(): Map<string, TrendLine> {
     const { cache } = this;
-    const version = cache.storeVersion;
+    const version = cache.storeRevision;
     if (this.known?.version !== version) {
       const lines = trendLines(cache.store, (run) => cache.of(run).cells);
       this.known = { version, lines: new Map(lines.map((line) => [nameOf(line), line])) };

@@ -2,6 +2,7 @@ import { type ActRecord, clip, formatArguments, formatOutcome, type Message, typ
 import { nameOf } from '../analysis/sample.ts';
 import { trialDetail } from '../results/trial-detail.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
+import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { findTrial } from '../store/trials.ts';
 import { type Page, readPage } from './paging.ts';
@@ -33,7 +34,9 @@ const PAGE_SIZE = 25;
 const TEXT_CHARS = 12_000;
 const PARTS_PER_TURN = 40;
 
-const short = (text: string): string => clip(text, TEXT_CHARS);
+export function short(text: string): string {
+  return clip(text, TEXT_CHARS);
+}
 
 function turnView(turn: Turn, number: number | null, previous: Turn | undefined, next: Turn | undefined): TurnView {
   const { step, model, stop_reason, usage, costUsd, durationMs } = turn;
@@ -69,8 +72,8 @@ function actView({ agent, run, prompt, answer, ...rest }: ActRecord): ActRecord 
 }
 
 /** Reads the trace once, and gives any page of it. */
-export function trialPages(store: Store, id: string, attempt?: number): (page: number) => TrialView {
-  const { detail, result } = trialDetail(store, id, attempt);
+export function trialPages(store: Store, id: string, attempt?: number, run?: Run): (page: number) => TrialView {
+  const { detail, result } = trialDetail(store, id, attempt, run);
   const { trace, sideCalls, acts, history, ...record } = detail;
   const counting = findTrial(store, record.trial).result?.attempt;
   const calls = [...trace, ...sideCalls];
@@ -88,6 +91,13 @@ export function trialPages(store: Store, id: string, attempt?: number): (page: n
         : 'failed';
   return (page) => ({
     ...record,
+    // Those of an imported trial have had no limit.
+    checks: record.checks.map(({ reason, output, ...check }) => ({
+      ...check,
+      reason: reason && short(reason),
+      output: output && short(output),
+    })),
+    error: record.error && { ...record.error, message: short(record.error.message) },
     target: nameOf(record),
     outcome: isOther ? ownOutcome : outcomeOf(record),
     history: history.map((one, index) => ({

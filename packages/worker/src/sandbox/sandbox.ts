@@ -1,5 +1,15 @@
 import type { Duplex } from 'node:stream';
-import { clip, type ExecResult, formatBytes, MAX, MiB, messageOf, outputSchema, plural } from '@evalfarm/shared';
+import {
+  clip,
+  type ExecResult,
+  formatBytes,
+  LEFT_OUT_OF_SNAPSHOT,
+  MAX,
+  MiB,
+  messageOf,
+  outputSchema,
+  plural,
+} from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { z } from 'zod';
 import { readCapped, withDeadline } from '../async.ts';
@@ -227,7 +237,7 @@ export class Sandbox {
 
   private noteOmitted(count: number, which: string): void {
     this.spec.onNote?.(
-      `${plural(count, 'file')} left out of the snapshot (at most ${formatBytes(MAX.snapshotBytes)})${which}`,
+      `${plural(count, 'file')} ${LEFT_OUT_OF_SNAPSHOT} (at most ${formatBytes(MAX.snapshotBytes)})${which}`,
     );
   }
 

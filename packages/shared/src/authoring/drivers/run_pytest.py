@@ -15,6 +15,7 @@ import pytest
 mark = sys.argv[1]
 wanted = json.load(sys.stdin)
 files, conftest, support = wanted["files"], wanted.get("conftest"), wanted.get("support")
+roots = [os.getcwd(), os.path.abspath("src")]
 report = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)
 
@@ -52,7 +53,7 @@ class Reporter:
     def pytest_load_initial_conftests(self):
         # Only now, when the installed plugins have been found, so that none comes from the workspace.
         if support is not None:
-            sys.path += [os.getcwd()]
+            sys.path[:0] = roots
 
     def pytest_collectreport(self, report):
         if not report.passed:
@@ -91,7 +92,12 @@ def announce(path):
 
 
 def isolated():
-    sys.path += [os.getcwd(), *(os.path.dirname(os.path.abspath(path)) for path in files)]
+    sys.path += [*roots, *(os.path.dirname(os.path.abspath(path)) for path in files)]
+    # pytest 7 would take the name of a folder such as .evalfarm for a relative import.
+    for folder in {os.path.dirname(os.path.normpath(path)).replace("/", ".") for path in files}:
+        while folder.startswith("."):
+            sys.modules[folder] = types.ModuleType(folder)
+            folder = folder.rpartition(".")[0]
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     return ["-c", "/dev/null", "--noconftest", "--import-mode", "importlib"]
 

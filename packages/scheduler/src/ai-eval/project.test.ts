@@ -1,0 +1,28 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { readProject } from './project.ts';
+import { writeEntry } from './test-folder.ts';
+
+function folderWith(paths, gitignore = '') {
+  const folder = mkdtempSync(join(tmpdir(), 'project-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const path of [...paths, '.gitignore']) writeEntry(join(folder, path), { bytes: Buffer.from(gitignore) });
+  return folder;
+}
+
+const pathsIn = (folder) => [...readProject(folder, {}).files.keys()].slice(1);
+
+test('of a folder of secrets, only the code is read', () => {
+  const folder = folderWith(['secrets/db_password.txt', 'app/credentials/prod.json', 'app/credentials/load.py']);
+  expect(pathsIn(folder)).toEqual(['app/credentials/load.py']);
+});
+
+test('what git keeps is kept: another letter case, and tracked files that match a pattern', () => {
+  const folder = folderWith(['app/manifest/a.py', 'MANIFEST', 'src/lib/old.py', 'src/lib/new.py'], 'MANIFEST\nlib/\n');
+  for (const args of ['init -q', 'config core.ignorecase false', 'add -f src/lib/old.py'])
+    execFileSync('git', args.split(' '), { cwd: folder });
+  expect(pathsIn(folder)).toEqual(['app/manifest/a.py', 'src/lib/old.py']);
+});

@@ -1,6 +1,7 @@
 import { JOB_VERSION, type TrialJob } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import type { PlannedTest } from '../plan.ts';
+import { groupBy } from '../results/tally.ts';
 import { LOSSES_BEFORE_ALONE } from '../store/record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -39,13 +40,10 @@ export class Enqueuer {
   }
 
   private async eachQueue(trials: TrialRow[], add: (queue: Queue, own: TrialRow[]) => Promise<unknown>): Promise<void> {
-    const batches = new Map<Queue, TrialRow[]>();
-    for (const trial of trials.toSorted((a, b) => a.number - b.number)) {
-      const queue = this.queues.of(this.run.targets[trial.target]?.modelSpec?.id ?? null);
-      const batch = batches.get(queue) ?? [];
-      batches.set(queue, batch);
-      batch.push(trial);
-    }
+    const batches = groupBy(
+      trials.toSorted((a, b) => a.number - b.number),
+      ({ target }) => [this.queues.of(this.run.targets[target]?.modelSpec?.id ?? null)],
+    );
     await Promise.all([...batches].map(([queue, own]) => add(queue, own)));
   }
 

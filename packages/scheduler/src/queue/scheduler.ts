@@ -99,7 +99,7 @@ export class Scheduler {
         );
       }
       if (error instanceof UserError || this.isClosed) throw error;
-      if (messageOf(error) !== this.lastFailure) this.say(`Redis failed, and is tried again: ${messageOf(error)}`);
+      if (messageOf(error) !== this.lastFailure) this.say(`Scheduling failed, and is tried again: ${messageOf(error)}`);
       this.lastFailure = messageOf(error);
       this.reconcileSoon();
       await sleep(POLL_MS.failed);

@@ -82,9 +82,9 @@ export class StoreResults implements Results {
   }
 
   async workspace(trial: string, attempt?: number): Promise<Uint8Array> {
-    const { detail, snapshot } = trialDetail(this.store, trial, attempt);
-    const archive = snapshot();
-    if (!archive) throw new UserError(`--workspace: this attempt at trial ${detail.trial} left no snapshot.`);
+    const found = findAttempt(this.store, trial, attempt);
+    const archive = this.store.blob(found.result?.snapshots.at(-1) ?? '');
+    if (!archive) throw new UserError(`--workspace: this attempt at trial ${found.trial.id} left no snapshot.`);
     return archive;
   }
 

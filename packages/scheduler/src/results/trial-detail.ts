@@ -38,13 +38,12 @@ export function trialDetail(
   attempt?: number,
   /** Its run, if that has been read already. */
   run?: Run,
-): { detail: TrialDetail; result: AttemptResult | undefined; snapshot(): Buffer | undefined } {
+): { detail: TrialDetail; result: AttemptResult | undefined } {
   const { trial, history, result } = findAttempt(store, id, attempt);
   const { turns, ...rest } = traceOf(store, result);
   return {
     detail: { ...trialRecord(run ?? findRun(store, trial.run), { ...trial, result }), trace: turns, ...rest, history },
     result,
-    snapshot: () => store.blob(result?.snapshots.at(-1) ?? ''),
   };
 }
 

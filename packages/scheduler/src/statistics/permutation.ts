@@ -1,5 +1,5 @@
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
-import { sum, TIE } from './scores.ts';
+import { allFrom, sum, TIE } from './scores.ts';
 
 export const ALPHA = 0.05;
 
@@ -29,9 +29,7 @@ function shuffler(): (values: number[], count: number) => void {
 
 /** One over the number of ways to choose `k` of `n`. */
 function chanceOfOneSplit(n: number, k: number): number {
-  let chance = 1;
-  for (let drawn = 0; drawn < k; drawn++) chance *= (k - drawn) / (n - drawn);
-  return chance;
+  return allFrom(k, n, k);
 }
 
 /** The smallest p that `dropP` can give with this many trials. */

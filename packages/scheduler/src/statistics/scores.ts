@@ -76,7 +76,7 @@ export function pairedDifference(a: number[], b: number[]): Difference {
 }
 
 /** The chance that k repeats, drawn from n without replacement, all come from a group of `size`. */
-function allFrom(size: number, n: number, k: number): number {
+export function allFrom(size: number, n: number, k: number): number {
   let chance = 1;
   for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, size - drawn) / (n - drawn);
   return chance;

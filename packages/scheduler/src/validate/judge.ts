@@ -1,4 +1,5 @@
 import { blobJson, type CheckResult, NOT_REACHED, traceSchema } from '@evalfarm/shared';
+import { groupBy } from '../results/tally.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type StoredTrial, trialsOf } from '../store/trials.ts';
@@ -32,14 +33,10 @@ export async function judgeValidation(
   tests: LoadedTest[],
   strict: boolean,
 ): Promise<TestValidation[]> {
-  const byTest = tests.map(() => new Map<string, StoredTrial[]>());
-  for (const trial of trialsOf(store, run.id)) {
-    const [byAgent, agent = ''] = [byTest[trial.test], run.targets[trial.target]?.agent];
-    byAgent?.set(agent, [...(byAgent.get(agent) ?? []), trial]);
-  }
+  const byCell = groupBy(trialsOf(store, run.id), ({ test, target }) => [`${test} ${run.targets[target]?.agent}`]);
   const validations: TestValidation[] = [];
   for (const [position, test] of tests.entries()) {
-    const trialsBy = (agent: string): StoredTrial[] => byTest[position]?.get(agent) ?? [];
+    const trialsBy = (agent: string): StoredTrial[] => byCell.get(`${position} ${agent}`) ?? [];
     const { solutions, name } = test.spec;
     const judged = [
       ...solutions.map((one) =>

@@ -1,6 +1,7 @@
 import { unknownName } from '@evalfarm/shared';
 import { nameOf } from '../analysis/sample.ts';
-import { type TestTrend, type TrendLine, type TrendPoint, trendLines } from '../analysis/trend.ts';
+import type { TestTrend } from '../analysis/test-trend.ts';
+import { type TrendLine, type TrendPoint, trendLines } from '../analysis/trend.ts';
 import { type Page, pageOf } from './paging.ts';
 import type { RunCache } from './run-cache.ts';
 

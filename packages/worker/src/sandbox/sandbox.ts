@@ -18,6 +18,7 @@ import { type ExecRequest, MAX_TUNNELS, type McpRequest } from '../guest/relay/p
 import { attach, type ContainerWire } from './attach.ts';
 import { blame, SandboxDied } from './blame.ts';
 import { allowsRoot, containerOptions, type SandboxSpec } from './container.ts';
+import { DiskWatch } from './disk-watch.ts';
 import type { Engine } from './engine.ts';
 import { recoverWorkspace } from './recover.ts';
 import { RelayClient, RelayRefusal } from './relay-client.ts';
@@ -26,7 +27,6 @@ import { Tunnel } from './tunnel.ts';
 const START_TIMEOUT_MS = 120_000;
 const REPLY_TIMEOUT_MS = 30_000;
 const TRANSFER_TIMEOUT_MS = 300_000;
-const DISK_POLL_MS = 2000;
 
 const execSchema = outputSchema.extend({ timedOut: z.boolean() });
 const stoppedSchema = z.object({ processes: z.number(), oomKills: z.number(), refusedForks: z.number() });
@@ -43,9 +43,10 @@ export class Sandbox {
   readonly ownPorts = new Set<number>();
   oomKills = 0;
   overDisk = false;
+  /** Going over the limit stops every process. */
+  readonly disk: DiskWatch;
   private readonly relay: RelayClient;
   private death: Promise<SandboxDied | Fault> | undefined;
-  private diskTimer: NodeJS.Timeout | undefined;
   private closed = false;
 
   private constructor(
@@ -56,6 +57,10 @@ export class Sandbox {
     private readonly signal: AbortSignal,
   ) {
     this.relay = new RelayClient(wire);
+    this.disk = new DiskWatch(container, spec.limits.diskBytes, () => {
+      this.noteOverDisk();
+      return this.stopProcesses(true).catch(() => {});
+    });
     signal.addEventListener('abort', this.close);
   }
 
@@ -75,7 +80,7 @@ export class Sandbox {
       signal.throwIfAborted();
       await started(container.start());
       await started(sandbox.relay.call('/ready', null, z.null()));
-      sandbox.watchDisk();
+      sandbox.disk.start();
       return sandbox;
     } catch (error) {
       if (sandbox) sandbox.close();
@@ -202,20 +207,11 @@ export class Sandbox {
     }, REPLY_TIMEOUT_MS);
   }
 
-  /** Overlay file systems take no quota, so the size is measured, and going over stops every process. */
-  async checkDisk(): Promise<void> {
-    const options = { size: true, abortSignal: AbortSignal.timeout(REPLY_TIMEOUT_MS) };
-    const found = await this.container.inspect(options).catch(() => ({}));
-    if (((found as { SizeRw?: number }).SizeRw ?? 0) < this.spec.limits.diskBytes) return;
-    this.noteOverDisk();
-    await this.stopProcesses(true).catch(() => {});
-  }
-
   /** Returns at once. The container is removed in the background. */
   readonly close = (): void => {
     if (this.closed) return;
     this.closed = true;
-    clearTimeout(this.diskTimer);
+    this.disk.stop();
     this.signal.removeEventListener('abort', this.close);
     this.relay.close();
     this.engine.discard(this.container);
@@ -223,11 +219,6 @@ export class Sandbox {
 
   [Symbol.dispose](): void {
     this.close();
-  }
-
-  private watchDisk(): void {
-    if (this.closed) return;
-    this.diskTimer = setTimeout(() => void this.checkDisk().then(() => this.watchDisk()), DISK_POLL_MS);
   }
 
   private noteOverDisk(): void {

@@ -81,7 +81,7 @@ async function runAgent(
     }
     ran.output = await sandbox.timely(running);
     if (ran.halt === 'timeout') evidence.notes.add(`stopped after ${formatDuration(timeoutMs)}`);
-    if (ran.output.exitCode !== 0 && !ran.halt) await sandbox.checkDisk();
+    if (ran.output.exitCode !== 0 && !ran.halt) await sandbox.disk.check();
   } catch (error) {
     if (error instanceof SandboxDied) ran.death = error;
     else ran.halt = error instanceof Fault ? error : 'crash';

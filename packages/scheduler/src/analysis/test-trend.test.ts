@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { judgeSeries } from './trend.ts';
+import { judgeSeries } from './test-trend.ts';
 
 /** A word is a run, and each of its digits a trial's score in ninths. */
 const judge = (runs) =>

@@ -7,7 +7,6 @@ import { build as buildForBrowsers } from 'vite';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const outdir = `${root}packages/cli/dist`;
-const common = { absWorkingDir: root, outdir, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 
 // As in Vite, importing a file with "?raw" gives its text.
 const rawText = {
@@ -33,13 +32,24 @@ const onFirstCall = {
     }));
   },
 };
-common.plugins = [onFirstCall, rawText];
+const common = {
+  absWorkingDir: root,
+  outdir,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'warning',
+  plugins: [onFirstCall, rawText],
+};
+// There is less to read at each start. Names stay, for the sake of stack traces.
+const compact = { minifyWhitespace: true, lineLimit: 200 };
 
 rmSync(outdir, { recursive: true, force: true });
 await Promise.all([
   buildForBrowsers({ root: `${root}packages/dashboard`, build: { outDir: outdir } }),
   build({
     ...common,
+    ...compact,
     format: 'esm',
     splitting: true,
     entryPoints: {
@@ -67,6 +77,7 @@ await Promise.all([
   // What runs in containers, where CommonJS starts sooner.
   build({
     ...common,
+    ...compact,
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
     entryPoints: {

@@ -121,6 +121,10 @@ const CONCURRENCY = [
 gated(
   onFarm(runningTests(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts')))),
 )
+  .hook('preAction', async (command) => {
+    const { server, redis, dryRun } = command.opts();
+    if (!server && !redis && !dryRun) (await import('./local-farm/fork.ts')).forkFarmAhead();
+  })
   .option('-m, --model <provider/name>', 'a model, with settings such as ?temperature=0 (repeatable)', collect)
   .option(
     '-a, --agent <name>',

@@ -1,8 +1,9 @@
-import { type ChildProcess, fork } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { bundlePath, type FarmAddress, UserError } from '@evalfarm/shared';
+import { type FarmAddress, UserError } from '@evalfarm/shared';
+import { forkFarm } from './fork.ts';
 import type { FarmSettings, FromFarm } from './messages.ts';
 
 /** The CLI's handle on the process that holds a private Redis and a worker. */
@@ -12,12 +13,9 @@ export class LocalFarm {
   private readonly greeting: Promise<FromFarm | undefined>;
 
   constructor(settings: FarmSettings, onLog: (message: string) => void) {
-    // In a process group of its own, so that a signal meant for the CLI leaves it to clean up.
-    this.child = fork(bundlePath('local-farm.js'), [JSON.stringify(settings)], {
-      detached: true,
-      execArgv: [],
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-    });
+    this.child = forkFarm();
+    // If it has died, `exited` says so.
+    this.child.send(settings, () => {});
     this.exited = once(this.child, 'exit').then(() => {});
     this.greeting = Promise.race([once(this.child, 'message').then(([message]) => message), this.exited]);
     createInterface(this.child.stderr as Readable).on('line', onLog);

@@ -1,6 +1,6 @@
 import type { FarmAddress } from '@evalfarm/shared';
 
-/** The farm process's one argument, as JSON. */
+/** The one message to the farm's process. */
 export interface FarmSettings {
   workerId: string;
   configFolder: string;

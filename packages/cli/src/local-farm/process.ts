@@ -1,4 +1,5 @@
 // A private Redis and a worker. This process outlives the CLI by just long enough to remove what it started.
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLogger, DEFAULT_PREFIX, loadConfig, messageOf } from '@evalfarm/shared';
 import { FarmWorker, WorkerHost } from '@evalfarm/worker';
@@ -8,7 +9,6 @@ import { type PrivateRedis, startPrivateRedis } from './redis.ts';
 /** Handing jobs back needs Redis, which may be the thing that died. */
 const WORKER_STOP_MS = 3000;
 
-const { workerId, slots, configFolder }: FarmSettings = JSON.parse(process.argv[2] ?? '');
 const log = createLogger('warn', (message) => console.error(message));
 let host: WorkerHost | undefined;
 let redis: PrivateRedis | undefined;
@@ -30,6 +30,7 @@ function shutDown(): Promise<never> {
 }
 
 async function start(): Promise<void> {
+  const [{ workerId, slots, configFolder }] = (await once(process, 'message')) as [FarmSettings];
   host = await WorkerHost.open(log, workerId);
   [redis] = await Promise.all([startPrivateRedis(host), host.prepare()]);
   void redis.exited.then(shutDown);

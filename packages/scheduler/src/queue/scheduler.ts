@@ -13,7 +13,7 @@ import { demandRoom, type Room, shareOutRoom } from './room.ts';
 import { RunDriver, type RunObserver } from './run-driver.ts';
 import { EMPTY_SURVEY, type Survey, survey } from './survey.ts';
 
-const POLL_MS = { busy: 25, flooded: 200, idle: 100, failed: 1000 };
+const POLL_MS = { ending: 40, underWay: 200, idle: 100, failed: 1000 };
 /** With this many results in one step, fewer and larger commits cost much less. */
 const FLOOD = 10;
 const SURVEY_MS = 100;
@@ -89,8 +89,7 @@ export class Scheduler {
     try {
       const isBusy = await this.work();
       [this.lastStepAt, this.lastFailure] = [performance.now(), ''];
-      const load = this.lastBatch >= FLOOD ? 'flooded' : this.drivers.size > 0 ? 'busy' : 'idle';
-      if (!isBusy && mayRest) await sleep(POLL_MS[load]);
+      if (!isBusy && mayRest) await sleep(this.restMs());
     } catch (error) {
       if (isStoreFailure(error)) {
         throw new UserError(
@@ -114,7 +113,7 @@ export class Scheduler {
       this.dueAt.survey = 0;
       await this.step(false);
       if (!this.survey.running.has(run) || performance.now() > deadline) break;
-      await sleep(POLL_MS.busy);
+      await sleep(POLL_MS.ending);
     }
     while (!(await this.collect()));
   }
@@ -125,6 +124,13 @@ export class Scheduler {
     if (this.queues.redis.status === 'ready')
       await Promise.race([this.lease.release().catch(() => {}), sleep(RELEASE_MS, null, { ref: false })]);
     this.queues[Symbol.dispose]();
+  }
+
+  /** Each step takes CPU from the trials, and a result is urgent only when it may be the last. */
+  private restMs(): number {
+    if (this.drivers.size === 0) return POLL_MS.idle;
+    const hasBacklog = this.survey.queues.some(({ waiting, running }) => waiting > 0 && running > 0);
+    return hasBacklog || this.lastBatch >= FLOOD ? POLL_MS.underWay : POLL_MS.ending;
   }
 
   private async work(): Promise<boolean> {

@@ -1,4 +1,5 @@
-import { type CheckContext, withoutMarks } from '@evalfarm/shared';
+import type { CheckContext } from '@evalfarm/shared';
+import { withoutMarks } from '@evalfarm/shared/driver';
 import type { Assignment, HostCalls } from './messages.ts';
 
 export type CallHost = <Method extends keyof HostCalls>(

@@ -1,4 +1,5 @@
 // Runs check functions, away from the worker's main thread and its environment.
+// A trial waits for it to start, so it must not load the whole of the shared package.
 import { parentPort } from 'node:worker_threads';
 import type { Check, Step, Suite, Test } from '@evalfarm/shared';
 import { type CallHost, createContext } from './context.ts';

@@ -56,7 +56,7 @@ export class RelayClient {
       const { message, code } = refusalSchema.parse(tryJson((await readCapped(stream, MAX_REPLY_BYTES)).toString()));
       throw new RelayRefusal(message, code);
     }
-    return { stream, details: tryJson(decodeURIComponent(String(headers[DETAILS_HEADER]))) };
+    return { stream, details: tryJson(decodeURIComponent(String(headers[DETAILS_HEADER] ?? null))) };
   }
 
   close(): void {

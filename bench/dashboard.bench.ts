@@ -4,18 +4,25 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { productPath } from '@evalfarm/shared';
-import type { Browser } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { startBrowser } from '../tests/rig/browser.ts';
 import { addMadeUpRun } from './made-up-run.ts';
-import { runScenarios } from './timing.ts';
+import { medianOf, runScenarios } from './timing.ts';
+
+const READING_MS = 10_000;
+
+type Window = { document: { querySelector(selector: string): unknown } };
+type View = [path: string, selector: string];
+
+const table = (label: string): string => `table[aria-label^="${label}"] tbody tr`;
+const LIST: View = ['', table('Runs')];
 
 /** Each view's address, and what must be on the page for it to be of use. */
-function viewsOf(before: string, run: string): Record<string, [string, string]> {
-  const table = (label: string): string => `table[aria-label^="${label}"] tbody tr`;
+function viewsOf(before: string, run: string): Record<string, View> {
   const target = 'builtin+mock/m1';
   return {
-    runs: ['', table('Runs')],
     leaderboard: [`runs/${run}`, table('Leaderboard')],
     heatmap: [`runs/${run}/tests`, table('Tests by')],
     'heatmap, by failing check': [`runs/${run}/tests?check=a&sort=score`, table('Tests by')],
@@ -29,23 +36,21 @@ function viewsOf(before: string, run: string): Record<string, [string, string]> 
   };
 }
 
-/** In a new tab, from asking for the address to the frame that shows it. */
-async function timeView(browser: Browser, url: string, selector: string): Promise<number> {
-  await using page = await browser.newPage();
-  await page.goto(url, { waitUntil: 'commit' });
-  const shown = await page.waitForFunction(`document.querySelector(${JSON.stringify(selector)}) && performance.now()`);
-  const shownMs = (await shown.jsonValue()) as number;
-  await page.waitForFunction("!document.querySelector('[aria-busy=true]')");
-  return shownMs / 1000;
+/** From asking for the address to the frame that shows it. */
+async function timeView(page: Page, url: string, [path, selector]: View): Promise<number> {
+  const askedAt = performance.now();
+  await page.goto(url + path, { waitUntil: 'commit' });
+  await page.waitForFunction((wanted) => (globalThis as unknown as Window).document.querySelector(wanted), selector);
+  const seconds = (performance.now() - askedAt) / 1000;
+  await page.waitForSelector('[aria-busy=true]', { state: 'detached' });
+  return seconds;
 }
 
-/** Gives the seconds for the first visit to a server that has just started, and for the second. */
-async function timeTwice(browser: Browser, store: string, path: string, selector: string): Promise<number[]> {
+async function withServer<Result>(store: string, work: (url: string) => Promise<Result>): Promise<Result> {
   const args = [productPath('bin/evalfarm'), 'view', '--json', '--listen', '0', '--store', store];
   const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   try {
-    const url = `${JSON.parse(String(await once(server.stdout, 'data'))).url}/#/${path}`;
-    return [await timeView(browser, url, selector), await timeView(browser, url, selector)];
+    return await work(`${JSON.parse(String(await once(server.stdout, 'data'))).url}/#/`);
   } finally {
     server.kill();
     await once(server, 'exit');
@@ -57,16 +62,27 @@ async function measure(tests: number, targets: number): Promise<void> {
   try {
     const views = viewsOf(addMadeUpRun(folder, tests, targets), addMadeUpRun(folder, tests, targets));
     await using browser = await startBrowser();
-    console.log(`${tests} tests × ${targets} targets: the first visit, and the second`);
-    for (const [name, [path, selector]] of Object.entries(views)) {
-      const rounds: number[][] = [];
-      while (rounds.length < 3) rounds.push(await timeTwice(browser, folder, path, selector));
-      const median = (visit: number): string | undefined =>
-        rounds
-          .map((round) => round[visit] as number)
-          .sort((a, b) => a - b)[1]
-          ?.toFixed(2);
-      console.log(`  ${name}: ${median(0)} s, ${median(1)} s`);
+    const inNewTab = <Result>(work: (time: (view: View) => Promise<number>) => Promise<Result>): Promise<Result> =>
+      withServer(folder, async (url) => {
+        await using page = await browser.newPage();
+        return await work((view) => timeView(page, url, view));
+      });
+    const fromTheList = await inNewTab(async (time) => {
+      const seconds: number[] = [];
+      await time(LIST);
+      await sleep(READING_MS);
+      for (const view of Object.values(views)) {
+        seconds.push(await time(view));
+        await time(LIST);
+      }
+      return seconds;
+    });
+    const list = await medianOf(3, () => inNewTab((time) => time(LIST)));
+    console.log(`The list of runs, as a new server's first page: ${list.toFixed(2)} s`);
+    console.log(`${tests} tests × ${targets} targets: from the list of runs, and as a new server's first page`);
+    for (const [index, [name, view]] of Object.entries(views).entries()) {
+      const cold = await medianOf(3, () => inNewTab((time) => time(view)));
+      console.log(`  ${name}: ${fromTheList[index]?.toFixed(2)} s, ${cold.toFixed(2)} s`);
     }
   } finally {
     rmSync(folder, { recursive: true });

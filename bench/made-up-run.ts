@@ -4,7 +4,7 @@ import { record } from '../packages/scheduler/src/store/record.ts';
 
 export const TRIALS = 100_000;
 
-/** Made-up results with four checks each, of which half the trials fail some. */
+/** Made-up results with four checks each, of which half the trials fail some. The first three tests always fail. */
 export function addMadeUpRun(folder: string, testCount: number, targetCount: number): string {
   const repeats = TRIALS / testCount / targetCount;
   const tests = Array.from({ length: testCount }, (_, index) => ({
@@ -26,7 +26,7 @@ export function addMadeUpRun(folder: string, testCount: number, targetCount: num
   const run = createRun(store, { tests, targets, cells, repeats, blobs: new BlobSet(), notices: [] });
   const deliveries = Array.from({ length: TRIALS }, (_, index) => {
     const checks = ['a', 'b', 'c', 'd'].map((name) =>
-      Math.random() < 0.84
+      index % (testCount * targetCount) >= 3 * targetCount && Math.random() < 0.84
         ? { name, weight: 1, score: 1, reason: null }
         : { name, weight: 1, score: 0, reason: `expected "7", got "${index}"`, output: String(index) },
     );

@@ -12,6 +12,8 @@ export interface Verdict extends Pick<TrialRow, 'id' | 'number' | 'test' | 'targ
   limits: Limits | null;
 }
 
+export type VerdictKind = keyof typeof KINDS;
+
 const KINDS = {
   settled: "status IN ('scored', 'error')",
   setbacks: "(status = 'error' OR passed = 0)",
@@ -22,16 +24,17 @@ const KINDS = {
 export function* verdictsOf(
   store: Store,
   run: string,
-  kind: keyof typeof KINDS,
-  only: { test?: number; target?: number } = {},
+  kind: VerdictKind,
+  only: { test?: number; target?: number; numbers?: [first: number, last: number] } = {},
 ): Generator<Verdict> {
   const query = store.sql<[string, number, number, number, number | null, string]>(
     `SELECT id, number, test, target, score,
        coalesce((SELECT result FROM attempts WHERE id = t.attempt), (SELECT record FROM given WHERE trial = t.id))
      FROM trials t WHERE run = ? AND ${KINDS[kind]} AND test = coalesce(?, test) AND target = coalesce(?, target)
-     ORDER BY number`,
+       AND number BETWEEN ? AND ? ORDER BY number`,
   );
-  for (const [id, number, test, target, score, json] of query.raw().iterate(run, only.test, only.target)) {
+  const rows = query.raw().iterate(run, only.test, only.target, only.numbers ?? [1, Number.MAX_SAFE_INTEGER]);
+  for (const [id, number, test, target, score, json] of rows) {
     const stored = JSON.parse(json);
     // An imported record has these fields itself.
     const { status, ended = null, checks = [], error = null, kind, message } = stored.outcome ?? stored;

@@ -11,7 +11,9 @@ export interface AuditView {
 
 const PAGE_SIZE = 20;
 
-const allFindings = (data: RunData): Promise<Finding[]> => audit(data.graded());
+export function allFindings(data: RunData): Promise<Finding[]> {
+  return audit(data.graded());
+}
 
 export async function auditView(data: RunData, query: { kind?: string; page: number }): Promise<AuditView> {
   const findings = await data.once(allFindings);

@@ -95,7 +95,7 @@ export async function comparisonView(cache: RunCache, sides: Sides): Promise<Com
 
 /** With its checks, definitions and limits. */
 async function inFull(data: RunData, sample: Sample): Promise<Sample> {
-  const [settled] = await samplesOf(data.graded({ target: data.targetPosition(nameOf(sample)) }));
+  const [settled] = await samplesOf(data.graded(data.targetPosition(nameOf(sample))));
   return { ...sample, tests: new Map([...sample.tests, ...(settled?.tests ?? [])]) };
 }
 

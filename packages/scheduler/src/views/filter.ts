@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { groupBy } from '../results/tally.ts';
-import { verdictsOf } from '../store/verdicts.ts';
 import type { RunData } from './run-cache.ts';
 
 export const filterSchema = z
@@ -17,6 +16,9 @@ export const filterSchema = z
   })
   .partial();
 export type Filter = z.infer<typeof filterSchema>;
+
+/** With the failures of its `check`, if it names one. */
+export type ResolvedFilter = Omit<Filter, 'check'> & { failures?: Failure[] };
 
 export interface FailingCheck {
   name: string;
@@ -48,28 +50,31 @@ export function scopeOf(data: RunData, filter: Filter): { tests: number[]; targe
   return { tests, target: target === undefined ? undefined : data.targetPosition(target) };
 }
 
-function allFailures({ store, id }: RunData): Failure[] {
+export async function allFailures(data: RunData): Promise<Failure[]> {
   const failures: Failure[] = [];
-  for (const { number, test, target, checks } of verdictsOf(store, id, 'setbacks'))
-    for (const { name, score } of checks) if (score < 1) failures.push({ check: name, number, test, target });
+  for await (const piece of data.verdictPieces('setbacks'))
+    for (const { number, test, target, checks } of piece)
+      for (const { name, score } of checks) if (score < 1) failures.push({ check: name, number, test, target });
   return failures;
 }
 
 /** Each failed check of each trial within the filter, whatever its `outcome`. */
-export function failuresIn(data: RunData, filter: Filter): Failure[] {
+async function failuresIn(data: RunData, filter: Filter): Promise<Failure[]> {
   const scope = scopeOf(data, filter);
   const tests = new Set(scope.tests);
-  return data
-    .once(allFailures)
-    .filter(
-      ({ check, test, target }) =>
-        check === (filter.check ?? check) && tests.has(test) && target === (scope.target ?? target),
-    );
+  return (await data.once(allFailures)).filter(
+    ({ check, test, target }) =>
+      check === (filter.check ?? check) && tests.has(test) && target === (scope.target ?? target),
+  );
+}
+
+export async function resolved<Query extends Filter>(data: RunData, query: Query): Promise<Query & ResolvedFilter> {
+  return { ...query, failures: query.check === undefined ? undefined : await failuresIn(data, query) };
 }
 
 /** What there is to filter by, the commonest first. */
-export function failingChecks(data: RunData, filter: Filter): FailingCheck[] {
-  return [...groupBy(failuresIn(data, { ...filter, check: undefined }), ({ check }) => [check])]
+export async function failingChecks(data: RunData, filter: Filter): Promise<FailingCheck[]> {
+  return [...groupBy(await failuresIn(data, { ...filter, check: undefined }), ({ check }) => [check])]
     .map(([name, { length }]) => ({ name, trials: length }))
     .sort((a, b) => b.trials - a.trials)
     .slice(0, LISTED_CHECKS);

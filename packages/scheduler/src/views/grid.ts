@@ -2,7 +2,7 @@ import type { PlannedTest } from '../plan.ts';
 import { groupBy } from '../results/tally.ts';
 import { mean } from '../statistics/scores.ts';
 import { type Cell, cellScore } from '../store/cells.ts';
-import { type Filter, failuresIn, scopeOf } from './filter.ts';
+import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunData } from './run-cache.ts';
 
@@ -44,13 +44,13 @@ export function gridCell(cell: Cell | undefined): GridCell | null {
 /** It keeps the tests that have a trial within the filter. */
 export function grid(
   data: RunData,
-  query: Filter & { page: number; sort: 'suite' | 'score' },
+  query: ResolvedFilter & { page: number; sort: 'suite' | 'score' },
   pageSize?: number,
 ): Grid {
-  const { outcome, check, page, sort } = query;
+  const { outcome, failures, page, sort } = query;
   const scope = scopeOf(data, query);
   const targets = scope.target === undefined ? data.once(targetOrder) : [scope.target];
-  const failing = check === undefined ? undefined : new Set(failuresIn(data, query).map(({ test }) => test));
+  const failing = failures && new Set(failures.map(({ test }) => test));
   const rows = scope.tests
     .map((test) => {
       const cells = data.cellsOfTest(test).filter(({ target }) => target === (scope.target ?? target));

@@ -4,7 +4,8 @@ import { z } from 'zod';
 import type { Store } from '../store/store.ts';
 import { auditView } from './audit.ts';
 import { changesSinceLast, comparisonView } from './comparison.ts';
-import { failingChecks, filterSchema } from './filter.ts';
+import { failingChecks, filterSchema, resolved } from './filter.ts';
+import { Foresight } from './foresight.ts';
 import { grid } from './grid.ts';
 import { overview } from './overview.ts';
 import { RunCache, type RunData } from './run-cache.ts';
@@ -31,18 +32,28 @@ const sidesSchema = z.object({ a: z.string(), b: z.string(), targetA: text, targ
 export function viewRoutes(store: Store): Hono {
   const cache = new RunCache(store);
   const [runs, trends] = [new RunList(cache), new Trends(cache)];
+  const foresight = new Foresight(cache);
   const query = (c: Context): z.output<typeof querySchema> => parseInput(querySchema, c.req.query(), 'the address');
   const data = (c: Context): RunData => cache.of(c.req.param('run') as string);
   return new Hono()
     .basePath('/api/view')
-    .get('/runs', (c) => c.json(runs.view(query(c))))
-    .get('/runs/:run', (c) => c.json(runFacts(data(c))))
+    .use((_, next) => foresight.serving(next))
+    .get('/runs', (c) => {
+      const list = runs.view(query(c));
+      if (list.items[0]) foresight.expect(list.items[0]);
+      return c.json(list);
+    })
+    .get('/runs/:run', (c) => {
+      const facts = runFacts(data(c));
+      foresight.expect(facts);
+      return c.json(facts);
+    })
     .get('/runs/:run/overview', (c) => c.json(overview(data(c))))
     .get('/runs/:run/changes', (c) => c.json(changesSinceLast(cache, data(c))))
-    .get('/runs/:run/grid', (c) => c.json(grid(data(c), query(c))))
-    .get('/runs/:run/failing-checks', (c) => c.json(failingChecks(data(c), query(c))))
+    .get('/runs/:run/grid', async (c) => c.json(grid(data(c), await resolved(data(c), query(c)))))
+    .get('/runs/:run/failing-checks', async (c) => c.json(await failingChecks(data(c), query(c))))
     .get('/runs/:run/test', (c) => c.json(testView(data(c), query(c))))
-    .get('/runs/:run/trials', (c) => c.json(trialList(data(c), query(c))))
+    .get('/runs/:run/trials', async (c) => c.json(trialList(data(c), await resolved(data(c), query(c)))))
     .get('/runs/:run/audit', async (c) => c.json(await auditView(data(c), query(c))))
     .get('/compare', async (c) =>
       c.json(await comparisonView(cache, parseInput(sidesSchema, c.req.query(), 'the address'))),

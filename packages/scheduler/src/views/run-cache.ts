@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { MAX, unknownName } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { type Graded, nameOf } from '../analysis/sample.ts';
@@ -5,12 +6,14 @@ import { groupBy } from '../results/tally.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { verdictsOf } from '../store/verdicts.ts';
+import { type Verdict, type VerdictKind, verdictsOf } from '../store/verdicts.ts';
 
 export type Counts = Record<'total' | 'passed' | 'failed' | 'errors' | 'cancelled' | 'pending', number>;
 
 type Reading = Counts & { costUsd: number | null };
 
+/** Some tens of milliseconds' worth. */
+const TRIALS_PER_PIECE = 2000;
 const READING = `
   SELECT count(*) AS total, total(passed = 1) AS passed, total(passed = 0) AS failed, total(status = 'error') AS errors,
     total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
@@ -71,13 +74,23 @@ export class RunData {
     return positionIn(this.targetNames, name, 'target');
   }
 
+  /** Other requests get their turn between the pieces. */
+  async *verdictPieces(kind: VerdictKind, target?: number): AsyncGenerator<Verdict[]> {
+    for (let first = 1; first <= this.reading.total; first += TRIALS_PER_PIECE) {
+      yield [...verdictsOf(this.store, this.id, kind, { target, numbers: [first, first + TRIALS_PER_PIECE - 1] })];
+      await setImmediate();
+    }
+  }
+
   /** The settled trials, as comparisons and audits need them. */
-  *graded(only?: { target: number }): Generator<Graded> {
+  async *graded(only?: number): AsyncGenerator<Graded> {
     const { tests, targets } = this.run;
-    for (const { id, test, target, score, checks, limits } of verdictsOf(this.store, this.id, 'settled', only)) {
-      const { name, definition } = tests[test] as Run['tests'][number];
-      const { agent, model } = targets[target] as Run['targets'][number];
-      yield { trial: id, test: name, agent, model, score, checks, definition, limits };
+    for await (const piece of this.verdictPieces('settled', only)) {
+      for (const { id, test, target, score, checks, limits } of piece) {
+        const { name, definition } = tests[test] as Run['tests'][number];
+        const { agent, model } = targets[target] as Run['targets'][number];
+        yield { trial: id, test: name, agent, model, score, checks, definition, limits };
+      }
     }
   }
 }

@@ -2,7 +2,7 @@ import { oneLine, plural } from '@evalfarm/shared';
 import { nameOf } from '../analysis/sample.ts';
 import { type TrialRecord, trialRecord } from '../results/trial-record.ts';
 import { findTrial } from '../store/trials.ts';
-import { type Filter, failuresIn, scopeOf } from './filter.ts';
+import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunData } from './run-cache.ts';
 
@@ -43,11 +43,11 @@ export function trialLine(record: TrialRecord, check?: string): TrialLine {
   return { trial, test, target, repeat, outcome, score, durationMs, trouble };
 }
 
-export function trialList(data: RunData, query: Filter & { page: number }): Page<TrialLine> {
+export function trialList(data: RunData, query: ResolvedFilter & { page: number }): Page<TrialLine> {
   const { store, run } = data;
-  const { outcome = null, check, page } = query;
+  const { outcome = null, failures, page } = query;
   const { tests, target = null } = scopeOf(data, query);
-  const numbers = check === undefined ? null : JSON.stringify(failuresIn(data, query).map(({ number }) => number));
+  const numbers = failures ? JSON.stringify(failures.map(({ number }) => number)) : null;
   const values = { run: run.id, tests: JSON.stringify(tests), target, outcome, numbers };
   const total = store.sql<number>(`SELECT count(*) FROM (${MATCHING})`).pluck().get(values) as number;
   return readPage(total, page, PAGE_SIZE, (start) =>
@@ -55,6 +55,6 @@ export function trialList(data: RunData, query: Filter & { page: number }): Page
       .sql<string>(`${MATCHING} ORDER BY number LIMIT ${PAGE_SIZE} OFFSET :start`)
       .pluck()
       .all({ ...values, start })
-      .map((id) => trialLine(trialRecord(run, findTrial(store, id)), check)),
+      .map((id) => trialLine(trialRecord(run, findTrial(store, id)), failures?.[0]?.check)),
   );
 }

@@ -56,6 +56,15 @@ test('the list finds a suite as it is spelled, and shows a late change to a fini
   expect((await view('runs')).items).toMatchObject([{ costUsd: 2 }]);
 });
 
+test('a run is read whole across its pieces', async () => {
+  const { addRun, settle, view } = viewed();
+  const run = addRun('a', 4001);
+  const checks = [{ name: 'c', weight: 1, score: 0, reason: null }];
+  for (const number of [1, 2000, 2001, 4001]) settle(`${run}.${number}`, { ...scored(0), checks });
+  expect(await view(`runs/${run}/failing-checks`)).toEqual([{ name: 'c', trials: 4 }]);
+  expect((await view(`runs/${run}/audit`)).findings.items).toMatchObject([{ kind: 'always-fails', trials: 4 }]);
+});
+
 test("a test's cap on cost is among its limits", () => {
   expect(formatLimits({ ...DEFAULT_LIMITS, maxCostUsd: 0.5 })).toContain('$0.50');
 });

@@ -3,11 +3,17 @@ import { defineConfig } from 'vitest/config';
 // They only catch a hang. No test asserts a speed.
 const TIMEOUTS = { testTimeout: 900_000, hookTimeout: 900_000 };
 
+const filesOf = (names: string): string[] => [`tests/{${names}}.test.ts`];
+const FAULTS = filesOf('fleet-*,compose,durability,limits,providers');
+const SUITES = filesOf('suites,formats,harbor,validate,agents');
+
 export default defineConfig({
   test: {
     projects: [
       { test: { name: 'unit', include: ['packages/*/src/**/*.test.ts'], testTimeout: 60_000 } },
-      { test: { name: 'farm', include: ['tests/*.test.ts'], ...TIMEOUTS } },
+      { test: { name: 'farm', include: ['tests/*.test.ts'], exclude: [...FAULTS, ...SUITES], ...TIMEOUTS } },
+      { test: { name: 'faults', include: FAULTS, ...TIMEOUTS } },
+      { test: { name: 'suites', include: SUITES, ...TIMEOUTS } },
       { test: { name: 'install', include: ['tests/install/*.test.ts'], ...TIMEOUTS } },
     ],
     maxWorkers: 2,

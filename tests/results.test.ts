@@ -100,8 +100,8 @@ test('a trend follows a target in the order of time, and tells flaky from regres
   const [{ runs, tests }] = (await project.json('report --trend')).targets;
   expect(runs.map(({ run }) => run)).toEqual(['first', 'second', 'third', 'fourth']);
   expect(tests).toEqual([
-    { test: 't1', verdict: 'regressed', since: 'third', before: 1, after: 0 },
-    { test: 't2', verdict: 'flaky', since: null, before: null, after: 0.75 },
+    { test: 't1', latest: 'fourth', verdict: 'regressed', since: 'third', before: 1, after: 0 },
+    { test: 't2', latest: 'fourth', verdict: 'flaky', since: null, before: null, after: 0.75 },
   ]);
   expect((await project.cli('report --trend')).stdout).toMatch(/regressed +t1 +from 1.00 to 0.00, since third/);
   expect((await project.json('report second --trend')).targets[0].tests).toMatchObject([{ test: 't2' }]);

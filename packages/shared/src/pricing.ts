@@ -4,8 +4,13 @@ import type { Usage } from './trace.ts';
 /** USD for a call to the model of that name, or null when nobody knows its price. */
 export type Pricer = (name: string, usage: Usage) => number | null;
 
+/** The table is large, so it is loaded only where it is needed. */
+export function loadPrices(): Promise<typeof import('@pydantic/genai-prices')> {
+  return import('@pydantic/genai-prices');
+}
+
 export async function pricerFor({ id, prices }: ModelSpec): Promise<Pricer> {
-  const { calcPrice } = await import('@pydantic/genai-prices');
+  const { calcPrice } = await loadPrices();
   const providerId = splitModel(id).provider;
   return (name, usage) => {
     const override = Object.hasOwn(prices, name) && prices[name];

@@ -6,6 +6,7 @@ import {
   durationMs,
   type Logger,
   loadConfig,
+  loadPrices,
   messageOf,
   parseInput,
 } from '@evalfarm/shared';
@@ -43,7 +44,7 @@ export default async function work({
   const host = await WorkerHost.open(createLogger('info'));
   const { log } = host;
   try {
-    await host.prepare();
+    await Promise.all([host.prepare(), loadPrices()]);
     const worker = await FarmWorker.join({ farm: { url, prefix }, host, config, env: process.env, slots, lockMs });
     const left = untilToldToLeave(worker, log);
     try {

@@ -4,12 +4,15 @@ import { type Logger, messageOf, type RedisKeys } from '@evalfarm/shared';
 import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { JobLock } from './job-lock.ts';
+import { Ramp } from './ramp.ts';
 
 /** What a job has while it runs. */
 export interface Slot {
   /** Nobody wants the result any more. */
   signal: AbortSignal;
   claim: JobLock['claim'];
+  /** The agent is at work, so the worker may start another. */
+  started(): void;
   /** Lends the slot to other queues while the job waits for its model. */
   idleDuring(waiting: Promise<void>): Promise<void>;
   /** Waits for the worker's other jobs to end, and keeps new ones out except while it waits for its model. */
@@ -50,12 +53,14 @@ export class Dispatcher {
   private readonly sources = new Map<string, Worker>();
   /** Not by job id: after a long outage one worker can hold the same job twice. */
   private readonly running = new Set<Running>();
+  private readonly ramp: Ramp;
   private readonly loop: Promise<void>;
   private followedAt = 0;
   private isTaking = true;
   private wake = (): void => {};
 
   constructor(private readonly options: DispatchOptions) {
+    this.ramp = new Ramp(options.slots, () => this.wake());
     this.loop = this.dispatch();
   }
 
@@ -95,7 +100,7 @@ export class Dispatcher {
     const { slots } = this.options;
     const working = [...this.running].filter(({ waits }) => waits === 0);
     const isFull = working.length >= slots || this.running.size >= MAX_JOBS_PER_SLOT * slots;
-    return this.isTaking && !isFull && !working.some(({ isAlone }) => isAlone);
+    return this.isTaking && !isFull && this.ramp.hasRoom && !working.some(({ isAlone }) => isAlone);
   }
 
   /**
@@ -158,7 +163,8 @@ export class Dispatcher {
     const { redis, lockMs, log, process } = this.options;
     using lock = new JobLock(redis, source, job, token, lockMs, () => running.abort.abort());
     try {
-      if (!running.abort.signal.aborted) await process(job, this.slotOf(running, lock));
+      using start = this.ramp.begin();
+      if (!running.abort.signal.aborted) await process(job, this.slotOf(running, lock, start.started));
       if (!job.finishedOn) await lock.handBack();
     } catch (error) {
       // The lock has run out, or will, and the trial goes to the next worker.
@@ -169,9 +175,10 @@ export class Dispatcher {
     }
   }
 
-  private slotOf(running: Running, lock: JobLock): Slot {
+  private slotOf(running: Running, lock: JobLock, started: () => void): Slot {
     const { abort } = running;
     return {
+      started,
       claim: lock.claim,
       signal: abort.signal,
       complete: (result) => lock.complete(result),

@@ -17,6 +17,7 @@ const MIN_SILENCE_MS = 60_000;
 export interface GatewayOptions extends Rules {
   maxCostUsd: number | undefined;
   onNote(note: string): void;
+  onRequest(): void;
 }
 
 /** One trial's door to its model. It adds the key, counts turns, and records every call. */
@@ -33,6 +34,7 @@ export class Gateway {
     this.server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
       const { act } = this;
       if (!act) return reject(response, new Rejection(400, 'the model can be called only while the agent is at work'));
+      options.onRequest();
       const call = this.serve(act, request, response).finally(() => act.serving.delete(call));
       act.serving.add(call);
     });

@@ -15,9 +15,29 @@ export interface CheckThread {
   reusable: boolean;
 }
 
+function newThread(): CheckThread {
+  const options = {
+    env: {},
+    execArgv: [],
+    stdout: true,
+    stderr: true,
+    resourceLimits: { maxOldGenerationSizeMb: 1024 },
+  };
+  const worker = new Worker(bundlePath('check-thread.js'), options);
+  const thread = { worker, loadedChars: 0, reusable: true };
+  const retire = (): void => {
+    thread.reusable = false;
+  };
+  worker.on('error', retire).on('exit', retire);
+  worker.stdout.resume();
+  worker.stderr.resume();
+  return thread;
+}
+
 /** Threads for check functions. Each serves one grading at a time, so a check that hangs harms no other trial. */
 export class CheckThreads {
-  private readonly idle: CheckThread[] = [];
+  /** One is started ahead, so that the first grading does not wait for it. */
+  private readonly idle: CheckThread[] = [newThread()];
   private readonly limit = pLimit(MAX_THREADS);
 
   use<T>(codeChars: number, work: (thread: CheckThread) => Promise<T>): Promise<T> {
@@ -40,21 +60,6 @@ export class CheckThreads {
 
   private take(): CheckThread {
     for (let thread = this.idle.pop(); thread; thread = this.idle.pop()) if (thread.reusable) return thread;
-    const options = {
-      env: {},
-      execArgv: [],
-      stdout: true,
-      stderr: true,
-      resourceLimits: { maxOldGenerationSizeMb: 1024 },
-    };
-    const worker = new Worker(bundlePath('check-thread.js'), options);
-    const thread = { worker, loadedChars: 0, reusable: true };
-    const retire = (): void => {
-      thread.reusable = false;
-    };
-    worker.on('error', retire).on('exit', retire);
-    worker.stdout.resume();
-    worker.stderr.resume();
-    return thread;
+    return newThread();
   }
 }

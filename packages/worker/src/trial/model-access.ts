@@ -26,14 +26,23 @@ export interface ModelNeeds extends UpstreamServices {
   limits: Limits;
   onSpend(usage: Usage, costUsd: number | null): void;
   onNote(note: string): void;
+  onRequest(): void;
 }
 
 /** Puts together one attempt's way to its model. */
 export async function accessModel(needs: ModelNeeds): Promise<ModelAccess> {
-  const { route, model, agent, test, limits, onSpend, onNote } = needs;
+  const { route, model, agent, test, limits, onSpend, onNote, onRequest } = needs;
   const recorder = new Recorder(await pricerFor(model), onSpend);
   const upstream = new Upstream(route, needs);
   const renamesModel = agent.kind === 'command' && agent.renamesModel === true;
-  const options = { route, model, renamesModel, hostedTools: test.hostedTools, maxCostUsd: limits.maxCostUsd, onNote };
+  const options = {
+    route,
+    model,
+    renamesModel,
+    hostedTools: test.hostedTools,
+    maxCostUsd: limits.maxCostUsd,
+    onNote,
+    onRequest,
+  };
   return { route, recorder, upstream, gateway: new Gateway(upstream, recorder, options) };
 }

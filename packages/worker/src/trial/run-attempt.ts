@@ -42,7 +42,7 @@ const MAX_NOTES = 100;
 export async function runAttempt(
   job: TrialJob,
   services: AttemptServices,
-  { signal, idleDuring }: Slot,
+  { signal, started, idleDuring }: Slot,
   gate: RunGate,
 ): Promise<Parcel> {
   const ids = { trial: job.trial, attempt: randomUUID(), worker: services.workerId };
@@ -81,8 +81,9 @@ export async function runAttempt(
         idleDuring,
         onSpend,
         onNote,
+        onRequest: started,
       });
-    }
+    } else started();
     const attempt = { ...services, job, test, limits, blobs, model, evidence, signal };
     stored = job.source && (await storedTrace(job.source, blobs));
     outcome = await (job.source && stored ? regrade(attempt, job.source, stored) : runTrial(attempt));

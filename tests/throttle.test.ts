@@ -36,7 +36,7 @@ test("one worker's call uses up a provider's rpm for another's, whatever the mod
   const [one, other] = twoWorkers({ provider: { rpm: 0.1 }, names: ['p/m', 'p/n'] });
   expect(await firstWait(one)).toBeUndefined();
   expect(await firstWait(other)).toEqual({
-    ms: expect.closeTo(618_000, -5),
+    ms: expect.closeTo(624_000, -5),
     reason: 'the limit of 0.1 requests a minute to p',
   });
 });

@@ -6,7 +6,7 @@ import reserveScript from './reserve.lua?raw';
 
 export const LEASE_MS = 30_000;
 /** Calls arrive a little earlier or later than they were spaced, so we stay just under a limit. */
-const MS_PER_MINUTE_WITH_MARGIN = 61_800;
+const MS_PER_MINUTE_WITH_MARGIN = 62_400;
 
 /** A provider or a model, with the limits that all workers share for it. */
 export class Scope {

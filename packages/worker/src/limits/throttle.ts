@@ -50,13 +50,14 @@ export class Throttle {
     };
     for (let tries = 1; ; tries++) {
       const isProbe = await this.untilOpen(wait);
-      const { release, hasWaited, turnAt } = await this.reserve(requestBytes, wait);
+      const { release, forfeit, hasWaited, turnAt } = await this.reserve(requestBytes, wait);
       // A 429 or a pause may have come meanwhile.
       const mayGo = isProbe || !hasWaited || (await this.obstacles()).isOpen;
       // A busy worker wakes late, and its call would crowd the next ones. Another turn costs less than a 429.
       const isLate = turnAt && !isProbe && tries <= LATE_TRIES && performance.now() - turnAt > LATE_MS;
       if (mayGo && !isLate) return { isProbe, release };
-      release();
+      if (isLate) forfeit();
+      else release();
     }
   }
 
@@ -122,32 +123,39 @@ export class Throttle {
   private async reserve(
     requestBytes: number,
     wait: Wait,
-  ): Promise<{ release: Permit['release']; hasWaited: boolean; turnAt: number | undefined }> {
+  ): Promise<{ release: Permit['release']; forfeit(): void; hasWaited: boolean; turnAt: number | undefined }> {
     const id = randomUUID();
     const estimate = this.tokens.of(requestBytes);
     const held: Scope[] = [];
     const each = (work: (scope: Scope) => Promise<void>): void => void Promise.all(held.map(work)).catch(() => {});
     const renewal = setInterval(() => each((scope) => scope.renew(id)), LEASE_MS / 3);
-    const release = (tokens = 0): void => {
+    const settle = (extraTokens: number): void => {
       clearInterval(renewal);
-      if (tokens > 0) this.tokens.learn(requestBytes, tokens);
-      each((scope) => scope.release(id, tokens - estimate));
+      each((scope) => scope.release(id, extraTokens));
     };
+    const release = (tokens = 0): void => {
+      if (tokens > 0) this.tokens.learn(requestBytes, tokens);
+      settle(tokens - estimate);
+    };
+    // The turn has passed. Spending its tokens later would crowd the calls then.
+    const forfeit = (): void => settle(0);
 
     let hasWaited = false;
     let turnAt: number | undefined;
     try {
       for (const scope of this.scopes) {
+        let isPaced = false;
         while (!held.includes(scope)) {
           const askedAt = performance.now();
           const { granted, waitMs, reason } = await scope.reserve(id, estimate);
           if (granted) held.push(scope);
-          if (waitMs > 0) turnAt = granted ? askedAt + waitMs : undefined;
+          isPaced ||= waitMs > 0;
+          if (isPaced) turnAt = askedAt + waitMs;
           if (waitMs > 0) await wait(waitMs, reason);
           hasWaited ||= waitMs > 0;
         }
       }
-      return { release, hasWaited, turnAt };
+      return { release, forfeit, hasWaited, turnAt };
     } catch (error) {
       release();
       throw error;

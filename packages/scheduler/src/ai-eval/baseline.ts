@@ -34,8 +34,10 @@ function casesOf(checks: CheckResult[], group: string): Case[] {
 /** Whether the project imports or declares a package that is none of its own modules. */
 function isDependency(name: string, { project, harness: { language } }: Task): boolean {
   const word = name.replace(/[.]/g, '\\.');
-  const isOwn = (below: string): boolean =>
-    language === python && [...project.files.keys()].some((path) => new RegExp(`${below}${word}(\\.py$|/)`).test(path));
+  const isOwn = (below: string): boolean => {
+    const module = new RegExp(`${below}${word}(\\.py$|/)`);
+    return language === python && [...project.files.keys()].some((path) => module.test(path));
+  };
   const imported = new RegExp(
     `^[ \\t]*(import|from) ${word}\\b|(from |import |require\\(|import\\()['"]${word}['"/]`,
     'm',

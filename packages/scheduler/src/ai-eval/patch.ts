@@ -1,6 +1,5 @@
 import { type FileEntry, type FileSet, LEFT_OUT_OF_SNAPSHOT, unpackFiles } from '@evalfarm/shared';
 import type { Results } from '../results/results.ts';
-import { groupBy } from '../results/tally.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
 import { changesBetween, type FileChange, isByProduct, textOf } from '../workspace/changes.ts';
 import { hunksOf } from '../workspace/hunks.ts';
@@ -82,9 +81,9 @@ export function patchBetween(
     if (!isPlainPath(path) || isByProduct(path) || !belongs(path) || isRestored(path)) return false;
     return after ? !('linkTo' in after) || staysInside(path, after.linkTo) : !isPartial;
   };
-  const { kept: changes = [], dropped = [] } = Object.fromEntries(
-    groupBy(changesBetween(starting, workspace), (change) => [isKept(change) ? 'kept' : 'dropped']),
-  );
+  const all = changesBetween(starting, workspace);
+  const changes = all.filter(isKept);
+  const dropped = all.filter((change) => !isKept(change));
   return {
     trial,
     changes,

@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 const TIMEOUTS = { testTimeout: 900_000, hookTimeout: 900_000 };
 
 const filesOf = (names: string): string[] => [`tests/{${names}}.test.ts`];
-const FAULTS = filesOf('fleet-*,compose,durability,limits,providers');
+const FAULTS = filesOf('fleet-*,compose,durability,limits,providers,spares');
 const SUITES = filesOf('suites,formats,harbor,validate,agents');
 
 export default defineConfig({

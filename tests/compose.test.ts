@@ -4,7 +4,7 @@ import { productPath } from '@evalfarm/shared';
 import { expect, onTestFinished, test } from 'vitest';
 import { defaultImage, run } from './rig/engine.ts';
 import { freePort } from './rig/process.ts';
-import { containersOf, docker, Project, redisImage, runIdIn, until } from './support/project.ts';
+import { agentsOf, containersOf, docker, Project, redisImage, runIdIn, until } from './support/project.ts';
 
 const [COMPOSE, ...WORDS] =
   spawnSync('docker', ['compose', 'version']).status === 0 ? ['docker', 'compose'] : ['docker-compose'];
@@ -43,7 +43,7 @@ test('the compose stack with three workers finishes a sweep, while one of them i
   const project = new Project().suite({ name: 't', prompt: 'p', solutions, checks });
   Object.assign(project.env, { EVALFARM_SERVER: `http://${address}`, EVALFARM_TOKEN: env.EVALFARM_TOKEN });
   const { done, output, child } = project.start('run s -a reference -n 9');
-  const agents = () => containersOf(runIdIn(output.stderr), 'label=evalfarm.role=agent', 'status=running');
+  const agents = () => agentsOf(runIdIn(output.stderr), 'status=running');
   await until(() => agents().length === 6);
   docker('kill', (await compose('ps -q worker')).split('\n')[0]);
   await until(() => agents().length === 4);

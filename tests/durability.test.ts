@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { containersOf, descendants, gate, isAlive, Project, runIdIn, until } from './support/project.ts';
+import { agentsOf, containersOf, descendants, gate, isAlive, Project, runIdIn, until } from './support/project.ts';
 
 const PRICE_OF_A_CALL = (100 * 1 + 20 * 10) / 1e6;
 
@@ -51,7 +51,7 @@ async function expectEachCountedOnce(project) {
 test('kill -9 halfway leaves nothing behind, and resume runs only what was not committed', async () => {
   const { project, rest, child, run, family, temporary } = await halfway();
   expect(family.map(({ command }) => command).join()).toMatch(/local-farm.*(redis|valkey)-server/s);
-  expect(containersOf(run, 'status=running')).toHaveLength(3);
+  expect(agentsOf(run, 'status=running')).toHaveLength(3);
 
   child.kill('SIGKILL');
   await until(() => !family.some(({ pid }) => isAlive(pid)));

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runChaos } from './rig/chaos.ts';
-import { defaultImage, OwnEngine } from './rig/engine.ts';
+import { containers, defaultImage, OwnEngine } from './rig/engine.ts';
 import { asRoot } from './rig/process.ts';
 import { pick, rigFor } from './support/fleet.ts';
 import { commands, containersOf, gate, obeysPrompt, Project, until } from './support/project.ts';
@@ -34,7 +34,7 @@ test('a worker with an engine of its own needs neither the store nor the suites'
 
   const run = await rig.submit('s -m o/m -n 2');
   await until(() => project.requests.length === 2);
-  expect((await engine.docker('ps', '-q', '--filter', `label=evalfarm.run=${run}`)).split('\n')).toHaveLength(2);
+  expect(await containers([`label=evalfarm.run=${run}`, 'label=evalfarm.role=agent'], engine.host)).toHaveLength(2);
   expect(containersOf(run)).toEqual([]);
   go.open();
   expect(pick(await rig.trials(), 'score', 'worker')).toEqual(Array(2).fill([1, worker.id]));

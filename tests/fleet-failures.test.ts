@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { asRoot } from './rig/process.ts';
 import { proxyEngine } from './support/engine-proxy.ts';
 import { answering, expire, locksIn, pick, rigFor } from './support/fleet.ts';
-import { commands, containersOf, docker, gate, obeysPrompt, Project, until } from './support/project.ts';
+import { agentsOf, commands, containersOf, docker, gate, obeysPrompt, Project, until } from './support/project.ts';
 
 const containersOfWorker = ({ id }) => docker('ps', '-aq', '--filter', `label=evalfarm.worker=${id}`);
 
@@ -19,12 +19,12 @@ test('kill -9 a worker: its trials rerun, and only its own containers are remove
   const locks = await locksIn(rig);
   const survivor = await rig.startWorker(['--slots', '3']);
   await until(() => callsFor('t3') === 1);
-  const survivors = containersOfWorker(survivor);
+  const survivors = agentsOf(run, `label=evalfarm.worker=${survivor.id}`);
 
   await victim.kill();
   await expire(rig, victim, locks);
   await until(() => project.requests.length === 5 && containersOfWorker(victim) === '');
-  expect(docker('inspect', '-f', '{{.State.Status}}', survivors)).toBe('running');
+  expect(docker('inspect', '-f', '{{.State.Status}}', ...survivors)).toBe('running');
   rest.open();
   expect(pick(await rig.trials(), 'score', 'attempts', 'worker')).toEqual([
     [1, 2, survivor.id],

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { DEFAULT_LIMITS } from '@evalfarm/shared';
 import { describe, expect, test } from 'vitest';
+import { freePort } from './rig/process.ts';
 import { answering, pick, rigFor } from './support/fleet.ts';
 import { containersOf, Project, runIdIn, until } from './support/project.ts';
 
@@ -14,7 +15,8 @@ test('a detached run is watched, cancelled across the fleet, resumed and read th
   const rig = await rigFor(project);
   await rig.startScheduler(['--store', 'theirs']);
   const env = { EVALFARM_SERVER: rig.server, MOCK_KEY: '' };
-  const workers = await Promise.all([1, 2].map(() => rig.startWorker(['--slots', '1'])));
+  const ports = [await freePort(), await freePort()];
+  const workers = await Promise.all(ports.map((port) => rig.startWorker(['--slots', '1', '--listen', String(port)])));
   await until(async () => (await rig.status()).workers.length === 2);
   expect((await project.cli('status', env)).stdout).toMatch(/^There are no runs yet\.\n\nworker +state/);
 
@@ -45,6 +47,9 @@ test('a detached run is watched, cancelled across the fleet, resumed and read th
     stdout: expect.stringContaining('3 trials cancelled'),
   });
   expect(callsFor('t4')).toBe(0);
+  const metrics = async () => (await fetch(`http://127.0.0.1:${ports[0]}/metrics`)).text();
+  await until(async () => (await metrics()).includes('attempts_total{status="cut-off"} 1'));
+  expect(await metrics()).toContain('attempts_total{status="error"} 0');
 
   rest.open();
   expect(await project.json(`resume ${run}`, env)).toMatchObject({ passed: 4, cancelled: 0 });

@@ -7,7 +7,7 @@ import { freePort } from './rig/process.ts';
 import { PASSWORD } from './rig/rig.ts';
 import { proxyEngine } from './support/engine-proxy.ts';
 import { answering, expire, pick, rigFor } from './support/fleet.ts';
-import { containersOf, KEY, Project, until } from './support/project.ts';
+import { agentsOf, KEY, Project, until } from './support/project.ts';
 
 test('SIGTERM drains a worker, and a second signal hands its trials back', async () => {
   const { project, rest, callsFor } = await answering(['t1', 't2', 't3'], ['t1', 't2']);
@@ -23,7 +23,7 @@ test('SIGTERM drains a worker, and a second signal hands its trials back', async
   for (const worker of [patient, hasty]) worker.signal('SIGTERM');
   await until(async () => (await rig.status()).workers.every(({ state }) => state === 'draining'));
   expect(await hasty.kill('SIGTERM')).toBe(0);
-  await until(() => containersOf(run).length === 1);
+  await until(() => agentsOf(run).length === 1);
   rest.open();
   expect(await patient.exited).toBe(0);
   await until(async () => (await rig.status()).waits.some(({ reason }) => reason.includes('None has joined')));

@@ -125,6 +125,8 @@ test('compare pairs two runs or two targets by test, and says what is not the sa
   expect((await project.cli('compare old.jsonl new')).stdout).toMatch(
     /-0.55 \(95% interval -0.82 to -0.10, p = 0.016\)\n +a is better.*t1: works +2\/2 +0\/2 +new.1\n.*t1: its checks/s,
   );
+  // A folder of the same name does not hide the target.
+  project.write({ 'other/agent.py': '' });
   expect((await project.json('compare lab/m:8b other')).pairs).toMatchObject([
     { b: { model: 'other' }, better: null, changed: [] },
   ]);

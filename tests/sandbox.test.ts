@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { proxyEngine } from './support/engine-proxy.ts';
 import {
+  agentsOf,
   commands,
   containersOf,
   descendants,
@@ -53,7 +54,7 @@ describe("the agent's container", () => {
     });
     await project.provider((request) => {
       if (request.toolResults === 0)
-        [inspected] = JSON.parse(docker('inspect', ...containersOf(runIdIn(running.output.stderr))));
+        [inspected] = JSON.parse(docker('inspect', ...agentsOf(runIdIn(running.output.stderr))));
       return obeysPrompt(request);
     });
     const running = project.start('run s -m o/m');
@@ -180,6 +181,10 @@ describe('an agent that misbehaves', () => {
       }),
       doing('kill-all', 'kill -9 -1; kill -9 $$'),
       doing('kill-all-as-root', 'kill -9 -1; sleep 1000', { user: 'root' }),
+      doing('hard-link', 'ln work.txt a; ln work.txt z; kill -9 -1; sleep 1000', {
+        user: 'root',
+        checks: { copies: async ({ exec }) => (await exec('cat a work.txt z')).stdout === 'work\n'.repeat(3) },
+      }),
       doing('kill-all-in-place', 'kill -9 -1; sleep 1000', { user: 'root', grading: 'in-place' }),
       doing('freeze-relay', 'kill -STOP $PPID; sleep 1000', { user: 'root', limits: { timeout: '2s' } }),
       doing('delete-workspace', 'cd /; rm -rf /workspace; ln -s /etc /workspace', { user: 'root' }),
@@ -213,6 +218,7 @@ describe('an agent that misbehaves', () => {
     ['many-big-files', 'crash', 'disk limit of 20 MiB'],
     ['kill-all', 'crash', 'exited with 137'],
     ['kill-all-as-root', 'crash', 'killed or hung from inside'],
+    ['hard-link', 'crash', 'killed or hung from inside'],
     ['freeze-relay', 'timeout', 'killed or hung from inside'],
   ])('%s is graded once, with the cause named', (name, ended, cause) => {
     expect(trials[name]).toMatchObject({ status: 'scored', ended, score: 1, attempts: 1 });
@@ -294,7 +300,7 @@ describe('an engine that misbehaves', () => {
   });
 
   test('fails in grading: only the grading is retried', async () => {
-    const { project, trial } = await failingToCreate('grading', 2);
+    const { project, trial } = await failingToCreate('grading', 3);
     expect(trial).toMatchObject({ score: 1, attempts: 1 });
     expect(project.requests).toHaveLength(2);
   });
@@ -313,7 +319,7 @@ describe('an engine that misbehaves', () => {
     await project.provider((request) => killed.opened.then(() => obeysPrompt(request)));
     const { output, done } = project.start('run s -m o/m');
     await until(() => project.requests.length > 0);
-    docker(verb, ...containersOf(runIdIn(output.stderr)));
+    docker(verb, ...agentsOf(runIdIn(output.stderr)));
     killed.open();
     await done;
     expect(await project.trials()).toMatchObject([{ score: 1, attempts: 2 }]);

@@ -192,3 +192,7 @@ export function gate() {
   });
   return { opened, open };
 }
+
+export function agentsOf(run, ...filters) {
+  return containersOf(run, 'label=evalfarm.role=agent', ...filters);
+}

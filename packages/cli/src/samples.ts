@@ -1,5 +1,13 @@
 import { existsSync } from 'node:fs';
-import { type Results, readResults, type Sample, ServerDown, samplesOf, type TrialRecord } from '@evalfarm/scheduler';
+import {
+  NoResultsInFolder,
+  type Results,
+  readResults,
+  type Sample,
+  ServerDown,
+  samplesOf,
+  type TrialRecord,
+} from '@evalfarm/scheduler';
 import { UserError } from '@evalfarm/shared';
 
 async function* recordsIn(path: string): AsyncGenerator<TrialRecord> {
@@ -8,7 +16,12 @@ async function* recordsIn(path: string): AsyncGenerator<TrialRecord> {
 
 /** The targets of an exported file, or else of a run. A file needs no store, so that is opened only if it must be. */
 export async function samplesNamed(name: string, open: () => Disposable & { results: Results }): Promise<Sample[]> {
-  if (existsSync(name)) return samplesOf(recordsIn(name));
+  if (existsSync(name)) {
+    return samplesOf(recordsIn(name)).catch((error) => {
+      // An agent's files may well be in a folder of its name.
+      throw error instanceof NoResultsInFolder ? new NoSuchSample(error.message) : error;
+    });
+  }
   try {
     using place = open();
     return await samplesOf(place.results.trials((await place.results.run(name)).id));

@@ -44,7 +44,7 @@ export class Sweep {
 
   /** Throws if the farm is another's, or has no room for a run's blobs. */
   async claim(store: Store, blobBytes: number): Promise<Scheduler> {
-    if (!this.farm) this.farmLock = store.lockFarm();
+    if (!this.farm) this.farmLock = store.locks.holdFarm();
     const scheduler = await this.schedulerOf(store);
     scheduler.demandRoom(blobBytes);
     return scheduler;
@@ -57,7 +57,7 @@ export class Sweep {
     try {
       await this.claim(store, plan.blobs.bytes);
       const run = createRun(store, plan, budgetUsd);
-      const lock = store.lockRun(run.id);
+      const lock = store.locks.holdRun(run.id);
       const dispose = (): void => {
         lock[Symbol.dispose]();
         store[Symbol.dispose]();

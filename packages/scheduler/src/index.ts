@@ -6,7 +6,7 @@ export type { TargetTrend } from './analysis/trend.ts';
 export { exporterOf } from './export/index.ts';
 export { markdownText } from './export/markdown.ts';
 export { type ImportReport, importResults } from './import/import.ts';
-export { readResults } from './import/read.ts';
+export { NoResultsInFolder, readResults } from './import/read.ts';
 export { type Layout, type Plan, planRun } from './plan.ts';
 export type { Activity, RunObserver } from './queue/run-driver.ts';
 export { Scheduler } from './queue/scheduler.ts';

@@ -8,6 +8,7 @@ import {
   PUBLIC_HOSTS,
   parseHostRule,
   plural,
+  someOf,
   type TestSpec,
   UserError,
   unknownName,
@@ -116,8 +117,7 @@ function leftOut({ agent, spec }: Target, tests: LoadedTest[]): string[] {
     const known = tests.flatMap((test) => test.spec.solutions.map(({ name }) => name));
     throw unknownName('solution', spec.name, known, 'A test lists its own under "solutions".');
   }
-  const examples = without.slice(0, 5).join(', ') + (without.length > 5 ? ', …' : '');
-  return [`${agent} leaves out ${plural(without.length, 'test')} without such a solution: ${examples}`];
+  return [`${agent} leaves out ${plural(without.length, 'test')} without such a solution: ${someOf(without, 5)}`];
 }
 
 function blobsOf({ code, image, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {

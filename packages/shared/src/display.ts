@@ -1,8 +1,11 @@
 // How text and figures are shown, the same in a terminal, an export and a page. It must run in a browser too.
+import type { WorkerInfo } from './fleet.ts';
 import type { Limits } from './limits.ts';
 import type { Outcome } from './result.ts';
 import { formatUsd, plural } from './text.ts';
 import type { Usage } from './trace.ts';
+
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 
 /** Spells out control characters, so that what an agent wrote cannot drive the terminal. */
 export function inert(text: string): string {
@@ -112,6 +115,23 @@ export function targetName({
   agentVersion?: string | null;
   model: string | null;
 }): string {
-  const name = agentVersion ? `${agent.replace(/@.*/, '')}@${agentVersion}` : agent;
+  const name = agentVersion ? `${unpinned(agent)}@${agentVersion}` : agent;
   return inert(model === null ? name : `${name} ${model}`);
+}
+
+/** An agent's name without its `@version`. */
+export function unpinned(agent: string): string {
+  return agent.replace(/@.*/, '');
+}
+
+export function formatEta(ms: number | null): string {
+  return ms === null ? 'unknown' : formatDuration(ms);
+}
+
+export function formatCompact(count: number): string {
+  return COMPACT.format(count);
+}
+
+export function formatTrouble({ trouble, declines }: Pick<WorkerInfo, 'trouble' | 'declines'>): string {
+  return trouble ?? declines.map(({ model, reason }) => `not ${model ?? 'trials with no model'}: ${reason}`).join('; ');
 }

@@ -1,18 +1,11 @@
 import type { z } from 'zod';
+import { someOf } from './text.ts';
 
 /** Bad input or set-up. The message gives the place, the value and the fix, and is shown without a stack. */
 export class UserError extends Error {}
 
-export function messageOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  // Node reports a connection that failed on several addresses with an empty message.
-  return error.message || (error instanceof AggregateError ? messageOf(error.errors[0]) : error.name);
-}
-
 export function unknownName(what: string, name: string, known: Iterable<string>, fix = ''): UserError {
-  const names = [...new Set(known)];
-  const choices =
-    names.length > 30 ? `${names.slice(0, 30).join(', ')} and ${names.length - 30} more` : names.join(', ');
+  const choices = someOf([...new Set(known)], 30);
   return new UserError(`Unknown ${what} "${name}". Known: ${choices || 'none'}. ${fix}`.trim());
 }
 

@@ -6,8 +6,9 @@ import { createAdaptorServer } from '@hono/node-server';
 import { Hono, type HonoRequest, type MiddlewareHandler } from 'hono';
 import { auth } from 'hono/utils/basic-auth';
 import type { Registry } from 'prom-client';
-import { messageOf, UserError } from './errors.ts';
+import { UserError } from './errors.ts';
 import type { Logger } from './logger.ts';
+import { messageOf } from './text.ts';
 
 export interface Endpoint {
   hostname: string;

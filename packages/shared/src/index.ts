@@ -1,7 +1,6 @@
 export * from './adapter.ts';
 export * from './archive.ts';
 export { CASE_CHECKS } from './authoring/cases.ts';
-export { withoutMarks } from './authoring/driver.ts';
 export { NOT_LOADED, SKIPPED, UNSEEN_CASES } from './authoring/test-cases.ts';
 export type * from './authoring/types.ts';
 export * from './blob.ts';

@@ -17,6 +17,7 @@ export function parseHostRule(text: string): HostRule | undefined {
   if (family && rest.length === 0 && /^\d+$/.test(bits) && Number(bits) <= (family === 4 ? 32 : 128))
     return { host: lower };
   const [, host, port] = /^(\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:]+\])\.?(?::(\d{1,5}))?$/.exec(lower) ?? [];
+  if (port && (Number(port) < 1 || Number(port) > 65_535)) return undefined;
   return host ? { host: host.replace(/^\[|\]$/g, ''), port: port ? Number(port) : undefined } : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Redis } from 'ioredis';
-import { messageOf, UserError } from './errors.ts';
+import { UserError } from './errors.ts';
+import { messageOf } from './text.ts';
 
 export const DEFAULT_PREFIX = 'evalfarm';
 
@@ -62,7 +63,7 @@ export async function openRedis(url: string): Promise<Redis> {
   try {
     redis = connectRedis(url);
     await once(redis, 'ready', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
-    await memoryLimitOf(redis);
+    await memoryLimitBytes(redis);
     return redis;
   } catch (error) {
     redis?.disconnect();
@@ -73,7 +74,7 @@ export async function openRedis(url: string): Promise<Redis> {
 }
 
 /** In bytes, or Infinity. Refuses a Redis that evicts, which would drop trials without a word. */
-export async function memoryLimitOf(redis: Redis): Promise<number> {
+export async function memoryLimitBytes(redis: Redis): Promise<number> {
   // Hosted services forbid CONFIG, and allow INFO.
   const info = await redis.info('memory');
   const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? 'noeviction';

@@ -31,3 +31,17 @@ export function jsonLine(value: unknown): string {
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // Node reports a connection that failed on several addresses with an empty message.
+  return error.message || (error instanceof AggregateError ? messageOf(error.errors[0]) : error.name);
+}
+
+export function lastLine(text: string): string {
+  return text.trim().split('\n').at(-1) ?? '';
+}
+
+export function someOf(names: string[], shown = 3): string {
+  return names.slice(0, shown).join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
+}

@@ -1,5 +1,6 @@
 import { isPair, isSeq, parseDocument, visit } from 'yaml';
-import { messageOf, UserError } from './errors.ts';
+import { UserError } from './errors.ts';
+import { messageOf } from './text.ts';
 
 /** `isText` gets the keys that lead to a value, and says whether it is to stay as it was written. */
 export function parseYaml(text: string, place: string, isText?: (keys: string[]) => boolean): unknown {

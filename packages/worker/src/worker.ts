@@ -12,21 +12,20 @@ import {
   queueModel,
   RedisKeys,
   resolveModel,
-  type TrialJob,
   type WorkerInfo,
 } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 import { EnvHttpProxyAgent } from 'undici';
-import { Dispatcher, type Slot } from './fleet/dispatcher.ts';
-import { processJob } from './fleet/job.ts';
+import { Dispatcher } from './fleet/dispatcher.ts';
+import { type JobServices, processJob } from './fleet/job.ts';
 import { Presence } from './fleet/presence.ts';
-import { type Parcel, Transit } from './fleet/transit.ts';
+import { Transit } from './fleet/transit.ts';
 import { CheckThreads } from './grading/threads.ts';
 import { EngineHealth } from './health.ts';
 import type { WorkerHost } from './host.ts';
-import type { RunGate } from './limits/run-gate.ts';
 import { Throttle } from './limits/throttle.ts';
 import type { EngineFacts } from './sandbox/engine.ts';
+import { Spares } from './sandbox/spares.ts';
 import { blobSource } from './trial/blobs.ts';
 import { type AttemptServices, runAttempt } from './trial/run-attempt.ts';
 
@@ -81,13 +80,14 @@ export class FarmWorker {
       demandModel: this.services.routeOf,
     });
     const { presence, transit } = this;
-    const jobServices = {
+    const jobServices: JobServices = {
       ...shared,
       workerId: id,
       presence,
       transit,
       report: this.services.report,
-      attempt: this.attempt.bind(this),
+      attempt: (job, slot, gate) => (options.runAttempt ?? runAttempt)(job, this.services, slot, gate),
+      onEnded: ({ status }) => void this.attempts[status]++,
     };
     this.dispatcher = new Dispatcher({
       ...shared,
@@ -139,12 +139,6 @@ export class FarmWorker {
     return left;
   }
 
-  private async attempt(job: TrialJob, slot: Slot, gate: RunGate): Promise<Parcel> {
-    const parcel = await (this.options.runAttempt ?? runAttempt)(job, this.services, slot, gate);
-    this.attempts[parcel.result.outcome.status]++;
-    return parcel;
-  }
-
   private createServices(keys: RedisKeys): AttemptServices {
     const { redis } = this;
     const { host, config, env } = this.options;
@@ -155,6 +149,7 @@ export class FarmWorker {
       engine,
       images,
       log,
+      spares: new Spares(engine),
       health: new EngineHealth(host),
       threads: new CheckThreads(),
       // The agent's clock bounds a call, so the client sets no limit of its own.

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { loadSuites, planRun, resolveTargets, type TrialDetail, trialDetail } from '@evalfarm/scheduler';
-import { CONFIG_FILE, clip, loadConfig, productPath, protocolSchema, trialId } from '@evalfarm/shared';
+import { CONFIG_FILE, clip, loadConfig, productPath, protocolSchema, trialId, unpinned } from '@evalfarm/shared';
 import { startMockProvider } from '@evalfarm/worker/mock';
 import { Sweep } from '../sweep.ts';
 import { finishInTerminal } from '../terminal-sweep.ts';
@@ -81,7 +81,7 @@ function judge(trial: TrialDetail, sent: Sent | undefined): Finding {
     (garbled && `the model did not get the prompt ${JSON.stringify(garbled.prompt)} as it was written`) ||
     (!isDeepStrictEqual(recorded, sent) &&
       `the trace has ${JSON.stringify(recorded)}, but the mock provider sent ${JSON.stringify(sent)}`);
-  const name = `${agent.replace(/@.*/, '')}${agentVersion ? ` ${agentVersion}` : ''}: ${test}`;
+  const name = `${unpinned(agent)}${agentVersion ? ` ${agentVersion}` : ''}: ${test}`;
   const summary = `${trace.length} turns and ${recorded.inputTokens} + ${recorded.outputTokens} tokens, as the mock provider sent them`;
   return { name, ok: !detail, detail: detail || summary };
 }

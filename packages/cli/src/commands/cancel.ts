@@ -28,8 +28,8 @@ async function stopUndriven(
 ): Promise<void> {
   using store = Store.open(folder);
   // Whoever schedules for the store sees to its jobs.
-  if (store.isRunLocked(run) || store.isFarmLocked()) return;
-  using _lock = store.lockFarm();
+  if (store.locks.isRunHeld(run) || store.locks.isFarmHeld()) return;
+  using _lock = store.locks.holdFarm();
   await using scheduler = await Scheduler.open(store, { url, prefix }, tell);
   await scheduler.stop(run);
 }

@@ -51,7 +51,7 @@ export default async function regrade(id: string | undefined, options: Options):
     scheduler.demandRoom(planBlobBytes(store, inserted.run.id));
     return inserted;
   });
-  using _lock = store.lockRun(made.run.id);
+  using _lock = store.locks.holdRun(made.run.id);
   await finishInTerminal(sweep, store, made.run);
   return await printOutcome(results, made.run.id, options, changes(results, old, made, options));
 }

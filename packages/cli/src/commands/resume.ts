@@ -45,7 +45,7 @@ export default async function resume(id: string | undefined, options: Options): 
   const run = findRun(store, id);
   demandPatches(run, options);
   const gates = await Gates.of(run, options);
-  using _lock = store.lockRun(run.id);
+  using _lock = store.locks.holdRun(run.id);
   const unfinished = summarize(store, run).targets.flatMap(({ pending, cancelled, errors }, position) =>
     pending + cancelled > 0 || (retryErrors && errors > 0) ? (run.targets[position] ?? []) : [],
   );

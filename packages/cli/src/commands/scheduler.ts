@@ -22,7 +22,7 @@ export default async function serve({
   const redis = describeRedis(url);
   const log = createLogger('info');
   using store = Store.create(folder);
-  using _lock = store.lockFarm();
+  using _lock = store.locks.holdFarm();
   await using scheduler = await Scheduler.open(store, { url, prefix }, (message) => log.warn(message));
   const service = new Service(store, scheduler, log);
   const { metrics } = service;

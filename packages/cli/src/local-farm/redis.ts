@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, UserError } from '@evalfarm/shared';
+import { lastLine, messageOf, UserError } from '@evalfarm/shared';
 import { splice, startPlainSandbox, type WorkerHost } from '@evalfarm/worker';
 
 /** A Redis on a Unix socket in a private folder. It keeps nothing on disk, and dies with this process. */
@@ -59,7 +59,7 @@ async function onThisMachine(program: string, folder: string): Promise<PrivateRe
     stdio: ['pipe', 'pipe', 'ignore'],
     env: { PATH: process.env.PATH },
   });
-  const exited = text(shell.stdout).then((output) => output.trim().split('\n').at(-1) ?? '');
+  const exited = text(shell.stdout).then(lastLine);
   await untilUp(() => existsSync(socket), exited);
   return {
     socket,

@@ -1,7 +1,7 @@
 import type { Activity, Recorded, Run, RunObserver, RunStatus, RunSummary } from '@evalfarm/scheduler';
-import { formatDuration, formatScore, formatWait, inert, oneLine, targetName } from '@evalfarm/shared';
+import { formatDuration, formatEta, formatScore, formatWait, inert, oneLine, targetName } from '@evalfarm/shared';
 import { createLogUpdate } from 'log-update';
-import { formatEta, table, tell } from './text.ts';
+import { table, tell } from './text.ts';
 
 const BAR_WIDTH = 24;
 const REDRAW_MS = 200;

@@ -1,6 +1,6 @@
 import type { FarmView, RunStatus, Status } from '@evalfarm/scheduler';
-import { formatCost, formatWait, oneLine, targetName } from '@evalfarm/shared';
-import { formatEta, headed } from './text.ts';
+import { formatCost, formatEta, formatTrouble, formatWait, oneLine, targetName } from '@evalfarm/shared';
+import { headed } from './text.ts';
 
 export function renderStatus(status: Status): string {
   const head = status.run === null ? ['There are no runs yet.'] : runSections(status);
@@ -35,12 +35,12 @@ function farmSections({ workers, queues }: FarmView): string[] {
   const queueRows = queues
     .filter(({ waiting, running }) => waiting + running > 0)
     .map(({ model, waiting, running }) => [oneLine(model ?? '(no model)'), String(waiting), String(running)]);
-  const workerRows = workers.map(({ id, state, running, slots, trouble, declines }) => [
+  const workerRows = workers.map(({ id, state, running, slots, ...worker }) => [
     oneLine(id),
     state,
     String(running),
     String(slots),
-    oneLine(trouble ?? declines.map(({ model, reason }) => `not ${model ?? '(no model)'}: ${reason}`).join('; ')),
+    oneLine(formatTrouble(worker)),
   ]);
   return [
     queueRows.length > 0 ? headed(['queue', 'waiting', 'running'], queueRows) : '',

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { formatDuration, inert } from '@evalfarm/shared';
+import { inert } from '@evalfarm/shared';
 import stringWidth from 'string-width';
 
 export function indent(text: string, spaces: number): string {
@@ -21,10 +21,6 @@ export function table(rows: string[][]): string {
 
 export function headed(header: string[], rows: string[][]): string {
   return table([header.map((title) => paint('dim', title)), ...rows]);
-}
-
-export function formatEta(ms: number | null): string {
-  return ms === null ? 'unknown' : formatDuration(ms);
 }
 
 /** Prints a command's result on stdout, as JSON or as text. */

@@ -1,9 +1,10 @@
 import type { AuditView } from '@evalfarm/scheduler/views';
+import { someOf } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { runPath, testPage, useQuery } from '../address.ts';
 import { useView } from '../data.ts';
-import { formatCount, shortName, someOf } from '../format.ts';
+import { formatCount, shortName } from '../format.ts';
 import { Pager } from '../parts/pager.tsx';
 import { Quote } from '../parts/quote.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';

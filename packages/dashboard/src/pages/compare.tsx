@@ -1,10 +1,11 @@
 import type { ComparisonView, Page, PairView, RunFacts, RunLine } from '@evalfarm/scheduler/views';
 import { formatDifference, formatScore } from '@evalfarm/shared/display';
+import { someOf } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { pairPage, runPath, testPage, useQuery, withQuery } from '../address.ts';
 import { useView } from '../data.ts';
-import { formatCount, formatDate, shortName, someOf } from '../format.ts';
+import { formatCount, formatDate, shortName } from '../format.ts';
 import { Choice, plain, Search } from '../parts/filters.tsx';
 import { Difference, IntervalBar } from '../parts/marks.tsx';
 import { Pager } from '../parts/pager.tsx';

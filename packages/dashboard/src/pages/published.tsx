@@ -1,9 +1,11 @@
 import type { Published as View } from '@evalfarm/scheduler/views';
+import { unpinned } from '@evalfarm/shared/display';
+import { someOf } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useQuery, withQuery } from '../address.ts';
 import { useView } from '../data.ts';
-import { formatCount, someOf } from '../format.ts';
+import { formatCount } from '../format.ts';
 import { CostChart } from '../parts/cost-chart.tsx';
 import { Facts } from '../parts/facts.tsx';
 import { Heatmap } from '../parts/heatmap.tsx';
@@ -35,7 +37,7 @@ function ByTest({ grid: { targets, rows }, trials }: View): ReactNode {
 
 function Method({ run, board, limits, isImported, testsDigest, version, exported }: View): ReactNode {
   const agents = new Set(
-    board.rows.map(({ agent, agentVersion }) => (agentVersion ? `${agent.replace(/@.*/, '')} ${agentVersion}` : agent)),
+    board.rows.map(({ agent, agentVersion }) => (agentVersion ? `${unpinned(agent)} ${agentVersion}` : agent)),
   );
   const limitTexts = limits.map(({ text, tests }) =>
     limits.length > 1 ? `${text} (${formatCount(tests, 'test')})` : text,

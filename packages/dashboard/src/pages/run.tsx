@@ -1,9 +1,10 @@
 import type { RunFacts } from '@evalfarm/scheduler/views';
+import { someOf } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link, NavLink, Outlet, useOutletContext, useParams } from 'react-router';
 import { runPath } from '../address.ts';
 import { Revision, useView } from '../data.ts';
-import { formatCount, formatDate, someOf } from '../format.ts';
+import { formatCount, formatDate } from '../format.ts';
 import { Badge } from '../parts/marks.tsx';
 import { Loaded } from '../parts/states.tsx';
 

@@ -1,10 +1,11 @@
 import type { Page, RunLine } from '@evalfarm/scheduler/views';
 import { formatCost } from '@evalfarm/shared/display';
+import { someOf } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { runPath, useQuery, withQuery } from '../address.ts';
 import { useView } from '../data.ts';
-import { formatCount, formatDate, shortName, someOf } from '../format.ts';
+import { formatCount, formatDate, shortName } from '../format.ts';
 import { Search } from '../parts/filters.tsx';
 import { Badge, OutcomeBar } from '../parts/marks.tsx';
 import { Pager } from '../parts/pager.tsx';

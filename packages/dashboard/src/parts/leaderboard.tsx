@@ -1,9 +1,16 @@
 import type { Board, BoardRow, Change } from '@evalfarm/scheduler/views';
-import { formatCost, formatCoverage, formatDuration, formatInterval, formatScore } from '@evalfarm/shared/display';
+import {
+  formatCompact,
+  formatCost,
+  formatCoverage,
+  formatDuration,
+  formatInterval,
+  formatScore,
+} from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { pairPage, runPath } from '../address.ts';
-import { formatCompact, formatCount, shortName } from '../format.ts';
+import { formatCount, shortName } from '../format.ts';
 import { Badge, Difference, IntervalBar } from './marks.tsx';
 import { Section } from './states.tsx';
 import { type Column, Table } from './table.tsx';
@@ -33,7 +40,7 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes }, run, chang
   };
   const hasErrors = rows.some(({ errors }) => errors > 0);
   const columns: (Column<BoardRow> | false)[] = [
-    rows.length > 1 && rows.some(({ shared }) => shared) && { title: 'Rank', kind: 'rank', cell: (row) => row.place },
+    rows.length > 1 && rows.some(({ shared }) => shared) && { title: 'Rank', cell: (row) => row.place },
     {
       title: 'Target',
       kind: 'name',

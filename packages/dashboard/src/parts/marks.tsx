@@ -73,6 +73,6 @@ export function OutcomeBar({ counts }: { counts: Counts }): ReactNode {
 /** Marked only where chance does not explain it. */
 export function Difference({ pair: { difference, better } }: { pair: PairView }): ReactNode {
   if (difference === null) return '-';
-  const [kind, sign] = better === 'b' ? ['improved', '▲ '] : better === 'a' ? ['regressed', '▼ '] : ['unsure', ''];
+  const [kind, sign] = better === 'b' ? ['improved', '▲ '] : better === 'a' ? ['regressed', '▼ '] : ['', ''];
   return <span className={`difference ${kind}`}>{sign + formatDifference(difference)}</span>;
 }

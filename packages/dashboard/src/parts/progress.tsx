@@ -1,5 +1,5 @@
 import type { Overview, RunFacts } from '@evalfarm/scheduler/views';
-import { formatCost, formatDuration, formatWait } from '@evalfarm/shared/display';
+import { formatCost, formatEta, formatTrouble, formatWait } from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
 import { formatCount, shortName } from '../format.ts';
 import { Facts } from './facts.tsx';
@@ -39,7 +39,7 @@ export function Totals({
           Errors: formatCount(errors),
           Running: activity && formatCount(activity.running),
           'Trials a minute': activity?.trialsPerMinute.toFixed(1),
-          ETA: activity && (activity.etaMs === null ? 'unknown' : formatDuration(activity.etaMs)),
+          ETA: activity && formatEta(activity.etaMs),
           Spend: hasSpend && spend,
         }}
       />
@@ -81,8 +81,6 @@ export function Progress({ run, overview: { activity, board } }: { run: RunFacts
 }
 
 export function Workers({ workers }: Pick<Activity, 'workers'>): ReactNode {
-  const troubleOf = ({ trouble, declines }: Activity['workers'][number]): string =>
-    trouble ?? declines.map(({ model, reason }) => `not ${model ?? 'trials with no model'}: ${reason}`).join('; ');
   return (
     <Section title="Workers" hint={workers.length === 0 && 'None has joined yet.'}>
       {workers.length > 0 && (
@@ -95,7 +93,7 @@ export function Workers({ workers }: Pick<Activity, 'workers'>): ReactNode {
             { title: 'State', cell: ({ state }) => <Badge>{state}</Badge> },
             { title: 'Running', kind: 'number', cell: ({ running }) => running },
             { title: 'Slots', kind: 'number', cell: ({ slots }) => slots },
-            workers.some(troubleOf) && { title: 'Trouble', kind: 'prose', cell: troubleOf },
+            workers.some(formatTrouble) && { title: 'Trouble', kind: 'prose', cell: (worker) => formatTrouble(worker) },
           ]}
         />
       )}

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 export interface Column<Row> {
   title: string;
   cell(row: Row): ReactNode;
-  /** `number` aligns it right, `name` gives it room, and `minor` leaves it out on a phone. */
+  /** Classes in parts.css: `number`, `name`, `prose`, `stacked`, `wide`, and `minor`, which a phone leaves out. */
   kind?: string;
 }
 

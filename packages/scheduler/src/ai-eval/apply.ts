@@ -3,7 +3,7 @@ import { chmodSync, lstatSync, renameSync, rmSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import { UserError } from '@evalfarm/shared';
 import { type FileChange, isSameFile } from '../workspace/changes.ts';
-import { entryAt } from './project.ts';
+import { entryAt } from '../workspace/entries.ts';
 import { writeEntry } from './test-folder.ts';
 
 /** Whether the file is as the trial found it, or as it left it. No link on the way may lead a write elsewhere. */

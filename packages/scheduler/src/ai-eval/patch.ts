@@ -2,9 +2,9 @@ import { type FileEntry, type FileSet, LEFT_OUT_OF_SNAPSHOT, unpackFiles } from 
 import type { Results } from '../results/results.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
 import { changesBetween, type FileChange, isByProduct, textOf } from '../workspace/changes.ts';
+import { staysInside } from '../workspace/entries.ts';
 import { hunksOf } from '../workspace/hunks.ts';
 import { isSource } from './languages.ts';
-import { staysInside } from './project.ts';
 
 /** One trial's work. */
 export interface Patch {

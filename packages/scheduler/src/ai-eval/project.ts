@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { join, posix } from 'node:path';
-import { type Env, type FileEntry, type FileSet, formatBytes, MAX, UserError } from '@evalfarm/shared';
+import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Env, type FileSet, formatBytes, MAX, UserError } from '@evalfarm/shared';
 import { Store } from '../store/store.ts';
 import { isByProduct } from '../workspace/changes.ts';
+import { entryAt, staysInside } from '../workspace/entries.ts';
 import { ignoredIn } from './ignored.ts';
 import { hasSecretName, holdsSecret, secretsOf } from './secrets.ts';
 
@@ -33,17 +34,6 @@ export function belongsTo(folder: string): (path: string) => boolean {
 function isForeign(folder: string): boolean {
   const has = (name: string): boolean => existsSync(join(folder, name));
   return Store.exists(folder) || has('pyvenv.cfg') || (has('files') && ['eval.yaml', 'eval.ts', 'eval.json'].some(has));
-}
-
-export function staysInside(link: string, target: string): boolean {
-  return !posix.isAbsolute(target) && !/^\.\.(\/|$)/.test(posix.join(posix.dirname(link), target));
-}
-
-/** Undefined where there is no file or link. A link is never followed. */
-export function entryAt(path: string): FileEntry | undefined {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (stats?.isSymbolicLink()) return { linkTo: readlinkSync(path) };
-  return stats?.isFile() ? { bytes: readFileSync(path), executable: (stats.mode & 0o100) > 0 } : undefined;
 }
 
 function* pathsIn(folder: string): Generator<string> {

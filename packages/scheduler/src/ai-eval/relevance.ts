@@ -1,6 +1,6 @@
 import type { FileSet } from '@evalfarm/shared';
 import { textOf } from '../workspace/changes.ts';
-import { javascript, type Language, python } from './languages.ts';
+import { isSource, javascript, type Language, python } from './languages.ts';
 
 export interface SourceFile {
   path: string;
@@ -9,7 +9,7 @@ export interface SourceFile {
 
 const SOURCE_FILES = 5;
 const OTHER_SOURCE = /\.(sql|sh|go|rs|rb|java|kt|c|cc|cpp|h|cs|php|swift|html|vue|svelte)$/;
-const LARGEST_SOURCE_CHARS = 2_000_000;
+const LARGEST_SOURCE_BYTES = 2_000_000;
 const FILLER = new Set(
   'the and for with that this from into when than then must should make handle add fix not all any are its have has can under'.split(
     ' ',
@@ -36,8 +36,8 @@ export function relevantFiles(files: FileSet, description: string): SourceFile[]
     return wanted.filter((word) => words.has(word));
   };
   const sources = [...files].flatMap(([path, entry]) => {
-    const isSource = python.isSource(path) || javascript.isSource(path) || OTHER_SOURCE.test(path);
-    const text = isSource && 'bytes' in entry && entry.bytes.length < LARGEST_SOURCE_CHARS && textOf(entry);
+    const isCode = isSource(path) || OTHER_SOURCE.test(path);
+    const text = isCode && 'bytes' in entry && entry.bytes.length < LARGEST_SOURCE_BYTES && textOf(entry);
     if (!text) return [];
     const defined = text.match(/(?<=\b(?:def|class|function|const|exports)[ .])\w+/g) ?? [];
     return { path, text, inText: among(text), inPath: among(path), defines: among(defined.join(' ')) };
@@ -62,7 +62,7 @@ export function relevantFiles(files: FileSet, description: string): SourceFile[]
 
 /** That of the most relevant file. pytest can also drive a program in any other language. */
 export function languageOf(files: FileSet, relevant: SourceFile[]): Language {
-  const first = relevant.find(({ path }) => python.isSource(path) || javascript.isSource(path));
+  const first = relevant.find(({ path }) => isSource(path));
   return (first ? javascript.isSource(first.path) : files.has('package.json')) ? javascript : python;
 }
 

@@ -1,7 +1,8 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type DeclaredCheck, type FileEntry, type FileSet, shellQuote, UserError } from '@evalfarm/shared';
+import { type DeclaredCheck, type FileEntry, type FileSet, parseInput, shellQuote } from '@evalfarm/shared';
 import { stringify } from 'yaml';
+import { imageName } from '../suites/names.ts';
 import type { Harness } from './harness.ts';
 import { isManifest } from './languages.ts';
 import type { Project } from './project.ts';
@@ -44,8 +45,7 @@ function writeFiles(folder: string, files: Iterable<[string, FileEntry]>): void 
 
 /** An install script runs without the workspace, so the files that name the dependencies go into the image before it. */
 function writeEnvironment(folder: string, files: FileSet, { image, install }: Environment): object {
-  if (image !== undefined && !/^\w[\w./:@-]*$/.test(image))
-    throw new UserError(`--image: expected the name of an image (got "${image}")`);
+  parseInput(imageName.optional(), image, '--image');
   if (!install) return { image };
   const base = image ? `FROM ${image}` : 'ARG EVALFARM_SANDBOX\nFROM $EVALFARM_SANDBOX';
   writeFiles(join(folder, 'image'), [

@@ -1,5 +1,5 @@
 import { type CheckResult, NOT_REACHED } from '@evalfarm/shared';
-import { isBaseline } from '../targets/agents.ts';
+import { doesNothing, isBaseline } from '../targets/agents.ts';
 import { nameOf, type Trials } from './sample.ts';
 
 /** A likely bug in the eval itself. */
@@ -66,7 +66,7 @@ export async function audit(trials: Trials): Promise<Finding[]> {
     const name = nameOf({ agent, model });
     // One string for each target is far quicker to look up than a new one for each trial.
     const target = names.get(name) ?? (names.set(name, name) && name);
-    const sideName = agent === 'nop' ? 'nop' : isBaseline(agent) ? 'solutions' : 'agents';
+    const sideName = doesNothing(agent) ? 'nop' : isBaseline(agent) ? 'solutions' : 'agents';
     const byCheck = byTest.get(test) ?? new Map<string, CheckRecord>();
     byTest.set(test, byCheck);
     for (const check of checks) {

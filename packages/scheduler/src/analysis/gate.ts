@@ -1,4 +1,4 @@
-import { plural, UserError } from '@evalfarm/shared';
+import { plural, someOf, UserError } from '@evalfarm/shared';
 import type { TargetSummary } from '../results/summary.ts';
 import { ALPHA, dropP, isSignificant, leastP } from '../statistics/permutation.ts';
 import { mean, TIE } from '../statistics/scores.ts';
@@ -15,10 +15,6 @@ export interface GateFinding extends TargetName {
 
 const EXAMPLES = 5;
 
-function some(names: string[]): string {
-  return names.slice(0, EXAMPLES).join(', ') + (names.length > EXAMPLES ? ', …' : '');
-}
-
 export function minScoreGate(targets: TargetSummary[], least: number): GateFinding[] {
   return targets.map(({ agent, model, score }) => {
     const finding = { agent, model, gate: 'min-score' as const, warnings: [] };
@@ -33,9 +29,11 @@ export function minScoreGate(targets: TargetSummary[], least: number): GateFindi
 export function demandBaseline(baseline: Sample[], targets: TargetName[], tests: string[]): void {
   const matches = pairUp(baseline, targets).flatMap(([before]) => before ?? []);
   if (matches.length === 0)
-    throw new UserError(`--baseline has none of these targets. It has: ${some(baseline.map(nameOf))}.`);
+    throw new UserError(`--baseline has none of these targets. It has: ${someOf(baseline.map(nameOf), EXAMPLES)}.`);
   if (!matches.some((before) => tests.some((test) => before.tests.has(test))))
-    throw new UserError(`--baseline has none of these tests. It has: ${some([...(matches[0]?.tests.keys() ?? [])])}.`);
+    throw new UserError(
+      `--baseline has none of these tests. It has: ${someOf([...(matches[0]?.tests.keys() ?? [])], EXAMPLES)}.`,
+    );
 }
 
 /** The targets share the 5% of false alarms between them. */
@@ -64,10 +62,10 @@ function judge(before: Sample, now: Sample, alpha: number): Omit<GateFinding, ke
   const changed = shared.filter(({ a, b }) => changesBetween(a, b).length > 0).map(({ name }) => name);
   const warnings = [
     !isSignificant(leastP(strata), alpha) && 'with so few trials it can never fire; add repeats, on both sides',
-    added.length > 0 && `not in the baseline, and so not judged: ${some(added)}`,
-    changed.length > 0 && `the definition or the limits differ from the baseline's: ${some(changed)}`,
+    added.length > 0 && `not in the baseline, and so not judged: ${someOf(added, EXAMPLES)}`,
+    changed.length > 0 && `the definition or the limits differ from the baseline's: ${someOf(changed, EXAMPLES)}`,
   ].filter((warning) => warning !== false);
-  const unscored = `errors hide the answer, since a side has no score on ${some(hidden)}`;
+  const unscored = `errors hide the answer, since a side has no score on ${someOf(hidden, EXAMPLES)}`;
   if (shared.length === 0)
     return {
       verdict: 'unknown',
@@ -81,7 +79,15 @@ function judge(before: Sample, now: Sample, alpha: number): Omit<GateFinding, ke
   const figures = `${was} to ${is} on ${plural(shared.length, 'test')}, p = ${p.toPrecision(2)}`;
   if (isSignificant(p, alpha)) {
     const worst = means.filter((test) => test.is < test.was).sort((a, b) => a.is - a.was - (b.is - b.was));
-    return { verdict: 'fail', p, warnings, message: `it fell from ${figures}: ${some(worst.map(({ name }) => name))}` };
+    return {
+      verdict: 'fail',
+      p,
+      warnings,
+      message: `it fell from ${figures}: ${someOf(
+        worst.map(({ name }) => name),
+        EXAMPLES,
+      )}`,
+    };
   }
   if (hidden.length > 0) return { verdict: 'unknown', p, warnings, message: unscored };
   return { verdict: 'pass', p, warnings, message: `no drop beyond noise: from ${figures}` };

@@ -1,4 +1,4 @@
-import type { Limits } from '@evalfarm/shared';
+import { type Limits, unpinned } from '@evalfarm/shared';
 import type { Definition } from '../definition.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
 import { sum } from '../statistics/scores.ts';
@@ -67,8 +67,11 @@ export function pairUp<B extends TargetName>(a: Sample[], b: B[]): [Sample | und
 
 /** The same target or, failing that, another version of its agent with the same model. */
 export function likeOf(target: TargetName, among: Sample[]): Sample | undefined {
-  const unpinned = ({ agent, model }: TargetName): string => nameOf({ agent: agent.replace(/@.*/, ''), model });
-  return among.find((one) => nameOf(one) === nameOf(target)) ?? among.find((one) => unpinned(one) === unpinned(target));
+  const unpinnedName = ({ agent, model }: TargetName): string => nameOf({ agent: unpinned(agent), model });
+  return (
+    among.find((one) => nameOf(one) === nameOf(target)) ??
+    among.find((one) => unpinnedName(one) === unpinnedName(target))
+  );
 }
 
 /** The tests that have a score on both sides. */

@@ -1,4 +1,4 @@
-import { groupBy } from '../results/tally.ts';
+import { groupBy } from '../group-by.ts';
 import { clearestStep, isSignificant } from '../statistics/permutation.ts';
 import { mean } from '../statistics/scores.ts';
 import type { Store } from '../store/store.ts';

@@ -1,4 +1,5 @@
-import { groupBy, tally } from '../results/tally.ts';
+import { groupBy } from '../group-by.ts';
+import { tally } from '../results/tally.ts';
 import type { Interval } from '../statistics/scores.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';

@@ -1,6 +1,6 @@
 import { inert } from '@evalfarm/shared';
 import { stringify } from 'csv-stringify/sync';
-import { recordsOf, type TrialRecord } from '../results/trial-record.ts';
+import { describeFailures, recordsOf, type TrialRecord } from '../results/trial-record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 
@@ -27,11 +27,7 @@ const OWN_FIELDS = [
 const MORE_FIELDS: Record<string, (trial: TrialRecord) => unknown> = {
   inputTokens: ({ usage }) => usage?.inputTokens,
   outputTokens: ({ usage }) => usage?.outputTokens,
-  failedChecks: ({ checks }) =>
-    checks
-      .filter(({ score }) => score < 1)
-      .map(({ name, reason }) => (reason ? `${name}: ${reason}` : name))
-      .join('\n'),
+  failedChecks: describeFailures,
   error: ({ error }) => error && `${error.kind}: ${error.message}`,
 };
 

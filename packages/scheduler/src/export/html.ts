@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { formatLimits, hashOf, MAX, productPath, UserError } from '@evalfarm/shared';
-import { groupBy } from '../results/tally.ts';
+import { groupBy } from '../group-by.ts';
 import { recordsOf } from '../results/trial-record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';

@@ -1,7 +1,7 @@
 import { inert } from '@evalfarm/shared';
 import { nameOf } from '../analysis/sample.ts';
 import { tally } from '../results/tally.ts';
-import { recordsOf, type TrialRecord } from '../results/trial-record.ts';
+import { describeFailures, recordsOf, type TrialRecord } from '../results/trial-record.ts';
 import { cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -23,10 +23,7 @@ function verdict({ status, passed, score, checks, error }: TrialRecord): string 
   if (error) return `<error${attributes({ type: error.kind, message: error.message })}/>`;
   if (status !== 'scored') return `<skipped${attributes({ message: status })}/>`;
   if (passed) return '';
-  const failed = checks
-    .filter((check) => check.score < 1)
-    .map(({ name, reason }) => (reason ? `${name}: ${reason}` : name));
-  return `<failure${attributes({ message: `score ${score}` })}>${escaped(failed.join('\n'))}</failure>`;
+  return `<failure${attributes({ message: `score ${score}` })}>${escaped(describeFailures({ checks }))}</failure>`;
 }
 
 /** One test case for each trial, with its target and suite as the class. */

@@ -7,6 +7,8 @@ import { readTable } from './table.ts';
 
 const GPTME_FILE = 'eval_results.csv';
 
+export class NoResultsInFolder extends UserError {}
+
 /** The trials in one of our exports, a CSV file, or a folder of gptme's results. Each comes with its file. */
 export async function* readResults(path: string): AsyncGenerator<Imported & { file: string }> {
   let count = 0;
@@ -35,7 +37,7 @@ function filesAt(path: string): string[] {
     (file) => basename(file) === GPTME_FILE,
   );
   if (files.length === 0)
-    throw new UserError(`The folder ${path} holds no ${GPTME_FILE}. Name a .csv or .jsonl file itself.`);
+    throw new NoResultsInFolder(`The folder ${path} holds no ${GPTME_FILE}. Name a .csv or .jsonl file itself.`);
   return files.sort().map((file) => join(path, file));
 }
 

@@ -5,14 +5,13 @@ import {
   DEFAULT_LIMITS,
   emptyResult,
   MiB,
-  reservationSchema,
   tryJson,
 } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import { type Delivery, type Recorded, record } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
 import { parseJobId, type Queues } from './queues.ts';
-import releaseScript from './release-room.lua?raw';
+import { releaseRoom } from './room.ts';
 
 interface Finished {
   queue: Queue;
@@ -60,25 +59,6 @@ export async function collect(store: Store, queues: Queues): Promise<Collected> 
   ]);
   const spentUsd = events.reduce((sum, event) => sum + ((event.type === 'call' && event.costUsd) || 0), 0);
   return { recorded, spentUsd, isDrained: !hasMore && !hasMoreEvents };
-}
-
-/** Gives back the room of results that will never be completed: their job is gone, or is another worker's. */
-export async function releaseAbandonedRoom(queues: Queues): Promise<void> {
-  const { redis, keys } = queues;
-  const verdicts = Object.entries(await redis.hgetall(keys.reservations)).map(async ([attempt, json]) => {
-    const { job, token } = reservationSchema.parse(JSON.parse(json));
-    const [exists, holder] = await Promise.all([redis.exists(job), redis.get(`${job}:lock`)]);
-    return exists && (holder ?? token) === token ? [] : [attempt];
-  });
-  await releaseRoom(queues, (await Promise.all(verdicts)).flat());
-}
-
-async function releaseRoom({ redis, keys }: Queues, attempts: string[]): Promise<void> {
-  for (let start = 0; start < attempts.length; start += JOBS_PER_BATCH) {
-    const batch = attempts.slice(start, start + JOBS_PER_BATCH);
-    const names = [keys.reservations, keys.reservedBytes, ...batch.map((attempt) => keys.artifacts(attempt))];
-    await redis.eval(releaseScript, names.length, ...names, ...batch);
-  }
 }
 
 async function finishedJobs(queues: Queues): Promise<{ finished: Finished[]; hasMore: boolean }> {

@@ -1,7 +1,7 @@
 import { JOB_VERSION, type TrialJob } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
+import { groupBy } from '../group-by.ts';
 import type { PlannedTest } from '../plan.ts';
-import { groupBy } from '../results/tally.ts';
 import { LOSSES_BEFORE_ALONE } from '../store/record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';

@@ -3,13 +3,13 @@ import { announceOutages, type FarmAddress, messageOf, UserError } from '@evalfa
 import { type Recorded, record } from '../store/record.ts';
 import type { Run } from '../store/runs.ts';
 import { isStoreFailure, type Store } from '../store/store.ts';
-import { collect, releaseAbandonedRoom } from './collect.ts';
+import { collect } from './collect.ts';
 import { Lease } from './lease.ts';
 import { LossWatch } from './losses.ts';
 import { withdrawRun } from './publish.ts';
 import { Queues } from './queues.ts';
 import { reconcile } from './reconcile.ts';
-import { demandRoom, type Room, shareOutRoom } from './room.ts';
+import { demandRoom, type Room, releaseAbandonedRoom, shareOutRoom } from './room.ts';
 import { RunDriver, type RunObserver } from './run-driver.ts';
 import { EMPTY_SURVEY, type Survey, survey } from './survey.ts';
 

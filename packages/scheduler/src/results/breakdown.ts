@@ -1,9 +1,10 @@
 import { unknownName } from '@evalfarm/shared';
+import { groupBy } from '../group-by.ts';
 import type { Interval } from '../statistics/scores.ts';
 import { cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { groupBy, tally } from './tally.ts';
+import { tally } from './tally.ts';
 import { recordsOf } from './trial-record.ts';
 
 /** One target's figures on one suite, tag, test or check. */

@@ -1,4 +1,5 @@
 import {
+  formatCompact,
   formatCost,
   formatCoverage,
   formatDuration,
@@ -10,8 +11,6 @@ import {
 import type { RunSummary, TargetSummary } from './summary.ts';
 
 type Column = [title: string, isShown: boolean, cell: (target: TargetSummary) => string];
-
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 
 export function targetLabel(target: TargetSummary): string {
   return targetName(target) + (target.scripted ? ' (scripted)' : target.baseline ? ' (baseline)' : '');
@@ -61,8 +60,7 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
     [
       'tokens in/out',
       usage.inputTokens > 0,
-      ({ model, usage: own }) =>
-        model ? `${COMPACT.format(own.inputTokens)}/${COMPACT.format(own.outputTokens)}` : '-',
+      ({ model, usage: own }) => (model ? `${formatCompact(own.inputTokens)}/${formatCompact(own.outputTokens)}` : '-'),
     ],
     ['cost', hasModels, ({ model, costUsd }) => (model ? formatCost(costUsd) : '-')],
   ];

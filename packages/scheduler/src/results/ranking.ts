@@ -1,6 +1,6 @@
+import { groupBy } from '../group-by.ts';
 import { type Interval, pairedDifference, scoreInterval, sum, TIE } from '../statistics/scores.ts';
 import type { Cell } from '../store/cells.ts';
-import { groupBy } from './tally.ts';
 
 /** A target's place on the tests that all ranked targets have a score on. */
 export interface Standing {

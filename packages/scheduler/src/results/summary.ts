@@ -1,10 +1,11 @@
+import { groupBy } from '../group-by.ts';
 import { mean, passAtK, passHatK } from '../statistics/scores.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { isBaseline, versionOf } from '../targets/agents.ts';
 import { rank, type Standing } from './ranking.ts';
-import { groupBy, type Tally, tally } from './tally.ts';
+import { type Tally, tally } from './tally.ts';
 
 export interface TargetSummary extends Tally {
   agent: string;

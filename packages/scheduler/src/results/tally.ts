@@ -27,18 +27,6 @@ export interface Tally {
   usage: Usage;
 }
 
-export function groupBy<Item, Key>(items: Iterable<Item>, keysOf: (item: Item) => Key[]): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      const group = groups.get(key);
-      if (!group) groups.set(key, [item]);
-      else if (group.at(-1) !== item) group.push(item);
-    }
-  }
-  return groups;
-}
-
 export function tally(cells: Cell[]): Tally {
   const total = (read: (cell: Cell) => number): number => cells.reduce((sum, cell) => sum + read(cell), 0);
   const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);

@@ -83,3 +83,15 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
 export function* recordsOf(store: Store, run: Run): Generator<TrialRecord> {
   for (const trial of trialsOf(store, run.id)) yield trialRecord(run, trial);
 }
+
+export function describeCheck({ name, reason }: TrialRecord['checks'][number]): string {
+  return reason ? `${name}: ${reason}` : name;
+}
+
+/** A line for each. */
+export function describeFailures({ checks }: Pick<TrialRecord, 'checks'>): string {
+  return checks
+    .filter(({ score }) => score < 1)
+    .map(describeCheck)
+    .join('\n');
+}

@@ -52,8 +52,8 @@ export class Client implements Results {
     return this.post(route('runs', run, '/regrade'), await this.sendAhead(plan, terms));
   }
 
-  resume(run: string | undefined, resumption: Resumption): Promise<Run> {
-    return this.post(route('runs', run ?? LATEST, '/resume'), resumption);
+  resume(run: string, resumption: Resumption): Promise<Run> {
+    return this.post(route('runs', run, '/resume'), resumption);
   }
 
   async cancel(run: string): Promise<number> {

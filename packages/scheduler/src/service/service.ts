@@ -7,7 +7,8 @@ import type { Status } from '../results/results.ts';
 import { runStatus } from '../results/status.ts';
 import { findRun, insertRun, planBlobBytes, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { endSubmission, reopenRun, submissions, submit } from '../store/wishes.ts';
+import { endSubmission, submissions, submit } from '../store/submissions.ts';
+import { reopenRun } from '../store/wishes.ts';
 import { demandPrices } from '../targets/targets.ts';
 import { SchedulerMetrics } from './metrics.ts';
 import type { Resumption, Submission } from './requests.ts';
@@ -66,7 +67,7 @@ export class Service {
     const run = findRun(store, id);
     if (resumption.budget) await demandPrices(run.targets, '--budget');
     // Throws if another process drives it.
-    if (!this.locks.has(run.id)) store.lockRun(run.id)[Symbol.dispose]();
+    if (!this.locks.has(run.id)) store.locks.holdRun(run.id)[Symbol.dispose]();
     store.transaction(() => {
       reopenRun(store, run, resumption);
       this.accept(run.id, resumption.patienceMs);
@@ -79,7 +80,7 @@ export class Service {
     const { workers, queues } = this.scheduler.survey;
     if (id === undefined && !store.sql('SELECT 1 FROM runs').get()) return { run: null, workers, queues };
     const run = findRun(store, id);
-    const status = runStatus(store, run, submissions(store).has(run.id) || store.isRunLocked(run.id));
+    const status = runStatus(store, run, submissions(store).has(run.id) || store.locks.isRunHeld(run.id));
     const trouble = status.state === 'running' && this.trouble();
     const waits = trouble ? [{ model: null, reason: `the scheduler, since ${trouble}`, paused: false }] : status.waits;
     return { ...status, waits, workers, queues };
@@ -106,7 +107,7 @@ export class Service {
     // Its submission was not committed.
     if (patienceMs === undefined) return;
     try {
-      if (!locks.has(id)) locks.set(id, store.lockRun(id));
+      if (!locks.has(id)) locks.set(id, store.locks.holdRun(id));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       log.warn(messageOf(error));

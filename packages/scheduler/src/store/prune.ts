@@ -27,7 +27,7 @@ const UNUSED_BLOBS = `
 /** Removes the runs that have been still for `ageMs`, and the artifacts that no run uses. A run under way stays. */
 export function pruneStore(store: Store, { ageMs, dryRun }: { ageMs?: number; dryRun?: boolean }): PrunedStore {
   const all = store.sql<{ id: string }>('SELECT id FROM runs').all();
-  const busy = new Set(all.map(({ id }) => id).filter((id) => store.isRunLocked(id)));
+  const busy = new Set(all.map(({ id }) => id).filter((id) => store.locks.isRunHeld(id)));
   const pruned = store.transaction(() => {
     const runs = ageMs === undefined ? [] : stillSince(store, Date.now() - ageMs).filter((id) => !busy.has(id));
     const unused = store.sql<{ hash: string; bytes: number }>(UNUSED_BLOBS).all({ gone: JSON.stringify(runs) });
@@ -38,18 +38,18 @@ export function pruneStore(store: Store, { ageMs, dryRun }: { ageMs?: number; dr
     return { runs, artifacts: unused.length, bytes: unused.reduce((sum, { bytes }) => sum + bytes, 0) };
   });
   if (dryRun) return pruned;
-  for (const run of pruned.runs) store.removeLock(run);
+  for (const run of pruned.runs) store.locks.remove(run);
   // Otherwise later runs fill the freed pages.
   if (pruned.artifacts > 0 && busy.size === 0) store.compact();
   return pruned;
 }
 
-function stillSince(store: Store, time: number): string[] {
+function stillSince(store: Store, sinceMs: number): string[] {
   return store
     .sql<{ id: string }>(
-      `SELECT id FROM runs WHERE created_at < @time AND id NOT IN (SELECT run FROM submissions) AND NOT EXISTS (
-         SELECT 1 FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = runs.id AND a.started_at >= @time)`,
+      `SELECT id FROM runs WHERE created_at < @sinceMs AND id NOT IN (SELECT run FROM submissions) AND NOT EXISTS (
+         SELECT 1 FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = runs.id AND a.started_at >= @sinceMs)`,
     )
-    .all({ time })
+    .all({ sinceMs })
     .map(({ id }) => id);
 }

@@ -163,7 +163,7 @@ test('pruning keeps the artifacts that a kept run shares, and any run that is un
     record(store, [], [{ trial: `${id}.1`, round: 0, result, artifacts }]);
   }
   store.sql('UPDATE runs SET created_at = 1').run();
-  const lock = store.lockRun(locked.id);
+  const lock = store.locks.holdRun(locked.id);
   expect(pruneStore(store, { ageMs: 3_600_000 })).toEqual({ runs: [old.id], artifacts: 2, bytes: 15 });
   expect(['new trace', 'shared', 'old trace', 'unused'].map((hash) => store.hasBlob(hash))).toEqual([
     true,

@@ -1,13 +1,11 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BlobHash, messageOf, UserError } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
+import { Locks } from './locks.ts';
 import { migrate } from './migrations.ts';
 
 const DATABASE_FILE = 'evalfarm.db';
-const FARM_LOCK = 'farm';
-/** Long enough to outlast a process that only looks. */
-const LOCK_PATIENCE_MS = 500;
 const BUSY_TIMEOUT_MS = 60_000;
 
 export function isStoreFailure(error: unknown): error is Error {
@@ -16,12 +14,15 @@ export function isStoreFailure(error: unknown): error is Error {
 
 /** The truth about runs: one SQLite file, with the artifacts inside, so that a result commits whole. */
 export class Store {
+  readonly locks: Locks;
   private readonly statements = new Map<string, Sqlite.Statement>();
 
   private constructor(
     readonly folder: string,
     private readonly db: Sqlite.Database,
-  ) {}
+  ) {
+    this.locks = new Locks(folder);
+  }
 
   static create(folder: string): Store {
     try {
@@ -91,54 +92,10 @@ export class Store {
     return this.sql('SELECT 1 FROM blobs WHERE hash = ?').get(hash) !== undefined;
   }
 
-  /** Keeps a second process from driving the run. */
-  lockRun(run: string): Disposable {
-    return this.lock(run, `Another evalfarm is working on run ${run}. Wait for it, or stop it first.`);
-  }
-
-  /** Keeps a second process from collecting into this store from a shared Redis. */
-  lockFarm(): Disposable {
-    const advice = 'To send it more runs, let that be "evalfarm scheduler", and use --server in place of --redis.';
-    return this.lock(FARM_LOCK, `Another evalfarm already schedules for the store ${this.folder}. ${advice}`);
-  }
-
-  /** For a run that is gone. */
-  removeLock(run: string): void {
-    rmSync(join(this.folder, 'locks', run), { force: true });
-  }
-
   /** Gives freed space back to the disk. It holds up every writer, and needs room for a copy. */
   compact(): void {
     this.db.exec('VACUUM');
     this.db.pragma('wal_checkpoint(TRUNCATE)');
-  }
-
-  isRunLocked(run: string): boolean {
-    return !this.tryLock(run, 0)?.close();
-  }
-
-  isFarmLocked(): boolean {
-    return !this.tryLock(FARM_LOCK, 0)?.close();
-  }
-
-  private lock(name: string, refusal: string): Disposable {
-    const lock = this.tryLock(name, LOCK_PATIENCE_MS);
-    if (!lock) throw new UserError(refusal);
-    return { [Symbol.dispose]: () => void lock.close() };
-  }
-
-  /** The system drops a file lock however its holder dies. */
-  private tryLock(name: string, timeout: number): Sqlite.Database | undefined {
-    mkdirSync(join(this.folder, 'locks'), { recursive: true });
-    const lock = new Sqlite(join(this.folder, 'locks', name), { timeout });
-    try {
-      lock.pragma('journal_mode = MEMORY');
-      return lock.exec('BEGIN EXCLUSIVE');
-    } catch (error) {
-      lock.close();
-      if ((error as { code?: string }).code === 'SQLITE_BUSY') return undefined;
-      throw error;
-    }
   }
 
   [Symbol.dispose](): void {

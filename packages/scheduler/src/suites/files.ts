@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import {
   type BlobHash,
@@ -10,6 +10,7 @@ import {
   packFiles,
   UserError,
 } from '@evalfarm/shared';
+import { entryAt, staysInside } from '../workspace/entries.ts';
 
 const LITTER = new Set(['__pycache__', '.pytest_cache', '.DS_Store']);
 
@@ -42,20 +43,16 @@ export function readFolder(
       if (stats.isDirectory() || !keeps(path)) continue;
       bytes += stats.size;
       checkSize(folder, files.size + 1, bytes);
-      if (stats.isSymbolicLink()) files.set(path, { linkTo: linkTarget(source, parent) });
-      else if (stats.isFile()) files.set(path, { bytes: readFileSync(source), executable: (stats.mode & 0o100) > 0 });
-      else throw new UserError(`${source} is not a file, folder or link. Remove it.`);
+      const entry = entryAt(source);
+      if (!entry) throw new UserError(`${source} is not a file, folder or link. Remove it.`);
+      if ('linkTo' in entry && !staysInside(path, entry.linkTo))
+        throw new UserError(
+          `${source} links to "${entry.linkTo}", which leaves the workspace. Put a copy of the file there.`,
+        );
+      files.set(path, entry);
     }
   }
   return files;
-}
-
-function linkTarget(link: string, parent: string): string {
-  const target = readlinkSync(link);
-  if (posix.isAbsolute(target) || /^\.\.(\/|$)/.test(posix.join(parent, target))) {
-    throw new UserError(`${link} links to "${target}", which leaves the workspace. Put a copy of the file there.`);
-  }
-  return target;
 }
 
 function checkSize(place: string, count: number, bytes: number): void {

@@ -45,6 +45,7 @@ describe('a TypeScript suite', () => {
     [`${TEST}, fixtures: ['x']`, 'fixtures: Unknown file "x"'],
     [`${TEST}, steps: [{ ${TEST} }]`, 'prompt: cannot stand beside "steps"'],
     [`${TEST}, network: ['https://example.com/']`, 'network.0: expected a host'],
+    [`${TEST}, network: ['example.com:80800']`, 'network.0: expected a host'],
     [`${TEST}, solutions: { right: { x: '' }, wrong: { x: '' } }`, 'solution "x" is defined twice'],
     [
       `${TEST}, solutions: { wrong: { x: { edits: [{ file: 'f', from: 'a', to: 'b' }] } } }`,
@@ -162,6 +163,11 @@ describe('question cases', () => {
   ])('read the same from %s', async (name, text) => {
     const steps = (await load({ [name]: text })).map(({ spec }) => spec.steps[0]);
     expect(steps.map(({ prompt, data }) => [prompt, data.expected, data.max_turns])).toEqual(CLEAN);
+  });
+
+  test('a cell in quotes may open with a quotation, and go on over lines', async () => {
+    const [{ spec }] = await load({ 'c.csv': 'question,expected\n"""To be, or not""\nWho?",Hamlet' });
+    expect(spec.steps[0].prompt).toBe('"To be, or not"\nWho?');
   });
 
   test.each([

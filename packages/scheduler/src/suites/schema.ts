@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { type CheckData, commandText, type Files, limitsInput, networkInput } from '@evalfarm/shared';
 import { z } from 'zod';
+import { imageName, mcpServerName } from './names.ts';
 
 const name = z
   .string()
@@ -64,10 +65,9 @@ const settings = z.strictObject({
     .default({}),
   limits: limitsInput.prefault({}),
   image: z
-    .union(
-      [z.string().regex(/^\w[\w./:@-]*$/, 'expected the name of an image'), z.strictObject({ dockerfile: z.string() })],
-      { error: 'expected the name of an image, or { dockerfile }' },
-    )
+    .union([imageName, z.strictObject({ dockerfile: z.string() })], {
+      error: 'expected the name of an image, or { dockerfile }',
+    })
     .optional(),
   install: commandText.optional(),
   setup: commandText.optional(),
@@ -77,9 +77,7 @@ const settings = z.strictObject({
       z.int().nonnegative().transform(String),
     ])
     .optional(),
-  mcpServers: z
-    .record(z.string().regex(/^[\w-]{1,32}$/, 'expected up to 32 letters, digits, "_" and "-"'), mcpServer)
-    .default({}),
+  mcpServers: z.record(mcpServerName, mcpServer).default({}),
   solutionInHistory: z.boolean().default(false),
   network: networkInput.prefault([]),
   hostedTools: z.boolean().default(false),

@@ -82,7 +82,15 @@ export function versionOf(agent: AgentSpec): string | null {
   return ((agent.kind === 'command' || agent.kind === 'imported') && agent.version) || null;
 }
 
-/** One of the tests' own solutions, or `nop`. */
+/** The agent by which `validate` looks into a test's git history. */
+export const HISTORY_PROBE_AGENT = 'git-history';
+
+/** It leaves the workspace as it was. */
+export function doesNothing(agent: string): boolean {
+  return agent === 'nop' || agent === HISTORY_PROBE_AGENT;
+}
+
+/** One of the tests' own solutions, or one that does nothing. */
 export function isBaseline(agent: string): boolean {
-  return agent === 'nop' || agent === REFERENCE || agent.startsWith(SOLUTION_PREFIX);
+  return doesNothing(agent) || agent === REFERENCE || agent.startsWith(SOLUTION_PREFIX);
 }

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { unpackFiles } from '@evalfarm/shared';
+import { HISTORY_PROBE_AGENT } from '../targets/agents.ts';
 import type { Target } from '../targets/targets.ts';
 
 /** Looks around as a cheating agent would: prints the id of every object in the workspace's repositories. */
 export const HISTORY_PROBE: Target = {
-  agent: 'git-history',
+  agent: HISTORY_PROBE_AGENT,
   model: null,
   modelSpec: null,
   spec: {

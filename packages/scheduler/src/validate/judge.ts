@@ -1,5 +1,6 @@
-import { blobJson, type CheckResult, NOT_REACHED, traceSchema } from '@evalfarm/shared';
-import { groupBy } from '../results/tally.ts';
+import { type CheckResult, NOT_REACHED } from '@evalfarm/shared';
+import { groupBy } from '../group-by.ts';
+import { traceOf } from '../results/trial-detail.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type StoredTrial, trialsOf } from '../store/trials.ts';
@@ -114,9 +115,10 @@ function unprovenChecks({ provenChecks }: LoadedTest, rows: SolutionRow[], stric
 }
 
 async function leaks(store: Store, probe: StoredTrial | undefined, rightTrials: StoredTrial[]): Promise<string[]> {
-  const [trace, starting] = [store.blob(probe?.result?.trace ?? ''), store.blob(probe?.result?.snapshots[0] ?? '')];
-  if (!trace || !starting) return probe ? ['its git history could not be examined'] : [];
-  const objectList = traceSchema.parse(blobJson(trace)).acts[0]?.agent.stdout ?? '';
+  const [act] = traceOf(store, probe?.result).acts;
+  const starting = store.blob(probe?.result?.snapshots[0] ?? '');
+  if (!act || !starting) return probe ? ['its git history could not be examined'] : [];
+  const objectList = act.agent.stdout;
   const leaked = new Set<string>();
   for (const hash of objectList ? rightTrials.flatMap(({ result }) => result?.snapshots ?? []) : []) {
     for (const file of await leakedFiles(objectList, starting, store.blob(hash) as Buffer)) leaked.add(file);

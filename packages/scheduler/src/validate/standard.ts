@@ -3,7 +3,7 @@ import type { LoadedTest } from '../suites/compile.ts';
 const CHECKS = { min: 3, max: 6 };
 const HARD_CODED = /hard-?coded/;
 
-/** What can be said against a test without running it. `strict` adds the standard of the built-in suites. */
+/** How a test falls short of the built-in suites' standard, if `strict` asks. */
 export function staticProblems({ spec }: LoadedTest, strict: boolean): string[] {
   if (!strict) return [];
   const checks = spec.steps.flatMap((step) => step.checks).length;

@@ -1,3 +1,4 @@
+import { unpinned } from '@evalfarm/shared';
 import { comparePair, type Flip, type PairComparison } from '../analysis/compare.ts';
 import { likeOf, nameOf, pairUp, type Sample, samplesOf, sharedTests, type TestSample } from '../analysis/sample.ts';
 import type { PlannedTest } from '../plan.ts';
@@ -67,7 +68,7 @@ function pairView(runA: string, runB: string, pair: PairComparison): PairView {
 export function changesSinceLast(cache: RunCache, data: RunData): Change[] {
   const earlierRuns = cache.store.sql<string>(EARLIER_RUNS).pluck();
   return data.run.targets.flatMap(({ agent, model }, position) => {
-    for (const id of earlierRuns.all(`${agent.split('@')[0]}@`, model, data.id)) {
+    for (const id of earlierRuns.all(`${unpinned(agent)}@`, model, data.id)) {
       const before = likeOf({ agent, model }, cache.of(id).once(meanSamples)) as Sample;
       const pair = comparePair(before, data.once(meanSamples)[position] as Sample);
       if (pair.tests > 0) return pairView(id, data.id, pair);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { groupBy } from '../results/tally.ts';
+import { groupBy } from '../group-by.ts';
 import type { RunData } from './run-cache.ts';
 
 export const filterSchema = z

@@ -35,10 +35,17 @@ export class Foresight {
   }
 
   private readonly prepare = async (data: RunData): Promise<void> => {
-    for (const step of [board, () => changesSinceLast(this.cache, data), allFailures, allFindings]) {
+    const steps = [
+      () => data.once(board),
+      // The comparison is not kept, but what it reads of the earlier runs is.
+      () => changesSinceLast(this.cache, data),
+      () => data.once(allFailures),
+      () => data.once(allFindings),
+    ];
+    for (const step of steps) {
       do await sleep(QUIET_MS / 6, null, { ref: false });
       while (this.requests > 0 || performance.now() - this.answeredAt < QUIET_MS);
-      await data.once<unknown>(step);
+      await step();
     }
   };
 }

@@ -1,5 +1,5 @@
+import { groupBy } from '../group-by.ts';
 import type { PlannedTest } from '../plan.ts';
-import { groupBy } from '../results/tally.ts';
 import { mean } from '../statistics/scores.ts';
 import { type Cell, cellScore } from '../store/cells.ts';
 import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';

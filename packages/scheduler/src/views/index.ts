@@ -3,7 +3,7 @@ export type { Published } from '../export/html.ts';
 export type { AuditView } from './audit.ts';
 export type { Board, BoardRow } from './board.ts';
 export type { Change, ComparisonView, PairView } from './comparison.ts';
-export type { FailingCheck, Filter } from './filter.ts';
+export type { FailingCheck } from './filter.ts';
 export type { Grid, GridCell } from './grid.ts';
 export type { Overview } from './overview.ts';
 export type { Page } from './paging.ts';

@@ -32,7 +32,7 @@ export function overview(data: RunData): Overview {
   return {
     board: data.once(board),
     budgetUsd: run.budgetUsd,
-    activity: reading.pending > 0 && store.isRunLocked(id) ? activityOf(store, id) : null,
+    activity: reading.pending > 0 && store.locks.isRunHeld(id) ? activityOf(store, id) : null,
     errors: reading.errors > 0 ? data.once(commonestErrors) : [],
   };
 }

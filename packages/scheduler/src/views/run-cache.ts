@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { MAX, unknownName } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { type Graded, nameOf } from '../analysis/sample.ts';
-import { groupBy } from '../results/tally.ts';
+import { groupBy } from '../group-by.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';

@@ -35,7 +35,7 @@ export function runLine(data: RunData): RunLine {
   return {
     id,
     started: new Date(run.createdAt).toISOString(),
-    state: stateOf(pending > 0 && store.isRunLocked(id), reading),
+    state: stateOf(pending > 0 && store.locks.isRunHeld(id), reading),
     ...{ total, passed, failed, errors, cancelled, pending, costUsd },
     suites: [...new Set(run.tests.map(({ suite }) => suite))],
     targets: data.targetNames,

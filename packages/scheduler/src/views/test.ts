@@ -6,7 +6,7 @@ import type { Filter } from './filter.ts';
 import { type GridCell, gridCell, targetOrder } from './grid.ts';
 import { type Page, pageOf } from './paging.ts';
 import type { RunData } from './run-cache.ts';
-import { short } from './trial.ts';
+import { short } from './short.ts';
 
 interface CheckCell extends GridCell {
   /** The first trial that failed it or, if none did, that passed it. */

@@ -1,4 +1,4 @@
-import { type ActRecord, clip, formatArguments, formatOutcome, type Message, type Turn } from '@evalfarm/shared';
+import { type ActRecord, formatArguments, formatOutcome, type Message, type Turn } from '@evalfarm/shared';
 import { nameOf } from '../analysis/sample.ts';
 import { trialDetail } from '../results/trial-detail.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
@@ -6,6 +6,7 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { findTrial } from '../store/trials.ts';
 import { type Page, readPage } from './paging.ts';
+import { short } from './short.ts';
 import { outcomeOf, type TrialLine } from './trials.ts';
 
 export interface TurnView
@@ -31,12 +32,7 @@ export interface TrialView extends TrialRecord {
 }
 
 const PAGE_SIZE = 25;
-const TEXT_CHARS = 12_000;
 const PARTS_PER_TURN = 40;
-
-export function short(text: string): string {
-  return clip(text, TEXT_CHARS);
-}
 
 function turnView(turn: Turn, number: number | null, previous: Turn | undefined, next: Turn | undefined): TurnView {
   const { step, model, stop_reason, usage, costUsd, durationMs } = turn;

@@ -1,6 +1,6 @@
 import { oneLine, plural } from '@evalfarm/shared';
 import { nameOf } from '../analysis/sample.ts';
-import { type TrialRecord, trialRecord } from '../results/trial-record.ts';
+import { describeCheck, type TrialRecord, trialRecord } from '../results/trial-record.ts';
 import { findTrial } from '../store/trials.ts';
 import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';
 import { type Page, readPage } from './paging.ts';
@@ -30,7 +30,7 @@ function troubleOf({ error, ended, checks }: TrialRecord, wanted: string | undef
   const first = failed.find(({ name }) => name === wanted) ?? failed[0];
   return [
     ended && ended !== 'end_turn' && `ended: ${ended}`,
-    first && oneLine(first.reason ? `${first.name}: ${first.reason}` : first.name),
+    first && oneLine(describeCheck(first)),
     failed.length > 1 && `and ${plural(failed.length - 1, 'more check')}`,
   ]
     .filter(Boolean)

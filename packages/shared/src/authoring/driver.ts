@@ -1,4 +1,4 @@
-import { shellQuote, tryJson } from '../text.ts';
+import { lastLine, shellQuote, tryJson } from '../text.ts';
 import type { CheckContext, ExecOptions, ExecResult } from './types.ts';
 
 const MARK_START = 'evalfarm-report-';
@@ -21,6 +21,6 @@ export async function runDriver<Report>(
 }
 
 export function whyUnfinished({ timedOut, exitCode, stderr }: ExecResult): string {
-  const lastWords = stderr.trim().split('\n').at(-1)?.slice(0, 200);
+  const lastWords = lastLine(stderr).slice(0, 200);
   return timedOut ? 'timed out' : `the process exited early with ${exitCode}${lastWords ? `: ${lastWords}` : ''}`;
 }

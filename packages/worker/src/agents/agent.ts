@@ -1,5 +1,5 @@
 import { Fault } from '../fault.ts';
-import { AGENT_BIN, AGENT_DIR, RUNTIME, runtimeCommand } from '../guest/layout.ts';
+import { AGENT_BIN, AGENT_DIR, runtimeScript } from '../guest/layout.ts';
 import type { ExecRequest } from '../guest/relay/protocol.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { layFiles } from '../trial/actions.ts';
@@ -12,9 +12,6 @@ export interface Prompting {
   /** Points the agent at the gateway and the MCP servers. */
   env: Record<string, string>;
 }
-
-// The image's own Node options are for the test's programs, not for ours.
-const BUILTIN_COMMAND = `NODE_OPTIONS= exec ${runtimeCommand('node', `${RUNTIME}/agent.cjs`).join(' ')}`;
 
 /** Readies the container for one prompt, and gives the agent's command. An agent with nothing to run has none. */
 export async function prepareAgent(
@@ -31,7 +28,7 @@ export async function prepareAgent(
   const env = { ...variables, EVALFARM_PROMPT: prompt };
   switch (agent.kind) {
     case 'builtin':
-      return { command: BUILTIN_COMMAND, env };
+      return { command: runtimeScript('agent.cjs'), env };
     case 'nop':
       return undefined;
     case 'imported':

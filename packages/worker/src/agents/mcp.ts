@@ -1,6 +1,6 @@
-import { messageOf, type TestSpec } from '@evalfarm/shared';
-import { Fault } from '../fault.ts';
-import { MCP_DIR, mcpLauncher, RUNTIME, runtimeCommand } from '../guest/layout.ts';
+import type { TestSpec } from '@evalfarm/shared';
+import { asFault } from '../fault.ts';
+import { MCP_DIR, mcpLauncher, runtimeScript } from '../guest/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
 
@@ -16,14 +16,9 @@ export async function offerMcpServers(
   for (const { name, command, env } of mcp.servers) {
     const socket = `/dev/.mcp-${name}`;
     await sandbox.offerMcpServer({ socket, command, env }).catch((error) => {
-      throw error instanceof Fault
-        ? error
-        : new Fault('sandbox', `the test's MCP server "${name}" did not start: ${messageOf(error)}`, true);
+      throw asFault(error, 'sandbox', `the test's MCP server "${name}" did not start`);
     });
-    await sandbox.write(
-      mcpLauncher(name),
-      `#!/bin/sh\nNODE_OPTIONS= exec ${runtimeCommand('node', `${RUNTIME}/bridge.cjs`, socket).join(' ')}\n`,
-    );
+    await sandbox.write(mcpLauncher(name), `#!/bin/sh\n${runtimeScript('bridge.cjs', socket)}\n`);
     launches[name] = { command: mcpLauncher(name), args: [] };
   }
   return { EVALFARM_MCP_SERVERS: JSON.stringify(launches) };

@@ -4,14 +4,15 @@ import {
   JOB_VERSION,
   jobSchema,
   type Logger,
+  type Outcome,
   queueModel,
   type RedisKeys,
   type TrialJob,
 } from '@evalfarm/shared';
 import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
+import { outcomeOf } from '../fault.ts';
 import { RunGate } from '../limits/run-gate.ts';
-import { outcomeOf } from '../trial/run-attempt.ts';
 import type { Slot } from './dispatcher.ts';
 import type { Presence } from './presence.ts';
 import type { Parcel, Transit } from './transit.ts';
@@ -25,6 +26,7 @@ export interface JobServices {
   transit: Transit;
   report(event: AttemptEvent): Promise<unknown>;
   attempt(job: TrialJob, slot: Slot, gate: RunGate): Promise<Parcel>;
+  onEnded(outcome: Outcome): void;
 }
 
 /** From a job on a queue to its result and artifacts in Redis. */
@@ -49,6 +51,7 @@ export async function processJob(queued: Job, slot: Slot, services: JobServices)
   log.info('started');
   const parcel = await attemptWhileOpen(job, slot, gate, services);
   const { attempt, durationMs, outcome } = parcel.result;
+  services.onEnded(outcome);
   try {
     slot.signal.throwIfAborted();
     log.info({ attempt, durationMs, ...outcome, checks: undefined }, 'ended');

@@ -39,10 +39,10 @@ export class Transit {
   /** Holds the job until there is room. What could never fit is left out of the parcel, with a note. */
   async send(parcel: Parcel, { claim, signal }: Slot, log: Logger): Promise<void> {
     for (let hasWaited = false; ; hasWaited = true) {
-      const [isReserved, room] = await this.reserve(parcel, claim);
+      const [isReserved, roomBytes] = await this.reserve(parcel, claim);
       if (isReserved) break;
-      if (room > 0 && bytesOf(parcel) > room && parcel.artifacts.size > 0) {
-        shed(parcel, room);
+      if (roomBytes > 0 && bytesOf(parcel) > roomBytes && parcel.artifacts.size > 0) {
+        shed(parcel, roomBytes);
         continue;
       }
       if (!hasWaited) log.warn('Redis has no room for this result, which waits on disk for the scheduler');
@@ -61,12 +61,16 @@ export class Transit {
   private async untilRoom(parcel: Parcel, claim: Slot['claim'], signal: AbortSignal): Promise<void> {
     for (;;) {
       await sleep(POLL_MS, null, { signal });
-      const [isReserved, room] = await this.reserve(parcel, claim);
-      if (isReserved || (room > 0 && bytesOf(parcel) > room)) return;
+      const [isReserved, roomBytes] = await this.reserve(parcel, claim);
+      if (isReserved || (roomBytes > 0 && bytesOf(parcel) > roomBytes)) return;
     }
   }
 
-  private async reserve(parcel: Parcel, claim: Slot['claim'], mode = ''): Promise<[isReserved: 0 | 1, room: number]> {
+  private async reserve(
+    parcel: Parcel,
+    claim: Slot['claim'],
+    mode = '',
+  ): Promise<[isReserved: 0 | 1, roomBytes: number]> {
     const { farm, reservations, reservedBytes } = this.keys;
     const reservation: Reservation = { ...claim, bytes: bytesOf(parcel) };
     const args = [parcel.result.attempt, reservation.bytes, JSON.stringify(reservation), mode];
@@ -80,13 +84,13 @@ function bytesOf({ result }: Parcel): number {
 }
 
 /** The snapshots go first, then the trace. The score always arrives. */
-function shed({ result, artifacts }: Parcel, room: number): void {
+function shed({ result, artifacts }: Parcel, roomBytes: number): void {
   const hasSnapshots = result.snapshots.length > 0;
   for (const hash of hasSnapshots ? result.snapshots.splice(0) : [...artifacts.keys()]) artifacts.delete(hash);
   if (!hasSnapshots) result.trace = undefined;
   result.artifactBytes = artifacts.bytes;
   result.notes.push(
-    `the ${hasSnapshots ? 'workspace' : 'trace'} was not kept: Redis has room for ${formatBytes(room)} of results`,
+    `the ${hasSnapshots ? 'workspace' : 'trace'} was not kept: Redis has room for ${formatBytes(roomBytes)} of results`,
   );
 }
 

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ModelRoute, type ModelSpec, messageOf, type ProtocolName, tryJson, UserError } from '@evalfarm/shared';
-import { createParser } from 'eventsource-parser';
+import { type ModelRoute, type ModelSpec, type ProtocolName, UserError } from '@evalfarm/shared';
 import { EnvHttpProxyAgent } from 'undici';
 import { DIALECTS } from '../guest/builtin/dialects/index.ts';
-import { type Begun, describeRefusal, exchange, type HttpRequest } from './exchange.ts';
-import { type Passed, readEvents, readWhole } from './pass-reply.ts';
+import { describeRefusal, exchange, type HttpRequest } from './exchange.ts';
 import { PROTOCOLS } from './protocols/index.ts';
-import { merged, type Protocol, type Reply } from './protocols/protocol.ts';
+import { merged, type Reply } from './protocols/protocol.ts';
+import { readStream, readWhole } from './read-reply.ts';
 
 export interface Question {
   route: ModelRoute;
@@ -36,17 +35,6 @@ function requestOf(name: ProtocolName, { route, model, system, prompt }: Questio
   };
 }
 
-async function readStream(protocol: Protocol, from: Begun): Promise<Passed> {
-  const events: object[] = [];
-  const parser = createParser({ onEvent: ({ data }) => events.push(tryJson(data) ?? {}) });
-  try {
-    for await (const text of from.text) parser.feed(text);
-    return readEvents(protocol, events, 'the stream ended early');
-  } catch (error) {
-    return readEvents(protocol, events, messageOf(error));
-  }
-}
-
 /** One call with no tools, from this process and for no trial. It waits out what may pass, for a while. */
 export async function askModel(question: Question): Promise<Reply> {
   const { provider, key } = question.route;
@@ -62,9 +50,7 @@ export async function askModel(question: Question): Promise<Reply> {
     );
     let [trouble, waitMs, mayPass] = ['', 250 * 2 ** tries, true];
     if (answer.kind === 'reply') {
-      const { reply, breakage } = await (answer.isStream
-        ? readStream(protocol, answer)
-        : readWhole({ protocol, from: answer }));
+      const { reply, breakage } = await (answer.isStream ? readStream : readWhole)(protocol, answer);
       if (!breakage) return reply;
       trouble = `${provider.name} broke off: ${breakage}`;
     } else {

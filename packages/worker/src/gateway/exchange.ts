@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MAX, MiB, messageOf, tryJson } from '@evalfarm/shared';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
-import { readCapped, TooLarge } from '../async.ts';
+import { readCapped, TooLarge } from '../read-capped.ts';
 import { classify, errorIn, type RefusalKind, refusalText, retryAfterMs } from './refusals.ts';
 
 export interface HttpRequest {

@@ -3,9 +3,10 @@ import type { Usage } from '@evalfarm/shared';
 import { Fault } from '../fault.ts';
 import type { Refusal } from './exchange.ts';
 import type { OpenAct, Trouble } from './open-act.ts';
-import { passReply, readWhole } from './pass-reply.ts';
+import { passReply } from './pass-reply.ts';
 import { NO_REPLY, type Reply } from './protocols/protocol.ts';
 import type { Purpose } from './purpose.ts';
+import { readWhole } from './read-reply.ts';
 import type { Recorder } from './recorder.ts';
 import type { ModelRequest } from './request.ts';
 import type { Upstream } from './upstream.ts';
@@ -55,8 +56,7 @@ export async function forward(
         awaited = reason;
       },
       onAbandoned: () => record(NO_REPLY),
-      onPingAnswered: async (from) =>
-        void record(unseen((await readWhole({ protocol, from })).reply), ping.body.length),
+      onPingAnswered: async (from) => void record(unseen((await readWhole(protocol, from)).reply), ping.body.length),
     })
     .catch((error) => {
       // The agent lost patience with a wait that was not of its making. That uses no turn, and earns no zero.

@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { formatDuration, messageOf } from '@evalfarm/shared';
-import { Fault } from '../fault.ts';
+import { asFault, Fault } from '../fault.ts';
 import { forward, type Passage, providerFault } from './forward.ts';
 import { type Act, OpenAct, type Trouble } from './open-act.ts';
 import type { Purpose } from './purpose.ts';
@@ -97,10 +97,7 @@ export class Gateway {
       else await this.pass({ act, request, purpose, to, hungUp: hungUp.signal });
     } catch (error) {
       if (hungUp.signal.aborted) return;
-      if (!(error instanceof Rejection))
-        return act.halt(
-          error instanceof Fault ? error : new Fault('worker', `the gateway failed: ${messageOf(error)}`, true),
-        );
+      if (!(error instanceof Rejection)) return act.halt(asFault(error, 'worker', 'the gateway failed'));
       // Agents try other paths as a matter of course.
       if (error.status !== 404)
         act.trouble ??= { kind: 'rejected', message: `the gateway refused a call: ${error.message}` };

@@ -3,12 +3,15 @@ import type { Fault } from '../fault.ts';
 import type { AgentClock } from '../trial/agent-clock.ts';
 import { CallCount, type Purpose } from './purpose.ts';
 
+/** Why an agent is stopped. */
+export type Halt = 'timeout' | 'max_turns' | 'budget' | 'crash' | Fault;
+
 /** The time during which an agent works on one prompt, and may call the model. */
 export interface Act {
   step: number;
   maxTurns: number;
   clock: AgentClock;
-  halt(cause: 'max_turns' | 'budget' | 'crash' | Fault): void;
+  halt(cause: Halt): void;
 }
 
 /** How the last call went wrong, if it did. Exit codes lie, so this decides whose fault an early end was. */

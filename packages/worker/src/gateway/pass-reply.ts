@@ -3,8 +3,8 @@ import type { ServerResponse } from 'node:http';
 import { messageOf, tryJson } from '@evalfarm/shared';
 import { createParser } from 'eventsource-parser';
 import { type Begun, isPrelude } from './exchange.ts';
-import { NO_REPLY, type Protocol, type Reply } from './protocols/protocol.ts';
-import { classify, errorIn, refusalText } from './refusals.ts';
+import type { Protocol } from './protocols/protocol.ts';
+import { type Passed, readEvents, readWhole } from './read-reply.ts';
 
 export interface Passing {
   protocol: Protocol;
@@ -18,16 +18,6 @@ export interface Passing {
   onProgress(): void;
 }
 
-export interface Passed {
-  reply: Reply;
-  /** Why the reply is not whole. */
-  breakage?: string;
-  /** The stream said that the request itself was at fault. */
-  refusal?: 'too-long' | 'bad-request';
-  /** What is still to be sent, so that the caller can record the turn before the agent has all of it. */
-  rest?: string;
-}
-
 /** Headers that describe the provider's connection, or name the account. */
 const NOT_RETURNED =
   /^(connection|keep-alive|transfer-encoding|trailer|content-(?!type).*|set-cookie|alt-svc)$|organization|project/;
@@ -37,18 +27,7 @@ export async function passReply(passing: Passing): Promise<Passed> {
   for (const [name, value] of Object.entries(passing.from.headers)) {
     if (value && !NOT_RETURNED.test(name)) passing.to.setHeader(name, value);
   }
-  return passing.from.isStream ? passStream(passing) : readWhole(passing);
-}
-
-export async function readWhole({ protocol, from }: Pick<Passing, 'protocol' | 'from'>): Promise<Passed> {
-  let rest = '';
-  try {
-    for await (const text of from.text) rest += text;
-    const reply = protocol.reply(tryJson(rest));
-    return { reply: { ...reply, stopReason: reply.stopReason ?? 'other' }, rest };
-  } catch (error) {
-    return { reply: NO_REPLY, breakage: rest ? `not a reply: ${refusalText(200, rest)}` : messageOf(error) };
-  }
+  return passing.from.isStream ? passStream(passing) : readWhole(passing.protocol, passing.from);
 }
 
 async function passStream({ protocol, from, to, signal, isExtra, onProgress }: Passing): Promise<Passed> {
@@ -76,21 +55,4 @@ async function passStream({ protocol, from, to, signal, isExtra, onProgress }: P
     breakage = messageOf(error);
   }
   return readEvents(protocol, events, breakage);
-}
-
-export function readEvents(protocol: Protocol, events: object[], breakage: string): Passed {
-  try {
-    const reply = protocol.reply(protocol.assemble(events));
-    if (reply.stopReason) return { reply };
-    const error = events.map(errorIn).find(Boolean);
-    if (!error) return { reply, breakage };
-    const kind = classify(error.status, error.body);
-    return {
-      reply,
-      breakage: refusalText(error.status, error.body),
-      refusal: kind === 'too-long' || kind === 'bad-request' ? kind : undefined,
-    };
-  } catch {
-    return { reply: NO_REPLY, breakage: 'the stream holds events of another protocol' };
-  }
 }

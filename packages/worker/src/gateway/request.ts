@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { formatBytes, MAX, type Message, type ModelRoute, type ModelSpec, tryJson } from '@evalfarm/shared';
 import { z } from 'zod';
-import { readCapped, TooLarge } from '../async.ts';
+import { readCapped, TooLarge } from '../read-capped.ts';
 import { stripHostedTools } from './hosted-tools.ts';
 import { modelOf, PROTOCOLS, protocolOfPath } from './protocols/index.ts';
 import { merged, type Protocol, type RequestBody } from './protocols/protocol.ts';

@@ -22,7 +22,7 @@ export interface HostCalls {
   read(path: string): Promise<string>;
   write(path: string, text: string): Promise<void>;
   /** Gives the id by which to stop it. */
-  start(command: string, options?: ExecOptions): Promise<string>;
+  start(command: string, options?: Pick<ExecOptions, 'env'>): Promise<string>;
   stop(id: string): Promise<ExecResult>;
   fetch(url: string, method: string, request: HttpMessage): Promise<HttpMessage & { status: number }>;
 }

@@ -1,16 +1,14 @@
 // Runs check functions, away from the worker's main thread and its environment.
 // A trial waits for it to start, so it must not load the whole of the shared package.
+
 import { parentPort } from 'node:worker_threads';
 import type { Check, Step, Suite, Test } from '@evalfarm/shared';
+import { messageOf } from '@evalfarm/shared/text';
 import { type CallHost, createContext } from './context.ts';
 import type { Assignment, FromThread, Judgement, ToThread } from './messages.ts';
 import { BrokenCheck, failure, readGroup, readVerdict, withOutput } from './verdict.ts';
 
 let loads = 0;
-
-function reasonOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
-}
 
 async function loadChecks({ code, test: name, stepIndex, data }: Assignment): Promise<Step['checks']> {
   try {
@@ -22,7 +20,7 @@ async function loadChecks({ code, test: name, stepIndex, data }: Assignment): Pr
     if (!test) throw new Error(`it has no test "${name}" here; a suite must list the same tests each time it loads`);
     return (('steps' in test ? test.steps[stepIndex] : test) as Step).checks;
   } catch (error) {
-    throw new BrokenCheck(`could not be loaded on the worker: ${reasonOf(error).slice(0, 500)}`);
+    throw new BrokenCheck(`could not be loaded on the worker: ${messageOf(error).slice(0, 500)}`);
   }
 }
 
@@ -36,7 +34,7 @@ async function judge(
   try {
     value = await (isGroup ? check.group : 'check' in check ? check.check : check)(context);
   } catch (error) {
-    return [withOutput(failure(reasonOf(error)), lastSeen())];
+    return [withOutput(failure(messageOf(error)), lastSeen())];
   }
   return isGroup ? readGroup(value) : [withOutput(readVerdict(value), lastSeen())];
 }
@@ -64,7 +62,7 @@ function serve(assignment: Assignment): void {
       const context = createContext(assignment.facts, call as CallHost);
       send({ type: 'judged', judgements: await judge((await checks)[message.name], context) });
     } catch (error) {
-      send({ type: 'broken', message: reasonOf(error) });
+      send({ type: 'broken', message: messageOf(error) });
     }
   });
 }

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { closeSync, existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
@@ -11,6 +12,7 @@ export interface CommandOptions {
   env: NodeJS.ProcessEnv;
   pipes: Pipes;
   maxOutputBytes: number;
+  /** Only the relay sets it. */
   owner?: Owner;
   stdin?: string;
   timeoutMs?: number;
@@ -19,7 +21,7 @@ export interface CommandOptions {
 }
 
 const SHELL = ['/bin/bash', '/usr/bin/bash'].find(existsSync) ?? '/bin/sh';
-// When memory runs out, the kernel then picks a command and spares the relay.
+// When memory runs out, the kernel then picks a command and spares the relay. An agent's own commands inherit this.
 const LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$0" -c "$1"';
 const DRAIN_MS = 100;
 const TIMEOUT_EXIT_CODE = 124;
@@ -42,7 +44,8 @@ async function run(command: string, options: CommandOptions): Promise<ExecResult
   const stdio = [stdin === undefined ? ('ignore' as const) : pipes.input(stdin, owner), out.fd, err.fd];
   let child: ReturnType<typeof spawn>;
   try {
-    child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL, command], { cwd, env, stdio, detached: true, ...owner });
+    const [program, ...args] = owner ? ['/bin/sh', '-c', LAUNCHER, SHELL] : [SHELL, '-c'];
+    child = spawn(program, [...args, command], { cwd, env, stdio, detached: true, ...owner });
   } finally {
     for (const fd of stdio) if (fd !== 'ignore') closeSync(fd);
   }
@@ -61,10 +64,8 @@ async function run(command: string, options: CommandOptions): Promise<ExecResult
   };
   const timer = timeoutMs === undefined ? undefined : setTimeout(expire, timeoutMs);
   signal?.addEventListener('abort', killGroup);
-  const exitCode = await new Promise<number>((resolve, reject) => {
-    child.on('error', reject);
-    child.on('exit', (code, name) => resolve(code ?? 128 + (name ? constants.signals[name] : 0)));
-  }).finally(() => clearTimeout(timer));
+  const [code, signalName] = await once(child, 'exit').finally(() => clearTimeout(timer));
+  const exitCode: number = code ?? 128 + constants.signals[signalName as NodeJS.Signals];
 
   // A background child keeps the pipes open, so their end cannot be awaited. The immediate lets pending reads in.
   const drained = new Promise((resolve) => setTimeout(() => setImmediate(resolve), DRAIN_MS));

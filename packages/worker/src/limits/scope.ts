@@ -42,7 +42,8 @@ export class Scope {
   }
 
   async renew(callId: string): Promise<void> {
-    if (this.quota.concurrency) await this.redis.eval(renewScript, 1, this.keys.leases(this.name), callId, LEASE_MS);
+    if (this.quota.concurrency)
+      await this.redis.eval(paceScript + renewScript, 1, this.keys.leases(this.name), callId, LEASE_MS);
   }
 
   /** `extraTokens` is how far the reservation was off, either way. */

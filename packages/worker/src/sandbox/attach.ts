@@ -13,8 +13,7 @@ const KEPT_STDERR_CHARS = 2000;
 export class ContainerWire extends Duplex {
   /** The end of what the container wrote to stderr. */
   stderr = '';
-  /** The other side hung up, rather than this one. */
-  cutOff = false;
+  peerHungUp = false;
   private header: Buffer = Buffer.alloc(0);
   private channel = 0;
   private frameBytesLeft = 0;
@@ -23,7 +22,7 @@ export class ContainerWire extends Duplex {
     super();
     socket.on('data', (chunk) => this.demultiplex(chunk));
     const hangUp = (): void => {
-      this.cutOff ||= !this.destroyed;
+      this.peerHungUp ||= !this.destroyed;
       this.destroy();
     };
     socket.on('error', hangUp).on('end', hangUp).on('close', hangUp);

@@ -14,8 +14,9 @@ export class DiskWatch {
     private readonly onOver: () => Promise<unknown>,
   ) {}
 
+  /** Only the first call counts. */
   start(): void {
-    if (!this.isStopped) this.timer = setTimeout(() => void this.check().then(() => this.start()), POLL_MS);
+    if (!this.timer) this.schedule();
   }
 
   async check(): Promise<void> {
@@ -27,5 +28,9 @@ export class DiskWatch {
   stop(): void {
     this.isStopped = true;
     clearTimeout(this.timer);
+  }
+
+  private schedule(): void {
+    if (!this.isStopped) this.timer = setTimeout(() => void this.check().then(() => this.schedule()), POLL_MS);
   }
 }

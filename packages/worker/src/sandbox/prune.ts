@@ -53,13 +53,14 @@ async function spareVolumes({ docker }: Engine, ageMs: number): Promise<string[]
     .filter(({ Name }) => /^evalfarm-(runtime|agent)-.*[\da-f]{12}$/.test(Name))
     .map(({ Name: name, CreatedAt = '' }) => {
       const marker = all.find(({ Name }) => Name === name + MARKER_SUFFIX);
-      return { name, isWhole: Boolean(marker), age: Date.now() - Date.parse(marker?.CreatedAt ?? CreatedAt) };
+      return { name, isWhole: Boolean(marker), ageMs: Date.now() - Date.parse(marker?.CreatedAt ?? CreatedAt) };
     })
-    .sort((a, b) => a.age - b.age);
+    .sort((a, b) => a.ageMs - b.ageMs);
   const replaced = volumes.filter(({ name, isWhole }) => isWhole && name.startsWith('evalfarm-runtime-')).slice(1);
   return volumes
     .filter(
-      (one) => unused.has(one.name) && (one.age > ageMs || (one.isWhole ? replaced.includes(one) : one.age > FILL_MS)),
+      (one) =>
+        unused.has(one.name) && (one.ageMs > ageMs || (one.isWhole ? replaced.includes(one) : one.ageMs > FILL_MS)),
     )
     .map(({ name }) => name);
 }

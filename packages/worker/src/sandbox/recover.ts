@@ -8,6 +8,11 @@ import { isNotFound } from './engine.ts';
 const TIMEOUT_MS = 120_000;
 /** The engine sends a sparse file in full, so there is a point at which skipping one is not worth it. */
 const MAX_READ_BYTES = 8 * MAX.snapshotBytes;
+const KEPT_TYPES = ['file', 'directory', 'symlink'];
+
+function belowTop(path: string): string {
+  return path.replace(/^[^/]*\/?/, '');
+}
 
 /** Takes what it can of a dead container's workspace from the engine, as a snapshot. Nothing touches the disk. */
 export async function recoverWorkspace(
@@ -20,22 +25,32 @@ export async function recoverWorkspace(
   const entries = extract();
   const done = new AbortController();
   const abortSignal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  const files = new Map<string, Buffer>();
   let [keptBytes, readBytes, count, omittedCount] = [0, 0, 0, 0];
   try {
     const source = await container.getArchive({ path: workdir, abortSignal });
     source.on('error', (error) => entries.destroy(error)).pipe(entries as unknown as NodeJS.WritableStream);
     for await (const entry of entries) {
       const { type, size, mode, mtime, linkname } = entry.header;
-      const name = entry.header.name.replace(/^[^/]*\/?/, '');
-      const fits = ['file', 'directory', 'symlink'].includes(type) && keptBytes + size <= MAX.snapshotBytes;
+      const name = belowTop(entry.header.name);
+      // The engine sends a file once, and its other names as links.
+      const twin = type === 'link' ? files.get(belowTop(linkname ?? '')) : undefined;
+      const bytes = twin?.length ?? size;
+      const fits = (twin || KEPT_TYPES.includes(type)) && keptBytes + bytes <= MAX.snapshotBytes;
       readBytes += size;
       if (name && fits) {
-        keptBytes += size;
-        const header = { name, type, mode, mtime, linkname };
-        if (type === 'file') tar.entry(header, await buffer(Readable.from(entry)));
-        else tar.entry(header);
+        keptBytes += bytes;
+        if (twin || type === 'file') {
+          const content = twin ?? (await buffer(Readable.from(entry)));
+          files.set(name, content);
+          tar.entry({ name, mode, mtime }, content);
+        } else tar.entry({ name, type, mode, mtime, linkname });
       } else if (name) omittedCount++;
-      if (++count > MAX.files || readBytes > MAX_READ_BYTES) break;
+      if (++count > MAX.files || readBytes > MAX_READ_BYTES) {
+        // Whatever follows is left out unseen.
+        omittedCount ||= 1;
+        break;
+      }
       entry.resume();
     }
   } catch (error) {

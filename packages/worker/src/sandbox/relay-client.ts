@@ -2,8 +2,8 @@ import { type ClientHttp2Session, type ClientHttp2Stream, connect, type Incoming
 import type { Duplex } from 'node:stream';
 import { MAX, tryJson } from '@evalfarm/shared';
 import { z } from 'zod';
-import { readCapped } from '../async.ts';
 import { DETAILS_HEADER, HEARTBEAT_MS, MISSED_HEARTBEATS, WINDOW_BYTES } from '../guest/relay/protocol.ts';
+import { readCapped } from '../read-capped.ts';
 
 /** The relay is well, and could not do what was asked: a missing file, a closed port. */
 export class RelayRefusal extends Error {

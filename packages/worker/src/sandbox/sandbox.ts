@@ -12,9 +12,10 @@ import {
 } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { z } from 'zod';
-import { readCapped, withDeadline } from '../async.ts';
+import { withDeadline } from '../async.ts';
 import { Fault } from '../fault.ts';
 import { type ExecRequest, MAX_TUNNELS, type McpRequest } from '../guest/relay/protocol.ts';
+import { readCapped } from '../read-capped.ts';
 import { attach, type ContainerWire } from './attach.ts';
 import { blame, SandboxDied } from './blame.ts';
 import { allowsRoot, containerOptions, type SandboxSpec } from './container.ts';
@@ -80,7 +81,6 @@ export class Sandbox {
       signal.throwIfAborted();
       await started(container.start());
       await started(sandbox.relay.call('/ready', null, z.null()));
-      sandbox.disk.start();
       return sandbox;
     } catch (error) {
       if (sandbox) sandbox.close();
@@ -100,11 +100,9 @@ export class Sandbox {
 
   /** With no timeout in the request, it runs until it exits or is stopped. */
   exec(request: ExecRequest): Promise<ExecResult> {
+    this.disk.start();
     const deadlineMs = request.timeoutMs && request.timeoutMs + REPLY_TIMEOUT_MS;
-    return this.ask(
-      () => this.relay.call('/exec', { ...request, env: { ...this.env, ...request.env } }, execSchema),
-      deadlineMs,
-    );
+    return this.call('/exec', { ...request, env: { ...this.env, ...request.env } }, execSchema, deadlineMs);
   }
 
   /** Awaits the result of a command that has been stopped, and so is due. */
@@ -113,21 +111,21 @@ export class Sandbox {
   }
 
   async ping(): Promise<void> {
-    await this.ask(() => this.relay.call('/ready', null, z.null()), REPLY_TIMEOUT_MS);
+    await this.call('/ready', null, z.null(), REPLY_TIMEOUT_MS);
   }
 
   async kill(id: string): Promise<void> {
-    await this.ask(() => this.relay.call('/kill', { id }, z.null()), REPLY_TIMEOUT_MS);
+    await this.call('/kill', { id }, z.null(), REPLY_TIMEOUT_MS);
   }
 
   /** What runs now is the test's own, and outlives later stops. */
   async spareProcesses(): Promise<void> {
-    await this.ask(() => this.relay.call('/spare', null, z.null()), REPLY_TIMEOUT_MS);
+    await this.call('/spare', null, z.null(), REPLY_TIMEOUT_MS);
   }
 
   /** Once this returns, only the relay and what was spared still run. Gives the number of processes that it ended. */
   async stopProcesses(everything = false): Promise<number> {
-    const stopped = await this.ask(() => this.relay.call('/stop', { everything }, stoppedSchema), REPLY_TIMEOUT_MS);
+    const stopped = await this.call('/stop', { everything }, stoppedSchema, REPLY_TIMEOUT_MS);
     const { oomKills, refusedForks } = stopped;
     const { memoryBytes, processes } = this.spec.limits;
     this.oomKills = oomKills;
@@ -137,25 +135,22 @@ export class Sandbox {
   }
 
   async offerMcpServer(request: McpRequest): Promise<void> {
-    await this.ask(
-      () => this.relay.call('/mcp', { ...request, env: { ...this.env, ...request.env } }, z.null()),
-      START_TIMEOUT_MS,
-    );
+    await this.call('/mcp', { ...request, env: { ...this.env, ...request.env } }, z.null(), START_TIMEOUT_MS);
   }
 
   read(path: string): Promise<string> {
-    return this.ask(() => this.relay.call('/read', { path }, z.string()), REPLY_TIMEOUT_MS);
+    return this.call('/read', { path }, z.string(), REPLY_TIMEOUT_MS);
   }
 
   async write(path: string, text: string): Promise<void> {
-    await this.ask(() => this.relay.call('/write', { path, text }, z.null()), REPLY_TIMEOUT_MS);
+    await this.call('/write', { path, text }, z.null(), REPLY_TIMEOUT_MS);
   }
 
   /** Unpacks a gzipped tar, by default over the workspace. */
   async put(archive: Buffer, options: { folder?: string; clear?: boolean } = {}): Promise<void> {
     const query = new URLSearchParams({ folder: options.folder ?? this.spec.workdir });
     if (options.clear) query.set('clear', '');
-    await this.ask(() => this.relay.call(`/put?${query}`, archive, z.null()), TRANSFER_TIMEOUT_MS);
+    await this.call(`/put?${query}`, archive, z.null(), TRANSFER_TIMEOUT_MS);
   }
 
   /** The workspace as a gzipped tar, or as much of it as fits or, from a dead container, can be recovered. */
@@ -232,6 +227,10 @@ export class Sandbox {
     );
   }
 
+  private call<T>(path: string, body: unknown, schema: z.ZodType<T>, deadlineMs: number | undefined): Promise<T> {
+    return this.ask(() => this.relay.call(path, body, schema), deadlineMs);
+  }
+
   private async ask<T>(request: () => Promise<T>, deadlineMs: number | undefined): Promise<T> {
     if (this.death) throw await this.death;
     try {
@@ -245,11 +244,11 @@ export class Sandbox {
 
   private async explainDeath(): Promise<SandboxDied | Fault> {
     if (this.closed) return new Fault('worker', 'the trial was stopped', true);
-    const cutOff = this.wire.cutOff;
+    const peerHungUp = this.wire.peerHungUp;
     this.relay.close();
     if (this.relay.missedHeartbeats)
       return new Fault('worker', 'the worker stood still, and its container gave up', true);
-    const cause = await blame(this.container, allowsRoot(this.spec), !cutOff);
+    const cause = await blame(this.container, allowsRoot(this.spec), !peerHungUp);
     if (cause instanceof SandboxDied) this.spec.onNote?.(cause.message);
     return cause;
   }

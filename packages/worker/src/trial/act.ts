@@ -1,15 +1,16 @@
 import { type ActRecord, type Ended, type ExecResult, formatDuration, messageOf, type Turn } from '@evalfarm/shared';
 import { type Prompting, prepareAgent } from '../agents/agent.ts';
 import { Fault } from '../fault.ts';
+import type { Halt } from '../gateway/open-act.ts';
 import { SandboxDied } from '../sandbox/blame.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { AgentClock } from './agent-clock.ts';
 import type { Attempt } from './attempt.ts';
-import { type Halt, judgeEnding, type Signs } from './ending.ts';
+import { judgeEnding, type Signs } from './ending.ts';
 
 const NO_OUTPUT: ExecResult = { stdout: '', stderr: '', exitCode: 0, timedOut: false };
 
-/** Gives the agent one prompt. When this returns, none of its processes runs. Throws only for others' faults. */
+/** Gives the agent one prompt. Then its processes are stopped, unless the test keeps them. Throws only for others' faults. */
 export async function act(
   attempt: Attempt,
   sandbox: Sandbox,

@@ -3,6 +3,7 @@ import type { CheckThreads } from '../grading/threads.ts';
 import type { EngineHealth } from '../health.ts';
 import type { Engine } from '../sandbox/engine.ts';
 import type { Images } from '../sandbox/images.ts';
+import type { Spares } from '../sandbox/spares.ts';
 import type { RunBlobs } from './blobs.ts';
 import type { ModelAccess } from './model-access.ts';
 
@@ -11,6 +12,7 @@ export interface Facilities {
   engine: Engine;
   health: EngineHealth;
   images: Images;
+  spares: Spares;
   threads: CheckThreads;
 }
 

@@ -1,10 +1,8 @@
-import { type Ended, type ExecResult, formatUsd, plural, type Turn } from '@evalfarm/shared';
+import { type Ended, type ExecResult, formatUsd, lastLine, plural, type Turn } from '@evalfarm/shared';
 import { Fault } from '../fault.ts';
-import type { Trouble } from '../gateway/open-act.ts';
+import type { Halt, Trouble } from '../gateway/open-act.ts';
 import type { SandboxDied } from '../sandbox/blame.ts';
 import type { Attempt } from './attempt.ts';
-
-export type Halt = 'timeout' | 'max_turns' | 'budget' | 'crash' | Fault;
 
 /** All that bears on how an act ended. */
 export interface Signs {
@@ -34,7 +32,7 @@ export function judgeEnding({ limits, job }: Attempt, signs: Signs): { ended: En
   if (trouble?.kind === 'bad-request' && !signs.modelEverAnswered) throw new Fault('provider', trouble.message, false);
   if (output.exitCode !== 0 && signs.newOomKills) return { ended: 'oom' };
   if (output.exitCode !== 0 || halt === 'crash' || trouble?.kind === 'bad-request') {
-    const lastWords = output.stderr.trim().split('\n').at(-1)?.slice(0, 300);
+    const lastWords = lastLine(output.stderr).slice(0, 300);
     const note = trouble?.message ?? `the agent exited with ${output.exitCode}${lastWords ? `: ${lastWords}` : ''}`;
     // The model has had no part in it, and an installed agent does not fail by itself: it does not fit the image.
     const isInstalled = job.agent.kind === 'command' && job.agent.package;

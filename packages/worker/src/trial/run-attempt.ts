@@ -6,7 +6,6 @@ import {
   compress,
   type Logger,
   type ModelRoute,
-  messageOf,
   NO_USAGE,
   type Outcome,
   type Trace,
@@ -14,7 +13,7 @@ import {
   type Usage,
 } from '@evalfarm/shared';
 import type { Dispatcher } from 'undici';
-import { CutOff, Fault } from '../fault.ts';
+import { CutOff, Fault, outcomeOf } from '../fault.ts';
 import type { Slot } from '../fleet/dispatcher.ts';
 import type { Parcel } from '../fleet/transit.ts';
 import type { RunGate } from '../limits/run-gate.ts';
@@ -123,10 +122,4 @@ async function sparingTrial(error: unknown, { health }: Facilities, calls: numbe
   if (!(error instanceof Fault) || error.kind !== 'sandbox' || (await health.isWell())) return error;
   const message = `the worker's engine is sick: ${error.message}`;
   return calls === 0 ? new CutOff(message) : new Fault('sandbox', message, true);
-}
-
-export function outcomeOf(error: unknown, wasStarted: boolean): Outcome {
-  if (error instanceof CutOff) return { status: 'cut-off', wasStarted, reason: error.message };
-  const { kind, retryable } = error instanceof Fault ? error : { kind: 'worker' as const, retryable: true };
-  return { status: 'error', kind, retryable, message: messageOf(error) };
 }

@@ -1,16 +1,18 @@
 import type { CheckResult, Ended, Outcome, StepSpec } from '@evalfarm/shared';
-import { offerModel } from '../agents/environment.ts';
 import { offerMcpServers } from '../agents/mcp.ts';
+import { offerModel } from '../agents/model.ts';
 import { grade } from '../grading/grade.ts';
 import { allPassed, feedbackPrompt, meetsGate, scoreTrial } from '../grading/score.ts';
 import { act } from './act.ts';
 import type { Attempt } from './attempt.ts';
-import { prepareStep, type Site, startAgentSite } from './site.ts';
+import { prepareStep } from './prepare-step.ts';
+import { type Site, startAgentSite, startNextContainer } from './site.ts';
 
 /** One attempt, from the empty container to the score. Throws a Fault when the blame is not the agent's. */
 export async function runTrial(attempt: Attempt): Promise<Outcome> {
   const { test, blobs } = attempt;
   using site = await startAgentSite(attempt);
+  using _next = await startNextContainer(attempt);
   let env: Record<string, string> | undefined;
 
   const graded: CheckResult[][] = [];

@@ -1,6 +1,7 @@
 import { messageOf, PUBLIC_HOSTS, parseHostRule, parseInput, sizeBytes, UserError } from '@evalfarm/shared';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
+import { mcpServerName } from '../names.ts';
 import { readText } from './data-file.ts';
 
 /** A field that Harbor has and evalfarm cannot honour. Its empty value asks for nothing, and passes. */
@@ -59,7 +60,7 @@ const artifacts = unsupported('only the working folder is kept');
 const NO_ACCELERATORS = 'containers get no accelerators';
 
 const mcpServer = z.strictObject({
-  name: z.string().regex(/^[\w-]{1,32}$/, 'expected up to 32 letters, digits, "_" and "-"'),
+  name: mcpServerName,
   transport: z.literal('stdio', 'is not supported: MCP servers must use stdio'),
   command: z.string(),
   args: z.array(z.string()).default([]),

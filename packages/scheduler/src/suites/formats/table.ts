@@ -33,10 +33,15 @@ function rowsFrom(text: string, file: string, headerIndex: number, delimiter: st
 
   return records
     .filter(({ record }) => record.map(fieldName).join() !== header.join())
-    .map(({ record, info }) => {
+    .map(({ record, info, raw }) => {
       const place = `${file}, line ${info.lines}`;
       // The parser lets a stray quote pass, but one that opens a cell would swallow the rows after it.
-      if (record.some((cell) => cell.startsWith('"') && cell.includes('\n') && cell.includes(delimiter))) {
+      const hasSwallowed = (cell: string): boolean =>
+        cell.startsWith('"') &&
+        cell.includes('\n') &&
+        cell.includes(delimiter) &&
+        !raw.includes(cell.replaceAll('"', '""'));
+      if (record.some(hasSwallowed)) {
         throw new UserError(`${place}: a cell above opens with a quote that is never closed. Close it, or remove it.`);
       }
       if (record.slice(width).some(Boolean)) {
@@ -51,11 +56,17 @@ function rowsFrom(text: string, file: string, headerIndex: number, delimiter: st
     });
 }
 
-function parseRecords(body: string, file: string, delimiter: string): { record: string[]; info: { lines: number } }[] {
+interface Parsed {
+  record: string[];
+  raw: string;
+  info: { lines: number };
+}
+
+function parseRecords(body: string, file: string, delimiter: string): Parsed[] {
   try {
-    const options = { delimiter, info: true, relax_column_count: true, relax_quotes: true, ltrim: true };
-    const records = parse(body, options) as unknown as ReturnType<typeof parseRecords>;
-    return records.map(({ record, info }) => ({ info, record: record.map((cell) => cell.trim()) }));
+    const options = { delimiter, info: true, raw: true, relax_column_count: true, relax_quotes: true, ltrim: true };
+    const records = parse(body, options) as unknown as Parsed[];
+    return records.map(({ record, ...rest }) => ({ ...rest, record: record.map((cell) => cell.trim()) }));
   } catch (error) {
     throw new UserError(`${file}: ${messageOf(error)}`);
   }

@@ -66,6 +66,12 @@ function stopReasonOf(finishReason: string | null | undefined, callsTools: boole
   return finishReason === 'stop' && callsTools ? 'tool_use' : (STOP_REASONS.get(finishReason) ?? 'other');
 }
 
+/** OpenAI's newer models refuse the older name, the only one that many other servers know. It also refuses the pair. */
+function limitField(request: object, provider: string): string {
+  if ('max_completion_tokens' in request) return 'max_completion_tokens';
+  return provider === 'openai' && !('max_tokens' in request) ? 'max_completion_tokens' : 'max_tokens';
+}
+
 export const openaiChat: Protocol = {
   path: /\/chat\/completions$/,
   url: ({ baseUrl, chatPath = '' }) => `${baseUrl.endsWith(chatPath) ? baseUrl : baseUrl + chatPath}/chat/completions`,
@@ -78,9 +84,7 @@ export const openaiChat: Protocol = {
   settings: ({ temperature, topP, maxTokens, reasoningEffort }, request, provider) => ({
     temperature,
     top_p: topP,
-    // OpenAI's newer models refuse the older name, which is the only one that many other servers know.
-    [provider.name === 'openai' || 'max_completion_tokens' in request ? 'max_completion_tokens' : 'max_tokens']:
-      maxTokens,
+    [limitField(request, provider.name)]: maxTokens,
     reasoning_effort: reasoningEffort,
   }),
 

@@ -78,8 +78,8 @@ export function createRoutes(config: RelayConfig, account: Account): Record<stri
       if (query.has('clear')) folder.clear();
       const { links } = await folder.unpack(stream, config.maxSnapshotBytes);
       removeAwakenedLinks(danglingLinks, links);
-      // Only a snapshot starts from an empty workspace.
-      danglingLinks = query.has('clear') ? links.filter((link) => !existsSync(link)) : [];
+      const isSnapshot = query.has('clear') && query.get('folder') === workdir;
+      danglingLinks = isSnapshot ? links.filter((link) => !existsSync(link)) : [];
     },
 
     async '/snapshot'(stream) {

@@ -1,0 +1,92 @@
+// The flags that several commands share.
+import { type Command, Option } from 'commander';
+import { collect, dollars, keyPrefix, positiveInteger, share } from './flag-values.ts';
+import { DEFAULT_PATIENCE } from './options.ts';
+
+export function selecting(parent: Command): Command {
+  return parent
+    .option('--test <glob>', 'only the tests with a matching name (repeatable)', collect)
+    .option('--tag <tag>', 'only the tests with this tag (repeatable)', collect);
+}
+
+export function runningTests(parent: Command): Command {
+  return selecting(parent)
+    .option('--allow-network', 'let the tests that ask for it reach any public host')
+    .option('--keep-processes', 'when grading in place, leave running what the agent started');
+}
+
+function redisOption(description: string): Option {
+  return new Option('--redis <url>', description).env('EVALFARM_REDIS');
+}
+
+export function served(parent: Command): Command {
+  return parent.addOption(new Option('--server <url>', 'a scheduler, in place of the store').env('EVALFARM_SERVER'));
+}
+
+const PREFIX = ['--prefix <name>', "of the farm's keys in Redis (default: evalfarm)", keyPrefix] as const;
+
+/** A flag outweighs the variables, and a server a Redis, so that a worker's machine can also submit runs. */
+export function onFarm(parent: Command): Command {
+  return served(parent)
+    .addOption(redisOption("a fleet's Redis, in place of a private one and a worker here"))
+    .option(...PREFIX)
+    .hook('preAction', (command) => {
+      const isFlag = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
+      if (isFlag('redis') && (isFlag('server') || !command.opts().redis))
+        command.error('error: give a URL to either --redis or --server');
+      if (isFlag('redis')) command.setOptionValue('server', undefined);
+      if (command.opts().server) command.setOptionValue('redis', undefined);
+      const { server, redis, detach, concurrency } = command.opts();
+      if (detach && !server) command.error('error: --detach needs --server, which goes on with the run');
+      if (concurrency && (server || redis))
+        command.error('error: --concurrency is for a run on this machine; in a fleet, each worker has its --slots');
+    });
+}
+
+export function gated(parent: Command): Command {
+  return parent
+    .addOption(
+      new Option('--min-score <x>', 'exit with 1 if a target scores less')
+        .argParser(share)
+        .conflicts(['detach', 'trend']),
+    )
+    .addOption(
+      new Option('--baseline <run|file>', 'exit with 1 if a target has dropped beyond noise since').conflicts([
+        'detach',
+        'trend',
+      ]),
+    );
+}
+
+export function member(parent: Command): Command {
+  return parent.addOption(redisOption("the farm's Redis; rediss:// for TLS").makeOptionMandatory()).option(...PREFIX);
+}
+
+export const LISTEN = ['--listen <host:port>', 'beyond loopback it needs EVALFARM_TOKEN'] as const;
+
+export function applyOption(): Option {
+  return new Option('--apply', "write ai-eval's best patch into the project, if it passes").conflicts('detach');
+}
+
+export const PROJECT = ['--cwd <folder>', "ai-eval's project (default: the working folder)"] as const;
+export const IMAGE = ['--image <name>', "a Docker image that has the project's dependencies"] as const;
+export const INSTALL = [
+  '--install <command>',
+  'installs them, such as "npm ci" or "pip install -r requirements.txt"',
+] as const;
+export const DETACH = ['--detach', 'with --server: leave once it has the run'] as const;
+export const BUDGET = [
+  '--budget <usd>',
+  'start no model call once the run has spent this much in all',
+  dollars,
+] as const;
+export const PATIENCE = [
+  '--patience <duration>',
+  'how long to wait for a paused model when nothing else is left',
+  DEFAULT_PATIENCE,
+] as const;
+export const CONCURRENCY = [
+  '--concurrency <n>',
+  "trials at once (default: from the engine's cores and memory)",
+  positiveInteger,
+] as const;

@@ -1,0 +1,16 @@
+// The runs that the scheduler service has been given, and keeps going.
+import type { Store } from './store.ts';
+
+export function submit(store: Store, run: string, patienceMs: number): void {
+  store.sql('INSERT OR REPLACE INTO submissions VALUES (?, ?)').run(run, patienceMs);
+}
+
+export function endSubmission(store: Store, run: string): void {
+  store.sql('DELETE FROM submissions WHERE run = ?').run(run);
+}
+
+/** Each run's patience, oldest first. */
+export function submissions(store: Store): Map<string, number> {
+  const rows = store.sql<{ run: string; ms: number }>('SELECT run, patience_ms AS ms FROM submissions ORDER BY rowid');
+  return new Map(rows.all().map(({ run, ms }) => [run, ms]));
+}

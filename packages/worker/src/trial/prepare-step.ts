@@ -1,0 +1,29 @@
+import { messageOf, type StepSpec, shellQuote } from '@evalfarm/shared';
+import { asFault, Fault } from '../fault.ts';
+import { perform } from './actions.ts';
+import type { Attempt } from './attempt.ts';
+import type { Site } from './site.ts';
+
+/** Does what a step needs before its prompt. False if that failed where the agent's earlier work may be the cause. */
+export async function prepareStep(
+  { test, blobs, evidence }: Attempt,
+  { sandbox, proxy }: Site,
+  step: StepSpec,
+): Promise<boolean> {
+  const isFirst = step === test.steps[0];
+  const { entrypoint } = sandbox.spec.image;
+  // An entry point ends by running its arguments, and must not hold up the trial.
+  const startsService = isFirst && test.runsEntrypoint && entrypoint.length > 0;
+  const service = startsService ? [{ run: `${entrypoint.map(shellQuote).join(' ')} sh -c 'sleep infinity' &` }] : [];
+  const actions = [...service, ...step.prepare];
+  proxy?.allow(test.network.agent);
+  try {
+    await perform(actions, sandbox, blobs);
+    if (actions.some(({ run }) => run)) await sandbox.spareProcesses();
+    return true;
+  } catch (error) {
+    if (isFirst || error instanceof Fault) throw asFault(error, 'sandbox', 'the test could not be set up');
+    evidence.notes.add(`a later step could not be set up: ${messageOf(error)}`);
+    return false;
+  }
+}

@@ -32,6 +32,8 @@ const onFirstCall = {
     }));
   },
 };
+// Images are made with the classic builder, so dockerode never asks for these.
+const ONLY_FOR_BUILDKIT = ['@grpc/grpc-js', '@grpc/proto-loader'];
 const common = {
   absWorkingDir: root,
   outdir,
@@ -62,7 +64,9 @@ await Promise.all([
       ...Object.fromEntries(process.argv.slice(2).map((path) => [basename(path, '.ts'), path])),
     },
     // These load native code, or other files, from their own folders.
-    external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract', 'playwright-core'],
+    external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract', 'playwright-core', ...ONLY_FOR_BUILDKIT],
+    // Without its PostgreSQL backend, which is a third of it.
+    alias: { bullmq: 'bullmq/dist/esm/classes/index.js' },
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   }),
   // What travels to workers with a suite, and so must stand alone.

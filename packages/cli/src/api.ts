@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import * as scheduler from '@evalfarm/scheduler';
 import { type Limits, parseInput } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_STORE } from './options.ts';
 import { demandKeys, planFrom } from './planning.ts';
 import { Sweep } from './sweep.ts';

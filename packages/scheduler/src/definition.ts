@@ -1,5 +1,5 @@
 import { hashOf, type TestSpec } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Two short hashes, which tell whether two runs took the same test. Neither covers its limits or its solutions. */
 export const definitionSchema = z.object({

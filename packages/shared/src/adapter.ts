@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { commandText } from './limits.ts';
 
 export const protocolSchema = z.enum(['anthropic-messages', 'openai-chat', 'openai-responses', 'gemini']);

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { adapterSchema, protocolsInput } from './adapter.ts';
 import { parseInput } from './errors.ts';
 import { priceSchema, settingsSchema } from './model.ts';

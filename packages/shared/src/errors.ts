@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { someOf } from './text.ts';
 
 /** Bad input or set-up. The message gives the place, the value and the fix, and is shown without a stack. */

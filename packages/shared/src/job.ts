@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { adapterSchema } from './adapter.ts';
 import { limitsSchema } from './limits.ts';
 import { modelSpecSchema } from './model.ts';

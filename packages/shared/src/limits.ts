@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { durationMs, GiB, KiB, MiB, sizeBytes } from './units.ts';
 
 /** Sizes that no setting changes. docs/limits.md lists them. */

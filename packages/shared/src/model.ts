@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseInput, UserError } from './errors.ts';
 
 const usdPerMillion = z.number().nonnegative();

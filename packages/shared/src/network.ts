@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Among the allowed hosts, this stands for every public one. */
 export const PUBLIC_HOSTS = '*';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Why no worker calls a model, apart from one probe now and then. */
 export const pauseSchema = z.object({

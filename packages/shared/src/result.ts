@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Limits, limitsSchema } from './limits.ts';
 import { NO_USAGE, usageSchema } from './trace.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const DEFAULT_WORKDIR = '/workspace';
 export const DEFAULT_USER = '1000';

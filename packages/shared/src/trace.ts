@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const usageSchema = z.object({
   /** All input, cached tokens included, whatever the protocol's habit. */

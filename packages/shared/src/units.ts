@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hashOf, messageOf, parseInput, UserError } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { javascript, type Language, python } from './languages.ts';
 
 export interface Harness {

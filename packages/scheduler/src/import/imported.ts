@@ -1,5 +1,5 @@
 import { checkResultSchema, endedSchema, errorKindSchema, limitsSchema, usageSchema } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { definitionSchema } from '../definition.ts';
 import type { TrialRecord } from '../results/trial-record.ts';
 

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { formatBytes, hashOf, MAX, MiB, parseInput, tryJson, UserError } from '@evalfarm/shared';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { StoreResults } from '../results/results.ts';
 import { findRun } from '../store/runs.ts';
 import { cancelRun } from '../store/wishes.ts';

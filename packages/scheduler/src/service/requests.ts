@@ -1,5 +1,5 @@
 import { agentSpecSchema, JOB_VERSION, limitsSchema, modelSpecSchema } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { definitionSchema } from '../definition.ts';
 
 /** Stands for the latest run in a route. */

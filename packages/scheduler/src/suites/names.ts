@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const imageName = z.string().regex(/^\w[\w./:@-]*$/, 'expected the name of an image');
 

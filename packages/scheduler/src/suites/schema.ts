@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type CheckData, commandText, type Files, limitsInput, networkInput } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { imageName, mcpServerName } from './names.ts';
 
 const name = z

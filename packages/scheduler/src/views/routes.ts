@@ -1,6 +1,6 @@
 import { parseInput } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Store } from '../store/store.ts';
 import { auditView } from './audit.ts';
 import { changesSinceLast, comparisonView } from './comparison.ts';

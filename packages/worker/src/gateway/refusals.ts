@@ -1,5 +1,5 @@
 import { clip, tryJson } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /**
  * Why a provider did not answer a call.

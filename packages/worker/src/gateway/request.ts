@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { formatBytes, MAX, type Message, type ModelRoute, type ModelSpec, tryJson } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readCapped, TooLarge } from '../read-capped.ts';
 import { stripHostedTools } from './hosted-tools.ts';
 import { modelOf, PROTOCOLS, protocolOfPath } from './protocols/index.ts';

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clip, commandText, type ExecResult, formatDuration, MAX, parseInput } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { withDeadline } from '../async.ts';
 import { Fault } from '../fault.ts';
 import { readCapped } from '../read-capped.ts';

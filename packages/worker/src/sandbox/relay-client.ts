@@ -1,7 +1,7 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, type IncomingHttpHeaders } from 'node:http2';
 import type { Duplex } from 'node:stream';
 import { MAX, tryJson } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DETAILS_HEADER, HEARTBEAT_MS, MISSED_HEARTBEATS, WINDOW_BYTES } from '../guest/relay/protocol.ts';
 import { readCapped } from '../read-capped.ts';
 

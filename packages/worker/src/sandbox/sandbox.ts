@@ -11,7 +11,7 @@ import {
   plural,
 } from '@evalfarm/shared';
 import type Docker from 'dockerode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { withDeadline } from '../async.ts';
 import { Fault } from '../fault.ts';
 import { type ExecRequest, MAX_TUNNELS, type McpRequest } from '../guest/relay/protocol.ts';

@@ -1,5 +1,5 @@
 import { type BlobSet, type CheckData, commandText, type DeclaredCheck, messageOf } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LoadedTest } from '../compile.ts';
 import { suiteSchema, testSchema, weight } from '../schema.ts';
 import { stemOf } from './data-file.ts';

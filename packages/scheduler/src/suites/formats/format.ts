@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { type BlobHash, type BlobSet, bundlePath, parseInput } from '@evalfarm/shared';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { compileTest, type LoadedTest } from '../compile.ts';
 import { suiteSchema, type TestInput } from '../schema.ts';
 

@@ -1,6 +1,6 @@
 import { messageOf, PUBLIC_HOSTS, parseHostRule, parseInput, sizeBytes, UserError } from '@evalfarm/shared';
 import { parse } from 'smol-toml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { mcpServerName } from '../names.ts';
 import { readText } from './data-file.ts';
 

@@ -1,5 +1,5 @@
 import { type BlobSet, HUMANEVAL_CHECK, HUMANEVAL_FILE, parseInput } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LoadedTest } from '../compile.ts';
 import type { Row } from './data-file.ts';
 import { compileRow } from './rows.ts';

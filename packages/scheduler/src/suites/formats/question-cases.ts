@@ -7,7 +7,7 @@ import {
   shellQuote,
   UserError,
 } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LoadedTest } from '../compile.ts';
 import { type Row, stemOf } from './data-file.ts';
 import { compileRow } from './rows.ts';

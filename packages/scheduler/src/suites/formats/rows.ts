@@ -1,5 +1,5 @@
 import { type BlobSet, type CheckData, parseInput } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { compileTest, type LoadedTest } from '../compile.ts';
 import { testSchema, weight } from '../schema.ts';
 import { stemOf } from './data-file.ts';

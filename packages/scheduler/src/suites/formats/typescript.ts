@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { bundleModule, defaultExport } from '../module.ts';
 import { testSchema, weight } from '../schema.ts';
 import { type Format, loadWritten } from './format.ts';

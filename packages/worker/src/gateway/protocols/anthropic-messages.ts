@@ -1,5 +1,5 @@
 import type { Message, StopReason } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { assembleAnthropic } from '../../wire/anthropic-stream.ts';
 import { contentText, count, hostedByType, merged, type Protocol } from './protocol.ts';
 

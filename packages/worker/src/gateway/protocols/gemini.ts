@@ -1,5 +1,5 @@
 import type { Message, StopReason } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { assembleGemini } from '../../wire/gemini-stream.ts';
 import { count, merged, type Protocol } from './protocol.ts';
 

@@ -1,5 +1,5 @@
 import { type Message, type StopReason, tryJson } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { assembleChat } from '../../wire/chat-stream.ts';
 import { contentText, count, hostedByType, type Protocol } from './protocol.ts';
 

@@ -1,5 +1,5 @@
 import { type Message, type StopReason, type ToolCall, tryJson } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 import { assembleResponse } from '../../wire/responses-stream.ts';
 import { contentText, count, hostedByType, merged, type Protocol } from './protocol.ts';
 

@@ -1,5 +1,5 @@
 import type { Message, ModelSettings, Provider, StopReason, ToolCall, Usage } from '@evalfarm/shared';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export type RequestBody = Record<string, unknown>;
 

@@ -1,4 +1,4 @@
-// What a trial costs when the model takes no time. The peers need Python 3.12 and the Docker Compose 2 plugin.
+// What a trial costs when the model takes no time. docs/speed.md has the method and the figures.
 import { formatBytes, productPath } from '@evalfarm/shared';
 import { runsCommands, startMockProvider } from '@evalfarm/worker/mock';
 import { run } from '../tests/rig/engine.ts';

@@ -14,7 +14,11 @@ function measure(trials: number): Promise<void> {
     const run = await rig.submit(`s -m mock/a -m mock/b -n ${trials / TESTS.length / 2}`);
     const planned = seconds(launchedAt);
     const plannedAt = performance.now();
-    while (!rig.scheduler.stderr.slice(-1000).includes('run ended')) await sleep(200);
+    // Emptied as it is read, since searching a log of 20 MB takes the CPU that is being measured.
+    while (!rig.scheduler.stderr.includes('run ended')) {
+      rig.scheduler.stderr = rig.scheduler.stderr.slice(-100);
+      await sleep(200);
+    }
     const collected = seconds(plannedAt);
     const { passed } = await rig.status(run);
     if (passed !== trials) throw new Error(`only ${passed} trials passed`);

@@ -11,6 +11,15 @@ export function createLogger(level: string, show?: (message: string) => void): L
   const asked = process.env.EVALFARM_LOG?.toLowerCase();
   const levels = [...Object.keys(pino.levels.values), 'silent'];
   if (asked && !levels.includes(asked)) throw unknownName('EVALFARM_LOG level', asked, levels);
-  const destination = show && !asked ? { write: (line: string) => show(JSON.parse(line).msg) } : process.stderr;
-  return pino({ level: asked || level, base: {} }, destination);
+  const write = show && !asked ? (line: string) => show(JSON.parse(line).msg) : writeLine;
+  return pino({ level: asked || level, base: {} }, { write });
+}
+
+/** A batch of results must not cost a write each. pino's own buffer would hang the exit once stderr is closed. */
+function writeLine(line: string): void {
+  if (!process.stderr.writableCorked) {
+    process.stderr.cork();
+    queueMicrotask(() => process.stderr.uncork());
+  }
+  process.stderr.write(line);
 }

@@ -8,9 +8,11 @@ import {
   tryJson,
 } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
+import { groupBy } from '../group-by.ts';
 import { type Delivery, type Recorded, record } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
 import { parseJobId, type Queues } from './queues.ts';
+import removeScript from './remove-completed.lua?raw';
 import { releaseRoom } from './room.ts';
 
 interface Finished {
@@ -55,10 +57,17 @@ export async function collect(store: Store, queues: Queues): Promise<Collected> 
       queues,
       finished.map(({ result }) => result.attempt),
     ),
-    ...finished.map(({ queue, jobId }) => queue.remove(jobId)),
+    ...[...groupBy(finished, ({ queue }) => [queue])].map(([queue, jobs]) => removeCompleted(queues, queue, jobs)),
   ]);
   const spentUsd = events.reduce((sum, event) => sum + ((event.type === 'call' && event.costUsd) || 0), 0);
   return { recorded, spentUsd, isDrained: !hasMore && !hasMoreEvents };
+}
+
+/** BullMQ removes one job at a time, and looks for children and parents that ours never have. */
+async function removeCompleted({ redis }: Queues, queue: Queue, jobs: Finished[]): Promise<void> {
+  const jobIds = jobs.map(({ jobId }) => jobId);
+  const names = ['completed', ...jobIds].map((name) => queue.toKey(name));
+  await redis.eval(removeScript, names.length, ...names, ...jobIds);
 }
 
 async function finishedJobs(queues: Queues): Promise<{ finished: Finished[]; hasMore: boolean }> {

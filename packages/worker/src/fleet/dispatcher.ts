@@ -53,6 +53,8 @@ export class Dispatcher {
   private readonly sources = new Map<string, Worker>();
   /** Not by job id: after a long outage one worker can hold the same job twice. */
   private readonly running = new Set<Running>();
+  /** The queues that last gave all that was asked for. */
+  private readonly flowing = new Set<string>();
   private readonly ramp: Ramp;
   private readonly loop: Promise<void>;
   private followedAt = 0;
@@ -96,11 +98,16 @@ export class Dispatcher {
     }
   }
 
-  private hasRoom(): boolean {
+  /** For how many more jobs. */
+  private room(): number {
     const { slots } = this.options;
-    const working = [...this.running].filter(({ waits }) => waits === 0);
-    const isFull = working.length >= slots || this.running.size >= MAX_JOBS_PER_SLOT * slots;
-    return this.isTaking && !isFull && this.ramp.hasRoom && !working.some(({ isAlone }) => isAlone);
+    if (!this.isOpen()) return 0;
+    const working = [...this.running].filter(({ waits }) => waits === 0).length;
+    return Math.min(slots - working, MAX_JOBS_PER_SLOT * slots - this.running.size, this.ramp.room);
+  }
+
+  private isOpen(): boolean {
+    return this.isTaking && ![...this.running].some(({ isAlone, waits }) => isAlone && waits === 0);
   }
 
   /**
@@ -109,37 +116,46 @@ export class Dispatcher {
    */
   private queuesInTurn(): string[] {
     const { slots, takes } = this.options;
-    const jobsOf = (queue: string): Running[] => [...this.running].filter((job) => job.queue === queue);
     return [...this.sources.keys()]
       .filter(takes)
-      .map((queue) => ({ queue, jobs: jobsOf(queue) }))
+      .map((queue) => ({ queue, jobs: this.jobsOf(queue) }))
       .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ waits }) => waits > 0).length < slots / 2)
       .sort((a, b) => a.jobs.length - b.jobs.length)
       .map(({ queue }) => queue);
   }
 
   private async takeJobs(): Promise<boolean> {
-    if (!this.hasRoom()) return false;
+    if (this.room() <= 0) return false;
     if (performance.now() - this.followedAt >= IDLE_POLL_MS) await this.followQueues();
-    return this.takeJob();
-  }
-
-  private async takeJob(): Promise<boolean> {
-    for (const queue of this.queuesInTurn()) {
-      const source = this.sources.get(queue) as Worker;
-      const token = randomUUID();
-      const job = await source.getNextJob(token, { block: false });
-      if (!job) continue;
-      // To the back, so that equally busy queues take turns.
-      this.sources.delete(queue);
-      this.sources.set(queue, source);
-      const running: Running = { queue, abort: new AbortController(), waits: 0, isAlone: false };
-      if (!this.isTaking) running.abort.abort();
-      this.running.add(running);
-      running.done = this.work(source, job, token, running);
-      return true;
+    const queues = this.queuesInTurn();
+    for (const queue of queues) {
+      // One round trip brings several, but no more than the queue's share, and an empty queue is asked only once.
+      const room = Math.min(this.room() / queues.length, this.options.slots - this.jobsOf(queue).length);
+      const count = this.flowing.has(queue) ? Math.max(1, Math.floor(room)) : 1;
+      const taken = await Promise.all(Array.from({ length: count }, () => this.takeJob(queue)));
+      this.flowing[taken.every(Boolean) ? 'add' : 'delete'](queue);
+      if (taken.includes(true)) return true;
     }
     return false;
+  }
+
+  private async takeJob(queue: string): Promise<boolean> {
+    const source = this.sources.get(queue) as Worker;
+    const token = randomUUID();
+    const job = await source.getNextJob(token, { block: false });
+    if (!job) return false;
+    // To the back, so that equally busy queues take turns.
+    this.sources.delete(queue);
+    this.sources.set(queue, source);
+    const running: Running = { queue, abort: new AbortController(), waits: 0, isAlone: false };
+    if (!this.isOpen()) running.abort.abort();
+    this.running.add(running);
+    running.done = this.work(source, job, token, running);
+    return true;
+  }
+
+  private jobsOf(queue: string): Running[] {
+    return [...this.running].filter((job) => job.queue === queue);
   }
 
   private async followQueues(): Promise<void> {
@@ -147,8 +163,9 @@ export class Dispatcher {
     this.followedAt = performance.now();
     const inUse = await redis.smembers(keys.queues);
     for (const [queue, source] of this.sources) {
-      if (inUse.includes(queue) || [...this.running].some((job) => job.queue === queue)) continue;
+      if (inUse.includes(queue) || this.jobsOf(queue).length > 0) continue;
       this.sources.delete(queue);
+      this.flowing.delete(queue);
       await source.close(true);
     }
     for (const queue of inUse) {

@@ -6,17 +6,17 @@ test('trials start a few at a time, but neither a stuck start nor short trials h
   onTestFinished(() => vi.useRealTimers());
   const ramp = new Ramp(8, () => {});
   const [first] = [ramp.begin(), ramp.begin()];
-  expect(ramp.hasRoom).toBe(false);
+  expect(ramp.room).toBe(0);
   first.started();
   first.started();
-  expect(ramp.hasRoom).toBe(true);
+  expect(ramp.room).toBe(1);
   ramp.begin();
-  expect(ramp.hasRoom).toBe(false);
+  expect(ramp.room).toBe(0);
   vi.advanceTimersByTime(3000);
-  expect(ramp.hasRoom).toBe(true);
+  expect(ramp.room).toBe(2);
 
   ramp.begin();
   ramp.begin();
   first[Symbol.dispose]();
-  expect(ramp.hasRoom).toBe(true);
+  expect(ramp.room).toBe(Infinity);
 });

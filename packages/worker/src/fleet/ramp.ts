@@ -17,8 +17,9 @@ export class Ramp {
     private readonly onRoom: () => void,
   ) {}
 
-  get hasRoom(): boolean {
-    return !this.areTrialsLong || this.starting < this.slots / SLOTS_PER_START;
+  /** How many more may start now. */
+  get room(): number {
+    return this.areTrialsLong ? Math.ceil(this.slots / SLOTS_PER_START) - this.starting : Number.POSITIVE_INFINITY;
   }
 
   /** For a job that begins now. `started` may be called any number of times. */

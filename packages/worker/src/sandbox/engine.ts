@@ -33,7 +33,7 @@ export function isNotFound(error: unknown): boolean {
 /** A Docker engine, and the containers that one worker has on it. */
 export class Engine {
   private readonly inUse = new Set<string>();
-  private readonly removals = new Set<Promise<void>>();
+  private readonly underWay = new Set<Promise<unknown>>();
 
   private constructor(
     readonly docker: Docker,
@@ -63,11 +63,8 @@ export class Engine {
     const name = `evalfarm-${this.workerId}-${randomBytes(5).toString('hex')}`;
     this.inUse.add(name);
     try {
-      await this.docker.createContainer({
-        ...options,
-        name,
-        Labels: { ...options.Labels, [WORKER_LABEL]: this.workerId },
-      });
+      const Labels = { ...options.Labels, [WORKER_LABEL]: this.workerId };
+      await this.tracked(this.docker.createContainer({ ...options, name, Labels }));
       return this.docker.getContainer(name);
     } catch (error) {
       this.inUse.delete(name);
@@ -78,8 +75,7 @@ export class Engine {
   /** Removes it in the background. If the engine never answers, `reap` will come back to it. */
   discard(container: Docker.Container): void {
     this.inUse.delete(container.id);
-    const removal = this.remove(container).finally(() => this.removals.delete(removal));
-    this.removals.add(removal);
+    void this.tracked(this.remove(container));
   }
 
   /** This worker's leftovers, and stopped containers that another worker abandoned. By their names. */
@@ -105,11 +101,16 @@ export class Engine {
     await Promise.all((await this.orphans(rules)).map((name) => this.remove(this.docker.getContainer(name))));
   }
 
-  /** Waits for removals under way, then removes whatever of this worker's is left. */
+  /** Waits for creations and removals under way, then removes whatever of this worker's is left. */
   async close(): Promise<void> {
     this.inUse.clear();
-    await Promise.race([Promise.all(this.removals), sleep(CLOSE_PATIENCE_MS, null, { ref: false })]);
+    await Promise.race([Promise.allSettled(this.underWay), sleep(CLOSE_PATIENCE_MS, null, { ref: false })]);
     await this.reap();
+  }
+
+  private tracked<T>(work: Promise<T>): Promise<T> {
+    this.underWay.add(work);
+    return work.finally(() => this.underWay.delete(work));
   }
 
   private async stoppedMs(name: string): Promise<number> {

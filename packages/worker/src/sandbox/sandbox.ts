@@ -114,6 +114,14 @@ export class Sandbox {
     await this.call('/ready', null, z.null(), REPLY_TIMEOUT_MS);
   }
 
+  /** It answers, and has no cause to give up on this worker. */
+  isSound(): Promise<boolean> {
+    return this.ping().then(
+      () => !this.relay.missedHeartbeats,
+      () => false,
+    );
+  }
+
   async kill(id: string): Promise<void> {
     await this.call('/kill', { id }, z.null(), REPLY_TIMEOUT_MS);
   }
@@ -135,6 +143,7 @@ export class Sandbox {
   }
 
   async offerMcpServer(request: McpRequest): Promise<void> {
+    this.disk.start();
     await this.call('/mcp', { ...request, env: { ...this.env, ...request.env } }, z.null(), START_TIMEOUT_MS);
   }
 

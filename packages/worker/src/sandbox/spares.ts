@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { SandboxSpec } from './container.ts';
 import type { Engine } from './engine.ts';
 import { Sandbox } from './sandbox.ts';
 
 /** Long enough for a slot to send its result and take the next job. */
 const KEPT_MS = 3000;
+const BUSY_PAUSE_MS = 1000;
 
 interface Spare {
   key: string;
@@ -15,36 +17,32 @@ interface Spare {
   sandbox: Promise<Sandbox | undefined>;
 }
 
-/** Containers that are started before they are needed. Nothing but the relay runs in one until it is taken. */
+/** Starts trials' containers, some before they are needed. Nothing but the relay runs in one until it is taken. */
 export class Spares {
   private readonly waiting = new Set<Spare>();
+  private starting = 0;
 
   constructor(private readonly engine: Engine) {}
 
-  /** Unless it is taken, it goes when `signal` aborts, or soon after the result is disposed of. */
-  offer(wanted: SandboxSpec, afterMs: number, signal: AbortSignal): Disposable {
-    const [spec, abort] = [{ ...wanted }, new AbortController()];
-    let spare: Spare | undefined;
-    const timer = setTimeout(() => {
-      if (signal.aborted) return;
-      const sandbox = Sandbox.start(this.engine, spec, abort.signal).catch(() => undefined);
-      spare = { key: JSON.stringify(spec), spec, abort, sandbox };
-      this.waiting.add(spare);
-    }, afterMs);
-    const withdraw = (): void => {
-      if (spare && this.waiting.delete(spare)) abort.abort();
+  /** Unless it is taken, it goes when `signal` aborts, or soon after the result is disposed of. It fails silently. */
+  offer(specOf: () => Promise<SandboxSpec>, afterMs: number, signal: AbortSignal): Disposable {
+    const ended = new AbortController();
+    const making = this.make(specOf, afterMs, AbortSignal.any([signal, ended.signal])).catch(() => undefined);
+    const withdraw = async (): Promise<void> => {
+      const spare = await making;
+      if (spare && this.waiting.delete(spare)) spare.abort.abort();
     };
     signal.addEventListener('abort', withdraw);
     return {
       [Symbol.dispose]() {
-        clearTimeout(timer);
-        if (spare) spare.isExpiring = true;
+        ended.abort();
+        void making.then((spare) => spare && Object.assign(spare, { isExpiring: true }));
         setTimeout(withdraw, KEPT_MS).unref();
       },
     };
   }
 
-  /** One that was made to the same spec, if there is one and it still answers. Aborting `signal` removes it. */
+  /** One that was made to the same spec, if there is one and it is sound. Aborting `signal` removes it. */
   async take(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox | undefined> {
     const key = JSON.stringify(spec);
     const fitting = [...this.waiting].filter((candidate) => candidate.key === key);
@@ -52,14 +50,27 @@ export class Spares {
     if (!spare || signal.aborted) return undefined;
     this.waiting.delete(spare);
     signal.addEventListener('abort', () => spare.abort.abort());
-    try {
-      const sandbox = await spare.sandbox;
-      await sandbox?.ping();
-      spare.spec.onNote = spec.onNote;
-      return sandbox;
-    } catch {
-      spare.abort.abort();
-      return undefined;
-    }
+    const sandbox = await spare.sandbox;
+    if (!(await sandbox?.isSound())) return void spare.abort.abort();
+    spare.spec.onNote = spec.onNote;
+    return sandbox;
+  }
+
+  /** One that is needed now. */
+  start(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox> {
+    this.starting++;
+    return Sandbox.start(this.engine, spec, signal).finally(() => this.starting--);
+  }
+
+  private async make(specOf: () => Promise<SandboxSpec>, afterMs: number, signal: AbortSignal): Promise<Spare> {
+    await sleep(afterMs, null, { signal });
+    // One that can wait takes no CPU from those that cannot.
+    while (afterMs > 0 && this.starting > 0) await sleep(BUSY_PAUSE_MS, null, { signal });
+    const [spec, abort] = [await specOf(), new AbortController()];
+    signal.throwIfAborted();
+    const sandbox = this.start(spec, abort.signal).catch(() => undefined);
+    const spare = { key: JSON.stringify(spec), spec, abort, sandbox };
+    this.waiting.add(spare);
+    return spare;
   }
 }

@@ -3,12 +3,12 @@ import { asFault } from '../fault.ts';
 import { offerNetwork } from '../network/offer.ts';
 import type { NetworkProxy } from '../network/proxy.ts';
 import type { SandboxSpec } from '../sandbox/container.ts';
-import { Sandbox } from '../sandbox/sandbox.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from './attempt.ts';
 import { agentSpec, gradingSpec } from './specs.ts';
 
 /** After a shorter trial, a spare for the next one saves little, and is more likely to go unused. */
-const LONG_TRIAL_MS = 10_000;
+const LONG_TRIAL_MS = 15_000;
 
 /** A container with its way out, if the test allows one. */
 export interface Site extends Disposable {
@@ -29,20 +29,20 @@ export async function startGradingSite(attempt: Attempt): Promise<Site> {
 }
 
 /** Starts the slot's next container while the agent works: the one for grading, or else one for a trial like this. */
-export async function startNextContainer(attempt: Attempt): Promise<Disposable> {
+export function startNextContainer(attempt: Attempt): Disposable {
   const { test, spares, signal } = attempt;
   return test.grading === 'fresh' && !test.steps.every(({ isAnswerOnly }) => isAnswerOnly)
-    ? spares.offer(await gradingSpec(attempt), 0, signal)
-    : spares.offer(await agentSpec(attempt), LONG_TRIAL_MS, signal);
+    ? spares.offer(() => gradingSpec(attempt), 0, signal)
+    : spares.offer(() => agentSpec(attempt), LONG_TRIAL_MS, signal);
 }
 
 async function start(attempt: Attempt, plain: SandboxSpec, hosts: string[], notePrefix: string): Promise<Site> {
-  const { engine, images, spares, test, job, evidence, signal } = attempt;
+  const { images, spares, test, job, evidence, signal } = attempt;
   const onNote = (note: string): void => void evidence.notes.add(notePrefix + note);
   const spec = { ...plain, labels: { ...plain.labels, 'evalfarm.trial': job.trial }, onNote };
   const sandbox =
     (await spares.take({ ...plain, onNote }, signal)) ??
-    (await Sandbox.start(engine, spec, signal).catch((error) => {
+    (await spares.start(spec, signal).catch((error) => {
       if (!signal.aborted) images.forget();
       throw error;
     }));

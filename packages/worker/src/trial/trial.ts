@@ -12,7 +12,7 @@ import { type Site, startAgentSite, startNextContainer } from './site.ts';
 export async function runTrial(attempt: Attempt): Promise<Outcome> {
   const { test, blobs } = attempt;
   using site = await startAgentSite(attempt);
-  using _next = await startNextContainer(attempt);
+  using _next = startNextContainer(attempt);
   let env: Record<string, string> | undefined;
 
   const graded: CheckResult[][] = [];

@@ -11,7 +11,7 @@ await FarmWorker.join({
   host,
   config: loadConfig(process.cwd()),
   env: {},
-  slots: 32,
+  slots: 128,
   async runAttempt({ trial, limits }, { report }) {
     const result = emptyResult(host.id, limits, {
       status: 'scored',

@@ -58,5 +58,5 @@ function describeProviders(): string {
   const unset = providers.filter(({ apiKeyEnv }) => apiKeyEnv && !process.env[apiKeyEnv]?.trim());
   const usable = providers.filter((provider) => !unset.includes(provider)).map(({ name }) => name);
   const missing = unset.length > 0 ? `; not set: ${unset.map(({ apiKeyEnv }) => apiKeyEnv).join(', ')}` : '';
-  return `providers that lack no key: ${usable.join(', ')}${missing}`;
+  return `usable providers: ${usable.join(', ')}${missing}`;
 }

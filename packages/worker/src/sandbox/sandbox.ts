@@ -166,12 +166,12 @@ export class Sandbox {
   async snapshot(): Promise<Buffer> {
     try {
       return await this.ask(async () => {
-        const { stream, details } = await this.relay.open('/snapshot', Buffer.alloc(0));
+        const { reply, details } = await this.relay.send('/snapshot', Buffer.alloc(0));
         const { omitted, omittedCount, largestFileBytes } = reportSchema.parse(details);
         if (largestFileBytes >= this.spec.limits.diskBytes) this.noteOverDisk();
         if (omittedCount > 0) this.noteOmitted(omittedCount, `: ${clip(omitted.join(', '), 1000)}`);
         // Each file adds a header to the tar.
-        const archive = await readCapped(stream, MAX.snapshotBytes + 32 * MiB);
+        const archive = await readCapped(reply, MAX.snapshotBytes + 32 * MiB);
         // When the connection breaks, its streams end as if they were whole.
         await this.relay.call('/ready', null, z.null());
         return archive;

@@ -49,7 +49,8 @@ export class RelayClient {
       maxSessionMemory: 512,
     });
     this.session.on('error', () => {});
-    this.session.on('connect', () => this.session.setLocalWindowSize(4 * WINDOW_BYTES));
+    // The event comes a tick later, also when a stopped trial has closed the session meanwhile.
+    this.session.on('connect', () => this.session.destroyed || this.session.setLocalWindowSize(4 * WINDOW_BYTES));
     this.heart = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
   }
 

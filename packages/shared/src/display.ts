@@ -5,8 +5,6 @@ import type { Outcome } from './result.ts';
 import { formatUsd, plural } from './text.ts';
 import type { Usage } from './trace.ts';
 
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
-
 /** Spells out control characters, so that what an agent wrote cannot drive the terminal. */
 export function inert(text: string): string {
   return text
@@ -129,7 +127,7 @@ export function formatEta(ms: number | null): string {
 }
 
 export function formatCompact(count: number): string {
-  return COMPACT.format(count);
+  return count.toLocaleString('en', { notation: 'compact' });
 }
 
 export function formatTrouble({ trouble, declines }: Pick<WorkerInfo, 'trouble' | 'declines'>): string {

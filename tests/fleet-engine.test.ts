@@ -34,7 +34,9 @@ test('a worker with an engine of its own needs neither the store nor the suites'
 
   const run = await rig.submit('s -m o/m -n 2');
   await until(() => project.requests.length === 2);
-  expect(await containers([`label=evalfarm.run=${run}`, 'label=evalfarm.role=agent'], engine.host)).toHaveLength(2);
+  expect(
+    await containers([`label=evalfarm.run=${run}`, 'label=evalfarm.role=agent', 'status=running'], engine.host),
+  ).toHaveLength(2);
   expect(containersOf(run)).toEqual([]);
   go.open();
   expect(pick(await rig.trials(), 'score', 'worker')).toEqual(Array(2).fill([1, worker.id]));

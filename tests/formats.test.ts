@@ -19,10 +19,13 @@ test('three question cases, of which one overruns its turns', async () => {
       : { text: answers[prompt] },
   );
   const roles = [];
-  await proxyEngine(project, (sent) => void roles.push(...(/(?<="evalfarm.role":")\w+/.exec(sent) ?? [])));
+  await proxyEngine(project, (sent) => {
+    // A slow trial's spare for the next one names no trial.
+    if (sent.includes('"evalfarm.trial"')) roles.push(...(/(?<="evalfarm.role":")\w+/.exec(sent) ?? []));
+  });
   const { code, stdout } = await project.cli('run cases.json -m a/m');
   // Checks of the answer alone need no grading container.
-  expect(new Set(roles)).toEqual(new Set(['agent']));
+  expect(roles).toEqual(['agent', 'agent', 'agent']);
   expect(code).toBe(0);
   expect(stdout).toMatch(/\ntotal=3 passed=2 failed=1 pass_rate=0.67\n$/);
   const overrun = (await project.trials())[2];

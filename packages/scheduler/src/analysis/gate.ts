@@ -79,15 +79,8 @@ function judge(before: Sample, now: Sample, alpha: number): Omit<GateFinding, ke
   const figures = `${was} to ${is} on ${plural(shared.length, 'test')}, p = ${p.toPrecision(2)}`;
   if (isSignificant(p, alpha)) {
     const worst = means.filter((test) => test.is < test.was).sort((a, b) => a.is - a.was - (b.is - b.was));
-    return {
-      verdict: 'fail',
-      p,
-      warnings,
-      message: `it fell from ${figures}: ${someOf(
-        worst.map(({ name }) => name),
-        EXAMPLES,
-      )}`,
-    };
+    const names = worst.map(({ name }) => name);
+    return { verdict: 'fail', p, warnings, message: `it fell from ${figures}: ${someOf(names, EXAMPLES)}` };
   }
   if (hidden.length > 0) return { verdict: 'unknown', p, warnings, message: unscored };
   return { verdict: 'pass', p, warnings, message: `no drop beyond noise: from ${figures}` };

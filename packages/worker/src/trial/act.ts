@@ -1,6 +1,6 @@
-import { type ActRecord, type Ended, type ExecResult, formatDuration, messageOf, type Turn } from '@evalfarm/shared';
+import { type ActRecord, type Ended, type ExecResult, formatDuration, type Turn } from '@evalfarm/shared';
 import { type Prompting, prepareAgent } from '../agents/agent.ts';
-import { Fault } from '../fault.ts';
+import { asFault, Fault } from '../fault.ts';
 import type { Halt } from '../gateway/open-act.ts';
 import { SandboxDied } from '../sandbox/blame.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -67,8 +67,7 @@ async function runAgent(
   try {
     const request = await clock.excluding(prepareAgent(attempt, sandbox, prompting)).catch((error) => {
       // Before its first prompt, the agent can have had no hand in it.
-      if (error instanceof Fault || evidence.acts.length > 0) throw error;
-      throw new Fault('sandbox', `the agent could not be set up: ${messageOf(error)}`, true);
+      throw evidence.acts.length > 0 ? error : asFault(error, 'sandbox', 'the agent could not be set up');
     });
     const running = request ? sandbox.exec(request) : Promise.resolve(NO_OUTPUT);
     ran.halt = await Promise.race([halted, running.then(() => undefined)]);

@@ -3,6 +3,7 @@ import { Service, Site } from '@evalfarm/scheduler/service';
 import { createLogger, DEFAULT_PREFIX, describeRedis } from '@evalfarm/shared';
 import { parseEndpoint, serveHttp } from '@evalfarm/shared/http';
 import { EXIT } from '../exit-codes.ts';
+import { keepHeapSmall } from '../heap.ts';
 import type { CommonOptions } from '../options.ts';
 import { onStopSignals } from '../signals.ts';
 
@@ -18,6 +19,7 @@ export default async function serve({
   prefix = DEFAULT_PREFIX,
   listen,
 }: Options): Promise<number> {
+  keepHeapSmall();
   const endpoint = parseEndpoint(listen, process.env.EVALFARM_TOKEN);
   const redis = describeRedis(url);
   const log = createLogger('info');

@@ -14,6 +14,7 @@ import { parseEndpoint, serveHttp } from '@evalfarm/shared/http';
 import { FarmWorker, WorkerHost } from '@evalfarm/worker';
 import { workerMetrics } from '@evalfarm/worker/metrics';
 import { EXIT } from '../exit-codes.ts';
+import { keepHeapSmall } from '../heap.ts';
 import { onStopSignals } from '../signals.ts';
 
 interface Options {
@@ -35,6 +36,7 @@ export default async function work({
   listen,
   lock,
 }: Options): Promise<number> {
+  keepHeapSmall();
   const endpoint = listen === undefined ? undefined : parseEndpoint(listen, process.env.EVALFARM_TOKEN);
   const [redis, lockMs, config] = [
     describeRedis(url),

@@ -48,6 +48,8 @@ test.each([
   expect(filesIn(join(installed, 'suites'))).toEqual(filesIn(join(source, 'suites')));
   project.program = join(project.dir, 'node_modules/.bin/evalfarm');
 
+  const { version } = (await import(`${source}/package.json`)).default;
+  expect(await project.cli('--version')).toMatchObject({ code: 0, stdout: `${version}\n` });
   expect((await project.cli('init')).code).toBe(0);
   await project.provider(runsCommands([`echo 'import sys; print(len(open(sys.argv[1]).read().split()))' > count.py`]));
   const { targets } = await project.json('run example -a builtin -a nop -m o/m');

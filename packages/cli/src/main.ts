@@ -1,6 +1,7 @@
 // Only the command line's shape is loaded here. Each command loads its own code, so that help is quick.
 import { Console } from 'node:console';
 import { Command, CommanderError, Option } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
 import { EXIT } from './exit-codes.ts';
 import { collect, iterations, positiveInteger, positiveIntegers } from './flag-values.ts';
 import {
@@ -26,6 +27,7 @@ type Loader = () => Promise<{ default(...args: never[]): Promise<number> | numbe
 
 const program = new Command('evalfarm')
   .description('Runs coding agents on suites of tests, each in its own container, and scores their work.')
+  .version(manifest.version, '--version', 'print the version')
   // An unknown flag is echoed with its value, which may be a URL with a password.
   .configureOutput({ outputError: (text, write) => write(text.replace(/\/\/.*@/g, '//…@')) })
   .exitOverride();

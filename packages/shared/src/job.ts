@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { adapterSchema } from './adapter.ts';
 import { limitsSchema } from './limits.ts';
-import { type ModelSpec, modelSpecSchema } from './model.ts';
+import { modelSpecSchema } from './model.ts';
 import { regradeSourceSchema } from './result.ts';
+import type { TestSpec } from './test-spec.ts';
 
 export const agentSpecSchema = z.discriminatedUnion('kind', [
   // A release before version 2 of `builtin` recorded none.
@@ -30,11 +31,14 @@ export function agentVersionOf(agent: AgentSpec): string | null {
 }
 
 /** Raise it when a job or a TestSpec gains something that an older worker must not ignore. */
-export const JOB_VERSION = 2;
+export const JOB_VERSION = 3;
 
 /** The oldest format that can hold a job, so that older workers still take the jobs that they can do. */
-export function jobVersionFor(agent: AgentSpec, judge: ModelSpec | undefined): number {
-  return agent.kind === 'direct' || judge ? 2 : 1;
+export function jobVersionFor(
+  { agent, judge }: Pick<TrialJob, 'agent' | 'judge' | 'source'>,
+  test: Pick<TestSpec, 'jobVersion'> = {},
+): number {
+  return Math.max(test.jobVersion ?? 1, agent.kind === 'direct' || judge ? 2 : 1);
 }
 
 export const jobSchema = z.object({
@@ -52,6 +56,8 @@ export const jobSchema = z.object({
   /** The model that judges the test's rubrics, if it has any. */
   judge: modelSpecSchema.optional(),
   limits: limitsSchema,
+  /** The scheduler can store a snapshot that is a difference. One of release 0.1.0 takes each for a whole workspace. */
+  acceptsDifferences: z.boolean().optional(),
   /** For a regrade: the earlier attempt whose work is graded. No agent runs. */
   source: regradeSourceSchema.optional(),
 });

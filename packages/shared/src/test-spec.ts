@@ -71,6 +71,8 @@ const variables = z.record(z.string(), z.string());
 /** A test as a worker gets it: plain data, with its files and check functions as blobs. */
 export const testSpecSchema = z.object({
   name: z.string(),
+  /** The oldest job format whose workers can run this test, if an older worker would ignore one of its fields. */
+  jobVersion: z.int().optional(),
   /** An ES module whose default export holds this test's check functions. */
   code: blobHash,
   steps: z.array(stepSpecSchema),

@@ -53,8 +53,9 @@ export class Enqueuer {
     const { spec, limits, judge } = this.run.tests[test] as PlannedTest;
     const { spec: agent, modelSpec: model } = this.run.targets[target] as Target;
     const alone = losses >= LOST_WORKERS_BEFORE_ALONE || undefined;
+    const source = this.run.origin.regradeOf ? regradeSourceOf(this.store, id) : undefined;
     const data: TrialJob = {
-      version: jobVersionFor(agent, judge),
+      version: jobVersionFor({ agent, judge, source }),
       run: this.run.id,
       trial: id,
       round,
@@ -64,7 +65,8 @@ export class Enqueuer {
       model,
       judge,
       limits,
-      source: this.run.origin.regradeOf ? regradeSourceOf(this.store, id) : undefined,
+      acceptsDifferences: true,
+      source,
     };
     return { name: 'trial', data, opts: { jobId: jobIdOf(trial), priority, delay: RETRY_DELAYS_MS[failures] } };
   }

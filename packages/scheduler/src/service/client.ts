@@ -119,7 +119,7 @@ export class SchedulerClient implements Results {
       this.json(`blobs/${hash}`, { method: 'PUT', body: blobs.get(hash) }),
     );
     const judge = judgeOf(outline);
-    const version = Math.max(...outline.targets.map(({ spec }) => jobVersionFor(spec, judge)));
+    const version = Math.max(...outline.targets.map(({ spec }) => jobVersionFor({ agent: spec, judge })));
     return { version, ...settings, ...outline, blobs: hashes };
   }
 

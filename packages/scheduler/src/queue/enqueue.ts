@@ -1,10 +1,11 @@
 import type { Run, Store } from '@evalfarm/results';
 import { regradeSourceOf, type TrialRow } from '@evalfarm/results';
-import type { PlannedTest, Target } from '@evalfarm/shared';
+import type { BlobHash, PlannedTest, Target } from '@evalfarm/shared';
 import { groupBy, jobVersionFor, type TrialJob } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import { LOST_WORKERS_BEFORE_ALONE, RETRY_DELAYS_MS } from '../retry-rules.ts';
 import { jobIdOf, type Queues } from './queues.ts';
+import { type TestFacts, testFactsReader } from './test-facts.ts';
 
 /** The largest priority number that BullMQ allows. Jobs that share it run in the order in which they were added. */
 const MAX_PRIORITY = 2 ** 21 - 1;
@@ -12,12 +13,15 @@ const MAX_PRIORITY = 2 ** 21 - 1;
 /** Turns one run's trials into jobs. */
 export class Enqueuer {
   private readonly lastPriority = new Map<string, number>();
+  private readonly factsOf: (spec: BlobHash) => TestFacts;
 
   constructor(
     private readonly store: Store,
     private readonly queues: Queues,
     private readonly run: Run,
-  ) {}
+  ) {
+    this.factsOf = testFactsReader(store);
+  }
 
   /**
    * Adds jobs so that runs share a queue fairly. Each run numbers its priorities upward from that of the queue's first
@@ -55,7 +59,7 @@ export class Enqueuer {
     const alone = losses >= LOST_WORKERS_BEFORE_ALONE || undefined;
     const source = this.run.origin.regradeOf ? regradeSourceOf(this.store, id) : undefined;
     const data: TrialJob = {
-      version: jobVersionFor({ agent, judge, source }),
+      version: jobVersionFor({ agent, judge, source }, this.factsOf(spec)),
       run: this.run.id,
       trial: id,
       round,

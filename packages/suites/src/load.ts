@@ -24,7 +24,8 @@ export async function loadSuites(suites: string[], cwd: string): Promise<LoadedS
       throw new UserError(
         `${file} is not a kind of suite that evalfarm reads. Known: .ts, .yaml, .json, .jsonl, .csv, .tsv, and a Harbor task's folder.`,
       );
-    for (const test of await format.load(file, blobs)) {
+    for await (const listed of format.list(file)) {
+      const test = await listed.compile(blobs);
       const duplicate = byName.get(test.spec.name);
       if (duplicate)
         throw new UserError(

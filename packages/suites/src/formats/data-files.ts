@@ -1,10 +1,9 @@
-import { type BlobSet, fieldName, messageOf, parseYaml, type Row, readText, UserError } from '@evalfarm/shared';
+import { fieldName, messageOf, parseYaml, type Row, readText, UserError } from '@evalfarm/shared';
 import { tableRows } from '@evalfarm/shared/csv';
-import type { LoadedTest } from '../compile.ts';
-import { loadDeclared } from './declared/load.ts';
+import { listDeclared } from './declared/load.ts';
 import type { Format } from './format.ts';
-import { isHumanEval, loadProblem } from './humaneval/load.ts';
-import { CASE_COLUMNS, loadCase } from './question-cases/load.ts';
+import { CASE_COLUMNS } from './question-cases/load.ts';
+import { listRows } from './row-formats.ts';
 
 /** Fields that stay text as written. YAML would read 1.10, 007 or true as a number or boolean, and change the test. */
 const TEXT_FIELDS =
@@ -22,14 +21,14 @@ export const dataFiles: Format = {
   discoveredFile: /\.eval\.(ya?ml|json|jsonl|ndjson|csv|tsv)(\.gz)?$/i,
   folderFile: /^eval\.(ya?ml|json)$/,
 
-  async load(file, blobs) {
+  async *list(file) {
     const text = readText(file);
     const syntax = /\.(\w+?)(\.gz)?$/i.exec(file)?.[1]?.toLowerCase();
     if (text.trim() === '') throw new UserError(`${file} is empty.`);
-    if (syntax === 'csv' || syntax === 'tsv') return loadRows(tableRows(text, file, CASE_COLUMNS), file, blobs);
+    if (syntax === 'csv' || syntax === 'tsv') return yield* listRows(tableRows(text, file, CASE_COLUMNS), file);
     // A JSON array in a file with a JSON Lines extension is read as plain JSON, below.
     if (syntax?.match(/^(jsonl|ndjson)$/) && !text.trimStart().startsWith('['))
-      return loadRows(jsonLines(text, file), file, blobs);
+      return yield* listRows(jsonLines(text, file), file);
 
     const value = syntax?.includes('json') ? parseJson(text, file) : parseYaml(text, file, isText);
     if (typeof value !== 'object' || value === null)
@@ -37,22 +36,13 @@ export const dataFiles: Format = {
     const list = 'cases' in value ? value.cases : value;
     // A JSON suite is parsed again as YAML, whose parser keeps a number's digits and rejects duplicate keys.
     if (!Array.isArray(list))
-      return loadDeclared({ ...(syntax === 'json' ? (parseYaml(text, file, isText) as object) : value) }, file, blobs);
-    return loadRows(
+      return yield* listDeclared({ ...(syntax === 'json' ? (parseYaml(text, file, isText) as object) : value) }, file);
+    return yield* listRows(
       list.map((entry, index) => rowOf(entry, `${file}, case ${index + 1}`)),
       file,
-      blobs,
     );
   },
 };
-
-async function loadRows(rows: Row[], file: string, blobs: BlobSet): Promise<LoadedTest[]> {
-  if (!rows[0]) throw new UserError(`${file} holds no cases.`);
-  const load = isHumanEval(rows[0]) ? loadProblem : loadCase;
-  const tests: LoadedTest[] = [];
-  for (const [index, row] of rows.entries()) tests.push(await load(row, index, file, blobs));
-  return tests;
-}
 
 function parseJson(text: string, place: string): unknown {
   try {

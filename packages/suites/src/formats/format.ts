@@ -1,9 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { type BlobHash, type BlobSet, bundlePath, parseInput } from '@evalfarm/shared';
-import type * as z from 'zod';
+import { type BlobHash, BlobSet, bundlePath, parseInput } from '@evalfarm/shared';
+import * as z from 'zod';
 import { compileTest, type LoadedTest } from '../compile.ts';
 import { suiteSchema, type TestInput } from '../schema.ts';
+
+/** What it takes to select a test. Its files are read, and most of its fields checked, only by `compile`. */
+export interface ListedTest extends Pick<LoadedTest, 'place' | 'tags'> {
+  name: string;
+  /** Adds every blob that the test's spec names to `blobs`. */
+  compile(blobs: BlobSet): Promise<LoadedTest>;
+}
 
 /** A file format for tests. */
 export interface Format {
@@ -13,7 +20,8 @@ export interface Format {
   discoveredFile?: RegExp;
   /** Matches a file that makes its whole folder one test. */
   folderFile?: RegExp;
-  load(file: string, blobs: BlobSet): Promise<LoadedTest[]>;
+  /** Yields the file's tests one by one, so that a caller need not keep them all. */
+  list(file: string): AsyncIterable<ListedTest>;
 }
 
 /** A file's name without its extensions, for use as the name of a suite. */
@@ -21,34 +29,48 @@ export function stemOf(file: string): string {
   return basename(file).replace(/(\.eval)?\.\w+?(\.gz)?$/i, '');
 }
 
-const formatCode = new WeakMap<BlobSet, BlobHash>();
-
-/** Adds the module that makes checks from a step's data to `blobs`, once, and returns its hash. */
-export function formatChecksCode(blobs: BlobSet): BlobHash {
-  const hash = formatCode.get(blobs) ?? blobs.addText(readFileSync(bundlePath('format-checks.js'), 'utf8'));
-  formatCode.set(blobs, hash);
-  return hash;
+/** Returns a function that adds a text to a set of blobs. It reads and compresses the text once, on first use. */
+export function textBlob(read: () => string): (blobs: BlobSet) => BlobHash {
+  const own = new BlobSet();
+  let hash: BlobHash | undefined;
+  return (blobs) => {
+    hash ??= own.addText(read());
+    blobs.set(hash, own.get(hash) as Buffer);
+    return hash;
+  };
 }
 
-/** Loads a suite in evalfarm's own fields, from TypeScript, YAML or JSON. A folder's eval file may be a single test. */
-export async function loadNativeSuite(
+/** Adds the module that makes checks from a step's data to `blobs`, and returns its hash. */
+export const formatChecksCode = textBlob(() => readFileSync(bundlePath('format-checks.js'), 'utf8'));
+
+const heading = z.object({ name: z.string(), tags: z.array(z.string()).default([]) });
+
+/** Lists a suite in evalfarm's own fields, from TypeScript, YAML or JSON. A folder's eval file may be a single test. */
+export function* listNativeSuite(
   written: object,
   schema: z.ZodType<TestInput>,
-  { file, code }: { file: string; code: BlobHash },
-  blobs: BlobSet,
-): Promise<LoadedTest[]> {
+  { file, code }: { file: string; code: (blobs: BlobSet) => BlobHash },
+): Iterable<ListedTest> {
   const folder = /^eval\.\w+$/.test(basename(file)) ? dirname(file) : undefined;
-  const compile = (test: unknown, suite: string, place: string): Promise<LoadedTest> =>
-    compileTest(parseInput(schema, test, place), { file, folder, code, suite, place }, blobs);
+  const listed = (test: unknown, suite: string, place: string): ListedTest => {
+    const parse = (): TestInput => parseInput(schema, test, place);
+    // The whole schema has the better message for a bad name or tag.
+    const { name, tags } = heading.safeParse(test).data ?? parse();
+    return {
+      name,
+      tags,
+      place,
+      compile: async (blobs) => compileTest(parse(), { file, folder, code: code(blobs), suite, place }, blobs),
+    };
+  };
   if (folder && !('tests' in written)) {
-    return [await compile({ name: basename(resolve(folder)), ...written }, basename(resolve(folder, '..')), file)];
+    yield listed({ name: basename(resolve(folder)), ...written }, basename(resolve(folder, '..')), file);
+    return;
   }
   const suite = parseInput(suiteSchema, written, file);
-  const tests: LoadedTest[] = [];
   for (const [index, test] of suite.tests.entries()) {
     const name = (test as { name?: unknown } | null)?.name;
     const place = `${file}, test ${index + 1}${typeof name === 'string' ? ` (${JSON.stringify(name.slice(0, 200))})` : ''}`;
-    tests.push(await compile(test, suite.name, place));
+    yield listed(test, suite.name, place);
   }
-  return tests;
 }

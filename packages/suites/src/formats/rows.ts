@@ -1,9 +1,17 @@
-import { type BlobSet, parseInput } from '@evalfarm/shared';
+import { type BlobSet, parseInput, type Row } from '@evalfarm/shared';
 import * as z from 'zod';
 import { compileTest, type LoadedTest } from '../compile.ts';
 import { testSchema, weight } from '../schema.ts';
 import type { CheckData } from './check-data.ts';
-import { formatChecksCode, stemOf } from './format.ts';
+import { formatChecksCode, type ListedTest, stemOf } from './format.ts';
+
+/** A format with one test in each row of a data file, whatever the file's syntax. */
+export interface RowFormat {
+  /** Whether a file that starts with this row has this format. */
+  matches(first: Row): boolean;
+  /** `index` counts the file's rows from 0. */
+  list(row: Row, index: number, file: string): ListedTest;
+}
 
 const schema = testSchema(z.object({ weight }));
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { bundleModule, defaultExport } from '../module.ts';
 import { rubricInput } from '../rubric-schema.ts';
 import { testSchema, weight } from '../schema.ts';
-import { type Format, loadNativeSuite } from './format.ts';
+import { type Format, listNativeSuite, textBlob } from './format.ts';
 
 const checkFunction = z.custom((value) => typeof value === 'function', 'expected a function');
 
@@ -34,8 +34,8 @@ export const typescript: Format = {
   discoveredFile: /\.eval\.m?[jt]s$/,
   folderFile: /^eval\.ts$/,
 
-  async load(file, blobs) {
+  async *list(file) {
     const bundle = await bundleModule(file);
-    return loadNativeSuite(await defaultExport(bundle, file), schema, { file, code: blobs.addText(bundle) }, blobs);
+    yield* listNativeSuite(await defaultExport(bundle, file), schema, { file, code: textBlob(() => bundle) });
   },
 };

@@ -1,10 +1,9 @@
-import { type BlobSet, commandText, messageOf } from '@evalfarm/shared';
+import { commandText, messageOf } from '@evalfarm/shared';
 import * as z from 'zod';
-import type { LoadedTest } from '../../compile.ts';
 import { rubricInput } from '../../rubric-schema.ts';
 import { suiteSchema, testSchema, weight } from '../../schema.ts';
 import type { CheckData, DeclaredCheck } from '../check-data.ts';
-import { formatChecksCode, loadNativeSuite, stemOf } from '../format.ts';
+import { formatChecksCode, type ListedTest, listNativeSuite, stemOf } from '../format.ts';
 
 const EXPECTATIONS = [
   'equals',
@@ -128,14 +127,10 @@ const schema = writtenTest.transform((test, context) => ({
   }),
 }));
 
-/** Loads a suite in YAML or JSON. It has the fields of a TypeScript suite, with checks as data instead of functions. */
-export function loadDeclared(
-  { $schema: _, ...written }: Record<string, unknown>,
-  file: string,
-  blobs: BlobSet,
-): Promise<LoadedTest[]> {
+/** Lists a suite in YAML or JSON. It has the fields of a TypeScript suite, with checks as data instead of functions. */
+export function listDeclared({ $schema: _, ...written }: Record<string, unknown>, file: string): Iterable<ListedTest> {
   const named = 'tests' in written ? { name: stemOf(file), ...written } : written;
-  return loadNativeSuite(named, schema, { file, code: formatChecksCode(blobs) }, blobs);
+  return listNativeSuite(named, schema, { file, code: formatChecksCode });
 }
 
 /** The JSON Schema of a YAML or JSON suite, for editors. */

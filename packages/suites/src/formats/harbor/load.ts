@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import {
   type BlobHash,
+  type BlobSet,
   DEFAULT_LIMITS,
   GiB,
   type Limits,
@@ -11,9 +12,10 @@ import {
   type TestSpec,
   UserError,
 } from '@evalfarm/shared';
+import type { LoadedTest } from '../../compile.ts';
 import { storeBuildContext } from '../../dockerfile.ts';
 import { readFolder, storeFiles } from '../../files.ts';
-import { type Format, formatChecksCode } from '../format.ts';
+import { type Format, formatChecksCode, type ListedTest } from '../format.ts';
 import { type HarborConfig, hostsOf, readHarborConfig } from './config.ts';
 import { compileStep, type Task } from './steps.ts';
 
@@ -31,54 +33,61 @@ export const harbor: Format = {
   file: /(^|\/)task\.toml$/,
   folderFile: /^task\.toml$/,
 
-  async load(file, blobs) {
-    const folder = dirname(file);
+  async *list(file) {
     const config = readHarborConfig(file);
-    const { environment, steps: written } = config;
-    const task = { folder, config, blobs };
-    const { image, files } = await environmentOf(task);
-    const compiled = await Promise.all(
-      (written.length > 0 ? written : [undefined]).map((step, index) => compileStep(task, step, index === 0)),
-    );
-    const steps = compiled.map(({ spec }) => spec);
-    if (files) steps[0]?.prepare.unshift({ files });
-    const solved = compiled.flatMap(({ solution }) => solution ?? []);
-    const servers = environment.mcp_servers.map(({ name, command, args }) => ({
-      name,
-      env: {},
-      command: [command, ...args].map(shellQuote).join(' '),
-    }));
-
-    const spec: TestSpec = {
-      name: config.task?.name ?? basename(resolve(folder)),
-      code: formatChecksCode(blobs),
-      steps,
-      combine: written.length > 0 ? config.multi_step_reward_strategy : undefined,
-      solutions: solved.length === steps.length ? [{ name: 'reference', right: true, steps: solved }] : [],
-      image,
-      runsEntrypoint: true,
-      workdir: environment.workdir ?? null,
-      ...usersAndNetwork(config, file),
-      env: environment.env,
-      mcp: servers.length > 0 ? { servers } : undefined,
-      hostedTools: false,
-      grading: 'in-place',
-      keepProcesses: false,
-    };
+    const name = config.task?.name ?? basename(resolve(dirname(file)));
     const tags = [...new Set([...(config.task?.keywords ?? []), ...(config.metadata?.tags ?? [])])];
-    return [
-      {
-        suite: basename(resolve(folder, '..')),
-        place: file,
-        tags,
-        limits: limitsOf(config),
-        spec,
-        mayHaveHistory: false,
-        builtInChecks: [],
-      },
-    ];
+    yield { name, tags, place: file, compile: (blobs) => compileTask(config, { name, tags, place: file }, blobs) };
   },
 };
+
+async function compileTask(
+  config: HarborConfig,
+  { name, tags, place: file }: Omit<ListedTest, 'compile'>,
+  blobs: BlobSet,
+): Promise<LoadedTest> {
+  const folder = dirname(file);
+  const { environment, steps: written } = config;
+  const task = { folder, config, blobs };
+  const { image, files } = await environmentOf(task);
+  const compiled = await Promise.all(
+    (written.length > 0 ? written : [undefined]).map((step, index) => compileStep(task, step, index === 0)),
+  );
+  const steps = compiled.map(({ spec }) => spec);
+  if (files) steps[0]?.prepare.unshift({ files });
+  const solved = compiled.flatMap(({ solution }) => solution ?? []);
+  const servers = environment.mcp_servers.map(({ name, command, args }) => ({
+    name,
+    env: {},
+    command: [command, ...args].map(shellQuote).join(' '),
+  }));
+
+  const spec: TestSpec = {
+    name,
+    code: formatChecksCode(blobs),
+    steps,
+    combine: written.length > 0 ? config.multi_step_reward_strategy : undefined,
+    solutions: solved.length === steps.length ? [{ name: 'reference', right: true, steps: solved }] : [],
+    image,
+    runsEntrypoint: true,
+    workdir: environment.workdir ?? null,
+    ...usersAndNetwork(config, file),
+    env: environment.env,
+    mcp: servers.length > 0 ? { servers } : undefined,
+    hostedTools: false,
+    grading: 'in-place',
+    keepProcesses: false,
+  };
+  return {
+    suite: basename(resolve(folder, '..')),
+    place: file,
+    tags,
+    limits: limitsOf(config),
+    spec,
+    mayHaveHistory: false,
+    builtInChecks: [],
+  };
+}
 
 async function environmentOf({ folder, config, blobs }: Task): Promise<{ image: TestSpec['image']; files?: BlobHash }> {
   const context = join(folder, 'environment');

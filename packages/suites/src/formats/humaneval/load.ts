@@ -1,9 +1,8 @@
-import type { Row } from '@evalfarm/shared';
 import { type BlobSet, parseInput } from '@evalfarm/shared';
 import * as z from 'zod';
 import type { LoadedTest } from '../../compile.ts';
 import { HUMANEVAL_CHECK, HUMANEVAL_FILE } from '../check-data.ts';
-import { compileRow } from '../rows.ts';
+import { compileRow, type RowFormat } from '../rows.ts';
 
 const problemSchema = z.object({
   task_id: z.union([z.string(), z.int().transform(String)]),
@@ -15,12 +14,25 @@ const problemSchema = z.object({
   install: z.string().nullish(),
 });
 
-export function isHumanEval({ fields }: Row): boolean {
-  return 'entry_point' in fields || 'canonical_solution' in fields;
-}
+export const humanEval: RowFormat = {
+  matches: ({ fields }) => 'entry_point' in fields || 'canonical_solution' in fields,
 
-export function loadProblem({ fields, place }: Row, _index: number, file: string, blobs: BlobSet): Promise<LoadedTest> {
-  const { task_id, prompt, entry_point, test, canonical_solution, install } = parseInput(problemSchema, fields, place);
+  list({ fields, place }, _index, file) {
+    const problem = parseInput(problemSchema, fields, place);
+    return {
+      name: problem.task_id,
+      tags: [],
+      place,
+      compile: (blobs) => compileProblem(problem, { file, place }, blobs),
+    };
+  },
+};
+
+async function compileProblem(
+  { task_id, prompt, entry_point, test, canonical_solution, install }: z.infer<typeof problemSchema>,
+  from: { file: string; place: string },
+  blobs: BlobSet,
+): Promise<LoadedTest> {
   const written = {
     name: task_id,
     prompt: `Complete the function ${entry_point} in ${HUMANEVAL_FILE}, so that it does what its docstring says. The file now holds:\n\n${prompt}`,
@@ -30,5 +42,5 @@ export function loadProblem({ fields, place }: Row, _index: number, file: string
     checks: { [HUMANEVAL_CHECK]: {} },
     solutions: canonical_solution ? { reference: { files: { [HUMANEVAL_FILE]: prompt + canonical_solution } } } : {},
   };
-  return compileRow(written, { format: 'humaneval', prompt, test, entry_point }, { file, place }, blobs);
+  return compileRow(written, { format: 'humaneval', prompt, test, entry_point }, from, blobs);
 }

@@ -1,17 +1,9 @@
-import {
-  type BlobSet,
-  commandText,
-  DEFAULT_LIMITS,
-  parseInput,
-  type Row,
-  shellQuote,
-  UserError,
-} from '@evalfarm/shared';
+import { type BlobSet, commandText, DEFAULT_LIMITS, parseInput, shellQuote, UserError } from '@evalfarm/shared';
 import * as z from 'zod';
 import { CASE_CHECKS } from '../../authoring/cases.ts';
 import type { LoadedTest } from '../../compile.ts';
 import { stemOf } from '../format.ts';
-import { compileRow } from '../rows.ts';
+import { compileRow, type RowFormat } from '../rows.ts';
 
 export const CASE_COLUMNS = ['question', 'expected'];
 
@@ -45,32 +37,33 @@ const caseSchema = z.object({
     .nullish(),
 });
 
-export async function loadCase(
-  { fields, place }: Row,
-  index: number,
-  file: string,
+export const questionCases: Pick<RowFormat, 'list'> = {
+  list({ fields, place }, index, file) {
+    // Unknown fields are ignored, so a misspelt max_turns would silently let every case pass that check.
+    const misspelt = Object.keys(fields).find(
+      (field) => field !== 'max_turns' && /^max.*turn|^turns?(_limit|_max)?$/.test(field),
+    );
+    if (misspelt && !('max_turns' in fields))
+      throw new UserError(`${place}: unknown field "${misspelt}". Name it max_turns.`);
+    const written = parseInput(caseSchema, fields, place);
+    const name = written.name || `${stemOf(file)}-${written.id || index + 1}`;
+    return { name, tags: [], place, compile: (blobs) => compileCase({ ...written, name }, { file, place }, blobs) };
+  },
+};
+
+async function compileCase(
+  { name, question, expected, max_turns }: z.infer<typeof caseSchema>,
+  from: { file: string; place: string },
   blobs: BlobSet,
 ): Promise<LoadedTest> {
-  // Unknown fields are ignored, so a misspelt max_turns would silently let every case pass that check.
-  const misspelt = Object.keys(fields).find(
-    (field) => field !== 'max_turns' && /^max.*turn|^turns?(_limit|_max)?$/.test(field),
-  );
-  if (misspelt && !('max_turns' in fields))
-    throw new UserError(`${place}: unknown field "${misspelt}". Name it max_turns.`);
-  const { name, id, question, expected, max_turns } = parseInput(caseSchema, fields, place);
   const test = {
-    name: name || `${stemOf(file)}-${id || index + 1}`,
+    name,
     prompt: question,
     checks: { [CASE_CHECKS.answer]: {}, [CASE_CHECKS.turns]: { weight: 0 }, [CASE_CHECKS.stop]: { weight: 0 } },
     solutions: { reference: `printf '%s\\n' ${shellQuote(expected)}` },
     // max_turns is checked afterwards, so the limit that stops the agent must be higher.
     limits: { maxTurns: DEFAULT_LIMITS.maxTurns + (max_turns ?? 0) },
   };
-  const loaded = await compileRow(
-    test,
-    { format: 'case', expected, max_turns: max_turns ?? undefined },
-    { file, place },
-    blobs,
-  );
+  const loaded = await compileRow(test, { format: 'case', expected, max_turns: max_turns ?? undefined }, from, blobs);
   return { ...loaded, builtInChecks: [CASE_CHECKS.turns, CASE_CHECKS.stop] };
 }

@@ -32,6 +32,13 @@ const onFirstCall = {
     }));
   },
 };
+// The XML parser has a file of its own, so that a suite that does not call junit() can be bundled without it.
+const junitApart = {
+  name: 'junit-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/junit\.ts$/ }, () => ({ path: './junit.js', external: true }));
+  },
+};
 // Images are made with the classic builder, so dockerode never asks for these.
 const ONLY_FOR_BUILDKIT = ['@grpc/grpc-js', '@grpc/proto-loader'];
 const common = {
@@ -73,8 +80,10 @@ await Promise.all([
   build({
     ...common,
     format: 'esm',
+    plugins: [...common.plugins, junitApart],
     entryPoints: {
       authoring: 'packages/suites/src/authoring/index.ts',
+      junit: 'packages/suites/src/authoring/junit.ts',
     },
   }),
   // Its hash is part of a test's definition. Without the comments that name each file, moving one does not change it.
@@ -82,7 +91,10 @@ await Promise.all([
     ...common,
     minifyWhitespace: true,
     format: 'esm',
-    entryPoints: { 'format-checks': 'packages/suites/src/formats/checks-bundle.ts' },
+    entryPoints: {
+      'format-checks': 'packages/suites/src/formats/checks-bundle.ts',
+      'junit-checks': 'packages/suites/src/formats/declared/junit-bundle.ts',
+    },
   }),
   // What runs in containers, where CommonJS starts sooner.
   build({

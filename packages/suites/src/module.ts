@@ -21,6 +21,16 @@ const keepImportMeta: Plugin = {
   },
 };
 
+/** Leaves the XML parser out of a suite that does not call junit(). A suite's code is part of its tests' hashes. */
+const dropUnusedJunit: Plugin = {
+  name: 'unused-junit',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/junit\.js$/ }, ({ importer }) =>
+      importer === bundlePath('authoring.js') ? { path: bundlePath('junit.js'), sideEffects: false } : undefined,
+    );
+  },
+};
+
 /** Bundles a suite into one ES module, which a worker can run with no checkout and nothing installed. */
 export async function bundleModule(file: string): Promise<string> {
   const absWorkingDir = dirname(resolve(file));
@@ -37,7 +47,7 @@ export async function bundleModule(file: string): Promise<string> {
       // This drops esbuild's comments with each file's path, so a suite has the same hash in any folder.
       minifyWhitespace: true,
       alias: { evalfarm: bundlePath('authoring.js') },
-      plugins: [keepImportMeta],
+      plugins: [keepImportMeta, dropUnusedJunit],
       banner: { js: "const require = process.getBuiltinModule('node:module').createRequire('/');" },
     });
     // JavaScript would quietly drop the first of two checks or files with one name.

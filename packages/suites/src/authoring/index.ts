@@ -22,6 +22,7 @@ export {
 } from './compare.ts';
 export * from './contains.ts';
 export * from './evaluate.ts';
+export { type JunitOptions, junit } from './junit.ts';
 export * from './node-test.ts';
 export * from './pytest.ts';
 export * from './speed.ts';

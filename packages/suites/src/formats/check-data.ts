@@ -16,6 +16,7 @@ export interface DeclaredCheck {
   succeeds?: string | true;
   pytest?: string | string[];
   nodeTest?: string | string[];
+  junit?: string | string[];
 
   tolerance?: number;
   ignoreCase?: boolean;

@@ -49,7 +49,7 @@ const heading = z.object({ name: z.string(), tags: z.array(z.string()).default([
 export function* listNativeSuite(
   written: object,
   schema: z.ZodType<TestInput>,
-  { file, code }: { file: string; code: (blobs: BlobSet) => BlobHash },
+  { file, code }: { file: string; code: (blobs: BlobSet, test: TestInput) => BlobHash },
 ): Iterable<ListedTest> {
   const folder = /^eval\.\w+$/.test(basename(file)) ? dirname(file) : undefined;
   const listed = (test: unknown, suite: string, place: string): ListedTest => {
@@ -60,7 +60,10 @@ export function* listNativeSuite(
       name,
       tags,
       place,
-      compile: async (blobs) => compileTest(parse(), { file, folder, code: code(blobs), suite, place }, blobs),
+      async compile(blobs) {
+        const input = parse();
+        return compileTest(input, { file, folder, code: code(blobs, input), suite, place }, blobs);
+      },
     };
   };
   if (folder && !('tests' in written)) {

@@ -1,9 +1,10 @@
-import { commandText, messageOf } from '@evalfarm/shared';
+import { readFileSync } from 'node:fs';
+import { type BlobHash, type BlobSet, bundlePath, commandText, messageOf } from '@evalfarm/shared';
 import * as z from 'zod';
 import { rubricInput } from '../../rubric-schema.ts';
-import { suiteSchema, testSchema, weight } from '../../schema.ts';
-import type { CheckData, DeclaredCheck } from '../check-data.ts';
-import { formatChecksCode, type ListedTest, listNativeSuite, stemOf } from '../format.ts';
+import { suiteSchema, type TestInput, testSchema, weight } from '../../schema.ts';
+import type { CheckData, DataOf, DeclaredCheck } from '../check-data.ts';
+import { formatChecksCode, type ListedTest, listNativeSuite, stemOf, textBlob } from '../format.ts';
 
 const EXPECTATIONS = [
   'equals',
@@ -16,11 +17,12 @@ const EXPECTATIONS = [
   'succeeds',
   'pytest',
   'nodeTest',
+  'junit',
 ] as const;
 const TEXT_EXPECTATIONS = EXPECTATIONS.slice(0, 7);
 /** For each optional field of a check, the expectations that it may be used with. */
 const GOES_WITH: Record<string, readonly string[]> = {
-  run: [...TEXT_EXPECTATIONS, 'succeeds'],
+  run: [...TEXT_EXPECTATIONS, 'succeeds', 'junit'],
   stdin: [...TEXT_EXPECTATIONS, 'succeeds'],
   file: TEXT_EXPECTATIONS,
   answer: TEXT_EXPECTATIONS,
@@ -29,8 +31,8 @@ const GOES_WITH: Record<string, readonly string[]> = {
   anyOrder: ['lines'],
   extraKeys: ['json'],
   conftest: ['pytest'],
-  support: ['pytest'],
-  cases: ['pytest', 'nodeTest'],
+  support: ['pytest', 'junit'],
+  cases: ['pytest', 'nodeTest', 'junit'],
 };
 
 const text = z.union([z.string(), z.number().transform(String)], { error: 'expected text' });
@@ -72,12 +74,18 @@ const check = z
       .describe('A command that must exit with 0, or true for `run`.'),
     pytest: testFiles.optional().describe('Hidden test files. Each case becomes a check.'),
     nodeTest: testFiles.optional().describe("The same for Node's test runner."),
+    junit: testFiles
+      .optional()
+      .describe('The JUnit XML that `run` writes: a path or a pattern, or a list. Each case becomes a check.'),
     tolerance: z.number().nonnegative().optional(),
     ignoreCase: z.boolean().optional(),
     anyOrder: z.boolean().optional(),
     extraKeys: z.boolean().optional(),
     conftest: z.string().optional(),
-    support: z.array(z.string()).optional().describe("A project's conftest.py files, and its pytest configuration."),
+    support: z
+      .array(z.string())
+      .optional()
+      .describe("Files that are restored for grading, such as conftest.py and the runner's configuration."),
     cases: z.array(z.string()).min(1).optional().describe('Only these count, and one that does not run has failed.'),
   })
   .superRefine((given, context) => {
@@ -93,6 +101,7 @@ function checkProblem(check: DeclaredCheck): string | undefined {
     return '"number" is too large to compare exactly; use "contains", or give a tolerance';
   const stray = Object.keys(check).find((field) => GOES_WITH[field]?.includes(expectation) === false);
   if (stray) return `"${stray}" does not go with "${expectation}"`;
+  if (check.junit && !check.run) return '"junit" needs the command that writes the report, in a "run" of its own';
   const commands = [check.run, check.succeeds].filter((command) => typeof command === 'string');
   if (commands.length + [check.file, check.answer].filter(Boolean).length > 1)
     return 'can judge only one command, file or answer';
@@ -127,10 +136,17 @@ const schema = writtenTest.transform((test, context) => ({
   }),
 }));
 
+const junitChecksCode = textBlob(() => readFileSync(bundlePath('junit-checks.js'), 'utf8'));
+
+function checksCode(blobs: BlobSet, { steps }: TestInput): BlobHash {
+  const checks = steps.flatMap(({ data }) => Object.values((data as DataOf<'declared'>).checks));
+  return checks.some(({ junit }) => junit) ? junitChecksCode(blobs) : formatChecksCode(blobs);
+}
+
 /** Lists a suite in YAML or JSON. It has the fields of a TypeScript suite, with checks as data instead of functions. */
 export function listDeclared({ $schema: _, ...written }: Record<string, unknown>, file: string): Iterable<ListedTest> {
   const named = 'tests' in written ? { name: stemOf(file), ...written } : written;
-  return listNativeSuite(named, schema, { file, code: formatChecksCode });
+  return listNativeSuite(named, schema, { file, code: checksCode });
 }
 
 /** The JSON Schema of a YAML or JSON suite, for editors. */

@@ -1,0 +1,89 @@
+import { messageOf } from '@evalfarm/shared/text';
+import { JunitParser } from './junit-parser.ts';
+import { readReports, removeReports } from './report-files.ts';
+import { caseVerdicts, type Outcome, type Outcomes, type RunnerOptions, UNSEEN_CASES } from './test-cases.ts';
+import type { CheckContext, CheckGroup, ExecResult } from './types.ts';
+
+export interface JunitOptions extends RunnerOptions {
+  /** The command that runs the tests and writes the report. */
+  run: string;
+  /** Starting files that are restored for grading, such as the runner's configuration. */
+  support?: string[];
+}
+
+const MAX_JUNIT_CASES = 100_000;
+const SHOWN_OUTPUT_CHARS = 500;
+
+/**
+ * Runs a command, and gives one check for each case in the JUnit XML that it writes. `path` is a file, a pattern with
+ * `*`, `?` or `**`, or a list of them. Whatever matches it is removed first.
+ */
+export function junit(
+  path: string | string[],
+  { run, weight, cases, support = [], timeoutMs }: JunitOptions = { run: '' },
+): { weight?: number; needs: string[]; group: CheckGroup } {
+  const patterns = [path].flat();
+  if (patterns.length === 0 || !patterns.every((pattern) => typeof pattern === 'string' && pattern !== ''))
+    throw new Error("junit() needs the report's path, or a list of them");
+  if (typeof run !== 'string' || run.trim() === '')
+    throw new Error("junit() needs the command that writes the report: junit(path, { run: '…' })");
+  const group: CheckGroup = async (context) => {
+    await removeReports(context, patterns);
+    const result = await context.exec(run, { timeoutMs });
+    const { found, problem } = await readCases(context, patterns);
+    return caseVerdicts(patterns, outcomesOf(found, problem, result), cases);
+  };
+  return { weight, group, needs: support };
+}
+
+/** `problem` says why some of the cases, or all of them, are not known. */
+async function readCases(
+  context: CheckContext,
+  patterns: string[],
+): Promise<{ found: Map<string, Outcome>; problem?: string }> {
+  const found = new Map<string, Outcome>();
+  let [files, problem]: [number, string | undefined] = [0, undefined];
+  await readReports(context, patterns, (file) => {
+    files++;
+    const parser = new JunitParser(MAX_JUNIT_CASES - found.size);
+    return {
+      write: (bytes) => parser.write(bytes),
+      end() {
+        try {
+          for (const [name, outcome] of parser.end()) found.set(name, worseOutcome(found.get(name), outcome));
+        } catch (error) {
+          problem ??= `${file} ${messageOf(error)}`;
+        }
+      },
+    };
+  });
+  if (files === 0) problem = `there is no report at ${patterns.join(', ')}`;
+  else if (found.size === 0) problem ??= `${patterns.join(', ')} has no cases`;
+  return { found, problem };
+}
+
+/** Entries of one name are one case. Numbering them would make the names depend on reruns and failed tear-downs. */
+function worseOutcome(earlier: Outcome | undefined, later: Outcome): Outcome {
+  if (!earlier || earlier.isOptional) return later;
+  return earlier.failure === null && !later.isOptional ? later : earlier;
+}
+
+function outcomesOf(found: Map<string, Outcome>, problem: string | undefined, result: ExecResult): Outcomes {
+  // Runners that work in parallel write their cases in any order.
+  const cases = new Map([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const hasFailure = [...cases.values()].some(({ failure, isOptional }) => failure !== null && !isOptional);
+  // A crash, or code that does not compile, may leave a report of only the cases that passed.
+  const isUnexplained = result.timedOut || (result.exitCode !== 0 && !hasFailure);
+  const cause = problem ?? (isUnexplained ? 'the report may lack cases' : undefined);
+  if (cause) cases.set(UNSEEN_CASES, { failure: `${cause}: ${howItEnded(result)}` });
+  const missing = cause ?? (result.exitCode === 0 ? undefined : 'no case has this name');
+  return { cases, stops: new Map(missing ? [['', `${missing}: ${howItEnded(result)}`]] : []) };
+}
+
+function howItEnded({ timedOut, exitCode, stdout, stderr }: ExecResult): string {
+  const ends = [stdout, stderr]
+    .map((printed) => printed.trim())
+    .filter(Boolean)
+    .map((printed) => (printed.length > SHOWN_OUTPUT_CHARS ? `…${printed.slice(-SHOWN_OUTPUT_CHARS)}` : printed));
+  return [`the command ${timedOut ? 'timed out' : `exited with ${exitCode}`}`, ...ends].join('\n');
+}

@@ -6,6 +6,8 @@ export const MAX = {
   /** Prompts and scripts are passed as an argument or a variable, and Linux allows 128 KiB in one. */
   commandBytes: 120 * KiB,
   suiteFileBytes: 128 * MiB,
+  /** The YAML parser takes up to 150 times the memory of what it is given at once. */
+  yamlPieceBytes: 4 * MiB,
   testFilesBytes: 128 * MiB,
   runBlobBytes: 2 * GiB,
   snapshotBytes: 128 * MiB,

@@ -59,9 +59,18 @@ export function modelsOf(plan: Pick<PlanOutline, 'tests' | 'targets'>): ModelSpe
   return [...plan.targets.map(({ modelSpec }) => modelSpec), judgeOf(plan)].flatMap((model) => model ?? []);
 }
 
+/** Blobs by their hashes, in memory or on disk. */
+export interface BlobHolder {
+  keys(): Iterable<BlobHash>;
+  get(hash: BlobHash): Buffer | undefined;
+  set(hash: BlobHash, compressed: Buffer): void;
+}
+
 /** Everything that a run needs, with nothing left to read from the suites. */
 export interface Plan extends PlanOutline {
   blobs: BlobSet;
+  /** The highest `jobVersion` of its tests. */
+  jobVersion?: number;
   /** Messages for the user about what was left out of the plan. */
   notices: string[];
 }

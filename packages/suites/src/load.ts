@@ -1,9 +1,7 @@
-import { realpathSync } from 'node:fs';
 import { BlobSet, UserError, unknownName } from '@evalfarm/shared';
 import picomatch from 'picomatch';
 import type { LoadedTest } from './compile.ts';
-import { findSuiteFiles } from './find.ts';
-import { FORMATS } from './formats/index.ts';
+import { selectTests as select } from './select.ts';
 
 export interface LoadedSuites {
   tests: LoadedTest[];
@@ -11,30 +9,15 @@ export interface LoadedSuites {
   from?: { names: string[]; cwd: string };
 }
 
-/** Loads suites by name or path. Throws if any of them is invalid. */
+/** Loads every test with its files into memory, which is only for suites that are known to be small. */
 export async function loadSuites(suites: string[], cwd: string): Promise<LoadedSuites> {
-  const files = new Map(
-    suites.flatMap((suite) => findSuiteFiles(suite, cwd)).map((file) => [realpathSync(file), file]),
-  );
-  const blobs = new BlobSet();
-  const byName = new Map<string, LoadedTest>();
-  for (const file of files.values()) {
-    const format = FORMATS.find((candidate) => candidate.file.test(file));
-    if (!format)
-      throw new UserError(
-        `${file} is not a kind of suite that evalfarm reads. Known: .ts, .yaml, .json, .jsonl, .csv, .tsv, and a Harbor task's folder.`,
-      );
-    for await (const listed of format.list(file)) {
-      const test = await listed.compile(blobs);
-      const duplicate = byName.get(test.spec.name);
-      if (duplicate)
-        throw new UserError(
-          `Two tests are named "${test.spec.name}". Rename one:\n  ${duplicate.place}\n  ${test.place}`,
-        );
-      byName.set(test.spec.name, test);
-    }
+  const { from, compile } = await select(suites, cwd);
+  const loaded = { tests: [] as LoadedTest[], blobs: new BlobSet(), from };
+  for await (const { test, blobs } of compile()) {
+    loaded.tests.push(test);
+    for (const [hash, bytes] of blobs) loaded.blobs.set(hash, bytes);
   }
-  return { tests: [...byName.values()], blobs, from: { names: suites, cwd } };
+  return loaded;
 }
 
 /** Keeps the tests that match any of the globs and have any of the tags. An empty list does not filter. */

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
-import { dirname, extname, relative, resolve } from 'node:path';
+import { basename, dirname, extname, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { bundlePath, messageOf, UserError } from '@evalfarm/shared';
-import { type BuildFailure, build, type Plugin, transform } from 'esbuild';
+import { type BuildFailure, type BuildOptions, build, type Plugin, transform } from 'esbuild';
 
 /** The bundle is loaded from memory, so each file's import.meta is replaced with that file's original location. */
 const keepImportMeta: Plugin = {
@@ -31,6 +31,47 @@ const dropUnusedJunit: Plugin = {
   },
 };
 
+const BUNDLING = {
+  bundle: true,
+  write: false,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'silent',
+  // This drops esbuild's comments with each file's path, so a suite has the same hash in any folder.
+  minifyWhitespace: true,
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire('/');" },
+} satisfies BuildOptions;
+
+/**
+ * Bundles many suites for this process alone, to read their tests. They import evalfarm's helpers instead of each
+ * holding a copy, which takes a tenth of the time. Gives nothing if any of them has an error.
+ */
+export async function bundleThinly(files: string[]): Promise<Map<string, string>> {
+  const helpers = pathToFileURL(bundlePath('authoring.js')).href;
+  const bundleAll = async (plugins: Plugin[]): Promise<Map<string, string>> => {
+    const { outputFiles } = await build({
+      ...BUNDLING,
+      entryPoints: files.map((file, index) => ({ in: resolve(file), out: String(index) })),
+      outdir: 'unwritten',
+      alias: { evalfarm: helpers },
+      external: [helpers],
+      plugins,
+    });
+    const byName = new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
+    return new Map(files.map((file, index) => [file, byName.get(`${index}.js`) ?? '']));
+  };
+  try {
+    // The plugin makes esbuild call this process for every file, so it is used only where it is needed.
+    const bundles = await bundleAll([]);
+    return [...bundles.values()].some((code) => code.includes('import.meta'))
+      ? await bundleAll([keepImportMeta])
+      : bundles;
+  } catch {
+    return new Map();
+  }
+}
+
 /** Bundles a suite into one ES module, which a worker can run with no checkout and nothing installed. */
 export async function bundleModule(file: string): Promise<string> {
   const absWorkingDir = dirname(resolve(file));
@@ -38,17 +79,9 @@ export async function bundleModule(file: string): Promise<string> {
     const { outputFiles, warnings } = await build({
       absWorkingDir,
       entryPoints: [resolve(file)],
-      bundle: true,
-      write: false,
-      format: 'esm',
-      platform: 'node',
-      target: 'node20',
-      logLevel: 'silent',
-      // This drops esbuild's comments with each file's path, so a suite has the same hash in any folder.
-      minifyWhitespace: true,
+      ...BUNDLING,
       alias: { evalfarm: bundlePath('authoring.js') },
       plugins: [keepImportMeta, dropUnusedJunit],
-      banner: { js: "const require = process.getBuiltinModule('node:module').createRequire('/');" },
     });
     // JavaScript would quietly drop the first of two checks or files with one name.
     const errors = warnings.filter(({ id }) => id === 'duplicate-object-key');

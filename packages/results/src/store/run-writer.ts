@@ -25,6 +25,8 @@ interface NewRun {
   origin?: Origin;
   /** For a run that replaces one with the same id: a higher revision than that one had. */
   revision?: number;
+  /** The run's own row is left for `publish`. See `RunDraft`. */
+  isDraft?: boolean;
 }
 
 /** Inserts a new run with its tests, targets and trials. The caller provides the transaction. */
@@ -34,12 +36,18 @@ export class RunWriter {
 
   constructor(
     private readonly store: Store,
-    { id, createdAt, budgetUsd, origin = {}, revision = 0 }: NewRun,
+    private readonly run: NewRun,
   ) {
-    this.id = id;
-    store
-      .sql('INSERT INTO runs (id, created_at, repeats, budget_usd, origin, revision) VALUES (?, ?, 0, ?, ?, ?)')
-      .run(id, createdAt, budgetUsd ?? null, JSON.stringify(origin), revision);
+    this.id = run.id;
+    if (!run.isDraft) this.publish();
+  }
+
+  /** Inserts the run's own row, through which readers find the rest. */
+  publish(createdAt = this.run.createdAt): void {
+    const { id, budgetUsd, origin = {}, revision = 0 } = this.run;
+    this.store
+      .sql('INSERT INTO runs (id, created_at, repeats, budget_usd, origin, revision) VALUES (?, ?, ?, ?, ?, ?)')
+      .run(id, createdAt, this.counts.repeats, budgetUsd ?? null, JSON.stringify(origin), revision);
   }
 
   get trials(): number {

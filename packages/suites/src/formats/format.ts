@@ -22,6 +22,8 @@ export interface Format {
   folderFile?: RegExp;
   /** Yields the file's tests one by one, so that a caller need not keep them all. */
   list(file: string): AsyncIterable<ListedTest>;
+  /** Does at once the work that is cheaper for many files together, and returns a faster `list` for those files. */
+  prepare?(files: string[]): Promise<Format['list']>;
 }
 
 /** A file's name without its extensions, for use as the name of a suite. */
@@ -49,7 +51,7 @@ const heading = z.object({ name: z.string(), tags: z.array(z.string()).default([
 export function* listNativeSuite(
   written: object,
   schema: z.ZodType<TestInput>,
-  { file, code }: { file: string; code: (blobs: BlobSet, test: TestInput) => BlobHash },
+  { file, code }: { file: string; code: (blobs: BlobSet, test: TestInput) => BlobHash | Promise<BlobHash> },
 ): Iterable<ListedTest> {
   const folder = /^eval\.\w+$/.test(basename(file)) ? dirname(file) : undefined;
   const listed = (test: unknown, suite: string, place: string): ListedTest => {
@@ -62,7 +64,7 @@ export function* listNativeSuite(
       place,
       async compile(blobs) {
         const input = parse();
-        return compileTest(input, { file, folder, code: code(blobs, input), suite, place }, blobs);
+        return compileTest(input, { file, folder, code: await code(blobs, input), suite, place }, blobs);
       },
     };
   };

@@ -1,8 +1,9 @@
+import type { BlobHash, BlobSet } from '@evalfarm/shared';
 import * as z from 'zod';
-import { bundleModule, defaultExport } from '../module.ts';
+import { bundleModule, bundleThinly, defaultExport } from '../module.ts';
 import { rubricInput } from '../rubric-schema.ts';
 import { testSchema, weight } from '../schema.ts';
-import { type Format, listNativeSuite, textBlob } from './format.ts';
+import { type Format, type ListedTest, listNativeSuite, textBlob } from './format.ts';
 
 const checkFunction = z.custom((value) => typeof value === 'function', 'expected a function');
 
@@ -34,8 +35,34 @@ export const typescript: Format = {
   discoveredFile: /\.eval\.m?[jt]s$/,
   folderFile: /^eval\.ts$/,
 
-  async *list(file) {
-    const bundle = await bundleModule(file);
-    yield* listNativeSuite(await defaultExport(bundle, file), schema, { file, code: textBlob(() => bundle) });
+  list: listBundled,
+
+  async prepare(files) {
+    const thin = files.length > 1 ? await bundleThinly(files) : new Map<string, string>();
+    return async function* (file) {
+      const code = thin.get(file);
+      const written = code && (await defaultExport(code, file).catch(() => undefined));
+      // A file that failed is loaded again by itself, which gives the better message.
+      yield* written ? listNativeSuite(written, schema, { file, code: bundleOnUse(file) }) : listBundled(file);
+    };
   },
 };
+
+async function* listBundled(file: string): AsyncIterable<ListedTest> {
+  const bundle = await bundleModule(file);
+  yield* listNativeSuite(await defaultExport(bundle, file), schema, { file, code: textBlob(() => bundle) });
+}
+
+/** A file's tests are compiled one after another, so only the latest file's bundle is kept. */
+let latest: { owner: object; add: (blobs: BlobSet) => BlobHash } | undefined;
+
+function bundleOnUse(file: string): (blobs: BlobSet) => Promise<BlobHash> {
+  const owner = {};
+  return async (blobs) => {
+    if (latest?.owner !== owner) {
+      const bundle = await bundleModule(file);
+      latest = { owner, add: textBlob(() => bundle) };
+    }
+    return latest.add(blobs);
+  };
+}

@@ -1,0 +1,181 @@
+import { createHash } from 'node:crypto';
+import { realpathSync, statSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { BlobSet, groupBy, MiB, UserError, unknownName } from '@evalfarm/shared';
+import picomatch from 'picomatch';
+import type { LoadedTest } from './compile.ts';
+import { findSuiteFiles } from './find.ts';
+import type { Format, ListedTest } from './formats/format.ts';
+import { FORMATS } from './formats/index.ts';
+import { assertTestCountAllowed } from './formats/syntax/entries.ts';
+
+/** Keeps the tests that match any of the globs and have any of the tags. An empty list does not filter. */
+export interface TestFilter {
+  tests?: string[];
+  tags?: string[];
+  /** Of those, keeps only the tests with these names, even if that leaves none. */
+  among?: Set<string>;
+  /** Two suites may have a test of the same name, which is an error only where they meet in one run. */
+  areSuitesApart?: boolean;
+}
+
+export interface CompiledTest {
+  test: LoadedTest;
+  /** The blobs of this test alone. */
+  blobs: BlobSet;
+}
+
+/** Tests that were chosen by their names and tags, and whose files have not been read. */
+export interface SelectedTests {
+  from: { names: string[]; cwd: string };
+  count: number;
+  tags: Set<string>;
+  /** Holds one test's files at a time. Throws when it comes to a test that is invalid. */
+  compile(): AsyncIterable<CompiledTest>;
+}
+
+/** The selected tests of one file. Where they would take too much memory, the file is listed again to compile them. */
+type Selection = { file: string; tests: ListedTest[] } | { file: string; namesHash: string };
+
+const MAX_KEPT = { tests: 20_000, bytes: 32 * MiB };
+const FILES_AT_ONCE = 250;
+const TESTS_PER_TURN = 500;
+
+/** Finds suites by name or path, and selects among their tests. */
+export async function selectTests(suites: string[], cwd: string, filter: TestFilter = {}): Promise<SelectedTests> {
+  const selector = new Selector(filter);
+  const selections: Selection[] = [];
+  const room = { ...MAX_KEPT };
+  for (const together of filter.areSuitesApart ? suites.map((suite) => [suite]) : [suites]) {
+    const places = new Map<string, string>();
+    for await (const { file, listing } of listingsOf(together, cwd)) {
+      const [tests, names, listedBefore] = [[] as ListedTest[], createHash('sha256'), places.size];
+      let count = 0;
+      for await (const test of listing) {
+        assertNameIsNew(test, places);
+        assertTestCountAllowed(places.size, together.join(' with '));
+        if (places.size % TESTS_PER_TURN === 0) await nextTurn();
+        if (!selector.offer(test)) continue;
+        names.update(test.name);
+        if (++count <= room.tests) tests.push(test);
+      }
+      if (count === 0) continue;
+      const bytes = (statSync(file).size * count) / (places.size - listedBefore);
+      const fits = count <= room.tests && bytes <= room.bytes;
+      selections.push(fits ? { file, tests } : { file, namesHash: names.digest('hex') });
+      if (fits) [room.tests, room.bytes] = [room.tests - count, room.bytes - bytes];
+    }
+  }
+  selector.finish();
+  const { count, tags } = selector;
+  return { from: { names: suites, cwd }, count, tags, compile: () => compileEach(selections, selector) };
+}
+
+async function* compileEach(selections: Selection[], selector: Selector): AsyncIterable<CompiledTest> {
+  let count = 0;
+  for (const selection of selections) {
+    for await (const listed of 'tests' in selection ? selection.tests : listAgain(selection, selector)) {
+      // Compiling a test without files waits for nothing, and would keep the program's timers and sockets waiting.
+      if (++count % TESTS_PER_TURN === 0) await nextTurn();
+      const blobs = new BlobSet();
+      yield { test: await listed.compile(blobs), blobs };
+    }
+  }
+}
+
+async function* listAgain(
+  { file, namesHash }: { file: string; namesHash: string },
+  selector: Selector,
+): AsyncIterable<ListedTest> {
+  const names = createHash('sha256');
+  for await (const test of formatOf(file).list(file)) {
+    if (!selector.selects(test)) continue;
+    names.update(test.name);
+    yield test;
+  }
+  if (names.digest('hex') !== namesHash) throw new UserError(`${file} changed while it was read. Try again.`);
+}
+
+/** Each file of the suites once, in order. */
+async function* listingsOf(
+  suites: string[],
+  cwd: string,
+): AsyncIterable<{ file: string; listing: AsyncIterable<ListedTest> }> {
+  const found = suites.flatMap((suite) => findSuiteFiles(suite, cwd));
+  const files = [...new Map(found.map((file) => [realpathSync.native(file), file])).values()];
+  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+    const batch = files.slice(start, start + FILES_AT_ONCE);
+    const listers = new Map<Format, Format['list'] | undefined>();
+    for (const [format, own] of groupBy(batch, (file) => [formatOf(file)]))
+      listers.set(format, await format.prepare?.(own));
+    for (const file of batch) yield { file, listing: listers.get(formatOf(file))?.(file) ?? formatOf(file).list(file) };
+  }
+}
+
+function formatOf(file: string): Format {
+  const format = FORMATS.find((candidate) => candidate.file.test(file));
+  if (format) return format;
+  throw new UserError(
+    `${file} is not a kind of suite that evalfarm reads. Known: .ts, .yaml, .json, .jsonl, .csv, .tsv, and a Harbor task's folder.`,
+  );
+}
+
+function assertNameIsNew({ name, place }: ListedTest, places: Map<string, string>): void {
+  const other = places.get(name);
+  if (other) throw new UserError(`Two tests are named "${name}". Rename one:\n  ${other}\n  ${place}`);
+  places.set(name, place);
+}
+
+/** Applies a filter to tests as they come, and can then tell which of its globs or tags matched nothing. */
+class Selector {
+  count = 0;
+  /** Those of the selected tests. */
+  readonly tags = new Set<string>();
+  private readonly globs: { glob: string; matches: (name: string) => boolean; isUsed: boolean }[];
+  private readonly known = { names: [] as string[], tags: new Set<string>() };
+  private hasMatch = false;
+
+  constructor(private readonly filter: TestFilter) {
+    this.globs = (filter.tests ?? []).map((glob) => {
+      // A name is not a path, so "*" crosses "/" too.
+      const isMatch = glob ? picomatch(glob, { bash: true, dot: true }) : () => false;
+      return { glob, matches: (name) => name === glob || isMatch(name), isUsed: false };
+    });
+  }
+
+  selects(test: ListedTest): boolean {
+    return this.matches(test) && (this.filter.among?.has(test.name) ?? true);
+  }
+
+  /** Like `selects`, for the first time that a test is seen. */
+  offer(test: ListedTest): boolean {
+    if (this.globs.length > 0) this.known.names.push(test.name);
+    for (const tag of test.tags) this.known.tags.add(tag);
+    for (const one of this.globs) one.isUsed ||= one.matches(test.name);
+    this.hasMatch ||= this.matches(test);
+    if (!this.selects(test)) return false;
+    for (const tag of test.tags) this.tags.add(tag);
+    this.count++;
+    return true;
+  }
+
+  /** Throws if the filter names something that no test has. */
+  finish(): void {
+    const { tests: globs = [], tags = [] } = this.filter;
+    const names = this.known.names.splice(0);
+    const unused = this.globs.find(({ isUsed }) => !isUsed);
+    if (unused) throw unknownName('test', unused.glob, names);
+    const unknown = tags.find((tag) => !this.known.tags.has(tag));
+    if (unknown !== undefined) throw unknownName('tag', unknown, this.known.tags);
+    if (!this.hasMatch)
+      throw new UserError(`No test matches both --test ${globs.join(', ')} and --tag ${tags.join(', ')}.`);
+  }
+
+  private matches({ name, tags }: ListedTest): boolean {
+    const wanted = this.filter.tags ?? [];
+    return (
+      (this.globs.length === 0 || this.globs.some(({ matches }) => matches(name))) &&
+      (wanted.length === 0 || wanted.some((tag) => tags.includes(tag)))
+    );
+  }
+}

@@ -3,7 +3,7 @@ import { chmodSync, lstatSync, renameSync, rmSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import { UserError } from '@evalfarm/shared';
 import { entryAt, type FileChange, isSameFile } from '@evalfarm/shared/workspace';
-import { writeEntry } from './test-folder.ts';
+import { writeEntry } from '@evalfarm/suites';
 
 /**
  * Whether the file still has its content from before or after the trial. False if one of its parent folders is a link,

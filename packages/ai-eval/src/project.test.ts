@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { writeEntry } from '@evalfarm/suites';
 import { expect, onTestFinished, test } from 'vitest';
 import { readProject } from './project.ts';
-import { writeEntry } from './test-folder.ts';
 
 function folderWith(paths, gitignore = '') {
   const folder = mkdtempSync(join(tmpdir(), 'project-'));

@@ -2,8 +2,7 @@ import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node
 import { join } from 'node:path';
 import { type Env, type FileSet, formatBytes, MAX, STORE_FILE, UserError } from '@evalfarm/shared';
 import { entryAt, isGeneratedFile, linkStaysInside } from '@evalfarm/shared/workspace';
-import { gitIgnoreMatcher } from './gitignore.ts';
-import { hasSecretName, holdsSecret, secretsOf } from './secrets.ts';
+import { gitIgnoreMatcher, hasSecretName, holdsSecret, secretsOf } from '@evalfarm/suites';
 
 /** The user's code, without the files that must not be sent to a model or copied into a sandbox. */
 export interface Project {

@@ -1,7 +1,7 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { type FileEntry, type FileSet, parseInput, shellQuote } from '@evalfarm/shared';
-import { type DeclaredCheck, imageName } from '@evalfarm/suites';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type FileSet, parseInput, shellQuote } from '@evalfarm/shared';
+import { type DeclaredCheck, imageName, writeFiles } from '@evalfarm/suites';
 import { stringify } from 'yaml';
 import type { Harness } from './harness.ts';
 import { isManifest } from './languages.ts';
@@ -35,16 +35,6 @@ const HARNESS_GUARD_CHECK = 'harness guard';
 const HARNESS_TIMEOUT_S = 120;
 const PROBE_TIMEOUTS = { [HARNESS_CHECK]: `${HARNESS_TIMEOUT_S}s`, [PROJECT_CHECK]: '10m' };
 const DEPENDENCIES = '/opt/project';
-
-export function writeEntry(path: string, entry: FileEntry): void {
-  mkdirSync(dirname(path), { recursive: true });
-  if ('linkTo' in entry) symlinkSync(entry.linkTo, path);
-  else writeFileSync(path, entry.bytes, { flag: 'wx', mode: entry.executable ? 0o777 : 0o666 });
-}
-
-function writeFiles(folder: string, files: Iterable<[string, FileEntry]>): void {
-  for (const [path, entry] of files) writeEntry(join(folder, path), entry);
-}
 
 /** An install script runs without the workspace, so the dependency manifests are copied into the image first. */
 function writeEnvironment(folder: string, files: FileSet, { image, install }: Environment): object {

@@ -32,10 +32,13 @@ export interface PlanOptions {
   judge?: ModelSpec;
 }
 
+const SHOWN_WARNINGS = 5;
+
 export function planRun({ tests, blobs, from }: LoadedSuites, targets: Target[], options: PlanOptions): Plan {
   const { repeats, limits } = options;
   const notices = targets.flatMap((target) => skippedTestNotices(target, tests));
   if (targets.some(({ spec }) => spec.kind === 'direct')) notices.push(...directNotices(tests));
+  notices.push(...testWarnings(tests));
   if (options.judge && !tests.some(({ spec }) => hasRubric(spec)))
     notices.push('The judge is not used, since no test has a rubric.');
   const cells = tests.flatMap(({ spec }, test) =>
@@ -93,6 +96,12 @@ function skippedTestNotices({ agent, spec }: Target, tests: LoadedTest[]): strin
   return [`${agent} leaves out ${plural(without.length, 'test')} without such a solution: ${shortList(without, 5)}`];
 }
 
+function testWarnings(tests: LoadedTest[]): string[] {
+  const all = tests.flatMap(({ warnings = [] }) => warnings);
+  const more = all.length - SHOWN_WARNINGS;
+  return more > 1 ? [...all.slice(0, SHOWN_WARNINGS), `And ${more} more. "validate --static" lists them all.`] : all;
+}
+
 function directNotices(tests: LoadedTest[]): string[] {
   const names = tests
     .filter(({ spec }) => spec.steps.some(({ isAnswerOnly, answerFile }) => !isAnswerOnly && !answerFile))
@@ -109,13 +118,14 @@ function judgeFor({ spec, place }: LoadedTest, { judge }: PlanOptions): ModelSpe
   throw new UserError(`${place} has a rubric, which a model must judge. Add --judge provider/name.`);
 }
 
-function blobsOf({ code, image, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
+function blobsOf({ code, image, installFiles, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
   const actions = [
     ...steps.flatMap((step) => [...step.prepare, ...step.reveal]),
     ...solutions.flatMap((solution) => solution.steps),
   ];
   return [
     code,
+    installFiles,
     mcp?.files,
     typeof image === 'object' ? image.context : undefined,
     ...actions.map(({ files }) => files),

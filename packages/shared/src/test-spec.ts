@@ -82,6 +82,8 @@ export const testSpecSchema = z.object({
   /** An image's name, or the folder of a Dockerfile. Without one, the default image. */
   image: z.union([z.string(), z.object({ context: blobHash })]).optional(),
   install: z.string().optional(),
+  /** The starting files that `install` finds in the workspace. */
+  installFiles: blobHash.optional(),
   runsEntrypoint: z.boolean().optional(),
   /** For `workdir`, `user` and `gradingUser`, null means the image's own setting. */
   workdir: z.string().nullable(),

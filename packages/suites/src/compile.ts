@@ -13,8 +13,12 @@ import {
   unknownName,
 } from '@evalfarm/shared';
 import { excludedFromImage, storeBuildContext } from './dockerfile.ts';
+import { fileWarnings } from './file-warnings.ts';
 import { inlineFiles, overlay, readFolder, storeFiles } from './files.ts';
 import { readsOnlyAnswer } from './formats/check-data.ts';
+import { newRepository } from './git/new-repository.ts';
+import { filesForInstall } from './manifests.ts';
+import { repositoryFiles } from './repository-files.ts';
 import { rubricOf } from './rubric-schema.ts';
 import type { StepInput, TestInput } from './schema.ts';
 import { loadSolutions } from './solutions.ts';
@@ -30,6 +34,8 @@ export interface LoadedTest {
   mayHaveHistory: boolean;
   /** Checks that evalfarm adds itself. `validate` does not require a solution that fails them. */
   builtInChecks: string[];
+  /** What its author should know, though the test can run. */
+  warnings?: string[];
 }
 
 export interface TestSource {
@@ -47,17 +53,24 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
   const store = (files: FileSet): Promise<BlobHash | undefined> => storeFiles(files, blobs, place);
   const onDisk = (name: string): FileSet => (folder ? readFolder(join(folder, name)) : new Map());
 
-  const files = overlay(onDisk('files'), inlineFiles(test.files));
+  const committed = await repositoryFiles(test, source);
+  const inFolder = onDisk('files');
+  const files = overlay(committed?.files ?? new Map(), inFolder, inlineFiles(test.files));
   const hidden = overlay(
     pickFiles(files, test.fixtures, `${place}: fixtures`),
     onDisk('hidden'),
     inlineFiles(test.hidden),
   );
-  const setUp = { files: await store(files), run: test.setup && `set -e; ${test.setup}` };
+  const run = test.setup && `set -e; ${test.setup}`;
+  // The commit includes the test's own files, so that the agent's `git diff` starts empty.
+  const setUp = committed
+    ? [{ files: await store(files) }, { files: await store(newRepository(files)), run }]
+    : [{ files: await store(files), run }];
+  const installFiles = test.install && (await store(filesForInstall(test.install, files, test.installFiles, place)));
   const steps = await Promise.all(
     test.steps.map(
       async ({ prompt, run, data, checks, feedback, ...step }, index): Promise<StepSpec> => ({
-        prepare: index === 0 ? [setUp] : [],
+        prepare: index === 0 ? setUp : [],
         prompt,
         answerFile: step.answerFile,
         reveal: [
@@ -85,7 +98,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
   }
 
   const solutions = await Promise.all(
-    loadSolutions(test, files, folder, place).map(async (solution) => ({
+    (await loadSolutions(test, files, folder, place)).map(async (solution) => ({
       ...solution,
       steps: await Promise.all(
         solution.steps.map(async (action) => ({ files: await store(action.files), run: action.run })),
@@ -127,7 +140,9 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     steps,
     solutions,
     image,
-    install,
+    // In the script, the patterns are part of the test's definition. The files themselves are already.
+    install: test.installFiles.length > 0 ? `${install}\n# ${JSON.stringify(test.installFiles)}` : install,
+    ...(installFiles && { installFiles, jobVersion: 3 }),
     workdir: DEFAULT_WORKDIR,
     user,
     network,
@@ -145,6 +160,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     spec: servers.length > 0 ? { ...spec, mcp } : spec,
     mayHaveHistory: mayHaveRepository && !test.solutionInHistory,
     builtInChecks: [],
+    warnings: [...(committed?.warnings ?? []), ...(folder ? fileWarnings(join(folder, 'files'), inFolder) : [])],
   };
 }
 

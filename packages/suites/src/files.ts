@@ -1,7 +1,17 @@
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
-import { join, posix } from 'node:path';
-import { type BlobHash, type BlobSet, type FileSet, formatBytes, MAX, packFiles, UserError } from '@evalfarm/shared';
+import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import {
+  type BlobHash,
+  type BlobSet,
+  type FileEntry,
+  type FileSet,
+  formatBytes,
+  MAX,
+  packFiles,
+  UserError,
+} from '@evalfarm/shared';
 import { entryAt, linkStaysInside } from '@evalfarm/shared/workspace';
+import picomatch from 'picomatch';
 import type { Files } from './authoring/types.ts';
 
 /** What tools leave in a folder by themselves. */
@@ -46,6 +56,26 @@ export function readFolder(
     }
   }
   return files;
+}
+
+export function writeEntry(path: string, entry: FileEntry): void {
+  mkdirSync(dirname(path), { recursive: true });
+  if ('linkTo' in entry) symlinkSync(entry.linkTo, path);
+  else writeFileSync(path, entry.bytes, { flag: 'wx', mode: entry.executable ? 0o777 : 0o666 });
+}
+
+export function writeFiles(folder: string, files: Iterable<[string, FileEntry]>): void {
+  for (const [path, entry] of files) writeEntry(join(folder, path), entry);
+}
+
+/** Tests whether a path is one of these, matches one as a glob, or is in a folder that does. */
+export function pathMatcher(patterns: string[]): (path: string) => boolean {
+  if (patterns.length === 0) return () => false;
+  const plain = new Set(patterns.map((pattern) => posix.normalize(pattern).replace(/^\/|\/$/g, '') || '.'));
+  const isMatch = picomatch([...plain], { dot: true, nonegate: true });
+  const matches = (path: string): boolean =>
+    plain.has(path) || isMatch(path) || (path !== '.' && matches(posix.dirname(path)));
+  return matches;
 }
 
 export function assertWithinSizeLimit(place: string, count: number, bytes: number): void {

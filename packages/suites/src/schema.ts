@@ -73,10 +73,19 @@ const mcpServer = z.strictObject({
   files: files.optional(),
 });
 
+const globs = z.array(z.string().min(1)).default([]);
+
 const settings = z.strictObject({
   name,
   tags: z.array(name).default([]),
   files: files.optional(),
+  repository: z.string().min(1).optional().describe("A git URL, or a repository's folder as a path from this file."),
+  commit: z
+    .string({ error: 'expected text; in YAML, put quotes around an id that looks like a number' })
+    .min(1)
+    .optional()
+    .describe('The commit of the repository whose files the agent finds.'),
+  exclude: globs.describe('Files and folders of the repository to leave out, as paths or globs.'),
   fixtures: z.array(workspacePath).default([]),
   solutions: z
     .strictObject({
@@ -92,6 +101,7 @@ const settings = z.strictObject({
     })
     .optional(),
   install: commandText.optional(),
+  installFiles: globs.describe('Starting files that install needs besides the manifests, as paths or globs.'),
   setup: commandText.optional(),
   user: z
     .union([
@@ -133,6 +143,10 @@ export function testSchema(check: z.ZodType<{ weight: number }>): z.ZodType<Test
     if (!steps && !prompt) return refuse('prompt', 'is required, unless the test has "steps"');
     if (!steps && !checks) return refuse('checks', 'is required, unless the test has "steps"');
     if (test.keepProcesses && test.grading === 'fresh') return refuse('keepProcesses', 'needs grading: "in-place"');
+    if (test.repository && !test.commit) return refuse('commit', 'is required with "repository"');
+    if (test.commit && !test.repository) return refuse('repository', 'is required with "commit"');
+    if (test.exclude.length > 0 && !test.repository) return refuse('exclude', 'needs a "repository"');
+    if (test.installFiles.length > 0 && !test.install) return refuse('installFiles', 'needs an "install"');
     const all = steps ?? [{ prompt, checks, run, answerFile, feedback } as StepInput];
     if (!all.some((one) => Object.values(one.checks).some((given) => given.weight > 0))) {
       return refuse('checks', 'are all guards, so nothing can be earned; give one a weight above 0');

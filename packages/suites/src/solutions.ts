@@ -3,25 +3,32 @@ import { join, posix } from 'node:path';
 import { commandText, type FileSet, parseInput, REFERENCE, UserError } from '@evalfarm/shared';
 import type { Edit } from './authoring/types.ts';
 import { inlineFiles, overlay, readFolder } from './files.ts';
+import { type PatchAction, patchAction } from './patch-solution.ts';
 import type { ActionInput, TestInput } from './schema.ts';
 
 export interface SolutionStep {
   files: FileSet;
   run?: string;
   edits?: Edit[];
+  /** The path of a patch, which comes before the files and the script. */
+  patch?: string;
 }
+
+const SCRIPT_OR_PATCH = /\.(sh|patch|diff)$/;
 
 /** A solution as the test defines it, before edits are applied. A single action is used for every step. */
 type UnresolvedSolution = { name: string; right: boolean; actions: SolutionStep | SolutionStep[] };
 
 /** Each solution of a test, from its definition and its `solutions` folder, with one action for each step. */
-export function loadSolutions(
+export async function loadSolutions(
   test: TestInput,
   starting: FileSet,
   folder: string | undefined,
   place: string,
-): { name: string; right: boolean; steps: SolutionStep[] }[] {
-  const written = [...inlineSolutions(test), ...(folder ? folderSolutions(join(folder, 'solutions')) : [])];
+): Promise<{ name: string; right: boolean; steps: SolutionStep[] }[]> {
+  const written = inlineSolutions(test);
+  for (const solution of folder ? folderSolutions(join(folder, 'solutions')) : [])
+    written.push({ ...solution, actions: await applyPatches(solution.actions, test, starting) });
   const perStep = ({ actions }: UnresolvedSolution): SolutionStep[] =>
     test.steps.map((_, index) => (Array.isArray(actions) ? (actions[index] ?? { files: new Map() }) : actions));
   const reference = written.find(({ name }) => name === REFERENCE);
@@ -49,6 +56,37 @@ export function loadSolutions(
     }
     return { name, right, steps };
   });
+}
+
+/** Turns each patch into files and a script. A step's patch applies to what the steps before it left. */
+async function applyPatches(
+  actions: UnresolvedSolution['actions'],
+  test: TestInput,
+  starting: FileSet,
+): Promise<UnresolvedSolution['actions']> {
+  if (![actions].flat().some(({ patch }) => patch)) return actions;
+  // A patch applies only once, so the later steps get just the script that goes with it.
+  const steps = Array.isArray(actions)
+    ? actions
+    : test.steps.map((_, index) => (index === 0 ? actions : { ...actions, patch: undefined }));
+  const base = {
+    files: starting,
+    scripts: test.setup ? [test.setup] : [],
+    hasOwnImage: Boolean(test.image ?? test.install),
+  };
+  const resolved: SolutionStep[] = [];
+  for (const { patch, files, run } of steps) {
+    const patched: PatchAction = patch ? await patchAction(patch, base) : { files: new Map(), deleted: [] };
+    const step = {
+      files: overlay(patched.files, files),
+      run: [patched.run, run].filter(Boolean).join('\n') || undefined,
+    };
+    resolved.push(step);
+    base.files = overlay(base.files, step.files);
+    for (const path of patched.deleted) base.files.delete(path);
+    if (step.run && (run || patched.deleted.length === 0)) base.scripts.push(step.run);
+  }
+  return resolved;
 }
 
 /** Resolves an action that has edits, by applying them to the reference's action (`base`) or to the starting files. */
@@ -92,7 +130,7 @@ function folderSolutions(folder: string): UnresolvedSolution[] {
     if (name === REFERENCE) return [{ name, right: true, actions: readSolution(join(folder, name)) }];
     if (name !== 'right' && name !== 'wrong') {
       throw new UserError(
-        `${join(folder, name)} has no meaning here. Known: reference.sh, reference/, right/ and wrong/.`,
+        `${join(folder, name)} has no meaning here. Known: reference.sh, reference.patch, reference/, right/ and wrong/.`,
       );
     }
     const kind = join(folder, name);
@@ -100,15 +138,15 @@ function folderSolutions(folder: string): UnresolvedSolution[] {
   });
 }
 
-/** `name/` and `name.sh` together are one solution. */
+/** `name/`, `name.patch` and `name.sh` together are one solution. */
 function namesIn(folder: string): string[] {
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
   const names = entries
     .filter(({ name }) => !name.startsWith('.'))
     .map((entry) => {
-      if (entry.isDirectory() || entry.name.endsWith('.sh')) return entry.name.replace(/\.sh$/, '');
+      if (entry.isDirectory() || SCRIPT_OR_PATCH.test(entry.name)) return entry.name.replace(SCRIPT_OR_PATCH, '');
       throw new UserError(
-        `${join(folder, entry.name)}: a solution is a .sh script, or a folder of files for the workspace.`,
+        `${join(folder, entry.name)}: a solution is a .sh script, a .patch or .diff file, or a folder of files for the workspace.`,
       );
     });
   return [...new Set(names)].sort();
@@ -116,7 +154,7 @@ function namesIn(folder: string): string[] {
 
 function readSolution(path: string): SolutionStep | SolutionStep[] {
   const numbers = (existsSync(path) ? readdirSync(path) : []).map((name) =>
-    Number(/^step-(\d{1,3})(\.sh)?$/.exec(name)?.[1] ?? 0),
+    Number(/^step-(\d{1,3})$/.exec(name.replace(SCRIPT_OR_PATCH, ''))?.[1] ?? 0),
   );
   const lastStep = Math.max(0, ...numbers);
   return lastStep > 0
@@ -128,5 +166,7 @@ function readAction(path: string): SolutionStep {
   const script = `${path}.sh`;
   // A shell would take Windows carriage returns as part of the command.
   const text = existsSync(script) ? new TextDecoder().decode(readFileSync(script)).replaceAll('\r\n', '\n') : '';
-  return { files: readFolder(path), run: text.trim() ? parseInput(commandText, text, script) : undefined };
+  const [patch, second] = [`${path}.patch`, `${path}.diff`].filter(existsSync);
+  if (second) throw new UserError(`${patch} and ${second} are the same solution. Remove one.`);
+  return { patch, files: readFolder(path), run: text.trim() ? parseInput(commandText, text, script) : undefined };
 }

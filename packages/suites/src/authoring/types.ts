@@ -132,6 +132,12 @@ interface TestSettings {
   tags?: string[];
   /** The agent sees these, in /workspace. */
   files?: Files;
+  /** A git URL, or a repository's folder as a path from the suite's file. The agent finds `commit` in /workspace. */
+  repository?: string;
+  /** An id, or any other name that git knows. The workspace has no other commit. */
+  commit?: string;
+  /** Files and folders of the repository to leave out, as paths or globs. */
+  exclude?: string[];
   /** Paths among `files` that are restored for grading, whatever the agent did to them. */
   fixtures?: string[];
   /** Files that are copied into /workspace for the grading of every step. */
@@ -142,6 +148,8 @@ interface TestSettings {
   image?: string | { dockerfile: string };
   /** A script that runs as root, with network access, once on each Docker engine. The resulting image is cached. */
   install?: string;
+  /** Starting files that `install` needs, as paths or globs. It gets the manifests that its commands read anyway. */
+  installFiles?: string[];
   /** A script that prepares /workspace before each trial. */
   setup?: string;
   /** A name, uid or uid:gid. Default 1000. */

@@ -1,4 +1,4 @@
-import { asFault, timerMs, unlessAborted } from '@evalfarm/shared';
+import { asFault, type BlobHash, DEFAULT_USER, timerMs, unlessAborted } from '@evalfarm/shared';
 import { AGENT_PACKAGE_MOUNT } from '../guest/layout.ts';
 import type { NetworkProxy } from '../network/proxy.ts';
 import { startProxy } from '../network/start-proxy.ts';
@@ -83,12 +83,25 @@ async function gradingSpec(attempt: Attempt): Promise<SandboxSpec> {
 }
 
 export async function testImage({ test, images, blobs }: Attempt): Promise<Image> {
-  const { image, install } = test;
+  const { image, install, installFiles } = test;
   let base: Image;
   if (image === undefined) base = await images.default();
   else if (typeof image === 'string') base = await images.named(image);
   else base = await images.built(image.context, () => blobs.bytes(image.context));
-  return install ? images.installed(base, { script: install }) : base;
+  if (!install) return base;
+  const read = async (hash: BlobHash | undefined): Promise<Buffer | undefined> =>
+    hash ? blobs.bytes(hash) : undefined;
+  const user = test.user ?? base.user;
+  const workspace = {
+    user,
+    files: () => read(installFiles),
+    startingFiles: () => read(test.steps[0]?.prepare[0]?.files),
+  };
+  return images.installed(
+    base,
+    { script: install, workspace },
+    [installFiles, user === DEFAULT_USER ? '' : user].join(''),
+  );
 }
 
 async function specOf(

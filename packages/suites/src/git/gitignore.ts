@@ -14,22 +14,45 @@ function rulesIn(files: string[], ignorecase: boolean): Ignore {
   return ignore({ allowRelativePaths: true, ignorecase }).add(rules);
 }
 
-/** The user's global ignore file and the repository's info/exclude. Either may be missing, as without git. */
-function excludeFiles(folder: string): string[] {
+interface IgnoreSettings {
+  /** The user's global ignore file and the repository's info/exclude. Either may be missing, as without git. */
+  excludeFiles: string[];
+  ignoresCase: boolean;
+}
+
+/** Kept, so that a suite of thousands of folders does not start git for each. */
+const knownSettings = new Map<string, IgnoreSettings>();
+
+function settingsOf(root: string): IgnoreSettings {
+  const isRepository = existsSync(join(root, '.git'));
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
-  return [
-    git(folder, 'config', '--path', 'core.excludesFile') || usual,
-    git(folder, 'rev-parse', '--path-format=absolute', '--git-path', 'info/exclude'),
-  ];
+  const key = JSON.stringify([isRepository && root, usual]);
+  const settings = knownSettings.get(key) ?? {
+    excludeFiles: [
+      git(root, 'config', '--path', 'core.excludesFile') || usual,
+      git(root, 'rev-parse', '--path-format=absolute', '--git-path', 'info/exclude'),
+    ],
+    ignoresCase: git(root, 'config', '--bool', 'core.ignorecase') === 'true',
+  };
+  knownSettings.set(key, settings);
+  return settings;
 }
 
 /** Tests whether git would ignore a path, even if the project is not a repository. A folder's path ends in "/". */
 export function gitIgnoreMatcher(project: string): (path: string) => boolean {
+  const matches = patternMatcher(project);
+  let tracked: Set<string> | undefined;
+  return (path) => {
+    if (!matches(path)) return false;
+    tracked ??= trackedThoughIgnored(project);
+    return !tracked.has(path);
+  };
+}
+
+function trackedThoughIgnored(project: string): Set<string> {
   const files = git(project, 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard').split('\0');
   const foldersOf = (file: string): string[] => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1));
-  const tracked = new Set([...files, ...files.flatMap(foldersOf)]);
-  const matches = patternMatcher(project);
-  return (path) => !tracked.has(path) && matches(path);
+  return new Set([...files, ...files.flatMap(foldersOf)]);
 }
 
 function patternMatcher(project: string): (path: string) => boolean {
@@ -44,8 +67,8 @@ function patternMatcher(project: string): (path: string) => boolean {
 }
 
 function rulesFrom(root: string): (path: string) => boolean {
-  const ignoresCase = git(root, 'config', '--bool', 'core.ignorecase') === 'true';
-  const rules = new Map([['', rulesIn([...excludeFiles(root), join(root, '.gitignore')], ignoresCase)]]);
+  const { excludeFiles, ignoresCase } = settingsOf(root);
+  const rules = new Map([['', rulesIn([...excludeFiles, join(root, '.gitignore')], ignoresCase)]]);
   return (path) => {
     let [folder, isIgnored] = ['', false];
     // A deeper .gitignore overrides a higher one.

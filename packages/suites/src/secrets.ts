@@ -1,5 +1,4 @@
 import picomatch from 'picomatch';
-import { isSource } from './languages.ts';
 
 const SECRET_NAMES = [
   '{.env,.env.*,.env-*,.env_*,*.env,.envrc,.dev.vars}',
@@ -18,6 +17,7 @@ const SECRET_TEXT =
 /** A shorter value is a placeholder or a setting, and would match by chance. */
 const MIN_SECRET_CHARS = 16;
 
+const SOURCE_FILE = /(?<!\.min|\.d)\.[jt]s$|\.(py|[cm][jt]sx?|[jt]sx)$/;
 const MATCHING = { dot: true, nocase: true };
 const isNamedSecret = picomatch(
   SECRET_NAMES.map((name) => `**/${name}`),
@@ -27,7 +27,7 @@ const isInSecretsFolder = picomatch('**/{secret,secrets,credentials,.credentials
 
 /** A folder's path ends in "/". Source files in a folder such as "secrets" are kept: they may only handle secrets. */
 export function hasSecretName(path: string): boolean {
-  return isNamedSecret(path) || (isInSecretsFolder(path) && !path.endsWith('/') && !isSource(path));
+  return isNamedSecret(path) || (isInSecretsFolder(path) && !path.endsWith('/') && !SOURCE_FILE.test(path));
 }
 
 /** The values of the environment variables that look like keys. */

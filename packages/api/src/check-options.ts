@@ -20,6 +20,7 @@ const OPTIONS = {
   redis: z.string(),
   baseline: z.string(),
   judge: z.string(),
+  imageCache: z.string(),
   repeats: count,
   concurrency: count,
   slots: count,

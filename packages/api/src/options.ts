@@ -1,7 +1,7 @@
 // The options that several functions of the API share. Each is a flag of the command line. Durations are text, as "5m".
 import { resolve } from 'node:path';
 import type { Run, RunStatus, RunSummary, TrialRecord } from '@evalfarm/results';
-import { type Activity, durationMs, type Outcome, parseInput } from '@evalfarm/shared';
+import { type Activity, durationMs, type Outcome, parseInput, sizeBytes } from '@evalfarm/shared';
 import { DEFAULT_PATIENCE, DEFAULT_STORE } from './defaults.ts';
 
 export interface FolderOptions {
@@ -97,8 +97,17 @@ export interface ProgressOptions extends MessageOptions {
   onEvent?(event: RunEvent): void;
 }
 
+export interface ImageCacheOption {
+  /** The disk for images that evalfarm pulls and builds on this machine. Default: the config's setting, or "30g". */
+  imageCache?: string;
+}
+
+export function imageCacheBytesOf({ imageCache }: ImageCacheOption): number | undefined {
+  return parseInput(sizeBytes.optional(), imageCache, '--image-cache');
+}
+
 /** Where trials run, and how their progress is reported. If `server` is set, `redis` is ignored. */
-export interface FarmOptions extends SourceOptions, RedisOptions, ProgressOptions {
+export interface FarmOptions extends SourceOptions, RedisOptions, ProgressOptions, ImageCacheOption {
   /** How many trials run at once, for a run on this machine. */
   concurrency?: number;
   /** How long to wait for a paused model when nothing else is left. Default "30m". */

@@ -10,9 +10,9 @@ import {
   parseInput,
 } from '@evalfarm/shared';
 import { checkOptions } from './check-options.ts';
-import { cwdOf, type FolderOptions, type LogOptions } from './options.ts';
+import { cwdOf, type FolderOptions, type ImageCacheOption, imageCacheBytesOf, type LogOptions } from './options.ts';
 
-export interface WorkerOptions extends Pick<FolderOptions, 'cwd'>, LogOptions {
+export interface WorkerOptions extends Pick<FolderOptions, 'cwd'>, LogOptions, ImageCacheOption {
   redis: string;
   prefix?: string;
   /** How many trials run at once. Default: from the engine's cores and memory. */
@@ -50,8 +50,9 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const redis = describeRedis(url);
   const lockMs = parseInput(lockSchema, options.lock, '--lock');
   const config = loadConfig(cwdOf(options));
+  const imageCacheBytes = imageCacheBytesOf(options) ?? config.imageCache;
 
-  const host = await WorkerHost.open(createLogger('info', options.onLog));
+  const host = await WorkerHost.open(createLogger('info', options.onLog), { imageCacheBytes });
   const { log } = host;
   const closeHost = (): Promise<void> =>
     host.close().catch((error) => log.warn(`containers may be left on the engine: ${messageOf(error)}`));

@@ -40,9 +40,11 @@ export function withFarmOptions(command: Command): Command {
         command.error('error: give a URL to either --redis or --server');
       if (isFlag('redis')) command.setOptionValue('server', undefined);
       if (command.opts().server) command.setOptionValue('redis', undefined);
-      const { server, redis, concurrency } = command.opts();
+      const { server, redis, concurrency, imageCache } = command.opts();
       if (concurrency && (server || redis))
         command.error('error: --concurrency is for a run on this machine; in a fleet, each worker has its --slots');
+      if (imageCache && (server || redis))
+        command.error('error: --image-cache is for a run on this machine; in a fleet, each worker has its own');
     });
 }
 
@@ -88,6 +90,10 @@ export const PATIENCE = [
   '--patience <duration>',
   'how long to wait for a paused model when nothing else is left',
   DEFAULT_PATIENCE,
+] as const;
+export const IMAGE_CACHE = [
+  '--image-cache <size>',
+  'disk for the images that evalfarm pulls and builds (default: 30g)',
 ] as const;
 export const CONCURRENCY = [
   '--concurrency <n>',

@@ -18,6 +18,7 @@ import {
   CONCURRENCY,
   DETACH,
   IMAGE,
+  IMAGE_CACHE,
   INSTALL,
   JUDGE,
   LISTEN,
@@ -73,6 +74,7 @@ withGateOptions(
   .option(...JUDGE)
   .option('-n, --repeats <n>', 'trials for each test and target', parsePositiveInteger, 1)
   .option(...CONCURRENCY)
+  .option(...IMAGE_CACHE)
   .option(...BUDGET)
   .option(...PATIENCE)
   .option(...DETACH)
@@ -110,7 +112,8 @@ withGateOptions(
   .option('--retry-errors', 'also run the trials that ended in an error again')
   .option(...BUDGET)
   .option(...PATIENCE)
-  .option(...CONCURRENCY);
+  .option(...CONCURRENCY)
+  .option(...IMAGE_CACHE);
 
 withFarmOptions(command('cancel [run]', "stop a run's trials, on every worker", () => import('./commands/cancel.ts')));
 
@@ -130,7 +133,8 @@ withTestOptions(
   .option('--static', 'only load the suites, which needs no Docker')
   .option('--strict', 'also demand the standard of the built-in suites')
   .option('-n, --repeats <n>', 'trials for each right solution', parsePositiveInteger, DEFAULT_VALIDATE_REPEATS)
-  .option(...CONCURRENCY);
+  .option(...CONCURRENCY)
+  .option(...IMAGE_CACHE);
 
 withServerOption(
   command(
@@ -178,7 +182,8 @@ withFarmOptions(
   .option('--suite <suite>', 'where the tests are now (default: where they were; repeatable)', appendValue)
   .option('--allow-network', 'let the tests that ask for it reach any public host')
   .option(...DETACH)
-  .option(...CONCURRENCY);
+  .option(...CONCURRENCY)
+  .option(...IMAGE_CACHE);
 
 withServerOption(
   command('show <trial>', "show a trial's checks, conversation and attempts", () => import('./commands/show.ts')),
@@ -208,6 +213,7 @@ command(
 
 withRequiredRedis(command('worker', "run a fleet's trials on this machine", () => import('./commands/worker.ts')))
   .option('--slots <n>', CONCURRENCY[1], parsePositiveInteger)
+  .option(...IMAGE_CACHE)
   .option('--listen <host:port>', 'serve /metrics and /healthz')
   .option('--lock <duration>', 'how long it may be silent before its trials go to others (default: 30s)');
 

@@ -46,11 +46,12 @@ async function render(report: RunReport & RegradeReport, flags: ReportFlags): Pr
 function commandForRun(
   name: string,
   id: string,
-  { store, concurrency, server, redis, prefix = DEFAULT_PREFIX }: ReportFlags,
+  { store, concurrency, imageCache, server, redis, prefix = DEFAULT_PREFIX }: ReportFlags,
 ): string {
   const flags = [
     server ? `--server ${shellQuote(server)}` : store !== DEFAULT_STORE && `--store ${shellQuote(store)}`,
     concurrency && `--concurrency ${concurrency}`,
+    imageCache && `--image-cache ${shellQuote(imageCache)}`,
     // The URL may hold a password.
     redis && '--redis <its URL>',
     redis && prefix !== DEFAULT_PREFIX && `--prefix ${prefix}`,

@@ -5,9 +5,12 @@ import { protocolsInput, writtenAdapterSchema } from './adapter.ts';
 import { endpointSchema } from './endpoint.ts';
 import { parseInput } from './errors.ts';
 import { priceSchema, settingsSchema } from './model.ts';
+import { GiB, sizeBytes } from './units.ts';
 import { parseYaml } from './yaml.ts';
 
 export const CONFIG_FILE = 'evalfarm.yaml';
+
+export const DEFAULT_IMAGE_CACHE_BYTES = 30 * GiB;
 
 export type Env = Record<string, string | undefined>;
 
@@ -56,6 +59,8 @@ const configSchema = z.strictObject({
   providers: section(plainName, providerSchema),
   models: section(modelName, modelSchema),
   agents: section(plainName, writtenAdapterSchema.partial({ command: true })),
+  /** The disk that a worker's engine may give to the images that evalfarm pulls and builds. */
+  imageCache: sizeBytes.optional(),
 });
 
 export type Config = z.infer<typeof configSchema> & { folder: string };

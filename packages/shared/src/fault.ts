@@ -1,6 +1,9 @@
 import type { ErrorKind, Outcome } from './result.ts';
 import { messageOf } from './text.ts';
 
+/** What the message of an error says, after its subject, if an image or an agent could not be pulled, built or installed. */
+export const NOT_PREPARED = 'could not be prepared';
+
 /** A failure that is not the agent's. It makes the attempt an `error`, outside the score. */
 export class Fault extends Error {
   constructor(

@@ -3,6 +3,18 @@ import * as z from 'zod';
 import type { RedisKeys } from './redis-keys.ts';
 import { tryJson } from './text.ts';
 
+/** A pull, build or install that is under way. */
+const imageTaskSchema = z.object({
+  image: z.string(),
+  action: z.enum(['pulling', 'building', 'installing']),
+  /** For a pull: what has been downloaded, and the size of the layers that have started. */
+  bytes: z.number().optional(),
+  totalBytes: z.number().optional(),
+  /** Why the pull is being tried again. */
+  lastFailure: z.string().optional(),
+});
+export type ImageTask = z.infer<typeof imageTaskSchema>;
+
 /** What a worker reports in each heartbeat. */
 const workerInfoSchema = z.object({
   id: z.string(),
@@ -13,6 +25,8 @@ const workerInfoSchema = z.object({
   running: z.int(),
   /** The models whose trials this worker does not take. Null stands for agents that use no model. */
   declines: z.array(z.object({ model: z.string().nullable(), reason: z.string() })),
+  /** A worker of release 0.1.0 reports none. */
+  imageTasks: z.array(imageTaskSchema).optional(),
   seenAt: z.number(),
 });
 export type WorkerInfo = z.infer<typeof workerInfoSchema>;

@@ -4,6 +4,8 @@ type Timer =
   | 'gradingRetry'
   | 'lostJobGrace'
   | 'warmContainer'
+  | 'pullRetry'
+  | 'pullStall'
   | 'relayReply'
   | 'agentPatience'
   | 'brokenReplyRetry';

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { type Logger, messageOf, newWorkerId, UserError } from '@evalfarm/shared';
+import { DEFAULT_IMAGE_CACHE_BYTES, type Logger, messageOf, newWorkerId, UserError } from '@evalfarm/shared';
+import { ImageStore } from './images/image-store.ts';
 import { Engine } from './sandbox/engine.ts';
 import { Images } from './sandbox/images.ts';
 
@@ -7,6 +8,8 @@ const REAP_EVERY_MS = 10_000;
 
 /** A worker's Docker engine and image cache. Closing it removes every container that the worker made. */
 export class WorkerHost {
+  readonly imageStore: ImageStore;
+  /** What this gets is kept until the host closes. A trial has an Images of its own. */
   readonly images: Images;
   /** Lists the workers whose heartbeat has stopped. Their stopped containers can be removed at once. */
   goneWorkers: (() => Promise<string[]>) | undefined;
@@ -17,18 +20,23 @@ export class WorkerHost {
     readonly id: string,
     readonly engine: Engine,
     readonly log: Logger,
+    imageCacheBytes: number,
   ) {
     setMaxListeners(0, this.closing.signal);
-    this.images = new Images(engine, log, this.closing.signal);
+    this.imageStore = new ImageStore(engine, imageCacheBytes, log, this.closing.signal);
+    this.images = new Images(this.imageStore, this.closing.signal);
     const reap = (): void => void this.reap().catch((error) => log.debug(`could not reap: ${messageOf(error)}`));
     this.reaper = setInterval(reap, REAP_EVERY_MS).unref();
     reap();
   }
 
   /** Given the id of a worker that died, it also removes that worker's containers. */
-  static async open(parentLog: Logger, id = newWorkerId()): Promise<WorkerHost> {
+  static async open(
+    parentLog: Logger,
+    { id = newWorkerId(), imageCacheBytes = DEFAULT_IMAGE_CACHE_BYTES } = {},
+  ): Promise<WorkerHost> {
     const log = parentLog.child({ worker: id });
-    return new WorkerHost(id, await Engine.connect(id, log), log);
+    return new WorkerHost(id, await Engine.connect(id, log), log, imageCacheBytes);
   }
 
   get signal(): AbortSignal {
@@ -46,6 +54,7 @@ export class WorkerHost {
     clearInterval(this.reaper);
     this.closing.abort();
     await this.engine.close();
+    await this.imageStore.budget.close();
   }
 
   private async reap(): Promise<void> {

@@ -1,5 +1,5 @@
 import { resolveModel } from '@evalfarm/models';
-import { providerHttpClient, Throttle } from '@evalfarm/models/gateway';
+import { providerHttpClient, type RunState, Throttle } from '@evalfarm/models/gateway';
 import {
   BULK_SOCKET_TIMEOUT_MS,
   type Config,
@@ -13,17 +13,19 @@ import {
   openRedis,
   queueModel,
   RedisKeys,
+  type TrialJob,
   type WorkerInfo,
 } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
-import { Dispatcher } from './fleet/dispatcher.ts';
+import { Dispatcher, type Slot } from './fleet/dispatcher.ts';
 import { Heartbeat } from './fleet/heartbeat.ts';
 import { type JobServices, processJob } from './fleet/job.ts';
-import { ResultUploader } from './fleet/result-upload.ts';
+import { type FinishedAttempt, ResultUploader } from './fleet/result-upload.ts';
 import { CheckThreadPool } from './grading/thread-pool.ts';
 import { EngineHealth } from './health.ts';
 import type { WorkerHost } from './host.ts';
 import type { EngineInfo } from './sandbox/engine.ts';
+import { Images } from './sandbox/images.ts';
 import { WarmContainers } from './sandbox/warm-containers.ts';
 import { blobCache } from './trial/blobs.ts';
 import { type AttemptServices, runAttempt } from './trial/run-attempt.ts';
@@ -86,7 +88,7 @@ export class FarmWorker {
       heartbeat,
       uploader,
       report: this.services.report,
-      attempt: (job, slot, runState) => (options.runAttempt ?? runAttempt)(job, this.services, slot, runState),
+      attempt: (job, slot, runState) => this.attempt(job, slot, runState),
       onEnded: ({ status }) => void this.attempts[status]++,
     };
     this.dispatcher = new Dispatcher({
@@ -111,11 +113,12 @@ export class FarmWorker {
     return this.uploader.waitingCount;
   }
 
-  describe(): Pick<WorkerInfo, 'state' | 'trouble' | 'slots' | 'running'> {
+  describe(): Pick<WorkerInfo, 'state' | 'trouble' | 'slots' | 'running' | 'imageTasks'> {
     const { problem = null } = this.services.health;
     const state = this.draining ? 'draining' : problem ? 'sick' : 'ready';
     // The first heartbeat goes out before there is a dispatcher.
-    return { state, trouble: problem, slots: this.slots, running: this.dispatcher?.runningCount ?? 0 };
+    const running = this.dispatcher?.runningCount ?? 0;
+    return { state, trouble: problem, slots: this.slots, running, imageTasks: this.options.host.imageStore.tasks };
   }
 
   /** Why the worker is unhealthy, or undefined if it is healthy. */
@@ -138,6 +141,17 @@ export class FarmWorker {
     const left = this.drain();
     this.dispatcher.requeueAll();
     return left;
+  }
+
+  /** The attempt's images stay on the engine until it ends. A pull or build that only it waits for stops then. */
+  private async attempt(job: TrialJob, slot: Slot, runState: RunState): Promise<FinishedAttempt> {
+    const ended = new AbortController();
+    const images = new Images(this.options.host.imageStore, AbortSignal.any([slot.signal, ended.signal]));
+    try {
+      return await (this.options.runAttempt ?? runAttempt)(job, { ...this.services, images }, slot, runState);
+    } finally {
+      ended.abort();
+    }
   }
 
   private createServices(keys: RedisKeys): AttemptServices {

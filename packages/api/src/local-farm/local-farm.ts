@@ -10,6 +10,8 @@ export interface FarmSettings {
   workerId: string;
   configFolder: string;
   slots: number | undefined;
+  /** Overrides the config's setting. */
+  imageCacheBytes: number | undefined;
 }
 
 export type StartupReply = { type: 'ready'; address: FarmAddress } | { type: 'refused'; message: string };

@@ -32,13 +32,14 @@ function shutDown(): Promise<never> {
 }
 
 async function start(): Promise<void> {
-  const [{ workerId, slots, configFolder }] = (await once(process, 'message')) as [FarmSettings];
-  host = await WorkerHost.open(log, workerId);
+  const [{ workerId, slots, configFolder, imageCacheBytes }] = (await once(process, 'message')) as [FarmSettings];
+  const config = loadConfig(configFolder);
+  host = await WorkerHost.open(log, { id: workerId, imageCacheBytes: imageCacheBytes ?? config.imageCache });
   [redis] = await Promise.all([startPrivateRedis(host), host.prepare()]);
   void redis.exited.then(shutDown);
   if (shuttingDown) return;
   const address = { url: redis.socket, prefix: DEFAULT_PREFIX };
-  worker = await FarmWorker.join({ farm: address, host, config: loadConfig(configFolder), env: process.env, slots });
+  worker = await FarmWorker.join({ farm: address, host, config, env: process.env, slots });
   send({ type: 'ready', address });
 }
 

@@ -11,11 +11,11 @@ import {
   newWorkerId,
 } from '@evalfarm/shared';
 import { LocalFarm } from '../local-farm/local-farm.ts';
-import type { MessageOptions, RedisOptions } from '../options.ts';
+import { type ImageCacheOption, imageCacheBytesOf, type MessageOptions, type RedisOptions } from '../options.ts';
 
-export interface RunLoopOptions extends RedisOptions, MessageOptions {
+export interface RunLoopOptions extends RedisOptions, MessageOptions, ImageCacheOption {
   patienceMs: number;
-  /** `concurrency` and `configFolder` apply only to the private worker. */
+  /** `concurrency`, `imageCache` and `configFolder` apply only to the private worker. */
   concurrency?: number;
   configFolder: string;
 }
@@ -138,6 +138,7 @@ export class RunLoop {
   /** Every restart uses the same worker id, so that the new worker finds and removes the dead one's containers. */
   private newFarm(): LocalFarm {
     const { concurrency: slots, configFolder } = this.options;
-    return new LocalFarm({ workerId: this.workerId, slots, configFolder }, this.onMessage);
+    const imageCacheBytes = imageCacheBytesOf(this.options);
+    return new LocalFarm({ workerId: this.workerId, slots, configFolder, imageCacheBytes }, this.onMessage);
   }
 }

@@ -1,6 +1,14 @@
 import type { RunStatus, Status } from '@evalfarm/api';
-import type { FarmStatus } from '@evalfarm/shared';
-import { formatCost, formatEta, formatWait, formatWorkerProblem, oneLine, targetName } from '@evalfarm/shared';
+import type { FarmStatus, ImageTask } from '@evalfarm/shared';
+import {
+  formatBytes,
+  formatCost,
+  formatEta,
+  formatWait,
+  formatWorkerProblem,
+  oneLine,
+  targetName,
+} from '@evalfarm/shared';
 import { tableWithHeader } from './text.ts';
 
 export function renderStatus(status: Status): string {
@@ -45,10 +53,19 @@ function farmSections({ workers, queues }: FarmStatus): string[] {
     String(slots),
     oneLine(formatWorkerProblem(worker)),
   ]);
+  const imageRows = workers.flatMap(({ id, imageTasks = [] }) =>
+    imageTasks.map((task) => [oneLine(task.image), oneLine(id), describeImageTask(task)]),
+  );
   return [
     queueRows.length > 0 ? tableWithHeader(['queue', 'waiting', 'running'], queueRows) : '',
     workers.length > 0
       ? tableWithHeader(['worker', 'state', 'running', 'slots', ''], workerRows)
       : 'No worker has joined.',
+    imageRows.length > 0 ? tableWithHeader(['image', 'worker', ''], imageRows) : '',
   ];
+}
+
+function describeImageTask({ action, bytes = 0, totalBytes, lastFailure }: ImageTask): string {
+  if (lastFailure) return `${action} again, after: ${oneLine(lastFailure)}`;
+  return totalBytes ? `${action}, ${formatBytes(bytes)} of ${formatBytes(totalBytes)}` : action;
 }

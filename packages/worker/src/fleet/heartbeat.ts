@@ -16,7 +16,7 @@ export interface HeartbeatOptions {
   /** The worker counts as gone after this long without a heartbeat. */
   lockMs: number;
   log: Logger;
-  describe(): Pick<WorkerInfo, 'state' | 'trouble' | 'slots' | 'running'>;
+  describe(): Pick<WorkerInfo, 'state' | 'trouble' | 'slots' | 'running' | 'imageTasks'>;
   /** Throws if the worker lacks the model's provider or key. */
   assertCanCallModel(model: string): void;
 }

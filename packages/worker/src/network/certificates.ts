@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
 /** /dev/shm is in memory, so the file stays out of images and snapshots. */
-const CA_FILE = '/dev/shm/ca.pem';
-const CA_VARIABLES = [
+export const CA_FILE = '/dev/shm/ca.pem';
+export const CA_VARIABLES = [
   'NODE_EXTRA_CA_CERTS',
   'PIP_CERT',
   'SSL_CERT_FILE',
@@ -11,7 +11,7 @@ const CA_VARIABLES = [
   'GIT_SSL_CAINFO',
   'REQUESTS_CA_BUNDLE',
 ];
-const SYSTEM_CA_FILE = '/etc/ssl/certs/ca-certificates.crt';
+export const SYSTEM_CA_FILE = '/etc/ssl/certs/ca-certificates.crt';
 
 /**
  * Copies the worker's extra CA certificates into the container, whose programs need them on a network that inspects

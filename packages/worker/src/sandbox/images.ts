@@ -1,49 +1,63 @@
-import { Fault, hashOf, type Logger, messageOf } from '@evalfarm/shared';
+import { readFileSync } from 'node:fs';
+import { Fault, hashOf, type ImageTask, messageOf, NOT_PREPARED, packFiles, productPath } from '@evalfarm/shared';
+import { buildImage } from '../images/build.ts';
+import type { ImageStore } from '../images/image-store.ts';
+import { BUILT, canonicalName, INSTALLED } from '../images/tags.ts';
 import type { Image } from './container.ts';
-import type { Engine } from './engine.ts';
-import { buildImage, defaultImage, findOrMake, pullImage } from './image-source.ts';
 import { type Install, type Installer, installIntoImage, installIntoVolume, packageVolumeName } from './install.ts';
 import { ensureRuntimeVolume, ensureVolume } from './volumes.ts';
 
-/** Failures are cached this long, so that a broken install script is not run again for every trial that needs it. */
-const CACHE_FAILURE_MS = 60_000;
+/** scripts/setup builds this where the official base cannot be pulled. */
+const LOCAL_BASE = 'evalfarm-base:local';
 
-/** Pulls or builds each image once, however many trials ask for it at the same time. */
+/**
+ * Gets images for one user, such as a trial, and keeps them on the engine until its signal aborts. Each is pulled or
+ * built once, however many ask for it at the same time, and that work stops when none of them is left.
+ */
 export class Images {
-  private readonly cache = new Map<string, Promise<unknown>>();
-  private readonly inProgress = new Set<string>();
-
   constructor(
-    private readonly engine: Engine,
-    private readonly log: Logger,
+    private readonly store: ImageStore,
     private readonly signal: AbortSignal,
   ) {}
 
   default(): Promise<Image> {
-    return this.once('the default image', () => defaultImage(this.engine, (tag) => this.announce('building', tag)));
+    return this.forWorker().once('the default image', async (images) => {
+      const dockerfile = readFileSync(productPath('docker/sandbox.Dockerfile'));
+      const tag = `evalfarm-sandbox:${hashOf(dockerfile).slice(0, 12)}`;
+      return this.store.findOrMake({ image: tag, action: 'building' }, images.signal, async () => {
+        const official = /^ARG BASE=(.*)$/m.exec(dockerfile.toString())?.[1] as string;
+        const base = (await this.store.find(LOCAL_BASE, images.signal)) ?? (await images.named(official));
+        await images.build(tag, await packFiles(new Map([['Dockerfile', { bytes: dockerfile }]])), { BASE: base.id });
+      });
+    });
   }
 
   runtimeVolume(): Promise<string> {
-    return this.once('the runtime volume', async () => ensureRuntimeVolume(this.engine, await this.default()));
+    const { engine } = this.store;
+    return this.forWorker().once('the runtime volume', async () => ensureRuntimeVolume(engine, await this.default()));
   }
 
   named(name: string): Promise<Image> {
-    return this.make(name, 'pulling', () => pullImage(this.engine, name));
+    const task: ImageTask = { image: name, action: 'pulling' };
+    return this.make(task, ({ signal }) => this.store.pull(task, signal));
   }
 
   /** `context` is a gzipped tar with a Dockerfile, which may start from the argument EVALFARM_SANDBOX. */
   async built(contextHash: string, context: () => Promise<Buffer>): Promise<Image> {
-    const base = await this.default();
-    const tag = `evalfarm-built:${hashOf(base.id + contextHash).slice(0, 16)}`;
-    return this.make(tag, 'building', async () =>
-      buildImage(this.engine, tag, await context(), { EVALFARM_SANDBOX: base.id }),
+    const [base, tag] = await Promise.all([this.default(), this.builtTag(contextHash)]);
+    return this.make({ image: tag, action: 'building' }, async (images) =>
+      images.build(tag, await context(), { EVALFARM_SANDBOX: base.id }),
     );
   }
 
+  async builtTag(contextHash: string): Promise<string> {
+    return `${BUILT}:${hashOf((await this.default()).id + contextHash).slice(0, 16)}`;
+  }
+
   async installed(image: Image, install: Install, filesHash = ''): Promise<Image> {
-    const tag = `evalfarm-installed:${hashOf(JSON.stringify([image.id, install.script, filesHash])).slice(0, 16)}`;
-    const { id } = await this.make(tag, 'running an install script for', async () =>
-      installIntoImage(await this.installer(image), install, tag),
+    const tag = `${INSTALLED}:${hashOf(JSON.stringify([image.id, install.script, filesHash])).slice(0, 16)}`;
+    const { id } = await this.make({ image: tag, action: 'installing' }, async (images) =>
+      installIntoImage(await images.installer(image), install, tag),
     );
     // The committed image has the relay's entry point, user and variables, so the base image's settings are used
     // instead.
@@ -53,55 +67,57 @@ export class Images {
   /** A read-only volume with an agent's package, which serves every image. */
   async packageVolume(name: string, version: string): Promise<string> {
     const what = `the agent ${name} ${version}`;
-    const found = await this.once(what, async () => {
+    const found = await this.once(what, async (images) => {
       const image = await this.default();
       const volume = packageVolumeName(name, version, image.id);
-      return ensureVolume(this.engine, volume, async () => {
-        this.log.warn(`installing ${name} ${version}; this happens once`);
-        await installIntoVolume(await this.installer(image), name, version, volume);
+      return ensureVolume(this.store.engine, volume, async () => {
+        this.store.log.warn(`installing ${name} ${version}; this happens once`);
+        await installIntoVolume(await images.installer(image), name, version, volume);
       });
     });
     // Not cached, so that each trial checks that the volume exists. Docker would recreate a pruned volume empty, and
     // the agent would score 0.
-    this.cache.delete(what);
+    this.store.shared.forget(what);
     return found;
   }
 
   /** Call this after a container fails to start, since its image or volume may have been pruned. */
   clearCache(): void {
-    for (const what of this.cache.keys()) if (!this.inProgress.has(what)) this.cache.delete(what);
+    this.store.shared.forget();
+  }
+
+  /** For what every trial needs, and so is kept for as long as the worker runs. */
+  private forWorker(): Images {
+    return new Images(this.store, this.store.closing);
   }
 
   private async installer(image: Image): Promise<Installer> {
-    return { engine: this.engine, base: { image, runtimeVolume: await this.runtimeVolume() }, signal: this.signal };
+    const base = { image, runtimeVolume: await this.runtimeVolume() };
+    return { engine: this.store.engine, base, signal: this.signal };
   }
 
-  private make(name: string, verb: string, make: () => Promise<void>): Promise<Image> {
-    return this.once(`the image ${name}`, () =>
-      findOrMake(this.engine, name, () => {
-        this.announce(verb, name);
-        return make();
-      }),
+  private build(tag: string, context: Buffer, args: Record<string, string>): Promise<void> {
+    const fetchBase = (name: string): Promise<Image> => this.named(name);
+    return buildImage(this.store.engine, { tag, context, args, fetchBase, signal: this.signal });
+  }
+
+  private make(task: ImageTask, make: (images: Images) => Promise<void>): Promise<Image> {
+    return this.once(
+      `the image ${task.image}`,
+      (images) => this.store.findOrMake(task, images.signal, () => make(images)),
+      canonicalName(task.image),
     );
   }
 
-  private announce(verb: string, image: string): void {
-    this.log.warn(`${verb} the image ${image}; this happens once`);
-  }
-
-  private once<T>(what: string, work: () => Promise<T>): Promise<T> {
-    if (this.cache.has(what)) return this.cache.get(what) as Promise<T>;
-    this.inProgress.add(what);
-    const started = work()
-      .finally(() => this.inProgress.delete(what))
-      .catch((error) => {
+  /** `work` gets an Images of its own, since it may outlast the user that started it. */
+  private once<T>(what: string, work: (images: Images) => Promise<T>, key = what): Promise<T> {
+    return this.store.shared.use(key, this.signal, (signal) =>
+      work(new Images(this.store, signal)).catch((error) => {
         // A dropped connection says nothing about the image, so the next trial may try at once.
         const isTransient =
           error instanceof Fault ? error.retryable : 'syscall' in error || error.code === 'ECONNRESET';
-        setTimeout(() => this.cache.delete(what), isTransient ? 0 : CACHE_FAILURE_MS).unref();
-        throw new Fault('sandbox', `${what} could not be prepared: ${messageOf(error)}`, isTransient);
-      });
-    this.cache.set(what, started);
-    return started;
+        throw new Fault('sandbox', `${what} ${NOT_PREPARED}: ${messageOf(error)}`, isTransient);
+      }),
+    );
   }
 }

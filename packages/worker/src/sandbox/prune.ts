@@ -1,3 +1,4 @@
+import { removeImage, unusedImages } from '../images/cached-images.ts';
 import type { Engine } from './engine.ts';
 import { MARKER_SUFFIX } from './volumes.ts';
 
@@ -6,7 +7,6 @@ export type Pruned = Record<'containers' | 'volumes' | 'images', string[]>;
 
 /** No install takes longer, so a volume that is incomplete at this age will stay so. */
 const MAX_FILL_MS = 60 * 60_000;
-const CACHED_IMAGES = ['evalfarm-built', 'evalfarm-installed'];
 
 /**
  * Removes orphaned containers and volumes and, given an age, older cached volumes and images that no container uses.
@@ -39,7 +39,7 @@ export async function pruneEngine(
       await docker.getVolume(name).remove();
       await docker.getVolume(name + MARKER_SUFFIX).remove({ force: true });
     }),
-    images: await removeEach(await oldImages(engine, ageMs), (tag) => docker.getImage(tag).remove()),
+    images: await removeOldImages(engine, ageMs, dryRun),
   };
 }
 
@@ -70,10 +70,10 @@ async function unusedVolumes({ docker }: Engine, ageMs: number): Promise<string[
     .map(({ name }) => name);
 }
 
-async function oldImages({ docker }: Engine, ageMs: number): Promise<string[]> {
-  const images = await docker.listImages({ filters: { reference: CACHED_IMAGES } });
-  return images
-    .filter(({ Created }) => Date.now() - 1000 * Created > ageMs)
-    .flatMap(({ RepoTags }) => RepoTags ?? [])
-    .filter((tag) => CACHED_IMAGES.includes(tag.split(':')[0] ?? ''));
+async function removeOldImages({ docker }: Engine, ageMs: number, dryRun: boolean | undefined): Promise<string[]> {
+  if (ageMs === Number.POSITIVE_INFINITY) return [];
+  const removed: string[] = [];
+  for (const { id, name, usedAt } of await unusedImages(docker, await docker.listImages()))
+    if (Date.now() - usedAt > ageMs && (dryRun || (await removeImage(docker, id)))) removed.push(name);
+  return removed;
 }

@@ -1,0 +1,25 @@
+import { createInterface } from 'node:readline';
+import { addAbortSignal, type Readable } from 'node:stream';
+import { tryJson } from '@evalfarm/shared';
+
+/** What the engine reports during a pull or a build. It reports a failure so too, and the stream still ends normally. */
+export interface ProgressEvent {
+  error?: string;
+  /** A build's output. */
+  stream?: string;
+  /** The layer that `status` is about. */
+  id?: string;
+  status?: string;
+  progressDetail?: { current?: number; total?: number };
+}
+
+/** Aborting `signal` closes the connection, which makes the engine stop the work. */
+export async function* progressEvents(
+  progress: NodeJS.ReadableStream,
+  signal: AbortSignal,
+): AsyncGenerator<ProgressEvent> {
+  for await (const line of createInterface(addAbortSignal(signal, progress as Readable))) {
+    const event = tryJson(line);
+    if (event) yield event as ProgressEvent;
+  }
+}

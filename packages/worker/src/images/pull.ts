@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { awakeNow, Fault, formatDuration, type ImageTask, type Logger, messageOf, timerMs } from '@evalfarm/shared';
+import type Docker from 'dockerode';
+import { progressEvents } from './progress.ts';
+
+const STALL_MS = timerMs('pullStall', 120_000);
+const FIRST_RETRY_MS = timerMs('pullRetry', 2000);
+const MAX_RETRY_MS = 60 * FIRST_RETRY_MS;
+
+/** The engine gives a registry's failure only as text. `tries` is how often a pull is tried, and the first match counts. */
+const FAILURES = [
+  { kind: 'full', tries: 2, pattern: /no space left on device/i },
+  { kind: 'passing', tries: 14, pattern: /toomanyrequests|too many requests|rate limit|\b(status|code|HTTP):? 429\b/i },
+  {
+    kind: 'missing',
+    tries: 1,
+    pattern: /not found|manifest unknown|name unknown|does not exist|\b(status|code):? 404\b/i,
+  },
+  { kind: 'denied', tries: 1, pattern: /denied|unauthorized|forbidden|no basic auth|authentication required/i },
+  {
+    kind: 'passing',
+    tries: 6,
+    pattern:
+      /\b(status|code|HTTP):? 5\d\d\b|\bEOF\b|timeout|timed out|deadline exceeded|no progress|connection (reset|refused)|broken pipe|unavailable|bad gateway|internal server error|temporary failure|misbehaving|unreachable|stream error|verification failed/i,
+  },
+] as const;
+const OTHER_FAILURE = { kind: 'other', tries: 1 } as const;
+const HINTS: Record<string, string> = {
+  missing: 'its registry does not have it, or shows it only after a login. Check its name and tag',
+  denied: 'its registry wants a login. Fetch it with "docker pull" on each engine first',
+  full: "the engine's disk is full. Free some, or lower --image-cache",
+};
+
+export function classifyPullFailure(reason: string): { kind: string; tries: number } {
+  // An image's name or URL may hold any of the words.
+  const words = reason.replace(/\S*\/\S*/g, '');
+  return FAILURES.find(({ pattern }) => pattern.test(words)) ?? OTHER_FAILURE;
+}
+
+/** A failure that the engine reported, unlike one of the connection to the engine. */
+class PullFailure extends Error {}
+
+/** Pulls images, and tries again with back-off after a failure that may pass. */
+export class Puller {
+  private anyProgressAt = 0;
+
+  constructor(
+    private readonly docker: Docker,
+    private readonly log: Logger,
+    private readonly freeDisk: () => Promise<void>,
+  ) {}
+
+  /** Keeps `task` up to date, for `status`. */
+  async pull(name: string, task: ImageTask, signal: AbortSignal): Promise<void> {
+    if (process.env.EVALFARM_OFFLINE === '1')
+      throw new Error(`the engine has no image "${name}", and EVALFARM_OFFLINE=1 forbids pulling it`);
+    for (let tried = 1; ; tried++) {
+      try {
+        return await this.pullOnce(name, task, signal);
+      } catch (error) {
+        if (!(error instanceof PullFailure)) throw error;
+        const { kind, tries } = classifyPullFailure(error.message);
+        if (tried >= tries && kind === 'passing')
+          throw new Fault('sandbox', `its pull failed ${tried} times: ${error.message}`, true);
+        if (tried >= tries) throw new Error([HINTS[kind], error.message].filter(Boolean).join('.\n'));
+        if (kind === 'full') await this.freeDisk();
+        // The jitter keeps a fleet's workers from coming back at the same moment.
+        const delayMs = Math.round(Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** (tried - 1)) * (1 + Math.random() / 4));
+        task.lastFailure = error.message;
+        this.log.warn(`pulling the image ${name} again in ${formatDuration(delayMs)}: ${error.message}`);
+        await sleep(delayMs, null, { signal });
+      }
+    }
+  }
+
+  private async pullOnce(name: string, task: ImageTask, signal: AbortSignal): Promise<void> {
+    const layers = new Map<string, { status: string; bytes: number; totalBytes: number }>();
+    const stalled = new AbortController();
+    const abortSignal = AbortSignal.any([signal, stalled.signal]);
+    let progressAt = awakeNow();
+    const watch = setInterval(() => {
+      // The engine downloads a few layers at a time, so one may be waiting behind those of other pulls.
+      const isQueued = [...layers.values()].some(({ status }) => status === 'Waiting');
+      if (awakeNow() - (isQueued ? this.anyProgressAt : progressAt) > STALL_MS) stalled.abort();
+    }, STALL_MS / 10);
+    try {
+      for await (const event of progressEvents(await this.docker.pull(name, { abortSignal }), abortSignal)) {
+        const { error, id = '', status = '', progressDetail: { current = 0, total = 0 } = {} } = event;
+        if (error) throw new PullFailure(error);
+        progressAt = this.anyProgressAt = awakeNow();
+        const known = layers.get(id)?.totalBytes ?? 0;
+        const isDownloading = status === 'Downloading';
+        layers.set(id, { status, bytes: isDownloading ? current : known, totalBytes: isDownloading ? total : known });
+        task.bytes = [...layers.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+        task.totalBytes = [...layers.values()].reduce((sum, { totalBytes }) => sum + totalBytes, 0);
+        if (isDownloading) task.lastFailure = undefined;
+      }
+      abortSignal.throwIfAborted();
+    } catch (error) {
+      signal.throwIfAborted();
+      if (stalled.signal.aborted) throw new PullFailure(`it made no progress for ${formatDuration(STALL_MS)}`);
+      if (!(error as { statusCode?: number }).statusCode) throw error;
+      throw new PullFailure(
+        messageOf(error)
+          .replace(/^\(HTTP code \d+\) .*? - /, '')
+          .trim(),
+      );
+    } finally {
+      clearInterval(watch);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { setMaxListeners } from 'node:events';
+import { Fault, unlessAborted } from '@evalfarm/shared';
+
+/** Failures are kept this long, so that a broken install script is not run again for every trial that needs it. */
+const KEEP_FAILURE_MS = 60_000;
+
+interface Task {
+  users: Set<AbortSignal>;
+  abort: AbortController;
+  state: 'running' | 'done' | 'failed';
+  result: Promise<unknown>;
+}
+
+/** Does each piece of work once, however many ask for it at the same time, and stops it when none of them wants it. */
+export class SharedTasks {
+  private readonly tasks = new Map<string, Task>();
+
+  /**
+   * The caller uses the result until `user` aborts. The signal that `work` gets aborts when the last user has left, even
+   * if the work is done by then, and the next user starts it anew.
+   */
+  use<T>(key: string, user: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (user.aborted) return Promise.reject(user.reason);
+    const task = this.tasks.get(key) ?? this.start(key, work);
+    if (!task.users.has(user)) {
+      task.users.add(user);
+      user.addEventListener('abort', () => this.leave(key, task, user), { once: true });
+    }
+    return unlessAborted(task.result as Promise<T>, user);
+  }
+
+  /** Makes the next user start the work anew, unless it is running. Without a key, does so for every task. */
+  forget(key?: string): void {
+    for (const [one, { state }] of this.tasks) if (state !== 'running' && (key ?? one) === one) this.tasks.delete(one);
+  }
+
+  private start(key: string, work: (signal: AbortSignal) => Promise<unknown>): Task {
+    const abort = new AbortController();
+    setMaxListeners(0, abort.signal);
+    const task: Task = { users: new Set(), abort, state: 'running', result: work(abort.signal) };
+    task.result.then(
+      () => {
+        task.state = 'done';
+      },
+      (error) => {
+        task.state = 'failed';
+        if (error instanceof Fault && error.retryable) this.remove(key, task);
+        else setTimeout(() => this.remove(key, task), KEEP_FAILURE_MS).unref();
+      },
+    );
+    this.tasks.set(key, task);
+    return task;
+  }
+
+  private leave(key: string, task: Task, user: AbortSignal): void {
+    task.users.delete(user);
+    if (task.users.size > 0) return;
+    if (task.state !== 'failed') this.remove(key, task);
+    task.abort.abort();
+  }
+
+  private remove(key: string, task: Task): void {
+    if (this.tasks.get(key) === task) this.tasks.delete(key);
+  }
+}

@@ -16,7 +16,7 @@ describe('an agent that misbehaves', () => {
         (await exec('a=$(cksum log); sleep 0.3; test "$a" = "$(cksum log)"')).exitCode === 0,
     };
     const oddFiles = [
-      "ln -s /etc/passwd link; ln -s / root; mkfifo fifo; truncate -s 5G sparse; echo x > $'new\\nline'",
+      "ln -s /etc/passwd link; ln -s / root; mkfifo fifo; truncate -s 300M sparse; echo x > $'new\\nline'",
       "echo x > $'bad\\xff'; mkdir locked; echo x > locked/f; chmod 0 locked",
     ];
     project.suite(
@@ -44,12 +44,12 @@ describe('an agent that misbehaves', () => {
       testWithScript('delete-workspace', 'cd /; rm -rf /workspace; ln -s /etc /workspace', { user: 'root' }),
       testWithScript('program-kills-grading', '', { user: 'root', run: 'kill -9 -1; sleep 1000' }),
       testWithScript('odd-files', oddFiles.join('\n'), {
-        limits: { disk: '8g' },
         checks: {
           ...WORK_CHECKS,
           link: async ({ exec }) => (await exec('readlink link')).stdout === '/etc/passwd\n',
           newline: async ({ read }) => (await read('new\nline')) === 'x\n',
-          'left out': async ({ exec }) => (await exec('test -e fifo -o -e sparse')).exitCode === 1,
+          'left out': async ({ exec }) => (await exec('test -e fifo')).exitCode === 1,
+          sparse: async ({ exec }) => (await exec('stat -c "%s %b" sparse')).stdout === `${300 * 2 ** 20} 0\n`,
           'reading a FIFO': ({ exec, read }) =>
             exec('mkfifo f')
               .then(() => read('f'))
@@ -91,7 +91,7 @@ describe('an agent that misbehaves', () => {
   test('may leave links, FIFOs, sparse files and odd names', async () => {
     const trial = trials['odd-files'];
     expect(trial.checks.filter(({ score }) => score < 1)).toEqual([]);
-    expect(trial.notes.join()).toMatch(/3 files left out.*"sparse" \(too large\)/);
+    expect(trial.notes.join()).toMatch(/2 files left out.*not UTF-8.*"fifo"/);
     await project.output(`show ${trial.trial} --workspace w.tgz`);
     const listing = execFileSync('tar', ['-tvf', join(project.dir, 'w.tgz')], { encoding: 'utf8' });
     expect(listing).toMatch(/^l.* link -> \/etc\/passwd$/m);

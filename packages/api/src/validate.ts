@@ -1,6 +1,6 @@
-import { trialsOf } from '@evalfarm/results';
+import { storedWorkspace, trialsOf } from '@evalfarm/results';
 import { planValidation } from '@evalfarm/scheduler';
-import { groupBy } from '@evalfarm/shared';
+import { type AttemptResult, groupBy, type PlannedTest } from '@evalfarm/shared';
 import {
   type LoadedSuites,
   loadSuites,
@@ -72,6 +72,8 @@ async function runSolutions(suites: LoadedSuites, options: ValidateOptions): Pro
     const results = {
       trialsBy: (agent: string) => byCell.get(`${position} ${agent}`) ?? [],
       blob: (hash: string) => store.blob(hash),
+      workspace: (result: AttemptResult, stepCount: number) =>
+        storedWorkspace(store, run.tests[position] as PlannedTest, result, stepCount),
     };
     tests.push(await validateTest(test, results, strict));
   }

@@ -54,3 +54,4 @@ export {
   trialRow,
   trialsOf,
 } from './store/trials.ts';
+export { storedWorkspace } from './workspace/stored-workspace.ts';

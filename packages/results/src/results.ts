@@ -1,17 +1,17 @@
-import type { FarmStatus, PlannedTest } from '@evalfarm/shared';
-import { packFiles, UserError } from '@evalfarm/shared';
+import type { FarmStatus } from '@evalfarm/shared';
+import { packEntries } from '@evalfarm/shared/layers';
 import { type TargetTrend, trend } from './analysis/trend.ts';
 import { type ExportOptions, exporterOf } from './export/index.ts';
 import { type BreakdownRow, breakdown } from './reports/breakdown.ts';
 import { type Problem, problemsOf } from './reports/problems.ts';
-import { startingFiles } from './reports/starting-files.ts';
 import { type RunStatus, runStatus } from './reports/status.ts';
 import { type RunSummary, summarize } from './reports/summary.ts';
-import { findAttempt, type TrialDetail, trialDetail } from './reports/trial-detail.ts';
+import { type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 import { recordsOf, type TrialRecord } from './reports/trial-record.ts';
 import { cancelRun } from './store/run-control.ts';
 import { findRun, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
+import { startingFilesOfTrial, workspaceOfTrial } from './workspace/stored-workspace.ts';
 
 /** The status of a run. A server with no runs yet reports only the farm's status, such as its workers. */
 export type Status = RunStatus | (FarmStatus & { run: null });
@@ -34,7 +34,7 @@ export interface Results {
   /** Returns the number of trials that were cancelled. */
   cancel(run: string): Promise<number>;
   trial(trial: string, attempt?: number): Promise<TrialDetail>;
-  /** The attempt's last snapshot, as a gzipped tar. */
+  /** The workspace as the attempt left it, as far as it is stored, as a gzipped tar. */
   workspace(trial: string, attempt?: number): Promise<Uint8Array>;
   /** A gzipped tar of the files that the trial's test starts with. */
   startingFiles(trial: string): Promise<Uint8Array>;
@@ -84,15 +84,10 @@ export class StoreResults implements Results {
   }
 
   async workspace(trial: string, attempt?: number): Promise<Uint8Array> {
-    const found = findAttempt(this.store, trial, attempt);
-    const archive = this.store.blob(found.result?.snapshots.at(-1) ?? '');
-    if (!archive) throw new UserError(`--workspace: this attempt at trial ${found.trial.id} left no snapshot.`);
-    return archive;
+    return packEntries([...(await workspaceOfTrial(this.store, trial, attempt)).after.values()]);
   }
 
-  async startingFiles(id: string): Promise<Uint8Array> {
-    const { trial } = findAttempt(this.store, id);
-    const test = findRun(this.store, trial.run).tests[trial.test] as PlannedTest;
-    return packFiles((await startingFiles(this.store, test, 1)).files);
+  async startingFiles(trial: string): Promise<Uint8Array> {
+    return startingFilesOfTrial(this.store, trial);
   }
 }

@@ -7,9 +7,11 @@ import {
   definitionOf,
   newRunId,
   type RegradeSource,
+  regradeSourceSchema,
   type TestSpec,
   UserError,
   whyNeverRegradable,
+  workspaceBlobs,
 } from '@evalfarm/shared';
 
 export const TEST_NOT_LOADED = 'it is not among the tests that were loaded';
@@ -64,7 +66,7 @@ export function insertRegrade(
         unfinished++;
         continue;
       }
-      writer.addBlobs([...source.snapshots, ...(source.trace ? [source.trace] : [])]);
+      writer.addBlobs([...workspaceBlobs(source), ...(source.trace ? [source.trace] : [])]);
       writer.addRegradeTrial(position, trial, source);
     }
     if (writer.trials === 0) {
@@ -89,20 +91,9 @@ function whyNotRegradable(store: Store, before: PlannedTest, now: PlannedTest): 
   return undefined;
 }
 
-function toRegradeSource({
-  outcome,
-  durationMs,
-  waitedMs,
-  scripted,
-  image,
-  trace,
-  snapshots,
-  usage,
-  calledTool,
-  agentVersion,
-}: AttemptResult): RegradeSource | undefined {
+function toRegradeSource({ outcome, ...result }: AttemptResult): RegradeSource | undefined {
   if (outcome.status === 'cut-off') return undefined;
   const past =
     outcome.status === 'scored' ? { ended: outcome.ended } : { kind: outcome.kind, message: outcome.message };
-  return { past, durationMs, waitedMs, scripted, image, trace, snapshots, usage, calledTool, agentVersion };
+  return regradeSourceSchema.parse({ ...result, past });
 }

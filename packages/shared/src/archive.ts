@@ -1,10 +1,11 @@
-import { Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
-import { extract, pack } from 'tar-stream';
+import { type Extract, extract, pack } from 'tar-stream';
 import { compress } from './blob.ts';
 import { UserError } from './errors.ts';
 import { MAX } from './limits.ts';
+import { KiB } from './units.ts';
 
 export type FileEntry = { bytes: Buffer; executable?: boolean } | { linkTo: string };
 /** Files by their path inside a folder. */
@@ -27,20 +28,52 @@ export async function packFiles(files: ReadonlyMap<string, ArchiveEntry>): Promi
   return compress(await buffer(Readable.from(tar)));
 }
 
-/** Reads the files and links of a gzipped tar. An agent may have made it, so its size and file count are limited. */
-export async function unpackFiles(archive: Buffer): Promise<FileSet> {
-  const files: FileSet = new Map();
+/** An entry of a tar, which is also a stream of its content. */
+export type TarEntry = Extract extends AsyncIterable<infer Entry> ? Entry : never;
+
+/** The entries of a gzipped tar. Content that the caller does not read is skipped. */
+export async function* archiveEntries(archive: Buffer | Readable): AsyncGenerator<TarEntry> {
   const entries = extract();
-  const gunzip = createGunzip().on('error', (error) => entries.destroy(error));
-  gunzip.end(archive).pipe(entries as unknown as NodeJS.WritableStream);
+  const source = Buffer.isBuffer(archive) ? Readable.from([archive]) : archive;
+  const gunzip = pipeline(source, createGunzip({ chunkSize: 256 * KiB }), (error) => error && entries.destroy(error));
+  gunzip.pipe(entries as unknown as NodeJS.WritableStream);
+  try {
+    for await (const entry of entries) {
+      yield entry;
+      entry.resume();
+    }
+  } finally {
+    gunzip.destroy();
+  }
+}
+
+export function contentOf(entry: TarEntry): Promise<Buffer> {
+  return buffer(Readable.from(entry));
+}
+
+/**
+ * Reads the files and links of a gzipped tar. An agent may have made it, so its size and file count are limited. A file
+ * that `isSkipped` is given as empty, and counts towards neither.
+ */
+export async function unpackFiles(archive: Buffer, isSkipped?: (path: string) => boolean): Promise<FileSet> {
+  const files: FileSet = new Map();
   let [bytesLeft, entriesLeft] = [MAX.snapshotBytes, 2 * MAX.files];
-  for await (const entry of entries) {
+  for await (const entry of archiveEntries(archive)) {
     const { name, type, mode, size, linkname } = entry.header;
+    const executable = (mode & 0o100) !== 0;
+    if (isSkipped?.(name)) {
+      if (type !== 'directory') files.set(name, { bytes: Buffer.alloc(0), executable });
+      continue;
+    }
     bytesLeft -= size;
     if (bytesLeft < 0 || --entriesLeft < 0) throw new UserError('The archive holds more than a workspace may.');
-    const bytes = await buffer(Readable.from(entry));
-    if (type === 'file') files.set(name, { bytes, executable: (mode & 0o100) !== 0 });
+    if (type === 'file') files.set(name, { bytes: await contentOf(entry), executable });
     else if (type === 'symlink') files.set(name, { linkTo: linkname });
+    else if (type === 'link') {
+      const target = isSkipped?.(linkname) ? undefined : files.get(linkname);
+      if (!target) throw new UserError(`${name} is a hard link to ${linkname}, whose content was not read.`);
+      files.set(name, target);
+    }
   }
   return files;
 }

@@ -35,10 +35,11 @@ export const JOB_VERSION = 3;
 
 /** The oldest format that can hold a job, so that older workers still take the jobs that they can do. */
 export function jobVersionFor(
-  { agent, judge }: Pick<TrialJob, 'agent' | 'judge' | 'source'>,
+  { agent, judge, source }: Pick<TrialJob, 'agent' | 'judge' | 'source'>,
   test: Pick<TestSpec, 'jobVersion'> = {},
 ): number {
-  return Math.max(test.jobVersion ?? 1, agent.kind === 'direct' || judge ? 2 : 1);
+  // An older worker would grade a difference as if it were the whole workspace.
+  return Math.max(test.jobVersion ?? 1, source?.start ? 3 : 1, agent.kind === 'direct' || judge ? 2 : 1);
 }
 
 export const jobSchema = z.object({

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type Limits, limitsSchema } from './limits.ts';
+import { storedStartSchema } from './snapshot.ts';
 import { NO_USAGE, usageSchema } from './trace.ts';
 
 export const checkResultSchema = z.object({
@@ -21,7 +22,7 @@ export type CheckResult = z.infer<typeof checkResultSchema>;
 /** The reason given for each check of a step that the agent never reached. */
 export const NOT_REACHED = 'this step was not reached';
 
-/** Part of the note of a trial whose workspace was too large to keep whole. */
+/** Part of the note of a trial whose snapshot lacks some of its files. */
 export const LEFT_OUT_OF_SNAPSHOT = 'left out of the snapshot';
 
 /** How the message of an error starts if the judge caused it. */
@@ -81,8 +82,12 @@ export const attemptResultSchema = z.object({
   limits: limitsSchema,
   image: z.string().optional(),
   trace: z.string().optional(),
-  /** The workspace at the end of each step that was reached. */
+  /** What had changed in the workspace at the end of each step that was reached. */
   snapshots: z.array(z.string()),
+  /** What the snapshots are differences from. Without it, each is a whole workspace. */
+  start: storedStartSchema.optional(),
+  /** The snapshots, or what the setup made, were graded whole but not stored, so the work cannot be regraded. */
+  snapshotTooLarge: z.boolean().optional(),
   /** The size of the trace and the snapshots together. */
   artifactBytes: z.number(),
 });
@@ -97,6 +102,8 @@ export const regradeSourceSchema = attemptResultSchema
     image: true,
     trace: true,
     snapshots: true,
+    start: true,
+    snapshotTooLarge: true,
     usage: true,
     calledTool: true,
     agentVersion: true,

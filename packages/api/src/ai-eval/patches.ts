@@ -10,6 +10,7 @@ import {
 } from '@evalfarm/ai-eval';
 import type { Results, Run, TrialRecord } from '@evalfarm/results';
 import { messageOf, oneLine, UserError, unpackFiles } from '@evalfarm/shared';
+import { isGeneratedFile } from '@evalfarm/shared/workspace';
 import type { SourceOptions } from '../options.ts';
 import { type ProjectOptions, projectPathOf } from './project.ts';
 
@@ -68,14 +69,15 @@ function applyPatch({ missingSources, changes }: Patch, { origin }: Run, folder:
   applyChanges(folder, changes);
 }
 
-/** Writes each scored trial's patch, and keeps only the best in memory. */
+/** Writes the patch of each scored trial whose snapshot is stored, and keeps only the best in memory. */
 async function writePatches(
   results: Results,
   run: Run,
   folder: string,
 ): Promise<{ patches: WrittenPatch[]; best?: Patch<TrialRecord> }> {
   const trials: TrialRecord[] = [];
-  for await (const trial of results.trials(run.id)) if (trial.status === 'scored') trials.push(trial);
+  for await (const trial of results.trials(run.id))
+    if (trial.status === 'scored' && !trial.snapshotTooLarge) trials.push(trial);
   if (!trials[0]) return { patches: [] };
   const starting = await unpackFiles(Buffer.from(await results.startingFiles(trials[0].trial)));
   const [fixtures, belongs] = [new Set(run.origin.project?.fixtures), projectPathFilter(folder)];
@@ -84,11 +86,14 @@ async function writePatches(
   mkdirSync(join(folder, PATCHES), { recursive: true });
   writeFileSync(join(folder, PATCHES, '.gitignore'), '*\n');
 
+  // What the agent installs may be far more than a patch may hold, and only its names matter.
+  const isSkipped = (path: string): boolean => isGeneratedFile(path) && !starting.has(path);
+
   const patches: WrittenPatch[] = [];
   let best: Patch<TrialRecord> | undefined;
   for (const record of trials) {
     const { trial, agent, model, score, passed } = record;
-    const workspace = await unpackFiles(Buffer.from(await results.workspace(trial)));
+    const workspace = await unpackFiles(Buffer.from(await results.workspace(trial)), isSkipped);
     const patch = patchBetween(starting, workspace, record, { belongs, isRestored });
     const file = join(folder, PATCHES, `${basename(trial)}.patch`);
     writeFileSync(file, patch.text);

@@ -1,13 +1,18 @@
 import { type ShowOptions, show } from '@evalfarm/api';
 import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
-import { printResult } from '../output/text.ts';
+import { printMessage, printResult } from '../output/text.ts';
 import { renderTrial } from '../output/trial.ts';
 
 export default async function showCommand(
   trial: string,
   flags: Flags<ShowOptions & { full?: boolean }>,
 ): Promise<number> {
-  printResult(flags, await show(trial, flags), (detail) => renderTrial(detail, flags.full ?? false));
+  const detail = await show(trial, flags);
+  printResult(flags, detail, () => renderTrial(detail, flags.full ?? false));
+  if (flags.workspace !== undefined && detail.workspaceIsPartial)
+    printMessage(
+      `${flags.workspace} has all that the agent wrote, but lacks starting files from the image or the setup that were too large to store.`,
+    );
   return EXIT.ok;
 }

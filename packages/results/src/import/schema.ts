@@ -65,6 +65,7 @@ export const importedTrialSchema = z
     limits: limitsSchema.nullable().default(null),
     image: text,
     scripted: z.boolean().default(false),
+    snapshotTooLarge: z.boolean().default(false),
   })
   .refine(({ status, score, passed }) => [score, passed].every((one) => (one !== null) === (status === 'scored')), {
     error: 'a trial has "score" and "passed" exactly when its status is "scored"',

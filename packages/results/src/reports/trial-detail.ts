@@ -13,6 +13,8 @@ export interface TrialDetail extends TrialRecord {
   /** The trial whose work this one graded again, and the trials that graded this one's again. */
   regradeOf: string | null;
   regrades: string[];
+  /** The store lacks starting files of the workspace that the agent left alone, as when the image has many. */
+  workspaceIsPartial: boolean;
 }
 
 /**
@@ -46,7 +48,8 @@ export function trialDetail(
   const { turns, ...rest } = traceOf(store, result);
   const record = trialRecord(run ?? findRun(store, trial.run), { ...trial, result });
   const links = { regradeOf: trial.regradeOf, regrades: regradesOfTrial(store, trial.id) };
-  return { detail: { ...record, trace: turns, ...rest, history, ...links }, result };
+  const workspaceIsPartial = Boolean(result?.start?.imageListing || result?.snapshotTooLarge);
+  return { detail: { ...record, trace: turns, ...rest, history, ...links, workspaceIsPartial }, result };
 }
 
 export function traceOf(store: Store, result: AttemptResult | undefined): Trace {

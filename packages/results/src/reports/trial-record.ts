@@ -47,6 +47,8 @@ export interface TrialRecord {
   limits: Limits | null;
   image: string | null;
   scripted: boolean;
+  /** The workspace was graded whole, but was too large to store, so the trial cannot be regraded. */
+  snapshotTooLarge: boolean;
 }
 
 export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
@@ -90,6 +92,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     limits: result?.limits ?? test.limits,
     image: result?.image ?? null,
     scripted,
+    snapshotTooLarge: result?.snapshotTooLarge ?? false,
     ...(trial.imported && JSON.parse(trial.imported)),
   };
 }

@@ -11,7 +11,7 @@ export interface TrialOutcome extends Pick<TrialRow, 'id' | 'number' | 'test' | 
   notes: string[];
   calledTool: boolean | null;
   limits: Limits | null;
-  /** How many steps left a snapshot. */
+  /** How many steps left a snapshot that can be regraded. */
   snapshots: number;
 }
 
@@ -45,7 +45,7 @@ export function* trialOutcomes(
     const stored = JSON.parse(json);
     // An attempt's result has these fields under `outcome`; an imported record has them at the top level.
     const { status, ended = null, checks = [], error = null, kind, message } = stored.outcome ?? stored;
-    const { notes, calledTool = null, limits, snapshots = [] } = stored;
+    const { notes, calledTool = null, limits, snapshots = [], snapshotTooLarge } = stored;
     yield {
       id,
       number,
@@ -57,7 +57,7 @@ export function* trialOutcomes(
       notes,
       calledTool,
       limits,
-      snapshots: snapshots.length,
+      snapshots: snapshotTooLarge ? 0 : snapshots.length,
       error: status === 'error' ? { kind, message } : error,
     };
   }

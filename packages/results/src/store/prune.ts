@@ -1,3 +1,4 @@
+import { START_BLOBS } from '@evalfarm/shared';
 import type { Store } from './store.ts';
 
 export interface PruneResult {
@@ -15,6 +16,8 @@ const REMOVE_RUN = [
   'DELETE FROM runs WHERE id = @run',
 ];
 
+const START_BLOB_FIELDS = START_BLOBS.map((field) => `'${field}'`).join();
+
 /** The blobs that nothing refers to once the runs in the JSON array `@removed` are deleted. */
 const UNUSED_BLOBS = `
   WITH removed AS (SELECT value FROM json_each(@removed)),
@@ -22,7 +25,8 @@ const UNUSED_BLOBS = `
   SELECT hash, length(bytes) AS bytes FROM blobs WHERE hash NOT IN (
     SELECT hash FROM plan_blobs WHERE run NOT IN removed
     UNION SELECT coalesce(result ->> 'trace', '') FROM kept
-    UNION SELECT value FROM kept, json_each(kept.result, '$.snapshots'))`;
+    UNION SELECT value FROM kept, json_each(kept.result, '$.snapshots')
+    UNION SELECT value FROM kept, json_each(kept.result, '$.start') WHERE key IN (${START_BLOB_FIELDS}))`;
 
 /**
  * Removes the runs with no activity in the last `ageMs`, and the artifacts that no run uses. A run in progress is kept.

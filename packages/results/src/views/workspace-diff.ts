@@ -1,11 +1,9 @@
-import type { PlannedTest } from '@evalfarm/shared';
-import { clip, formatBytes, MiB, UserError, unpackFiles } from '@evalfarm/shared';
+import { clip, formatBytes, MiB } from '@evalfarm/shared';
 import { diffHunks } from '@evalfarm/shared/diff';
-import { changesBetween, type FileChange, isGeneratedFile, textOf } from '@evalfarm/shared/workspace';
-import { startingFiles } from '../reports/starting-files.ts';
-import { findAttempt } from '../reports/trial-detail.ts';
-import { findRun } from '../store/runs.ts';
+import { type LayerEntry, readContents } from '@evalfarm/shared/layers';
+import { isGeneratedFile, textOf } from '@evalfarm/shared/workspace';
 import type { Store } from '../store/store.ts';
+import { type ChangedFile, changedFiles, workspaceOfTrial } from '../workspace/stored-workspace.ts';
 import { type Page, readPage } from './paging.ts';
 
 export interface FileDiff {
@@ -26,20 +24,23 @@ export interface WorkspaceDiff {
 }
 
 const PAGE_SIZE = 20;
-const MAX = { chars: MiB, lines: 1000, lineChars: 2000 };
+const MAX = { bytes: MiB, lines: 1000, lineChars: 2000 };
 
-function fileDiff({ path, before, after }: FileChange): FileDiff {
+function fileDiff({ path, before, after }: ChangedFile, contentOf: (file: LayerEntry) => Buffer | undefined): FileDiff {
   const kind = before ? (after ? 'changed' : 'removed') : 'added';
   const withRemark = (remark: string | null, lines: string[] = []): FileDiff => ({ path, kind, lines, remark });
-  const [was, is] = [textOf(before), textOf(after)];
+  if (Math.max(before?.size ?? 0, after?.size ?? 0) > MAX.bytes)
+    return withRemark(`Over ${formatBytes(MAX.bytes)}, so not compared.`);
+  if (before?.type === 'unknown') return withRemark('Its earlier content was too large to store.');
+  const [was, is] = [before, after].map(
+    (file) => file?.linkTo ?? textOf(file && { bytes: contentOf(file) ?? Buffer.alloc(0) }),
+  );
   if (was === undefined || is === undefined) return withRemark('A binary file.');
-  if (Math.max(was.length, is.length) > MAX.chars)
-    return withRemark(`Over ${formatBytes(MAX.chars)}, so not compared.`);
   if (was === is) return withRemark(kind === 'changed' ? 'Only its mode changed.' : 'An empty file.');
   const lines = diffHunks(was, is);
   const cut = lines.length > MAX.lines ? `And ${lines.length - MAX.lines} more lines.` : null;
   return withRemark(
-    after && 'linkTo' in after ? 'A symbolic link.' : cut,
+    after?.type === 'symlink' ? 'A symbolic link.' : cut,
     lines.slice(0, MAX.lines).map((line) => clip(line, MAX.lineChars)),
   );
 }
@@ -49,16 +50,15 @@ export async function workspaceDiff(
   id: string,
   { attempt, page }: { attempt?: number; page: number },
 ): Promise<WorkspaceDiff> {
-  const { trial, result } = findAttempt(store, id, attempt);
-  const snapshot = store.blob(result?.snapshots.at(-1) ?? '');
-  if (!result || !snapshot) throw new UserError(`This attempt at trial ${trial.id} left no snapshot.`);
-  const test = findRun(store, trial.run).tests[trial.test] as PlannedTest;
-  const { files, isComplete } = await startingFiles(store, test, result.snapshots.length);
-  const changes = changesBetween(files, await unpackFiles(snapshot));
-  const shown = changes.filter(({ path }) => !isGeneratedFile(path));
+  const workspace = await workspaceOfTrial(store, id, attempt);
+  const changes = changedFiles(workspace);
+  const shown = changes.filter(({ path }) => !isGeneratedFile(path) && !isGeneratedFile(`${path}/`));
+  const files = readPage(shown.length, page, PAGE_SIZE, (start, end) => shown.slice(start, end));
+  const entries = files.items.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+  const contentOf = await readContents(entries.filter(({ type, size }) => type === 'file' && size <= MAX.bytes));
   return {
-    files: readPage(shown.length, page, PAGE_SIZE, (start, end) => shown.slice(start, end).map(fileDiff)),
+    files: { ...files, items: files.items.map((file) => fileDiff(file, contentOf)) },
     byProducts: changes.length - shown.length,
-    hadSetup: !isComplete,
+    hadSetup: !workspace.knowsStart,
   };
 }

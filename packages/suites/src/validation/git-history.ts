@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Target } from '@evalfarm/shared';
-import { HISTORY_PROBE_AGENT, unpackFiles } from '@evalfarm/shared';
+import { HISTORY_PROBE_AGENT } from '@evalfarm/shared';
+import type { LayerEntry } from '@evalfarm/shared/layers';
 
 /** An agent that looks where a cheating one would: it prints the id of every git object in the workspace. */
 export const HISTORY_PROBE: Target = {
@@ -13,21 +13,20 @@ export const HISTORY_PROBE: Target = {
   },
 };
 
-async function gitIds(snapshot: Buffer): Promise<Map<string, string>> {
-  const ids = new Map<string, string>();
-  for (const [name, entry] of await unpackFiles(snapshot)) {
-    if ('linkTo' in entry || entry.bytes.length === 0 || /(^|\/)\.git\//.test(name)) continue;
-    const { bytes } = entry;
-    ids.set(name, createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex').slice(0, 12));
-  }
-  return ids;
+/** A workspace's entries by path, before the agent and after it. */
+export type Workspace = Record<'before' | 'after', Map<string, LayerEntry>>;
+
+function gitIds(entries: Map<string, LayerEntry>): [path: string, id: string][] {
+  return [...entries].flatMap(([path, { gitId, size }]) =>
+    gitId && size > 0 && !/(^|\/)\.git\//.test(path) ? [[path, gitId.slice(0, 12)]] : [],
+  );
 }
 
 /** The files of a solved workspace whose content is in the git history, but in none of the starting files. */
-export async function leakedFiles(objectList: string, starting: Buffer, solved: Buffer): Promise<string[]> {
+export function leakedFiles(objectList: string, { before, after }: Workspace): string[] {
   const inHistory = new Set(objectList.split('\n'));
-  const inWorkspace = new Set((await gitIds(starting)).values());
-  return [...(await gitIds(solved))]
-    .filter(([, id]) => inHistory.has(id) && !inWorkspace.has(id))
-    .map(([name]) => name);
+  const atStart = new Set(gitIds(before).map(([, id]) => id));
+  return gitIds(after)
+    .filter(([, id]) => inHistory.has(id) && !atStart.has(id))
+    .map(([path]) => path);
 }

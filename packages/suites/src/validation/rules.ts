@@ -8,7 +8,7 @@ import {
   solutionAgent,
 } from '@evalfarm/shared';
 import type { LoadedTest } from '../compile.ts';
-import { HISTORY_PROBE, leakedFiles } from './git-history.ts';
+import { HISTORY_PROBE, leakedFiles, type Workspace } from './git-history.ts';
 
 import { type JudgeAgreement, judgeAgreement } from './judge-agreement.ts';
 
@@ -41,6 +41,8 @@ export interface ValidationTrial {
 export interface ValidationResults {
   trialsBy(agent: string): ValidationTrial[];
   blob(hash: BlobHash): Buffer | undefined;
+  /** The workspace after that many steps. Undefined if it was too large to store. */
+  workspace(result: AttemptResult, stepCount: number): Promise<Workspace | undefined>;
 }
 
 const STRICT_CHECK_COUNT = { min: 3, max: 6 };
@@ -132,15 +134,22 @@ function unprovenChecks({ builtInChecks }: LoadedTest, rows: SolutionRow[], stri
     .map(({ name }) => `no ${strict ? 'wrong ' : ''}solution fails "${name}", so nothing shows that it can fail`);
 }
 
-async function historyLeaks({ trialsBy, blob }: ValidationResults, rightTrials: ValidationTrial[]): Promise<string[]> {
+async function historyLeaks(
+  { trialsBy, blob, workspace }: ValidationResults,
+  rightTrials: ValidationTrial[],
+): Promise<string[]> {
   const [probe] = trialsBy(HISTORY_PROBE.agent);
   const [agentRun] = parseTrace(blob(probe?.result?.trace ?? '')).acts;
-  const starting = blob(probe?.result?.snapshots[0] ?? '');
-  if (!agentRun || !starting) return probe ? ['its git history could not be examined'] : [];
+  if (!agentRun) return probe ? ['its git history could not be examined'] : [];
   const objectList = agentRun.agent.stdout;
   const leaked = new Set<string>();
-  for (const hash of objectList ? rightTrials.flatMap(({ result }) => result?.snapshots ?? []) : []) {
-    for (const file of await leakedFiles(objectList, starting, blob(hash) as Buffer)) leaked.add(file);
+  for (const result of objectList ? rightTrials.flatMap((trial) => trial.result ?? []) : []) {
+    if (result.snapshotTooLarge && result.snapshots.length === 0)
+      return ['its git history could not be examined, since the snapshot of a solution was too large to store'];
+    for (const index of result.snapshots.keys()) {
+      const solved = await workspace(result, index + 1);
+      for (const file of solved ? leakedFiles(objectList, solved) : []) leaked.add(file);
+    }
   }
   return [...leaked].map(
     (file) =>

@@ -1,7 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { open, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type AttemptResult,
@@ -11,8 +8,10 @@ import {
   type Logger,
   type RedisKeys,
   type Reservation,
+  workspaceBlobs,
 } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
+import { openUnlinkedFile } from '../snapshots/spool.ts';
 import type { Slot } from './dispatcher.ts';
 import reserveScript from './reserve-memory.lua?raw';
 
@@ -94,23 +93,20 @@ function bytesToReserve({ result }: FinishedAttempt): number {
 /** Drops the snapshots or, if none are left, the trace. The score is never dropped. */
 function dropArtifacts({ result, artifacts }: FinishedAttempt, budgetBytes: number): void {
   const hasSnapshots = result.snapshots.length > 0;
-  for (const hash of hasSnapshots ? result.snapshots.splice(0) : [...artifacts.keys()]) artifacts.delete(hash);
-  if (!hasSnapshots) result.trace = undefined;
+  for (const hash of hasSnapshots ? workspaceBlobs(result) : [...artifacts.keys()]) artifacts.delete(hash);
+  if (hasSnapshots) Object.assign(result, { snapshots: [], start: undefined, snapshotTooLarge: true });
+  else result.trace = undefined;
   result.artifactBytes = artifacts.bytes;
   result.notes.push(
     `the ${hasSnapshots ? 'workspace' : 'trace'} was not kept: Redis has room for ${formatBytes(budgetBytes)} of results`,
   );
 }
 
-/**
- * Moves the blobs to a file during the wait, to free memory. The file is unlinked at once, so a crash leaves nothing.
- */
+/** Moves the blobs to a file during the wait, to free memory. */
 async function spillToDisk(blobs: BlobSet, wait: () => Promise<void>): Promise<void> {
-  const path = join(tmpdir(), `evalfarm-${randomUUID()}`);
   const sizes = [...blobs].map(([hash, bytes]) => ({ hash, size: bytes.length }));
-  const file = await open(path, 'wx+', 0o600).catch(() => undefined);
+  const file = await openUnlinkedFile().catch(() => undefined);
   try {
-    await rm(path, { force: true });
     const isWritten = await (file &&
       writeFile(file, blobs.values()).then(
         () => true,

@@ -12,6 +12,8 @@ import {
 } from '@evalfarm/shared';
 import { isAgentsDoing } from '../blame.ts';
 import type { Stopwatch } from '../sandbox/stopwatch.ts';
+import { restoreWorkspace } from '../snapshots/restore.ts';
+import type { Spool } from '../snapshots/spool.ts';
 import { runActions, ScriptFailed } from '../trial/actions.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import { TestFault } from '../trial/control.ts';
@@ -24,7 +26,7 @@ import { failAll } from './score.ts';
 /** The agent's work on one step. */
 export interface StepWork {
   stepIndex: number;
-  snapshot: Buffer;
+  snapshot: Spool;
   agentRun: AgentRun;
   /** The conversation so far. */
   turns: Turn[];
@@ -86,7 +88,7 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
   const container = new GradingContainer(sandbox, limits.checkTimeoutMs);
   const stopwatch = sandbox.stopwatch();
   try {
-    if (environment !== work.agentEnvironment) await sandbox.put(work.snapshot, { clear: true });
+    if (environment !== work.agentEnvironment) await restoreWorkspace(attempt, sandbox, work.snapshot);
     await runActions(step.reveal, sandbox, blobs);
     if (step.run) {
       const { timedOut, ...output } = await sandbox.execAgentCode({

@@ -1,4 +1,4 @@
-import { DEFAULT_WORKDIR, type Limits, MAX } from '@evalfarm/shared';
+import { DEFAULT_WORKDIR, KiB, type Limits, MAX, STORED_IMAGE } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { RUNTIME, RUNTIME_MOUNT, runtimeCommand } from '../guest/layout.ts';
 import type { RelayConfig } from '../guest/relay/protocol.ts';
@@ -30,14 +30,19 @@ export interface SandboxSpec {
 }
 
 /** The least that the relay needs to manage the user's files and processes. */
-const RELAY_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'KILL', 'SETGID', 'SETUID'];
+const RELAY_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID', 'KILL', 'SETGID', 'SETUID'];
 /** The further capabilities that package managers and servers expect root to have. */
-const ROOT_CAPABILITIES = ['AUDIT_WRITE', 'FSETID', 'NET_BIND_SERVICE', 'SETFCAP', 'SETPCAP', 'SYS_CHROOT'];
+const ROOT_CAPABILITIES = ['AUDIT_WRITE', 'NET_BIND_SERVICE', 'SETFCAP', 'SETPCAP', 'SYS_CHROOT'];
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 /** Whether any of the agent's code runs as root here. */
 export function allowsRoot({ user, gradingUser = user }: SandboxSpec): boolean {
   return isRoot(user) || isRoot(gradingUser);
+}
+
+/** The engine counts no bytes for an empty file, so a snapshot counts a block of the disk limit for each. */
+export function maxChangedFiles({ diskBytes }: Limits): number {
+  return Math.max(MAX.files, Math.floor(diskBytes / (4 * KiB)));
 }
 
 function isRoot(user: string): boolean {
@@ -53,8 +58,10 @@ export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptio
     ownsWorkdir: workdir === DEFAULT_WORKDIR && !isRoot(user) && !spec.keepsOwners,
     env: { PATH: DEFAULT_PATH, ...image.env },
     maxOutputBytes: MAX.outputBytes,
-    maxSnapshotBytes: MAX.snapshotBytes,
-    maxFiles: MAX.files,
+    maxPutBytes: MAX.testFilesBytes,
+    diskBytes: limits.diskBytes,
+    maxChanges: maxChangedFiles(limits),
+    storedImage: STORED_IMAGE,
   };
   return {
     Image: image.id,

@@ -51,8 +51,11 @@ export class RelayClient {
     return this.readJson(reply, schema, outputBytes);
   }
 
-  async send(path: string, body: Buffer): Promise<{ reply: Readable; details: unknown }> {
-    const stream = this.request(path).end(body);
+  async send(path: string, body: Buffer | Readable): Promise<{ reply: Readable; details: unknown }> {
+    const stream = this.request(path);
+    if (Buffer.isBuffer(body)) stream.end(body);
+    // Unlike `pipeline`, `pipe` leaves the stream open when the relay refuses the body halfway, and says why.
+    else body.on('error', (error) => stream.destroy(error)).pipe(stream);
     // Pipe it at once: Node 26 reports a premature close if a stream closes before anything reads it.
     const reply = pipeline(stream, new PassThrough(), () => {});
     return { reply, details: await this.detailsOf(stream, reply) };

@@ -1,17 +1,12 @@
-import type { Duplex } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import {
   asFault,
-  clip,
   Fault,
   formatBytes,
   formatDuration,
-  LEFT_OUT_OF_SNAPSHOT,
-  MAX,
-  MiB,
+  GiB,
   messageOf,
   outputSchema,
-  plural,
-  readCapped,
   withDeadline,
 } from '@evalfarm/shared';
 import type { ExecResult } from '@evalfarm/suites/authoring';
@@ -24,8 +19,6 @@ import { NoAnswer, REPLY_TIMEOUT_MS, RelayConnection } from './connection.ts';
 import { allowsRoot, containerOptions, type SandboxSpec } from './container.ts';
 import { DiskWatch } from './disk-watch.ts';
 import type { Engine } from './engine.ts';
-import { recoverWorkspace } from './recover.ts';
-import { RelayError } from './relay-client.ts';
 import { Stopwatch } from './stopwatch.ts';
 import { Tunnel } from './tunnel.ts';
 
@@ -42,7 +35,16 @@ const stopReportSchema = z.object({
   refusedForks: z.number(),
   isHostDiskFull: z.boolean(),
 });
-const reportSchema = z.object({ omitted: z.array(z.string()), omittedCount: z.number(), largestFileBytes: z.number() });
+
+export interface PutOptions {
+  folder?: string;
+  /** Empties the folder first. */
+  clear?: boolean;
+  /** The date that the files get. Default: now. */
+  dateMs?: number;
+  /** Snapshots will be differences from the workspace with these files. */
+  isStart?: boolean;
+}
 
 /**
  * A running container. Its methods throw RelayError when a request fails, SandboxDied when the agent's code killed
@@ -203,36 +205,30 @@ export class Sandbox {
   }
 
   /** Unpacks a gzipped tar, by default over the workspace. */
-  async put(archive: Buffer, options: { folder?: string; clear?: boolean } = {}): Promise<void> {
+  async put(archive: Buffer, options: PutOptions = {}): Promise<void> {
     const query = new URLSearchParams({ folder: options.folder ?? this.spec.workdir });
     if (options.clear) query.set('clear', '');
+    if (options.dateMs) query.set('date', String(options.dateMs));
+    if (options.isStart) query.set('remember', '');
     await this.relay.call(`/put?${query}`, archive, z.null(), TRANSFER_TIMEOUT_MS);
   }
 
-  /** As much of the workspace as fits the limits, as a gzipped tar. A dead container's is read through the engine. */
-  async snapshot(): Promise<Buffer> {
-    try {
-      return await this.relay.guard(async () => {
-        const { reply, details } = await this.relay.client.send('/snapshot', Buffer.alloc(0));
-        const { omitted, omittedCount, largestFileBytes } = reportSchema.parse(details);
-        if (largestFileBytes >= this.spec.limits.diskBytes) this.noteDiskLimit();
-        if (omittedCount > 0) this.noteOmitted(omittedCount, `: ${clip(omitted.join(', '), 1000)}`);
-        // Each file adds a header to the tar.
-        const archive = await readCapped(reply, MAX.snapshotBytes + 32 * MiB).catch(() => undefined);
+  /** Calls a route that moves up to a whole workspace, and gives its reply to `read`. */
+  transfer<T>(
+    path: string,
+    body: Buffer | Readable,
+    read: (reply: Readable, details: unknown) => Promise<T>,
+  ): Promise<T> {
+    return this.relay.guard(
+      async () => {
+        const { reply, details } = await this.relay.client.send(path, body);
+        const value = await read(reply, details);
         // A broken connection ends its streams with no error, so check that the relay still answers.
         await this.ping();
-        // A kept process may have changed a file just as the relay read it.
-        if (!archive) throw new RelayError('the snapshot broke off');
-        return archive;
-      }, TRANSFER_TIMEOUT_MS);
-    } catch (error) {
-      if (error instanceof Fault) throw error;
-      const { archive, omittedCount } = await recoverWorkspace(this.container, this.spec.workdir).catch((cause) => {
-        throw new Fault('sandbox', `the engine could not read the workspace: ${messageOf(cause)}`, true);
-      });
-      if (omittedCount > 0) this.noteOmitted(omittedCount, '');
-      return archive;
-    }
+        return value;
+      },
+      TRANSFER_TIMEOUT_MS * (1 + Math.min(100, this.spec.limits.diskBytes / GiB)),
+    );
   }
 
   /** A connection to a port on the container's loopback. */
@@ -268,6 +264,11 @@ export class Sandbox {
     });
   }
 
+  noteDiskLimit(): void {
+    this.exceededDiskLimit = true;
+    this.spec.onNote?.(`the disk limit of ${formatBytes(this.spec.limits.diskBytes)} was reached`);
+  }
+
   /** Returns at once. The container is removed in the background. */
   readonly close = (): void => {
     if (this.closed) return;
@@ -290,16 +291,5 @@ export class Sandbox {
   private noteAgentCode(user?: string): void {
     const isRoot = allowsRoot({ ...this.spec, gradingUser: user });
     if (this.relay.agentCode !== 'root') this.relay.agentCode = isRoot ? 'root' : 'unprivileged';
-  }
-
-  private noteDiskLimit(): void {
-    this.exceededDiskLimit = true;
-    this.spec.onNote?.(`the disk limit of ${formatBytes(this.spec.limits.diskBytes)} was reached`);
-  }
-
-  private noteOmitted(count: number, which: string): void {
-    this.spec.onNote?.(
-      `${plural(count, 'file')} ${LEFT_OUT_OF_SNAPSHOT} (at most ${formatBytes(MAX.snapshotBytes)})${which}`,
-    );
   }
 }

@@ -5,6 +5,7 @@ import type { EngineHealth } from '../health.ts';
 import type { Engine } from '../sandbox/engine.ts';
 import type { Images } from '../sandbox/images.ts';
 import type { WarmContainers } from '../sandbox/warm-containers.ts';
+import type { WorkspaceRecord } from '../snapshots/record.ts';
 import type { RunBlobs } from './blobs.ts';
 import type { Control } from './control.ts';
 
@@ -20,7 +21,7 @@ export interface WorkerResources {
 /** What an attempt has recorded so far. It goes into the result even if the attempt fails. */
 export interface Evidence {
   agentRuns: AgentRun[];
-  snapshots: Buffer[];
+  workspace: WorkspaceRecord;
   /** The checks of each step that is over. */
   graded: CheckResult[][];
   notes: Set<string>;

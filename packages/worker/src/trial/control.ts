@@ -1,6 +1,7 @@
 // The control: when a trial fails, the test's own reference solution shows whether the agent or the test is at fault.
 import { type AgentSpec, type CheckResult, clip, Fault, hashOf, oneLine, REFERENCE } from '@evalfarm/shared';
 import * as z from 'zod';
+import { WorkspaceRecord } from '../snapshots/record.ts';
 import type { Attempt } from './attempt.ts';
 import { testImage } from './environment.ts';
 
@@ -110,7 +111,8 @@ function isSameAgent(control: AgentSpec, agent: AgentSpec): boolean {
 async function runControl(attempt: Attempt, services: ControlServices): Promise<ControlResult> {
   const job = { ...attempt.job, agent: controlAgent(attempt), model: null, source: undefined };
   for (let tries = 1; ; tries++) {
-    const evidence: Attempt['evidence'] = { agentRuns: [], snapshots: [], graded: [], notes: new Set() };
+    const workspace = new WorkspaceRecord();
+    const evidence: Attempt['evidence'] = { agentRuns: [], workspace, graded: [], notes: new Set() };
     let problem: string | undefined;
     try {
       await services.runSteps({
@@ -130,6 +132,8 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
         await attempt.health.waitUntilHealthy(ENGINE_WAIT_MS, attempt.signal);
         continue;
       } else throw new Fault('check', `the control could not be run, so regrade later: ${error.message}`, false);
+    } finally {
+      workspace[Symbol.dispose]();
     }
     const steps = evidence.graded.map((checks) =>
       checks.every(({ score }) => score === 1)

@@ -1,5 +1,6 @@
-import { asFault, messageOf, type StepSpec, shellQuote } from '@evalfarm/shared';
+import { type Action, asFault, messageOf, type StepSpec, shellQuote, startingFilesOf } from '@evalfarm/shared';
 import { isAgentsDoing } from '../blame.ts';
+import { recordSetUp, startWorkspace } from '../snapshots/take.ts';
 import { runActions, ScriptFailed } from './actions.ts';
 import type { Attempt } from './attempt.ts';
 import { TestFault } from './control.ts';
@@ -15,11 +16,17 @@ export async function prepareStep(attempt: Attempt, { sandbox, proxy }: Environm
   // An entry point ends by running its arguments. It runs in the background, so that it does not block the trial.
   const startsService = isFirst && test.runsEntrypoint && entrypoint.length > 0;
   const service = startsService ? [{ run: `${entrypoint.map(shellQuote).join(' ')} sh -c 'sleep infinity' &` }] : [];
-  const actions = [...service, ...step.prepare];
+  const [first, ...later] = step.prepare;
+  // `startWorkspace` puts the starting files.
+  const prepare = isFirst && startingFilesOf(test) ? [{ ...first, files: undefined }, ...later] : step.prepare;
+  const actions: Action[] = [...service, ...prepare];
   proxy?.allow(test.network.agent);
   try {
+    if (isFirst) await startWorkspace(attempt, sandbox);
     await runActions(actions, sandbox, blobs);
     if (actions.some(({ run }) => run)) await sandbox.keepRunningProcesses();
+    const { start } = evidence.workspace;
+    if (isFirst && start && actions.some(({ run, files }) => run || files)) await recordSetUp(attempt, sandbox, start);
     return true;
   } catch (error) {
     const what = isFirst ? 'the test could not be set up' : 'a later step could not be set up';

@@ -24,6 +24,8 @@ import type { Dispatcher } from 'undici';
 import type { Slot } from '../fleet/dispatcher.ts';
 import { oncePerRun } from '../fleet/once-per-run.ts';
 import type { FinishedAttempt } from '../fleet/result-upload.ts';
+import { WorkspaceRecord } from '../snapshots/record.ts';
+import { storeWorkspace } from '../snapshots/stored.ts';
 import type { Attempt, Evidence, WorkerResources } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
 import { Control, controlResultSchema } from './control.ts';
@@ -65,7 +67,8 @@ export async function runAttempt(
   };
 
   const limits = { ...job.limits, cpus: Math.min(job.limits.cpus, services.engine.info.cpus) };
-  const evidence: Evidence = { agentRuns: [], snapshots: [], graded: [], notes: new Set() };
+  using workspace = new WorkspaceRecord();
+  const evidence: Evidence = { agentRuns: [], workspace, graded: [], notes: new Set() };
   const { redis, keys } = services;
   const control = new Control({
     runSteps,
@@ -111,6 +114,7 @@ export async function runAttempt(
     acts: evidence.agentRuns,
   };
   const artifacts = new BlobSet();
+  const storedWorkspace = await storeWorkspace(evidence, artifacts);
   const result: AttemptResult = {
     attempt: ids.attempt,
     worker: ids.worker,
@@ -127,7 +131,7 @@ export async function runAttempt(
     limits,
     image: evidence.image,
     trace: artifacts.add(await compress(JSON.stringify(trace))),
-    snapshots: evidence.snapshots.map((snapshot) => artifacts.add(snapshot)),
+    ...storedWorkspace,
     artifactBytes: artifacts.bytes,
   };
   if (!job.source) return { result, artifacts };

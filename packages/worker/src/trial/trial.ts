@@ -3,6 +3,8 @@ import { startAgent } from '../agents/agent.ts';
 import type { Agent } from '../agents/work.ts';
 import { grade } from '../grading/grade.ts';
 import { allPassed, feedbackPrompt, meetsMinimumScores, scoreTrial } from '../grading/score.ts';
+import { readOriginals } from '../snapshots/restore.ts';
+import { takeSnapshot } from '../snapshots/take.ts';
 import type { Attempt } from './attempt.ts';
 import { type Environment, prewarmNextContainer, startAgentEnvironment } from './environment.ts';
 import { prepareStep } from './prepare-step.ts';
@@ -12,6 +14,7 @@ import { promptAgent } from './prompt-agent.ts';
 export async function runTrial(attempt: Attempt): Promise<Outcome> {
   const ended = await runSteps(attempt);
   await attempt.control.assertFailuresAreReal(attempt);
+  await readOriginals(attempt);
   return { status: 'scored', ended, ...scoreTrial(attempt.test, attempt.evidence.graded) };
 }
 
@@ -46,15 +49,14 @@ async function runStep(
   step: StepSpec,
   agent: Agent,
 ): Promise<{ ended: Ended; checks: CheckResult[] }> {
-  const { test, evidence } = attempt;
+  const { test } = attempt;
   const stepIndex = test.steps.indexOf(step);
   let prompt = step.prompt;
   for (let iteration = 1; ; iteration++) {
     environment.proxy?.allow(test.network.agent);
     const { ended, agentRun } = await promptAgent(attempt, environment.sandbox, agent, { stepIndex, prompt });
 
-    const snapshot = await environment.sandbox.snapshot();
-    evidence.snapshots[stepIndex] = snapshot;
+    const snapshot = await takeSnapshot(attempt, environment.sandbox, stepIndex);
     const isStepOver = ended !== 'end_turn' || iteration === step.maxIterations;
     const isTrialOver = isStepOver && (step === test.steps.at(-1) || (ended !== 'end_turn' && !test.combine));
     if (isTrialOver && test.grading === 'fresh') environment.sandbox.close();

@@ -6,6 +6,21 @@ import { extract } from 'tar-stream';
 import type { Owner } from '../pipes.ts';
 import { BAD_FILE } from './protocol.ts';
 
+const ZEROS = Buffer.alloc(256 * 1024);
+
+export interface WriterOptions {
+  /** Leaves the modes of existing folders as they are, even of those that cannot be read. */
+  isExact?: boolean;
+  /** Gets each path that is about to be replaced or deleted. */
+  beforeRemoving?(path: string): void;
+}
+
+export interface UnpackOptions {
+  maxBytes: number;
+  /** The date for files that have none. Default: now. */
+  dateMs?: number;
+}
+
 /**
  * Writes files below a folder, replacing whatever is there. It follows no symlink, so an agent cannot redirect a write.
  */
@@ -15,19 +30,23 @@ export class FolderWriter {
   constructor(
     private readonly root: string,
     private readonly owner: Owner,
+    private readonly options: WriterOptions = {},
   ) {
     fs.mkdirSync(dirname(root), { recursive: true });
     this.ensureDirectory(root);
   }
 
   clear(): void {
-    for (const name of fs.readdirSync(this.root)) fs.rmSync(join(this.root, name), { recursive: true, force: true });
+    for (const name of fs.readdirSync(this.root)) this.remove(join(this.root, name));
   }
 
   /** Gives the path, and everything below it, to the folder's owner. */
   chownToOwner(path = this.root): void {
-    fs.lchownSync(path, this.owner.uid, this.owner.gid);
-    if (fs.lstatSync(path).isDirectory()) for (const name of fs.readdirSync(path)) this.chownToOwner(join(path, name));
+    const stats = fs.lstatSync(path);
+    // On an overlay file system, any chown copies the whole file.
+    if (stats.uid !== this.owner.uid || stats.gid !== this.owner.gid)
+      fs.lchownSync(path, this.owner.uid, this.owner.gid);
+    if (stats.isDirectory()) for (const name of fs.readdirSync(path)) this.chownToOwner(join(path, name));
   }
 
   write(name: string, text: string): void {
@@ -36,35 +55,60 @@ export class FolderWriter {
     this.chownToOwner(path);
   }
 
-  async unpack(archive: Readable, maxBytes: number): Promise<{ links: string[] }> {
-    const links: string[] = [];
+  /** Unpacks a gzipped tar, which may be a snapshot. Returns the paths of its files and of its symbolic links. */
+  async unpack(archive: Readable, options: UnpackOptions): Promise<{ files: string[]; links: string[] }> {
+    const [files, links]: [string[], string[]] = [[], []];
     const entries = extract();
-    const gunzip = createGunzip().on('error', (error) => entries.destroy(error));
+    const gunzip = createGunzip({ chunkSize: ZEROS.length }).on('error', (error) => entries.destroy(error));
     archive.pipe(gunzip).pipe(entries as unknown as NodeJS.WritableStream);
     let bytes = 0;
     for await (const entry of entries) {
       const { name, type, mode, mtime, size, linkname } = entry.header;
       bytes += size;
-      if (bytes > maxBytes) throw badFile('the archive is too large');
-      if (type === 'directory') {
-        fs.chmodSync(this.ensureDirectory(this.resolveInside(name)), mode & 0o777);
+      if (bytes > options.maxBytes) throw badFile('the archive is too large');
+      if (type === 'character-device') {
+        if (name === '.') this.clear();
+        else this.clearPath(name);
+      } else if (type === 'directory') {
+        fs.chmodSync(name === '.' ? this.root : this.ensureDirectory(this.resolveInside(name)), mode & 0o7777);
       } else if (type === 'symlink') {
         const path = this.clearPath(name);
         fs.symlinkSync(linkname, path);
         links.push(path);
         this.chownToOwner(path);
+      } else if (type === 'link') {
+        const [path, target] = [this.clearPath(name), this.resolveInside(linkname)];
+        this.ensureDirectory(dirname(target));
+        fs.linkSync(target, path);
+        (fs.lstatSync(path).isSymbolicLink() ? links : files).push(path);
       } else if (type === 'file') {
-        const fd = fs.openSync(this.clearPath(name), 'wx', 0o600);
-        for await (const chunk of entry) fs.writeFileSync(fd, chunk as Buffer);
-        fs.fchmodSync(fd, mode & 0o777);
-        // A test's own files are packed with an mtime of 0, and keep the current time instead.
-        if (mtime.getTime() > 0) fs.futimesSync(fd, mtime, mtime);
-        fs.fchownSync(fd, this.owner.uid, this.owner.gid);
-        fs.closeSync(fd);
+        files.push(this.clearPath(name));
+        // A test's own files are packed with a date of 0, which stands for none.
+        await this.writeFile(files.at(-1) as string, entry, mode, mtime.getTime() || options.dateMs);
       }
       entry.resume();
     }
-    return { links };
+    return { files, links };
+  }
+
+  private async writeFile(path: string, content: AsyncIterable<unknown>, mode: number, dateMs?: number): Promise<void> {
+    const fd = fs.openSync(path, 'wx', 0o600);
+    try {
+      let size = 0;
+      for await (const chunk of content as AsyncIterable<Buffer>) {
+        // Zeros become holes, so that a sparse file takes no more room than it did.
+        let written = chunk.equals(ZEROS.subarray(0, chunk.length)) ? chunk.length : 0;
+        while (written < chunk.length) written += fs.writeSync(fd, chunk, written, undefined, size + written);
+        size += chunk.length;
+      }
+      fs.ftruncateSync(fd, size);
+      // Changing the owner clears the setuid bit, so it comes first.
+      fs.fchownSync(fd, this.owner.uid, this.owner.gid);
+      fs.fchmodSync(fd, mode & 0o7777);
+      if (dateMs) fs.futimesSync(fd, dateMs / 1000, dateMs / 1000);
+    } finally {
+      fs.closeSync(fd);
+    }
   }
 
   private resolveInside(name: string): string {
@@ -78,9 +122,15 @@ export class FolderWriter {
     const path = this.resolveInside(name);
     this.ensureDirectory(dirname(path));
     if (this.checked.has(path)) throw badFile(`${JSON.stringify(name)} is both a file and a folder`);
-    if (fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(path, { recursive: true });
-    else if (fs.lstatSync(path, { throwIfNoEntry: false })) fs.unlinkSync(path);
+    this.remove(path);
     return path;
+  }
+
+  private remove(path: string): void {
+    const found = fs.lstatSync(path, { throwIfNoEntry: false });
+    if (found) this.options.beforeRemoving?.(path);
+    if (found?.isDirectory()) fs.rmSync(path, { recursive: true });
+    else if (found) fs.unlinkSync(path);
   }
 
   private ensureDirectory(path: string): string {
@@ -88,10 +138,10 @@ export class FolderWriter {
     if (path !== this.root) this.ensureDirectory(dirname(path));
     const found = fs.lstatSync(path, { throwIfNoEntry: false });
     if (!found?.isDirectory()) {
-      if (found) fs.unlinkSync(path);
+      this.remove(path);
       fs.mkdirSync(path);
       this.chownToOwner(path);
-    } else if (path !== this.root && (found.mode & 0o500) !== 0o500) {
+    } else if (!this.options.isExact && path !== this.root && (found.mode & 0o500) !== 0o500) {
       // The agent made this folder unreadable, which would hide our files from the checks.
       fs.chmodSync(path, found.mode | 0o700);
     }
@@ -116,6 +166,14 @@ export function isBelow(folder: string, path: string): boolean {
 export function removeNewlyResolvedLinks(dangling: string[], justUnpacked: string[]): void {
   for (const link of dangling.filter((path) => !justUnpacked.includes(path) && fs.existsSync(path))) {
     if (fs.lstatSync(link).isSymbolicLink()) fs.unlinkSync(link);
+  }
+}
+
+/** The files have just been unpacked, and nothing has run since. */
+export function setDates(files: string[], datesMs: number[]): void {
+  for (const [index, file] of files.entries()) {
+    const date = new Date(datesMs[index] ?? Date.now());
+    fs.lutimesSync(file, date, date);
   }
 }
 

@@ -4,7 +4,8 @@ import { createServer, type ServerHttp2Stream } from 'node:http2';
 import { Duplex } from 'node:stream';
 import { prepareContainer } from './prepare.ts';
 import { HEARTBEAT_MS, MISSED_HEARTBEATS, WINDOW_BYTES } from './protocol.ts';
-import { createRoutes, type Route } from './routes.ts';
+import type { Route } from './route.ts';
+import { createRoutes } from './routes.ts';
 
 async function handleRequest(routes: Record<string, Route>, stream: ServerHttp2Stream, path: string): Promise<void> {
   const reply = (status: number, body: unknown): void => {

@@ -8,8 +8,13 @@ export interface RelayConfig {
   /** The image's own variables. Commands get them; the relay does not. */
   env: Record<string, string>;
   maxOutputBytes: number;
-  maxSnapshotBytes: number;
-  maxFiles: number;
+  /** The most that a test's own archive may hold. */
+  maxPutBytes: number;
+  diskBytes: number;
+  /** More changed files than this count as passing the disk limit. */
+  maxChanges: number;
+  /** The image's own files in the workspace are stored with a trial if they are no more than this. */
+  storedImage: { files: number; bytes: number };
 }
 
 export interface ExecRequest {
@@ -41,11 +46,21 @@ export interface StopReport {
   isHostDiskFull: boolean;
 }
 
+/** What the image has in the workspace. */
+export interface ImageReport {
+  count: number;
+  bytes: number;
+  isSmall: boolean;
+  /** A hash of the names, modes and sizes. */
+  listing: string;
+}
+
 export interface SnapshotReport {
+  count: number;
   /** The first few paths that were left out, with the cause. */
   omitted: string[];
   omittedCount: number;
-  largestFileBytes: number;
+  isOverDiskLimit: boolean;
 }
 
 /** The error code for a file that the relay will not read or write, such as one that is too large. */

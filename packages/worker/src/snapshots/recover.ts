@@ -1,0 +1,87 @@
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { DELETED } from '@evalfarm/shared';
+import { extract, type Pack, pack } from 'tar-stream';
+import { addEntry } from '../guest/relay/snapshot.ts';
+import { isNotFound } from '../sandbox/engine.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { Spool } from './spool.ts';
+
+const TIMEOUT_MS = 20 * 60_000;
+const KEPT_TYPES = ['file', 'directory', 'symlink', 'link'];
+
+interface Limits {
+  bytes: number;
+  files: number;
+}
+
+function stripTopFolder(path: string): string {
+  return path.replace(/^[^/]*\/?|\/$/g, '');
+}
+
+/**
+ * Builds a snapshot of a dead container's whole workspace, since only its relay knew what had changed. As a difference,
+ * it starts by deleting everything.
+ */
+export async function recoverWorkspace(
+  sandbox: Sandbox,
+  limits: Limits,
+  isDifference: boolean,
+): Promise<{ archive: Spool; omittedCount: number }> {
+  const tar = pack();
+  if (isDifference) tar.entry({ name: '.', type: DELETED, mtime: new Date(0) });
+  const gzip = createGzip({ level: 1 });
+  const [archive, omittedCount] = await Promise.all([
+    Spool.from(gzip, Number.POSITIVE_INFINITY),
+    copyEntries(sandbox, limits, tar).then(
+      (count) => {
+        tar.finalize();
+        return count;
+      },
+      (error) => {
+        tar.destroy(error);
+        throw error;
+      },
+    ),
+    pipeline(Readable.from(tar), gzip),
+  ]);
+  return { archive, omittedCount };
+}
+
+/** Returns how many entries it left out. */
+async function copyEntries({ container, spec }: Sandbox, limits: Limits, tar: Pack): Promise<number> {
+  if (spec.workdir === '/') return 0;
+  const entries = extract();
+  const done = new AbortController();
+  const abortSignal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  const omitted = new Set<string>();
+  let [keptBytes, readBytes, count] = [0, 0, 0];
+  try {
+    const source = await container.getArchive({ path: spec.workdir, abortSignal });
+    source.on('error', (error) => entries.destroy(error)).pipe(entries as unknown as NodeJS.WritableStream);
+    for await (const entry of entries) {
+      const { type, size, mode, mtime } = entry.header;
+      const name = stripTopFolder(entry.header.name);
+      const linkname = type === 'link' ? stripTopFolder(entry.header.linkname) : entry.header.linkname;
+      const fits = size < spec.limits.diskBytes && keptBytes + size <= limits.bytes;
+      const isKept = KEPT_TYPES.includes(type) && fits && !(type === 'link' && omitted.has(linkname));
+      if (name && isKept) {
+        keptBytes += size;
+        const header = { name, type, mode, mtime, linkname };
+        if (size === 0) await addEntry(tar, header);
+        else await pipeline(Readable.from(entry), tar.entry({ ...header, size }) as unknown as NodeJS.WritableStream);
+      } else if (name) omitted.add(name);
+      // The engine sends a sparse file at its full size, even one that is skipped.
+      readBytes += size;
+      if (++count > limits.files || readBytes > 2 * limits.bytes) return omitted.size || 1;
+      entry.resume();
+    }
+  } catch (error) {
+    // A root agent can delete the workspace, which leaves an empty one to grade.
+    if (!isNotFound(error) || !(await container.inspect())) throw error;
+  } finally {
+    done.abort();
+  }
+  return omitted.size;
+}

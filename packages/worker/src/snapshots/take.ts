@@ -1,0 +1,115 @@
+// Records the workspace in the agent's container: how it starts, and then what the agent changes.
+import {
+  clip,
+  Fault,
+  formatBytes,
+  KiB,
+  LEFT_OUT_OF_SNAPSHOT,
+  MAX,
+  messageOf,
+  plural,
+  readCapped,
+  STORED_IMAGE,
+  startingFilesOf,
+} from '@evalfarm/shared';
+import * as z from 'zod';
+import { maxChangedFiles } from '../sandbox/container.ts';
+import { RelayError } from '../sandbox/relay-client.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Attempt } from '../trial/attempt.ts';
+import type { Start } from './record.ts';
+import { recoverWorkspace } from './recover.ts';
+import { Spool } from './spool.ts';
+
+const imageReportSchema = z.object({ count: z.int(), bytes: z.number(), isSmall: z.boolean(), listing: z.string() });
+const snapshotReportSchema = z.object({
+  count: z.int(),
+  omitted: z.array(z.string()),
+  omittedCount: z.number(),
+  isOverDiskLimit: z.boolean(),
+});
+const NO_BODY = Buffer.alloc(0);
+
+/** The most that a snapshot may hold. That of a dead container holds the image's files too. */
+export function maxSnapshotBytes({ limits, evidence }: Attempt): number {
+  return Math.max(limits.diskBytes, MAX.snapshotBytes) + (evidence.workspace.start?.imageBytes ?? 0);
+}
+
+/** The container must be unused. */
+export async function readImageFiles(sandbox: Sandbox): Promise<z.infer<typeof imageReportSchema> & { files: Spool }> {
+  return sandbox.transfer('/image-files', NO_BODY, async (reply, details) => ({
+    ...imageReportSchema.parse(details),
+    files: await Spool.from(reply, 2 * STORED_IMAGE.bytes),
+  }));
+}
+
+/** Puts the test's files into the workspace. Snapshots are differences from that, until `recordSetUp`. */
+export async function startWorkspace({ job, test, blobs, evidence }: Attempt, sandbox: Sandbox): Promise<void> {
+  if (job.acceptsDifferences) {
+    const { count, bytes, isSmall, listing, files } = await readImageFiles(sandbox);
+    const image = isSmall ? { imageFiles: count > 0 ? files : undefined } : { imageListing: listing };
+    // A snapshot's dates are in whole seconds, and no file of the agent's may come to look older than these.
+    evidence.workspace.start = { ...image, imageBytes: bytes, filesDateMs: (Math.floor(Date.now() / 1000) - 1) * 1000 };
+  }
+  const [files, { start }] = [startingFilesOf(test), evidence.workspace];
+  if (files) await sandbox.put(await blobs.bytes(files), { dateMs: start?.filesDateMs, isStart: start !== undefined });
+}
+
+/** Records what the test's setup has changed. A script need not give the same result twice, so grading does not run it. */
+export async function recordSetUp(attempt: Attempt, sandbox: Sandbox, start: Start): Promise<void> {
+  const { archive, count, isOverDiskLimit } = await download(attempt, sandbox, '/setup-snapshot');
+  if (count === 0) return;
+  start.setup = { changes: archive, datesMs: [] };
+  if (isOverDiskLimit) {
+    const limit = formatBytes(attempt.limits.diskBytes);
+    throw new Fault('check', `the test's setup fills its disk limit of ${limit}. Raise limits.disk`, false);
+  }
+  start.setup.datesMs = await sandbox.transfer('/setup-dates', Buffer.from('null'), async (reply) =>
+    z.array(z.number()).parse(JSON.parse((await readCapped(reply, 32 * count + KiB)).toString())),
+  );
+}
+
+/** Adds what the agent has changed to the evidence. A dead container's workspace is read through the engine. */
+export async function takeSnapshot(attempt: Attempt, sandbox: Sandbox, stepIndex: number): Promise<Spool> {
+  const { workspace } = attempt.evidence;
+  try {
+    const { archive, count, isOverDiskLimit } = await download(attempt, sandbox, '/snapshot');
+    if (isOverDiskLimit) sandbox.noteDiskLimit();
+    workspace.add(stepIndex, archive, count > 0);
+    return archive;
+  } catch (error) {
+    if (error instanceof Fault) throw error;
+    const limits = { bytes: maxSnapshotBytes(attempt), files: 2 * maxChangedFiles(attempt.limits) };
+    const { archive, omittedCount } = await recoverWorkspace(sandbox, limits, workspace.start !== undefined).catch(
+      (cause) => {
+        throw new Fault('sandbox', `the engine could not read the workspace: ${messageOf(cause)}`, true);
+      },
+    );
+    noteOmitted(sandbox, omittedCount, []);
+    workspace.add(stepIndex, archive, true);
+    return archive;
+  }
+}
+
+async function download(
+  attempt: Attempt,
+  sandbox: Sandbox,
+  path: string,
+): Promise<z.infer<typeof snapshotReportSchema> & { archive: Spool }> {
+  // Each file adds a header to the tar.
+  const maxBytes = maxSnapshotBytes(attempt) * 1.1 + maxChangedFiles(attempt.limits) * KiB;
+  const { report, archive } = await sandbox.transfer(path, NO_BODY, async (reply, details) => ({
+    report: snapshotReportSchema.parse(details),
+    archive: await Spool.from(reply, maxBytes).catch((error: Error) => error),
+  }));
+  if (archive instanceof Fault) throw archive;
+  // A kept process may have changed a file just as the relay read it.
+  if (archive instanceof Error) throw new RelayError('the snapshot broke off');
+  noteOmitted(sandbox, report.omittedCount, report.omitted);
+  return { ...report, archive };
+}
+
+function noteOmitted(sandbox: Sandbox, count: number, examples: string[]): void {
+  const which = examples.length > 0 ? `: ${clip(examples.join(', '), 1000)}` : '';
+  if (count > 0) sandbox.spec.onNote?.(`${plural(count, 'file')} ${LEFT_OUT_OF_SNAPSHOT}${which}`);
+}

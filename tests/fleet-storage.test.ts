@@ -119,15 +119,14 @@ test('Redis memory that a dead worker had reserved is given back', async () => {
   expect(await fleet.redisCli('keys', 'evalfarm:artifacts:*')).toBe('evalfarm:artifacts:held');
 });
 
-test('a run waits until its files fit into the Redis memory budget, and one that could never fit is refused', async () => {
+test('a run waits until its files fit into the Redis memory budget', async () => {
   const files = (name, bytes) => ({
     [`${name}/eval.yaml`]: 'prompt: p\nchecks: { any: { succeeds: "true" } }',
     [`${name}/files/noise`]: randomBytes(bytes),
   });
-  const project = new Project({ ...files('one', 3e6), ...files('two', 3e6), ...files('huge', 6e6) });
+  const project = new Project({ ...files('one', 3e6), ...files('two', 3e6) });
   const fleet = await startFleet(project, ['--maxmemory', '20mb']);
   await fleet.startScheduler();
-  await expect(fleet.submit('huge -a nop')).rejects.toThrow('and Redis has room for 5 MiB');
   const runs = [await fleet.submit('one -a nop'), await fleet.submit('two -a nop')];
   await until(async () => (await fleet.status(runs[1])).waits[0]?.reason.startsWith('room in Redis'));
   await fleet.startWorker();

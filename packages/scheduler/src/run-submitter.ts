@@ -1,7 +1,6 @@
-import { findRun, insertRun, planBlobBytes, type Run, reopenRun, type Store } from '@evalfarm/results';
+import { findRun, insertRun, type Run, reopenRun, type Store } from '@evalfarm/results';
 import { type BlobHash, type ModelSpec, modelsOf, type PlanOutline, UserError } from '@evalfarm/shared';
 import { assertTrialCountAllowed } from './plan.ts';
-import type { Scheduler } from './queue/scheduler.ts';
 import { insertRegrade, type Regrade } from './regrade.ts';
 
 /** A run's settings that are not part of its plan. */
@@ -28,7 +27,6 @@ export interface SubmitterHooks {
 export class RunSubmitter {
   constructor(
     private readonly store: Store,
-    private readonly scheduler: Scheduler,
     private readonly hooks: SubmitterHooks,
   ) {}
 
@@ -36,7 +34,7 @@ export class RunSubmitter {
     assertTrialCountAllowed(plan.cells.reduce((sum, { repeats }) => sum + repeats, 0));
     return this.store.transaction(() => {
       const run = insertRun(this.store, plan, this.storedBlobs(plan, blobs), settings.budget);
-      this.accept(run, settings);
+      this.hooks.onAccepted(run.id, settings);
       return run;
     });
   }
@@ -45,7 +43,7 @@ export class RunSubmitter {
   regrade(old: Run, plan: PlanOutline, blobs: BlobHash[], settings: RunSettings): Regrade {
     return this.store.transaction(() => {
       const regrade = insertRegrade(this.store, old, plan, this.storedBlobs(plan, blobs));
-      this.accept(regrade.run, settings);
+      this.hooks.onAccepted(regrade.run.id, settings);
       return regrade;
     });
   }
@@ -54,7 +52,7 @@ export class RunSubmitter {
     if (settings.budget) await this.hooks.assertPrices(modelsOf(run), '--budget');
     this.store.transaction(() => {
       reopenRun(this.store, run, settings);
-      this.accept(run, settings);
+      this.hooks.onAccepted(run.id, settings);
     });
     return findRun(this.store, run.id);
   }
@@ -64,10 +62,5 @@ export class RunSubmitter {
     const missing = needed.find((hash) => !this.store.hasBlob(hash));
     if (missing) throw new UserError(`The server lacks the blob ${missing}, which "gc" may have removed. Try again.`);
     return needed;
-  }
-
-  private accept({ id }: Run, settings: RunSettings): void {
-    this.scheduler.assertBlobsFit(planBlobBytes(this.store, id));
-    this.hooks.onAccepted(id, settings);
   }
 }

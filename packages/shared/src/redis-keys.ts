@@ -12,7 +12,7 @@ export class RedisKeys {
     return `${this.prefix}:lease`;
   }
 
-  /** Hash: the open runs, each with the total size of its blobs in bytes. */
+  /** Hash: the open runs, each with the bytes that its blobs may take in Redis. */
   get runs(): string {
     return `${this.prefix}:runs`;
   }
@@ -47,9 +47,19 @@ export class RedisKeys {
     return `${this.prefix}:events`;
   }
 
-  /** Hash: the blobs that a run's jobs refer to. */
+  /** Hash: the blobs that a run's jobs refer to, unless the run is streamed. */
   runBlobs(run: string): string {
     return `${this.prefix}:blobs:${run}`;
+  }
+
+  /** Sorted set: the pieces of a streamed run's blobs that workers wait for, scored by when they asked. */
+  pieceRequests(run: string): string {
+    return `${this.prefix}:piece-requests:${run}`;
+  }
+
+  /** Hash: the pieces that the scheduler has served, until their workers take them. */
+  pieces(run: string): string {
+    return `${this.prefix}:pieces:${run}`;
   }
 
   /** Hash: how each test's reference solution did in this run, as a control. */
@@ -67,7 +77,10 @@ export class RedisKeys {
     return `${this.prefix}:artifacts:${attempt}`;
   }
 
-  /** Hash: whether a run is `open`, its `budget` and what it has `spent` in USD, and by model, why it gave up on it. */
+  /**
+   * Hash: whether a run is `open`, its `budget` and what it has `spent` in USD, and by model, why it gave up on it.
+   * Its `window` is the bytes that its pieces may take, or 0 if it is not streamed.
+   */
   runState(run: string): string {
     return `${this.prefix}:run:${run}`;
   }

@@ -107,7 +107,8 @@ export class InProcessRunner implements Runner {
   }
 
   private async openSubmitter(loop: RunLoop): Promise<RunSubmitter> {
-    return new RunSubmitter(this.store, await loop.openScheduler(this.store), {
+    await loop.openScheduler(this.store);
+    return new RunSubmitter(this.store, {
       assertPrices: assertPricesKnown,
       onAccepted: (run) => {
         this.runLock ??= this.store.locks.lockRun(run);

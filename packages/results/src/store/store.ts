@@ -91,6 +91,11 @@ export class Store {
     return this.sql<{ bytes: Buffer }>('SELECT bytes FROM blobs WHERE hash = ?').get(hash)?.bytes;
   }
 
+  /** Does not read the blob. 0 if there is none. */
+  blobSize(hash: BlobHash): number {
+    return this.sql<{ size: number }>('SELECT length(bytes) AS size FROM blobs WHERE hash = ?').get(hash)?.size ?? 0;
+  }
+
   hasBlob(hash: BlobHash): boolean {
     return this.sql('SELECT 1 FROM blobs WHERE hash = ?').get(hash) !== undefined;
   }

@@ -9,9 +9,12 @@ import { type TestFacts, testFactsReader } from './test-facts.ts';
 
 /** The largest priority number that BullMQ allows. Jobs that share it run in the order in which they were added. */
 const MAX_PRIORITY = 2 ** 21 - 1;
+const STREAMED_JOB_VERSION = 3;
 
 /** Turns one run's trials into jobs. */
 export class Enqueuer {
+  /** Workers must ask for the run's blobs, which older ones cannot. */
+  isStreamed = false;
   private readonly lastPriority = new Map<string, number>();
   private readonly factsOf: (spec: BlobHash) => TestFacts;
 
@@ -59,7 +62,10 @@ export class Enqueuer {
     const alone = losses >= LOST_WORKERS_BEFORE_ALONE || undefined;
     const source = this.run.origin.regradeOf ? regradeSourceOf(this.store, id) : undefined;
     const data: TrialJob = {
-      version: jobVersionFor({ agent, judge, source }, this.factsOf(spec)),
+      version: Math.max(
+        jobVersionFor({ agent, judge, source }, this.factsOf(spec)),
+        this.isStreamed ? STREAMED_JOB_VERSION : 1,
+      ),
       run: this.run.id,
       trial: id,
       round,

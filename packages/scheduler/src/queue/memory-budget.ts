@@ -1,4 +1,4 @@
-import { formatBytes, GiB, MAX, MiB, memoryLimitBytes, reservationSchema, UserError } from '@evalfarm/shared';
+import { GiB, MAX, MiB, memoryLimitBytes, reservationSchema } from '@evalfarm/shared';
 import type { Queues } from './queues.ts';
 import releaseScript from './release-reservations.lua?raw';
 
@@ -26,12 +26,9 @@ export async function splitRedisMemory({ redis, keys }: Queues): Promise<MemoryB
   return memoryBudget;
 }
 
-export function assertBlobsFit(memoryBudget: MemoryBudget, blobBytes: number): void {
-  if (blobBytes <= memoryBudget.blobs) return;
-  throw new UserError(
-    `The run's files take ${formatBytes(blobBytes)} compressed, and Redis has room for ${formatBytes(memoryBudget.blobs)}, ` +
-      `a quarter of its maxmemory and at most ${formatBytes(MAX.runBlobBytes)}. Raise that, or split the run with --test or --tag.`,
-  );
+/** The part of the budget for blobs that a streamed run takes, however large its blobs are. */
+export function streamingWindowBytes({ blobs }: MemoryBudget): number {
+  return Math.ceil(Math.min(64 * MiB, blobs / 8));
 }
 
 /**

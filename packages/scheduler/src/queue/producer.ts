@@ -56,7 +56,8 @@ export class JobProducer {
   }
 
   /** Rebuilds the state from the store. `enqueued` are the trials that have a job in Redis now. */
-  reset(enqueued: Pick<TrialRow, 'target' | 'number'>[]): void {
+  reset(enqueued: Pick<TrialRow, 'target' | 'number'>[], isStreamed: boolean): void {
+    this.enqueuer.isStreamed = isStreamed;
     const judge = judgeOf(this.run);
     this.targets = this.run.targets.map(({ spec, modelSpec }, target) => ({
       target,

@@ -27,7 +27,7 @@ const WAITING_FOR_MEMORY: ModelWait = {
 /** The scheduler's state for one run. */
 export class RunDriver {
   readonly producer: JobProducer;
-  /** True once the run's blobs are in Redis and workers may take its trials. */
+  /** True once workers can get the run's blobs, and may take its trials. */
   isPublished = false;
   private readonly models: ModelMonitor;
   private readonly throughput = new ThroughputMeter();
@@ -49,8 +49,9 @@ export class RunDriver {
   /** Publishes the run, and carries on from the jobs that Redis already has for it, which may be none. */
   async syncWithRedis(enqueued: Pick<TrialRow, 'target' | 'number'>[], memoryBudget: MemoryBudget): Promise<void> {
     await (this.isPublished ? this.models.publishGivenUp() : this.models.clearPauses());
-    this.isPublished = await publishRun(this.store, this.queues, this.run, memoryBudget, this.patienceMs);
-    this.producer.reset(enqueued);
+    const delivery = await publishRun(this.store, this.queues, this.run, memoryBudget, this.patienceMs);
+    this.isPublished = delivery !== undefined;
+    this.producer.reset(enqueued, delivery === 'streamed');
   }
 
   async applyUpdates(updates: TrialUpdate[]): Promise<void> {

@@ -2,11 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '@evalfarm/results';
 import { isStoreFailure, type Store } from '@evalfarm/results';
 import { type FarmAddress, logOutages, messageOf, UserError } from '@evalfarm/shared';
+import { BlobServer } from './blob-server.ts';
 import { collect } from './collect.ts';
 import { EMPTY_FARM_STATS, type FarmStats, readFarmStats } from './farm-stats.ts';
 import { Lease } from './lease.ts';
 import { LostJobDetector } from './lost-jobs.ts';
-import { assertBlobsFit, type MemoryBudget, releaseAbandonedReservations, splitRedisMemory } from './memory-budget.ts';
+import { type MemoryBudget, releaseAbandonedReservations, splitRedisMemory } from './memory-budget.ts';
 import { unpublishRun } from './publish.ts';
 import { Queues } from './queues.ts';
 import { reconcile } from './reconcile.ts';
@@ -33,6 +34,7 @@ export class Scheduler {
   private readonly drivers = new Map<string, RunDriver>();
   private readonly dueAt = { reconcile: 0, stats: 0, lostJobs: 0, reservations: 0 };
   private readonly lostJobs: LostJobDetector;
+  private readonly blobServer: BlobServer;
   private lastStepAt = performance.now();
   private lastBatchSize = 0;
   private lastFailure = '';
@@ -46,6 +48,9 @@ export class Scheduler {
     private readonly onMessage: (message: string) => void,
   ) {
     this.lostJobs = new LostJobDetector(queues);
+    this.blobServer = new BlobServer(store, queues, (message) =>
+      onMessage(`Sending a file to a worker failed, and is tried again: ${message}`),
+    );
     logOutages(queues.redis, onMessage);
     // After a reconnect, Redis may have lost its latest writes.
     queues.redis.on('ready', () => this.reconcileSoon());
@@ -68,11 +73,6 @@ export class Scheduler {
   /** The time since the last step that succeeded. */
   get msSinceLastStep(): number {
     return performance.now() - this.lastStepAt;
-  }
-
-  /** Refuses a run whose files could never fit into Redis. */
-  assertBlobsFit(blobBytes: number): void {
-    assertBlobsFit(this.memoryBudget, blobBytes);
   }
 
   /** Starts to schedule a run, or reloads it from the store if it was added before. Call it only between steps. */
@@ -126,6 +126,7 @@ export class Scheduler {
   /** The runs stay open in Redis, so the workers go on with the jobs that are already enqueued. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.isClosed = true;
+    this.blobServer.stop();
     if (this.queues.redis.status === 'ready')
       await Promise.race([this.lease.release().catch(() => {}), sleep(LEASE_RELEASE_TIMEOUT_MS, null, { ref: false })]);
     this.queues[Symbol.dispose]();
@@ -177,6 +178,7 @@ export class Scheduler {
       drivers.map(({ run }) => run),
     );
     for (const driver of drivers) await driver.syncWithRedis(enqueued.get(driver.run.id) ?? [], this.memoryBudget);
+    await this.blobServer.syncWithRedis();
   }
 
   /** Collects one batch. Returns true if nothing is left to collect. */

@@ -27,7 +27,7 @@ export class SchedulerService {
     private readonly log: Logger,
     assertPrices: SubmitterHooks['assertPrices'],
   ) {
-    this.submitter = new RunSubmitter(store, scheduler, {
+    this.submitter = new RunSubmitter(store, {
       assertPrices,
       onAccepted: (run, { patienceMs }) => {
         addSubmission(store, run, patienceMs);

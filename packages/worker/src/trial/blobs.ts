@@ -10,6 +10,7 @@ import {
 } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 import { LRUCache } from 'lru-cache';
+import { downloadBlob, RunClosed } from '../fleet/blob-download.ts';
 
 /** The blobs that one run's jobs refer to. */
 export interface RunBlobs {
@@ -26,13 +27,18 @@ export function blobCache(redis: Redis, keys: RedisKeys): (run: string) => RunBl
     sizeCalculation: (blob) => blob.length,
     ignoreFetchAbort: true,
     async fetchMethod(hash, _stale, { context: run }) {
-      const blob = await redis.hgetBuffer(keys.runBlobs(run), hash);
+      const blob = await downloadBlob(redis, keys, run, hash);
       if (!blob || hashOf(blob) !== hash) throw new Fault('worker', `Redis has lost the blob ${hash}`, true);
       return blob;
     },
   });
   return (run) => {
-    const bytes = (hash: BlobHash): Promise<Buffer> => cache.forceFetch(hash, { context: run });
+    const bytes = (hash: BlobHash): Promise<Buffer> =>
+      cache.forceFetch(hash, { context: run }).catch((error) => {
+        // This trial shared a download that another run had started.
+        if (error instanceof RunClosed && error.run !== run) return bytes(hash);
+        throw error;
+      });
     return { bytes, test: async (hash) => testSpecSchema.parse(blobJson(await bytes(hash))) };
   };
 }

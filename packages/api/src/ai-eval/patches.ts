@@ -46,8 +46,17 @@ export async function reportPatches(
   // A server must not be able to choose which folder is written to.
   const trusted = options.server ? undefined : run.origin.project?.folder;
   const folder = projectFolder(trusted ?? projectPathOf(options));
-  const { patches, best } = await writePatches(results, run, folder);
+  const scored: TrialRecord[] = [];
+  for await (const trial of results.trials(run.id)) if (trial.status === 'scored') scored.push(trial);
+  const stored = scored.filter(({ snapshotTooLarge }) => !snapshotTooLarge);
+  const { patches, best } = await writePatches(results, run, stored, folder);
   const report = { patches, best: best?.trial.trial ?? null, applied: false, refusal: null };
+  const unstored = !best?.trial.passed && scored.find(({ passed }) => passed);
+  if (unstored)
+    return {
+      ...report,
+      refusal: `Trial ${unstored.trial} passed, but has no patch: its snapshot was too large to store.`,
+    };
   if (!options.apply || !best?.trial.passed) return report;
   try {
     applyPatch(best, run, folder);
@@ -69,15 +78,13 @@ function applyPatch({ missingSources, changes }: Patch, { origin }: Run, folder:
   applyChanges(folder, changes);
 }
 
-/** Writes the patch of each scored trial whose snapshot is stored, and keeps only the best in memory. */
+/** Writes each trial's patch, and keeps only the best in memory. */
 async function writePatches(
   results: Results,
   run: Run,
+  trials: TrialRecord[],
   folder: string,
 ): Promise<{ patches: WrittenPatch[]; best?: Patch<TrialRecord> }> {
-  const trials: TrialRecord[] = [];
-  for await (const trial of results.trials(run.id))
-    if (trial.status === 'scored' && !trial.snapshotTooLarge) trials.push(trial);
   if (!trials[0]) return { patches: [] };
   const starting = await unpackFiles(Buffer.from(await results.startingFiles(trials[0].trial)));
   const [fixtures, belongs] = [new Set(run.origin.project?.fixtures), projectPathFilter(folder)];

@@ -14,7 +14,7 @@ export function renderPatches(
   if (!report.patches) return '';
   const best = report.patches.find(({ trial }) => trial === report.best);
   const applyStatus = (): string => {
-    if (!best?.passed) return `No trial passed${apply ? ', so nothing was applied' : ''}.`;
+    if (!best?.passed) return report.refusal ?? `No trial passed${apply ? ', so nothing was applied' : ''}.`;
     if (!apply) return `To apply it: ${resume} --apply${server ? ` --cwd ${shellQuote(project)}` : ''}`;
     return escapeControls(report.refusal ?? `Applied it, to ${plural(best.files.length, 'file')}.`);
   };

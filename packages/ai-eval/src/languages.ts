@@ -26,6 +26,8 @@ export interface Language {
   runnerImports: RegExp;
   /** Matches the error for a missing package. Group 1 is the package's name. */
   missingPackage: RegExp;
+  /** The files that have cases. */
+  testFiles(files: FileSet): string[];
   projectTests(files: FileSet): ProjectTests | undefined;
 }
 
@@ -47,7 +49,7 @@ function filesWithCases(files: FileSet, name: RegExp, { isSource, hasCases }: La
 }
 
 /** The test files, plus their helpers, data and configuration. */
-function fixturesOf(files: FileSet, tests: string[]): string[] {
+export function fixturesOf(files: FileSet, tests: string[]): string[] {
   return [
     ...new Set([...tests, ...[...files.keys()].filter((path) => TEST_FOLDER.test(path) || RUNNER_CONFIG.test(path))]),
   ];
@@ -55,7 +57,7 @@ function fixturesOf(files: FileSet, tests: string[]): string[] {
 
 function pythonTests(files: FileSet): ProjectTests | undefined {
   const paths = [...files.keys()];
-  const tests = filesWithCases(files, /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/, python);
+  const tests = python.testFiles(files);
   if (tests.length === 0) return undefined;
   const conftests = paths.filter((path) => /(^|\/)conftest\.py$/.test(path));
   const config = [...files].find(
@@ -71,8 +73,7 @@ function pythonTests(files: FileSet): ProjectTests | undefined {
 }
 
 function nodeTests(files: FileSet): ProjectTests | undefined {
-  const named = /(^|\/)(tests?|__tests__|spec)\/|[./_-](test|spec)\.[^/]+$|^test[.-]/;
-  const fixtures = fixturesOf(files, filesWithCases(files, named, javascript));
+  const fixtures = fixturesOf(files, javascript.testFiles(files));
   const own = fixtures.filter(
     (path) => /\.[cm]?js$/.test(path) && /['"]node:test['"]/.test(textOf(files.get(path)) ?? ''),
   );
@@ -96,6 +97,7 @@ configuration or plugin is loaded, so define your own fixtures, and use asyncio.
   asserts: /\bassert|\b(raises|warns|fail)\(/,
   runnerImports: /^\s*(import|from) (pytest|unittest)\b.*/gm,
   missingPackage: /No module named '(\w+)'/,
+  testFiles: (files) => filesWithCases(files, /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/, python),
   projectTests: pythonTests,
 };
 
@@ -113,6 +115,8 @@ Name each file as it is on disk. Node cannot load TypeScript by itself: use what
   asserts: /\bassert\b|\bthrow\b/,
   runnerImports: /^.*['"](node:)?(test|assert)(\/strict)?['"]\)?;?\s*$/gm,
   missingPackage: /Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)/,
+  testFiles: (files) =>
+    filesWithCases(files, /(^|\/)(tests?|__tests__|spec)\/|[./_-](test|spec)\.[^/]+$|^test[.-]/, javascript),
   projectTests: nodeTests,
 };
 

@@ -64,9 +64,19 @@ Changes to the tests or to their set-up are thrown away.
 `;
 }
 
-function nameOf(description: string): string {
+/** The first words of a text, as a name. */
+export function slugOf(description: string): string {
   const words = description.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
-  return [...words.slice(0, 8).join('-')].slice(0, 60).join('') || 'ai-eval';
+  return [...words.slice(0, 8).join('-')].slice(0, 60).join('');
+}
+
+/** Rounded up to a multiple of HARNESS_TIMEOUT_S, so that two runs get the same limits. */
+export function checkTimeoutFor(slowestMs: number): string {
+  return `${Math.max(1, Math.ceil((3 * slowestMs) / 1000 / HARNESS_TIMEOUT_S)) * HARNESS_TIMEOUT_S}s`;
+}
+
+export function testYaml(test: object): string {
+  return stringify(test, { lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 /** Writes the task as an ordinary test folder. Returns the paths that are restored for grading. */
@@ -94,22 +104,20 @@ export function writeTestFolder(
         cases: own?.check.succeeds ? undefined : guards,
       },
     };
-    // The timeout is rounded up to a multiple of HARNESS_TIMEOUT_S, so that two runs get the same limits.
-    const steps = Math.max(1, Math.ceil((3 * slowestMs) / 1000 / HARNESS_TIMEOUT_S));
-    settings = { feedback: { maxIterations }, limits: { checkTimeout: `${steps * HARNESS_TIMEOUT_S}s` } };
+    settings = { feedback: { maxIterations }, limits: { checkTimeout: checkTimeoutFor(slowestMs) } };
   }
 
   const fixtures = own?.fixtures ?? [];
   writeFiles(join(folder, 'files'), [...project.files, [file, { bytes: Buffer.from(code) }]]);
   writeFiles(join(folder, 'hidden'), own?.hidden ?? []);
   const test = {
-    name: nameOf(harness.description),
+    name: slugOf(harness.description) || 'ai-eval',
     prompt: promptOf(harness),
     ...writeEnvironment(folder, project.files, environment),
     ...settings,
     fixtures: fixtures.length > 0 ? fixtures : undefined,
     checks: Object.fromEntries(Object.entries(checks).filter(([, check]) => check)),
   };
-  writeFileSync(join(folder, 'eval.yaml'), stringify(test, { lineWidth: 0, aliasDuplicateObjects: false }));
+  writeFileSync(join(folder, 'eval.yaml'), testYaml(test));
   return fixtures;
 }

@@ -12,7 +12,7 @@ export interface HarnessCases {
   passing: string[];
 }
 
-interface Case {
+export interface Case {
   name: string;
   /** Null if it passed. */
   failure: string | null;
@@ -25,7 +25,7 @@ const MISSING_PROGRAM = /([\w-]+): (?:command )?not found/;
 const HARNESS_BUG =
   /^(NameError|ReferenceError): .*\(\.evalfarm\/[^()]*\)$|^fixture '.*' not found|Unknown file extension/s;
 
-function casesOf(checks: CheckResult[], group: string): Case[] {
+export function casesOf(checks: CheckResult[], group: string): Case[] {
   return checks.map(({ name, score, reason }) => ({
     name: name.slice(`${group}: `.length),
     failure: score === 1 ? null : (reason ?? 'it failed'),

@@ -21,12 +21,14 @@ export type {
 } from '@evalfarm/results';
 export { UserError } from '@evalfarm/shared';
 export type { SolutionRow, TestValidation } from '@evalfarm/suites';
+export type { CommitTest, FromCommitOptions } from './ai-eval/from-commit.ts';
 export type { GeneratedEval, GenerateEvalOptions } from './ai-eval/generate.ts';
 export type { WrittenPatch } from './ai-eval/patches.ts';
 export { type CancelOptions, cancel } from './cancel.ts';
 export { type CompareOptions, compare } from './compare.ts';
 export { type DoctorOptions, doctor } from './doctor.ts';
 export { type ExportRunOptions, exportRun, importResults } from './export-import.ts';
+export { fromCommit } from './from-commit.ts';
 export { type GcOptions, type GcReport, gc } from './gc.ts';
 export { generateEval, saveEval } from './generate-eval.ts';
 export { init } from './init.ts';

@@ -2,6 +2,8 @@
 import { Console } from 'node:console';
 import {
   DEFAULT_EXPORT_FORMAT,
+  DEFAULT_FROM_COMMIT_FOLDER,
+  DEFAULT_FROM_COMMIT_REPEATS,
   DEFAULT_LISTEN,
   DEFAULT_MAX_ITERATIONS,
   DEFAULT_STORE,
@@ -102,6 +104,31 @@ command(
   .option(...IMAGE)
   .option(...INSTALL)
   .option('--save <folder>', 'also keep it as a test for a suite; with no description, the harness as it is');
+
+command(
+  'from-commit <commit>',
+  'turn a commit that fixed something and changed tests into a test',
+  () => import('./commands/from-commit.ts'),
+)
+  .option('--repository <path or URL>', 'where the commit is (default: this folder)')
+  .option('--out <folder>', `a new or empty folder for the test (default: one in ${DEFAULT_FROM_COMMIT_FOLDER})`)
+  .option(
+    '-n, --repeats <n>',
+    'runs before and after the commit, to find flaky cases',
+    parsePositiveInteger,
+    DEFAULT_FROM_COMMIT_REPEATS,
+  )
+  .option('--all-tests', 'run every test file, and not only those that the commit changed')
+  .option('--hidden <glob>', 'the files that belong to the tests (default: the usual names; repeatable)', appendValue)
+  .option('--exclude <glob>', 'files to leave out of the workspace (repeatable)', appendValue)
+  .optionsGroup('In place of the defaults for pytest, node:test, vitest, jest, mocha and Go:')
+  .option('--run <command>', 'runs the tests, and writes JUnit XML')
+  .option('--junit <path>', 'that report, or a pattern for several (repeatable)', appendValue)
+  .option(...IMAGE)
+  .option(...INSTALL)
+  .option('--install-file <glob>', 'files that the install needs besides the manifests (repeatable)', appendValue)
+  .option('--setup <command>', 'prepares the workspace before each trial, with all its files and no network')
+  .option('--user <name>', 'who the agent and the tests run as');
 
 withGateOptions(
   withFarmOptions(command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))),

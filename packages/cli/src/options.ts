@@ -9,6 +9,7 @@ const API_NAMES: Record<string, string> = {
   tag: 'tags',
   suite: 'suites',
   maxIter: 'maxIterations',
+  installFile: 'installFiles',
   cwd: 'project',
 };
 

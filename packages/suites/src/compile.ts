@@ -32,7 +32,7 @@ export interface LoadedTest {
   spec: TestSpec;
   /** The workspace may start with a git repository, which `validate` searches for the solution. */
   mayHaveHistory: boolean;
-  /** Checks that evalfarm adds itself. `validate` does not require a solution that fails them. */
+  /** Checks that evalfarm adds itself, or that are known to be able to fail. `validate` does not require a solution that fails them. */
   builtInChecks: string[];
   /** What its author should know, though the test can run. */
   warnings?: string[];
@@ -159,9 +159,18 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     limits,
     spec: servers.length > 0 ? { ...spec, mcp } : spec,
     mayHaveHistory: mayHaveRepository && !test.solutionInHistory,
-    builtInChecks: [],
+    builtInChecks: guardCases(test),
     warnings: [...(committed?.warnings ?? []), ...(folder ? fileWarnings(join(folder, 'files'), inFolder) : [])],
   };
+}
+
+/** A case that a guard lists fails if it does not run, so no wrong solution needs to show that it can fail. */
+function guardCases({ steps }: TestInput): string[] {
+  return steps.flatMap(({ data }, index) =>
+    Object.entries(data?.format === 'declared' ? data.checks : {}).flatMap(([name, { weight, cases = [] }]) =>
+      weight === 0 ? cases.map((one) => `${steps.length > 1 ? `step ${index + 1}: ` : ''}${name}: ${one}`) : [],
+    ),
+  );
 }
 
 function pickFiles(files: FileSet, paths: string[], place: string): FileSet {

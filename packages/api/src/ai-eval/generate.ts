@@ -1,4 +1,3 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
 import {
   defaultModel,
   type HarnessCases,
@@ -10,6 +9,7 @@ import {
 } from '@evalfarm/ai-eval';
 import { loadConfig, UserError } from '@evalfarm/shared';
 import { DEFAULT_MAX_ITERATIONS } from '../defaults.ts';
+import { assertNewOrEmpty } from '../new-folder.ts';
 import { cwdOf, pathIn } from '../options.ts';
 import { configFolderOf } from '../planning.ts';
 import { HarnessRunner } from './harness-runner.ts';
@@ -39,7 +39,7 @@ const MAX_DESCRIPTION_CHARS = 20_000;
 
 export async function generateEval(requirement: string, options: GenerateEvalOptions): Promise<GeneratedEval> {
   const { save, onMessage = () => {}, signal } = options;
-  if (save !== undefined) assertNewOrEmpty(save, options);
+  if (save !== undefined) assertNewOrEmpty('--save', save, options);
   const description = requirement.trim();
   if (!description || description.length > MAX_DESCRIPTION_CHARS) {
     throw new UserError(
@@ -74,15 +74,9 @@ export async function generateEval(requirement: string, options: GenerateEvalOpt
 }
 
 export async function saveEval(folder: string, options: ProjectOptions): Promise<{ ok: true; saved: string }> {
-  assertNewOrEmpty(folder, options);
+  assertNewOrEmpty('--save', folder, options);
   const { task, configFolder } = currentTask(options);
   await using runner = new HarnessRunner(configFolder, options);
   writeTestFolder(pathIn(options, folder), task, await measureTask(task, runner, options));
   return { ok: true, saved: folder };
-}
-
-function assertNewOrEmpty(folder: string, options: ProjectOptions): void {
-  const path = pathIn(options, folder);
-  if (!folder || (existsSync(path) && (!statSync(path).isDirectory() || readdirSync(path).length > 0)))
-    throw new UserError(`--save: "${folder}" is taken. Name a folder that is new or empty.`);
 }

@@ -29,7 +29,7 @@ export async function makePatch(changes: FileChange[]): Promise<Buffer> {
     await run(`--work-tree=${workTree}`, 'add', '--all', '--force');
     trees.push((await run('write-tree')).toString().trim());
   }
-  return run('diff-tree', '--patch', '--binary', '--find-renames', ...trees);
+  return await run('diff-tree', '--patch', '--binary', '--find-renames', ...trees);
 }
 
 /** Reads a patch as editors and shells save it. Each character of the result is one byte. */

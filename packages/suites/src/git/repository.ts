@@ -13,6 +13,8 @@ export interface Commit {
   workTree?: string;
   /** Where a cached repository was fetched from. */
   url?: string;
+  /** That URL without a password or token. */
+  publicUrl?: string;
 }
 
 const FULL_ID = /^([\da-f]{40}|[\da-f]{64})$/i;
@@ -35,7 +37,8 @@ export async function findCommit(repository: string, name: string, base: string)
     if (!/^[^-\p{Cc}]\P{Cc}*$/u.test(value))
       throw new UserError(`${JSON.stringify(withoutCredentials(value))} is not the name of a repository or a commit.`);
   }
-  if (isUrl(repository)) return findRemoteCommit(repository, name);
+  if (isUrl(repository))
+    return { ...(await findRemoteCommit(repository, name)), publicUrl: withoutCredentials(repository) };
   return findLocalCommit(resolve(base, repository.replace(/^~(?=\/)/, homedir)), name);
 }
 

@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream';
-import { parse as parseStream } from 'csv-parse';
-import { parse } from 'csv-parse/sync';
+import { parse } from 'csv-parse';
 import { fieldName, linesOf, type Row } from './data-file.ts';
 import { UserError } from './errors.ts';
 import { messageOf } from './text.ts';
@@ -37,32 +36,15 @@ export async function* streamTableRows(
 ): AsyncGenerator<Row> {
   const header = findHeader(bytes, file, required, optional);
   const toRow = rowReader(header, file);
-  const parser = parseStream({ ...PARSING, delimiter: header.delimiter });
+  const parser = parse({ ...PARSING, delimiter: header.delimiter });
   try {
     for await (const record of Readable.from(chunksOf(bytes, header)).pipe(parser)) {
       const row = toRow(record);
       if (row) yield row;
     }
   } catch (error) {
-    throw parseError(error, file);
+    throw error instanceof UserError ? error : new UserError(`${file}: ${messageOf(error)}`);
   }
-}
-
-/** Like `streamTableRows`, all at once. */
-export function tableRows(text: string, file: string, required: string[], optional: string[] = []): Row[] {
-  const bytes = Buffer.from(text);
-  const header = findHeader(bytes, file, required, optional);
-  const toRow = rowReader(header, file);
-  try {
-    const records = parse(Buffer.concat([...chunksOf(bytes, header)]), { ...PARSING, delimiter: header.delimiter });
-    return (records as unknown as ParsedRecord[]).flatMap((record) => toRow(record) ?? []);
-  } catch (error) {
-    throw parseError(error, file);
-  }
-}
-
-function parseError(error: unknown, file: string): UserError {
-  return error instanceof UserError ? error : new UserError(`${file}: ${messageOf(error)}`);
 }
 
 function findHeader(bytes: Buffer, file: string, required: string[], optional: string[]): Header {

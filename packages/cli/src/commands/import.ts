@@ -3,8 +3,10 @@ import { EXIT } from '@evalfarm/api/defaults';
 import { oneLine, plural } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { printResult } from '../output/text.ts';
+import { keepHeapSmall } from '../process.ts';
 
 export default async function importCommand(path: string, flags: Flags<object>): Promise<number> {
+  keepHeapSmall();
   printResult(flags, await importResults(path, flags), render);
   return EXIT.ok;
 }

@@ -10,19 +10,27 @@ const NUMBER = /^\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
 const POINT_AND_THREE_DIGITS = /^[1-9]\d{0,2}\.\d{3}$/;
 
 /**
- * Wraps a file's rows, of which `decimalColumns` may hold fractions. 1.500 is taken for 1.5 unless the file also has
- * decimal commas, or the column is one of milliseconds in which no other value has a decimal point.
+ * Learns from all of a file's rows how it writes the numbers in `columns`. 1.500 is taken for 1.5 unless the file also
+ * has decimal commas, or the column is one of milliseconds in which no other value has a decimal point.
  */
-export function csvRows(rows: Row[], decimalColumns: string[]): CsvRow[] {
-  const has = (column: string, test: (text: string) => boolean): boolean =>
-    rows.some(({ fields }) => test(String(fields[column] ?? '')));
-  const hasDecimalCommas = decimalColumns.some((column) => has(column, (text) => /,\d/.test(text)));
-  const ambiguous = decimalColumns.filter(
-    (column) =>
-      hasDecimalCommas ||
-      (column.endsWith('_ms') && !has(column, (text) => /\.\d/.test(text) && !POINT_AND_THREE_DIGITS.test(text))),
-  );
-  return rows.map((row) => new CsvRow(row, ambiguous));
+export class DecimalMarks {
+  private hasCommas = false;
+  private readonly withPoints = new Set<string>();
+
+  constructor(private readonly columns: string[]) {}
+
+  add({ fields }: Row): void {
+    for (const column of this.columns) {
+      const text = fields[column] as string | undefined;
+      if (text === undefined) continue;
+      this.hasCommas ||= /,\d/.test(text);
+      if (/\.\d/.test(text) && !POINT_AND_THREE_DIGITS.test(text)) this.withPoints.add(column);
+    }
+  }
+
+  get ambiguousColumns(): string[] {
+    return this.columns.filter((column) => this.hasCommas || (column.endsWith('_ms') && !this.withPoints.has(column)));
+  }
 }
 
 /** One row's values, by column name. An empty value gives undefined. So does one such as "n/a", except from `text`. */

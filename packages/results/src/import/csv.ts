@@ -1,8 +1,17 @@
 import { basename, dirname, resolve } from 'node:path';
-import { endedSchema, errorKindSchema, hashOf, NO_USAGE, parseInput, readText, UserError } from '@evalfarm/shared';
-import { tableRows } from '@evalfarm/shared/csv';
+import {
+  endedSchema,
+  errorKindSchema,
+  NO_USAGE,
+  parseInput,
+  type Row,
+  readTextBytes,
+  UserError,
+} from '@evalfarm/shared';
+import { streamTableRows } from '@evalfarm/shared/csv';
 import type { TrialRecord } from '../reports/trial-record.ts';
-import { type CsvRow, csvRows } from './csv-row.ts';
+import { CsvResults } from './csv-results.ts';
+import { CsvRow, DecimalMarks } from './csv-row.ts';
 import { type ImportedTrial, importedTrialSchema } from './schema.ts';
 
 type Fields = Partial<TrialRecord>;
@@ -18,36 +27,57 @@ const WITH_DECIMALS = ['score', 'duration_ms', 'cost_usd', 'work_cost_usd', 'run
  * Reads a CSV file with the columns model, test, and score or passed. The extra columns of evalfarm's and gptme's own
  * CSV files are read too.
  */
-export function readCsv(file: string): ImportedTrial[] {
-  const rows = csvRows(
-    tableRows(readText(file), file, REQUIRED, [...OPTIONAL, ...OF_EVALFARM, ...OF_GPTME]),
-    WITH_DECIMALS,
-  );
-  const [first] = rows;
-  if (first && !first.has('score') && !first.has('passed'))
-    throw new UserError(
-      `${file} has no column named score or passed. It has: ${Object.keys(first.raw.fields).join(', ')}.`,
-    );
-  const isGptme = ['passed', 'run_time', 'eval_time'].every((column) => first?.has(column));
-  const trials = rows.map((row) => ({
-    place: row.raw.place,
-    fields: { ...commonFields(row), ...(isGptme && gptmeFields(row)) },
-  }));
-  numberRepeats(trials.map(({ fields }) => fields));
-
-  // The run's id is a hash of the parsed results, so importing them again, in any formatting, finds the same run.
-  const contents = trials.map(({ fields: { test, agent, model, repeat, score, passed } }) =>
-    JSON.stringify([test, agent, model, repeat, score, passed]),
-  );
-  const run = { run: `import-${hashOf(contents.sort().join()).slice(0, 12)}`, ...(isGptme && gptmeRun(file)) };
+export async function* readCsv(file: string): AsyncGenerator<ImportedTrial> {
+  const bytes = readTextBytes(file);
+  const rows = (): AsyncIterable<Row> =>
+    streamTableRows(bytes, file, REQUIRED, [...OPTIONAL, ...OF_EVALFARM, ...OF_GPTME]);
+  // The rows are parsed twice, since keeping them takes a hundred times the memory of the file.
+  const { first, runId, repeats, ambiguousColumns } = await survey(rows(), file);
+  if (!first) return;
+  const run = { run: runId, ...(isGptme(first) && gptmeRun(file)) };
   // The other columns of those two programs are known, and not worth a warning.
-  const columns = !first || isGptme || isEvalfarmExport(first) ? [] : Object.keys(first.raw.fields);
+  const columns = isGptme(first) || isEvalfarmExport(first) ? [] : Object.keys(first.raw.fields);
   const ignoredColumns = columns.filter((column) => column && ![...REQUIRED, ...OPTIONAL].includes(column));
-  return trials.map(({ place, fields }) => ({
-    place,
-    ignoredColumns,
-    record: parseInput(importedTrialSchema, { ...run, ...fields }, place),
-  }));
+  let index = 0;
+  for await (const row of rows()) {
+    const fields = Object.assign({}, run, fieldsOf(new CsvRow(row, ambiguousColumns)), { repeat: repeats[index++] });
+    yield { place: row.place, ignoredColumns, record: parseInput(importedTrialSchema, fields, row.place) };
+  }
+}
+
+/** What only the whole file can tell. */
+interface Survey {
+  first: CsvRow | undefined;
+  /** For the rows that name no run. */
+  runId: string;
+  /** Each row's repeat. */
+  repeats: number[];
+  ambiguousColumns: string[];
+}
+
+async function survey(rows: AsyncIterable<Row>, file: string): Promise<Survey> {
+  const marks = new DecimalMarks(WITH_DECIMALS);
+  const results = new CsvResults();
+  let first: CsvRow | undefined;
+  for await (const raw of rows) {
+    const row = new CsvRow(raw, []);
+    if (!row.has('score') && !row.has('passed'))
+      throw new UserError(
+        `${file} has no column named score or passed. It has: ${Object.keys(raw.fields).join(', ')}.`,
+      );
+    first ??= row;
+    marks.add(raw);
+    results.add(fieldsOf(row), raw.place);
+  }
+  return { first, ...results.end(), ambiguousColumns: marks.ambiguousColumns };
+}
+
+function fieldsOf(row: CsvRow): Fields {
+  return Object.assign(commonFields(row), isGptme(row) && gptmeFields(row));
+}
+
+function isGptme(row: CsvRow): boolean {
+  return row.has('passed') && row.has('run_time') && row.has('eval_time');
 }
 
 function isEvalfarmExport(row: CsvRow): boolean {
@@ -93,21 +123,6 @@ function outcomeFields(row: CsvRow): Fields {
 function usageOf(inputTokens: number | undefined, outputTokens: number | undefined): Fields['usage'] {
   if (inputTokens === undefined && outputTokens === undefined) return null;
   return { ...NO_USAGE, inputTokens: inputTokens ?? 0, outputTokens: outputTokens ?? 0 };
-}
-
-/**
- * Numbers the rows that have no repeat in file order, within each test and target. If the file counts repeats from 0,
- * shifts them to start at 1.
- */
-function numberRepeats(trials: Fields[]): void {
-  const shift = trials.some(({ repeat }) => repeat === 0) ? 1 : 0;
-  const counts = new Map<string, number>();
-  for (const trial of trials) {
-    const key = JSON.stringify([trial.run, trial.test, trial.agent, trial.model]);
-    const count = (counts.get(key) ?? 0) + 1;
-    counts.set(key, count);
-    trial.repeat = trial.repeat === undefined ? count : trial.repeat + shift;
-  }
 }
 
 function gptmeFields(row: CsvRow): Fields {

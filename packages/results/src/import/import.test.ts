@@ -166,3 +166,18 @@ describe.skipIf(!existsSync(DATA))('published results, which need ../shared/data
     expect(new Set(trend(store).flatMap(({ runs }) => runs.map(({ run }) => run))).size).toBe(590);
   });
 });
+
+test('a run keeps its id from version to version, so that its file is not imported twice', async () => {
+  const text = 'model,test,repeat,score\nm,b,0,1\nm,é,,0.5\nm,b,9,0\nn,b,10,\n';
+  expect((await newStore().add(text)).runs).toEqual(['import-7a9e4c3cf17d']);
+});
+
+test.each([
+  ['a bad value', 'm,z,high,1', 'line 5002: score'],
+  ['a decimal comma, which makes the first row ambiguous', 'm,z,1,"0,5"', 'line 2: cost_usd'],
+  ['an open quote', 'm,"z,1,1', 'Quote Not Closed'],
+])('nothing is imported from a long file that ends with %s', async (_what, last, message) => {
+  const { store, add } = newStore();
+  await expect(add(`model,test,score,cost_usd\n${'m,a,1,1.500\n'.repeat(5000)}${last}\n`)).rejects.toThrow(message);
+  expect(() => findRun(store)).toThrow(/no runs/i);
+});

@@ -8,6 +8,7 @@ import type { Store } from '../store/store.ts';
 import { namedScores } from '../store/trials.ts';
 import { readResults } from './read.ts';
 import type { ImportedTrial } from './schema.ts';
+import { shortKey } from './short-key.ts';
 
 export interface ImportReport {
   runs: string[];
@@ -43,7 +44,7 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
       if (passed) counts.passed++;
       if (status === 'error') counts.errors++;
       if (model !== null) models.add(model);
-      tests.add(test);
+      tests.add(shortKey(test));
       for (const column of trial.ignoredColumns ?? []) ignoredColumns.add(column);
     };
     for await (const trial of readResults(path)) {
@@ -87,7 +88,8 @@ class StoredRun {
 
   constructor(store: Store, id: string) {
     if (!findRun(store, id).origin.importedFrom) return;
-    this.unmatched = new Map(namedScores(store, id).map((trial) => [keyOf(trial), trial.score]));
+    this.unmatched = new Map();
+    for (const trial of namedScores(store, id)) this.unmatched.set(keyOf(trial), trial.score);
   }
 
   compare(record: TrialRecord): void {
@@ -104,7 +106,7 @@ class StoredRun {
 }
 
 function keyOf({ test, agent, model, repeat }: Pick<TrialRecord, 'test' | 'agent' | 'model' | 'repeat'>): string {
-  return JSON.stringify([test, agent, model, repeat]);
+  return shortKey(test, agent, model, repeat);
 }
 
 class ImportedRun {
@@ -149,10 +151,11 @@ class ImportedRun {
     if (writer.trials >= MAX.trialsPerRun)
       throw new UserError(`${place}: a run holds at most ${MAX.trialsPerRun} trials.`);
 
+    const testKey = shortKey(name);
     const test =
-      this.tests.get(name) ??
+      this.tests.get(testKey) ??
       writer.addTest({ suite, name, tags, definition, spec: '', limits: rest.limits ?? DEFAULT_LIMITS });
-    this.tests.set(name, test);
+    this.tests.set(testKey, test);
     const key = JSON.stringify([agent, model]);
     const target =
       this.targets.get(key) ??
@@ -164,7 +167,7 @@ class ImportedRun {
         spec: { kind: 'imported', version, definition: agentDefinition ?? undefined },
       });
     this.targets.set(key, target);
-    const trialKey = `${test} ${target} ${repeat}`;
+    const trialKey = [test, target, repeat].join();
     if (this.seenTrials.has(trialKey))
       throw new UserError(`${place}: repeat ${repeat} of ${name} with ${model ?? agent} is there twice.`);
     this.seenTrials.add(trialKey);

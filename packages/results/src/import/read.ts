@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { parseInput, tryJson, UserError } from '@evalfarm/shared';
 import { readCsv } from './csv.ts';
 import { type ImportedTrial, importedTrialSchema } from './schema.ts';
+import { shortKey } from './short-key.ts';
 
 const GPTME_FILE = 'eval_results.csv';
 
@@ -16,10 +17,11 @@ export async function* readResults(path: string): AsyncGenerator<ImportedTrial &
     const suites = new Map<string, string>();
     for await (const trial of /\.(jsonl|ndjson|json)$/i.test(file) ? jsonLines(file) : readCsv(file)) {
       const { run, test, suite } = trial.record;
-      const first = suites.get(`${run} ${test}`) ?? suite;
-      if (first !== suite)
+      const key = shortKey(run, test);
+      const first = suites.get(key);
+      if (first === undefined) suites.set(key, suite);
+      else if (first !== suite)
         throw new UserError(`${trial.place}: the suites ${first} and ${suite} both have a test "${test}". Rename one.`);
-      suites.set(`${run} ${test}`, suite);
       count++;
       yield { ...trial, file };
     }

@@ -105,18 +105,23 @@ export function regradesOfTrial(store: Store, trial: string): string[] {
     .all(trial);
 }
 
+interface NamedScore {
+  test: string;
+  agent: string;
+  model: string | null;
+  repeat: number;
+  score: number | null;
+}
+
 /** Each trial's score, with the names of its test and target. */
-export function namedScores(
-  store: Store,
-  run: string,
-): { test: string; agent: string; model: string | null; repeat: number; score: number | null }[] {
+export function namedScores(store: Store, run: string): Iterable<NamedScore> {
   return store
-    .sql<ReturnType<typeof namedScores>[number]>(
+    .sql<NamedScore>(
       `SELECT name AS test, agent, model, repeat, score FROM trials t
        JOIN tests ON tests.run = t.run AND tests.position = t.test
        JOIN targets ON targets.run = t.run AND targets.position = t.target WHERE t.run = ?`,
     )
-    .all(run);
+    .iterate(run);
 }
 
 export function attemptsOf(store: Store, trial: string): StoredAttempt[] {

@@ -1,10 +1,20 @@
 import { join } from 'node:path';
-import { createRun, finishTrial, Store, saveAttempt, saveEvent, trialsOf } from '@evalfarm/results';
+import {
+  allAtOnce,
+  createRun,
+  findRun,
+  finishTrial,
+  RunWriter,
+  Store,
+  saveAttempt,
+  saveEvent,
+  trialsOf,
+} from '@evalfarm/results';
 import { planRun } from '@evalfarm/scheduler';
-import { DEFAULT_LIMITS, emptyResult, NO_USAGE } from '@evalfarm/shared';
+import { DEFAULT_LIMITS, emptyResult, NO_USAGE, newRunId } from '@evalfarm/shared';
 import { loadSuites } from '@evalfarm/suites';
 import { viewRoutes } from '../../packages/results/src/views/routes.ts';
-import { insertRegrade } from '../../packages/scheduler/src/regrade.ts';
+import { regradeOrigin, writeRegrade } from '../../packages/scheduler/src/regrade.ts';
 import { onCleanUp, Project } from './project.ts';
 
 export const scored = (score, more = {}, check = {}) => ({
@@ -52,7 +62,13 @@ export class ScriptedStore extends Project {
 
   regrade(old, plan, outcomeOf) {
     this.store.putBlobs(plan.blobs);
-    return this.finish(insertRegrade(this.store, old, plan, []).run, outcomeOf, 0);
+    const writer = new RunWriter(this.store, {
+      id: newRunId(),
+      createdAt: Date.now(),
+      origin: regradeOrigin(old, plan),
+    });
+    this.store.transaction(() => allAtOnce(writeRegrade(this.store, writer, old, plan)));
+    return this.finish(findRun(this.store, writer.id), outcomeOf, 0);
   }
 
   finish(run, outcomeOf, costUsd) {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Limits } from '@evalfarm/shared';
-import { type LoadedTest, loadSuites as loadSuiteFiles, namedSuites, selectTests } from '@evalfarm/suites';
+import { describeTests, type LoadedTest, namedSuites, selectTests } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
 import { cwdOf, type FolderOptions, type TestSelection } from './options.ts';
 
@@ -37,7 +37,7 @@ export interface ListOptions extends Pick<FolderOptions, 'cwd'>, TestSelection {
 /** Loads suites as `run` does. Throws a UserError if any is bad. */
 export async function loadSuites(suites: string[], cwd = process.cwd()): Promise<TestInfo[]> {
   checkOptions('loadSuites', { suites, cwd });
-  return (await loadSuiteFiles(suites, resolve(cwd))).tests.map((test) => ({
+  return describeTests(await selectTests(suites, resolve(cwd)), (test) => ({
     suite: test.suite,
     name: test.spec.name,
     tags: test.tags,
@@ -50,17 +50,21 @@ export async function loadSuites(suites: string[], cwd = process.cwd()): Promise
 /** Lists the built-in suites, and those in `cwd` and its evals/ folder. */
 export async function listSuites(options: Pick<FolderOptions, 'cwd'> = {}): Promise<ListedSuite[]> {
   checkOptions('listSuites', options);
-  return (await loadEach({ cwd: options.cwd })).map(({ name, tests }) => ({
-    suite: name,
-    tests: tests.length,
-    tags: [...new Set(tests.flatMap(({ tags }) => tags))].sort(),
-  }));
+  const cwd = cwdOf(options);
+  const listed: ListedSuite[] = [];
+  for (const suite of namedSuites(cwd).keys()) {
+    const { count, tags } = await selectTests([suite], cwd);
+    listed.push({ suite, tests: count, tags: [...tags].sort() });
+  }
+  return listed;
 }
 
 export async function listTests(options: ListOptions = {}): Promise<ListedTest[]> {
   checkOptions('listTests', options);
-  const all = (await loadEach(options)).flatMap(({ tests }) => tests);
-  return selectTests(all, options).map((test) => ({
+  const { suites, tests, tags } = options;
+  const cwd = cwdOf(options);
+  const names = suites?.length ? suites : [...namedSuites(cwd).keys()];
+  return describeTests(await selectTests(names, cwd, { tests, tags, areSuitesApart: true }), (test) => ({
     suite: test.suite,
     test: test.spec.name,
     tags: test.tags,
@@ -68,13 +72,6 @@ export async function listTests(options: ListOptions = {}): Promise<ListedTest[]
     checks: checkNames(test),
     solutions: test.spec.solutions.map(({ name }) => name),
   }));
-}
-
-/** Loads each suite separately. Two suites may have a test of the same name, which is an error only in one run. */
-function loadEach(options: ListOptions): Promise<{ name: string; tests: LoadedTest[] }[]> {
-  const cwd = cwdOf(options);
-  const names = options.suites?.length ? options.suites : [...namedSuites(cwd).keys()];
-  return Promise.all(names.map(async (name) => ({ name, tests: (await loadSuiteFiles([name], cwd)).tests })));
 }
 
 function checkNames({ spec }: LoadedTest): string[] {

@@ -1,9 +1,19 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { assertPricesKnown, modelSpecOf, resolveModel } from '@evalfarm/models';
-import { planRun } from '@evalfarm/scheduler';
-import { CONFIG_FILE, durationMs, loadConfig, type ModelSpec, modelsOf, type Plan, parseInput } from '@evalfarm/shared';
-import { loadSuites, selectTests } from '@evalfarm/suites';
+import { assertTestsFitRequest, planSelection } from '@evalfarm/scheduler';
+import {
+  type BlobHolder,
+  BlobSet,
+  CONFIG_FILE,
+  durationMs,
+  loadConfig,
+  type ModelSpec,
+  modelsOf,
+  type Plan,
+  parseInput,
+} from '@evalfarm/shared';
+import { selectTests } from '@evalfarm/suites';
 import type { JudgeOption, Permissions, TestSelection } from './options.ts';
 import { resolveTargets } from './targets/targets.ts';
 
@@ -18,18 +28,25 @@ export interface PlanningOptions extends TestSelection, Permissions, JudgeOption
   budget?: number;
 }
 
-/** Makes a plan from the names of suites and targets, with the config in `cwd`. */
-export async function planFrom(names: string[], options: PlanningOptions, cwd: string): Promise<Plan> {
+/** Makes a plan from the names of suites and targets, with the config in `cwd`. Its blobs go into `blobs`. */
+export async function planFrom(
+  names: string[],
+  options: PlanningOptions & { server?: string },
+  cwd: string,
+  blobs: BlobHolder = new BlobSet(),
+): Promise<Plan> {
   const { agents = [], models = [], repeats = 1, budget, timeout, maxTurns } = options;
   const config = loadConfig(cwd);
-  const suites = await loadSuites(names, cwd);
-  const { targets, notices } = await resolveTargets({ agents, models }, config, process.env, suites.blobs);
+  const selected = await selectTests(names, cwd, { tests: options.tests, tags: options.tags });
+  if (options.server) assertTestsFitRequest(selected.count);
+  const agentBlobs = new BlobSet();
+  const { targets, notices } = await resolveTargets({ agents, models }, config, process.env, agentBlobs);
   const limits = {
     ...(timeout === undefined ? {} : { timeoutMs: parseInput(durationMs, timeout, '--timeout') }),
     ...(maxTurns === undefined ? {} : { maxTurns }),
   };
-  const selected = { ...suites, tests: selectTests(suites.tests, options) };
-  const plan = planRun(selected, targets, { ...options, repeats, limits, judge: judgeSpecOf(options, cwd) });
+  const judge = judgeSpecOf(options, cwd);
+  const plan = await planSelection(selected, { targets, agentBlobs }, { ...options, repeats, limits, judge }, blobs);
   const capped = plan.tests.find((test) => test.limits.maxCostUsd);
   if (budget || capped)
     await assertPricesKnown(

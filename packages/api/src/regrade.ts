@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import {
+  BlobSpool,
   compare,
   type PairComparison,
   type Run,
@@ -7,13 +8,13 @@ import {
   scoresByTarget,
   scoresGained,
 } from '@evalfarm/results';
-import { assertWorkspacesKept, planRun, TEST_NOT_LOADED } from '@evalfarm/scheduler';
-import { judgeOf, NOP, type Plan, UserError } from '@evalfarm/shared';
-import { loadSuites, selectTests } from '@evalfarm/suites';
+import { assertWorkspacesKept, planSelection, type Regrade, TEST_NOT_LOADED } from '@evalfarm/scheduler';
+import { type BlobHolder, judgeOf, NOP, type Plan, UserError } from '@evalfarm/shared';
+import { selectTests } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
 import { cwdOf, type FarmOptions, type Permissions, type RunSelection, type TestSelection } from './options.ts';
 import { judgeSpecOf } from './planning.ts';
-import { openRunner } from './runners/runner.ts';
+import { openRunner, type Runner } from './runners/runner.ts';
 
 export interface RegradeOptions extends RunSelection, FarmOptions, TestSelection, Pick<Permissions, 'allowNetwork'> {
   /** The model that judges the tests' rubrics. Default: the run's own judge. */
@@ -45,7 +46,7 @@ export async function regrade(options: RegradeOptions = {}): Promise<RegradeRepo
   await using runner = openRunner(options);
   const { results } = runner;
   const old = await results.run(options.run);
-  const { run, leftOut, unfinished } = await runner.regrade(old, await currentTests(old, options), cwdOf(options));
+  const { run, leftOut, unfinished } = await submit(runner, old, options);
   if (options.detach) return await results.summary(run.id);
   await runner.wait(run);
 
@@ -63,16 +64,20 @@ export async function regrade(options: RegradeOptions = {}): Promise<RegradeRepo
   };
 }
 
+async function submit(runner: Runner, old: Run, options: RegradeOptions): Promise<Regrade> {
+  using blobs = new BlobSpool();
+  return await runner.regrade(old, await currentTests(old, options, blobs), cwdOf(options));
+}
+
 /** The run's tests, loaded again from their suites. */
-async function currentTests(run: Run, options: RegradeOptions): Promise<Plan> {
+async function currentTests(run: Run, options: RegradeOptions, blobs: BlobHolder): Promise<Plan> {
   assertWorkspacesKept(run);
   const { id, origin, tests } = run;
   const { names, cwd } = options.suites ? { names: options.suites, cwd: undefined } : (origin.suites ?? {});
   if (!names) throw new UserError(`Run ${id} does not say where its suites are. Name them with --suite.`);
-  const suites = await loadSuites(names, cwd && existsSync(cwd) ? cwd : cwdOf(options));
-  const wanted = new Set(tests.map(({ name }) => name));
-  const current = selectTests(suites.tests, options).filter(({ spec }) => wanted.has(spec.name));
-  if (current.length === 0) throw new UserError(`None of the tests of run ${id} is in ${names.join(', ')}.`);
+  const filter = { tests: options.tests, tags: options.tags, among: new Set(tests.map(({ name }) => name)) };
+  const current = await selectTests(names, cwd && existsSync(cwd) ? cwd : cwdOf(options), filter);
+  if (current.count === 0) throw new UserError(`None of the tests of run ${id} is in ${names.join(', ')}.`);
   const judge = judgeSpecOf(options, cwdOf(options)) ?? judgeOf(run);
-  return planRun({ ...suites, tests: current }, [NOP], { allowNetwork: options.allowNetwork, repeats: 1, judge });
+  return planSelection(current, { targets: [NOP] }, { allowNetwork: options.allowNetwork, repeats: 1, judge }, blobs);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { estimate, type Run, Store, type TargetEstimate } from '@evalfarm/results';
-import { type Plan, UserError } from '@evalfarm/shared';
+import { BlobSpool, estimate, type Run, Store, type TargetEstimate } from '@evalfarm/results';
+import { type BlobHolder, type Plan, UserError } from '@evalfarm/shared';
 import { namedSuites } from '@evalfarm/suites';
 import type { ApplyOptions } from './ai-eval/patches.ts';
 import type { ProjectOptions } from './ai-eval/project.ts';
@@ -36,6 +36,7 @@ export interface DryRun {
   targets: TargetEstimate[];
 }
 
+const NO_BLOBS: BlobHolder = { keys: () => [], get: () => undefined, set() {} };
 const AI_EVAL = 'ai-eval';
 const AI_EVAL_FLAGS = {
   maxIterations: '--max-iter',
@@ -49,11 +50,17 @@ export async function run(options: RunOptions): Promise<RunReport> {
   checkOptions('run', options, 'suites');
   if ('dryRun' in options && options.dryRun) throw new UserError('run has no option "dryRun". Call dryRun instead.');
   await using runner = openRunner(options);
-  const { plan, configFolder, gates } = await prepare(options);
-  const created = await runner.submit(plan, { budget: options.budget }, configFolder);
+  const { created, gates } = await submit(runner, options);
   if (options.detach) return await runner.results.summary(created.id);
   await runner.wait(created);
   return await finalReport(runner, created, gates, options);
+}
+
+/** The plan and its blobs are let go as soon as the run is stored. */
+async function submit(runner: Runner, options: RunOptions): Promise<{ created: Run; gates: Gates }> {
+  using blobs = new BlobSpool();
+  const { plan, configFolder, gates } = await prepare(options, blobs);
+  return { created: await runner.submit(plan, { budget: options.budget }, configFolder), gates };
 }
 
 /** Finishes a run from the store. Its suites are not read again. */
@@ -78,7 +85,7 @@ export async function resume(options: ResumeOptions = {}): Promise<RunReport> {
 /** What `run` would do, and what that may cost, going by earlier runs in the store. */
 export async function dryRun(options: RunOptions): Promise<DryRun> {
   checkOptions('dryRun', options, 'suites');
-  const { plan } = await prepare(options);
+  const { plan } = await prepare(options, NO_BLOBS);
   const folder = storeFolderOf(options);
   using store = Store.exists(folder) ? Store.open(folder) : undefined;
   const targets = estimate(plan, store);
@@ -91,13 +98,16 @@ export async function dryRun(options: RunOptions): Promise<DryRun> {
 }
 
 /** Plans the run and loads its gates, so that bad input is refused before any trial is paid for. */
-async function prepare(options: RunOptions): Promise<{ plan: Plan; configFolder: string; gates: Gates }> {
-  const { plan, configFolder } = await planOf(options);
+async function prepare(
+  options: RunOptions,
+  blobs: BlobHolder,
+): Promise<{ plan: Plan; configFolder: string; gates: Gates }> {
+  const { plan, configFolder } = await planOf(options, blobs);
   for (const notice of plan.notices) options.onMessage?.(notice);
   return { plan, configFolder, gates: await Gates.load(plan, options) };
 }
 
-async function planOf(options: RunOptions): Promise<{ plan: Plan; configFolder: string }> {
+async function planOf(options: RunOptions, blobs: BlobHolder): Promise<{ plan: Plan; configFolder: string }> {
   const { suites } = options;
   const cwd = cwdOf(options);
   // If the user has a suite of their own called "ai-eval", the name means that suite.
@@ -114,7 +124,7 @@ async function planOf(options: RunOptions): Promise<{ plan: Plan; configFolder: 
     throw new UserError(
       `${misplacedFlag[1]} is for "run ${AI_EVAL}". A suite's tests have their own "feedback", "image" and "install".`,
     );
-  return { plan: await planFrom(suites, options, cwd), configFolder: cwd };
+  return { plan: await planFrom(suites, options, cwd, blobs), configFolder: cwd };
 }
 
 async function finalReport(

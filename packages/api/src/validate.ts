@@ -1,9 +1,9 @@
-import { storedWorkspace, trialsOf } from '@evalfarm/results';
-import { planValidation } from '@evalfarm/scheduler';
-import { type AttemptResult, groupBy, type PlannedTest } from '@evalfarm/shared';
+import { BlobSpool, type Run, specOf, storedWorkspace, trialsOf } from '@evalfarm/results';
+import { planValidation, type ValidationPlan } from '@evalfarm/scheduler';
+import { type AttemptResult, groupBy, type PlannedTest, type TestSpec } from '@evalfarm/shared';
 import {
-  type LoadedSuites,
-  loadSuites,
+  describeTests,
+  type SelectedTests,
   selectTests,
   strictProblems,
   type TestValidation,
@@ -39,16 +39,18 @@ export interface Validation {
 /** Runs each test's own solutions, to verify that its checks pass the right ones and fail the wrong ones. */
 export async function validate(options: ValidateOptions): Promise<Validation> {
   checkOptions('validate', options, 'suites');
-  const loaded = await loadSuites(options.suites, cwdOf(options));
-  const suites = { ...loaded, tests: selectTests(loaded.tests, options) };
-  const { run, tests } = options.static ? validateStatically(suites, options) : await runSolutions(suites, options);
+  const selected = await selectTests(options.suites, cwdOf(options), { tests: options.tests, tags: options.tags });
+  const { run, tests } = await (options.static ? validateStatically : runSolutions)(selected, options);
   return { ok: tests.every(({ problems }) => problems.length === 0), run, tests };
 }
 
-function validateStatically({ tests }: LoadedSuites, { strict = false }: ValidateOptions): Omit<Validation, 'ok'> {
+async function validateStatically(
+  selected: SelectedTests,
+  { strict = false }: ValidateOptions,
+): Promise<Omit<Validation, 'ok'>> {
   return {
     run: null,
-    tests: tests.map((test) => ({
+    tests: await describeTests(selected, (test) => ({
       suite: test.suite,
       test: test.spec.name,
       rows: [],
@@ -58,24 +60,36 @@ function validateStatically({ tests }: LoadedSuites, { strict = false }: Validat
   };
 }
 
-async function runSolutions(suites: LoadedSuites, options: ValidateOptions): Promise<Omit<Validation, 'ok'>> {
-  const { strict = false, repeats = DEFAULT_VALIDATE_REPEATS } = options;
-  await using runner = new InProcessRunner(options);
-  const plan = planValidation(suites, { ...options, repeats, judge: judgeSpecOf(options, cwdOf(options)) });
+async function submit(
+  runner: InProcessRunner,
+  selected: SelectedTests,
+  options: ValidateOptions,
+): Promise<{ run: Run; planned: ValidationPlan['tests'] }> {
+  const { repeats = DEFAULT_VALIDATE_REPEATS } = options;
+  const judge = judgeSpecOf(options, cwdOf(options));
+  using blobs = new BlobSpool();
+  const { plan, tests } = await planValidation(selected, { ...options, repeats, judge }, blobs);
   const run = await runner.submit({ ...plan, origin: { ...plan.origin, validation: true } }, {}, cwdOf(options));
+  return { run, planned: tests };
+}
+
+async function runSolutions(selected: SelectedTests, options: ValidateOptions): Promise<Omit<Validation, 'ok'>> {
+  const { strict = false } = options;
+  await using runner = new InProcessRunner(options);
+  const { run, planned } = await submit(runner, selected, options);
   await runner.wait(run);
 
   const { store } = runner;
   const byCell = groupBy(trialsOf(store, run.id), ({ test, target }) => [`${test} ${run.targets[target]?.agent}`]);
   const tests: TestValidation[] = [];
-  for (const [position, test] of suites.tests.entries()) {
+  for (const [position, test] of planned.entries()) {
+    const stored = run.tests[position] as PlannedTest;
     const results = {
       trialsBy: (agent: string) => byCell.get(`${position} ${agent}`) ?? [],
       blob: (hash: string) => store.blob(hash),
-      workspace: (result: AttemptResult, stepCount: number) =>
-        storedWorkspace(store, run.tests[position] as PlannedTest, result, stepCount),
+      workspace: (result: AttemptResult, stepCount: number) => storedWorkspace(store, stored, result, stepCount),
     };
-    tests.push(await validateTest(test, results, strict));
+    tests.push(await validateTest({ ...test, spec: specOf(store, stored) as TestSpec }, results, strict));
   }
   return { run: run.id, tests };
 }

@@ -27,21 +27,24 @@ export {
   startNextRound,
   trialsRunningOn,
 } from './store/attempts.ts';
+export { BlobSpool } from './store/blob-spool.ts';
 export { spentUsd } from './store/costs.ts';
 export { type PruneResult, pruneStore } from './store/prune.ts';
 export { cancelRun, isCancelled, reopenRun } from './store/run-control.ts';
+export { type BlobSource, RunDraft, storeRun } from './store/run-draft.ts';
 export { RunWriter } from './store/run-writer.ts';
 export {
   createRun,
   findRun,
   hasRun,
-  insertRun,
   planBlobBytes,
   planBlobHashes,
   type Run,
   saveActivity,
   specOf,
+  writePlan,
 } from './store/runs.ts';
+export { allAtOnce, inShortTransactions, type Steps } from './store/steps.ts';
 export { isStoreFailure, Store } from './store/store.ts';
 export { addSubmission, endSubmission, listSubmissions } from './store/submissions.ts';
 export {

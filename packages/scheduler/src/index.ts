@@ -1,5 +1,5 @@
-export { planRun } from './plan.ts';
-export { planValidation } from './plan-validation.ts';
+export { planRun, planSelection } from './plan.ts';
+export { planValidation, type ValidationPlan } from './plan-validation.ts';
 export { recordDeadFarm, recordResults, type TrialUpdate } from './queue/record.ts';
 export type { RunObserver } from './queue/run-driver.ts';
 export { Scheduler } from './queue/scheduler.ts';
@@ -7,3 +7,4 @@ export { assertWorkspacesKept, type Regrade, TEST_NOT_LOADED } from './regrade.t
 export { MAX_LOST_WORKERS } from './retry-rules.ts';
 export { type RunSettings, RunSubmitter } from './run-submitter.ts';
 export { SchedulerClient, ServerDown } from './service/client.ts';
+export { assertTestsFitRequest } from './service/plan-sender.ts';

@@ -1,24 +1,48 @@
-import type { Target } from '@evalfarm/shared';
-import { NOP, type Plan, solutionAgent } from '@evalfarm/shared';
-import type { LoadedSuites } from '@evalfarm/suites';
+import type { BlobHolder, Target } from '@evalfarm/shared';
+import { interner, NOP, type Plan, solutionAgent } from '@evalfarm/shared';
+import type { LoadedTest, SelectedTests } from '@evalfarm/suites';
 import { HISTORY_PROBE } from '@evalfarm/suites';
-import { type PlanOptions, planRun } from './plan.ts';
+import { assertTrialCountAllowed, Planner, type PlanOptions } from './plan.ts';
+
+export interface ValidationPlan {
+  plan: Plan;
+  /** All of each test but its spec, which is among the plan's blobs. */
+  tests: Omit<LoadedTest, 'spec'>[];
+}
 
 /** Plans a run of every solution of every test, and of `nop`. Right solutions are repeated, to catch flaky checks. */
-export function planValidation(suites: LoadedSuites, options: PlanOptions): Plan {
-  const names = new Set(suites.tests.flatMap(({ spec }) => spec.solutions.map(({ name }) => name)));
+export async function planValidation(
+  selected: SelectedTests,
+  options: PlanOptions,
+  blobs: BlobHolder,
+): Promise<ValidationPlan> {
+  // A reference that fails must not turn the other solutions' scores into errors, since they are what validate shows.
+  const planner = new Planner({ ...options, control: 'when-broken' }, blobs, () => true);
+  const tests: ValidationPlan['tests'] = [];
+  const repeatsByTest: Record<string, number>[] = [];
+  const [names, intern] = [new Set<string>(), interner()];
+  let trials = 0;
+  for await (const compiled of selected.compile()) {
+    const { spec, ...test } = compiled.test;
+    const repeats = {
+      ...Object.fromEntries(
+        spec.solutions.map(({ name, right }) => [solutionAgent(name), right ? options.repeats : 1]),
+      ),
+      [NOP.agent]: 1,
+      [HISTORY_PROBE.agent]: Number(test.mayHaveHistory),
+    };
+    trials += Object.values(repeats).reduce((sum, count) => sum + count);
+    assertTrialCountAllowed(trials, tests.length + 1 < selected.count);
+    planner.add(compiled);
+    tests.push({ ...intern({ ...test, place: '' }), place: test.place });
+    repeatsByTest.push(intern(repeats));
+    for (const { name } of spec.solutions) names.add(name);
+  }
+
   const solutions = [...names].map(
     (name): Target => ({ agent: solutionAgent(name), model: null, modelSpec: null, spec: { kind: 'solution', name } }),
   );
-  const targets = [...solutions, NOP, ...(suites.tests.some((test) => test.mayHaveHistory) ? [HISTORY_PROBE] : [])];
-  // A reference that fails must not turn the other solutions' scores into errors, since they are what validate shows.
-  const plan = planRun(suites, targets, { ...options, control: 'when-broken' });
-
-  const cells = plan.cells.flatMap((cell) => {
-    const [test, target] = [suites.tests[cell.test], targets[cell.target]];
-    if (!test || (target === HISTORY_PROBE && !test.mayHaveHistory)) return [];
-    const isRight = test.spec.solutions.some(({ name, right }) => right && solutionAgent(name) === target?.agent);
-    return { ...cell, repeats: isRight ? options.repeats : 1 };
-  });
-  return { ...plan, cells, notices: [] };
+  const targets = [...solutions, NOP, ...(tests.some((test) => test.mayHaveHistory) ? [HISTORY_PROBE] : [])];
+  const plan = planner.finish(targets, selected.from, (test, { agent }) => repeatsByTest[test]?.[agent] ?? 0);
+  return { plan: { ...plan, notices: [] }, tests };
 }

@@ -1,15 +1,18 @@
 import type { Target } from '@evalfarm/shared';
 import {
-  type AgentSpec,
   type BlobHash,
+  type BlobHolder,
   BlobSet,
   definitionOf,
-  formatBytes,
   hasRubric,
+  interner,
+  judgeOf,
   type Limits,
   MAX,
   type ModelSpec,
+  type Origin,
   type Plan,
+  type PlannedTest,
   PUBLIC_HOSTS,
   parseHostRule,
   plural,
@@ -19,7 +22,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
-import type { LoadedSuites, LoadedTest } from '@evalfarm/suites';
+import type { CompiledTest, LoadedSuites, LoadedTest, SelectedTests } from '@evalfarm/suites';
 
 export interface PlanOptions {
   repeats: number;
@@ -34,78 +37,141 @@ export interface PlanOptions {
 
 const SHOWN_WARNINGS = 5;
 
+/** Plans tests that are all in memory. */
 export function planRun({ tests, blobs, from }: LoadedSuites, targets: Target[], options: PlanOptions): Plan {
-  const { repeats, limits } = options;
-  const notices = targets.flatMap((target) => skippedTestNotices(target, tests));
-  if (targets.some(({ spec }) => spec.kind === 'direct')) notices.push(...directNotices(tests));
-  notices.push(...testWarnings(tests));
-  if (options.judge && !tests.some(({ spec }) => hasRubric(spec)))
-    notices.push('The judge is not used, since no test has a rubric.');
-  const cells = tests.flatMap(({ spec }, test) =>
-    targets.flatMap((one, target) => (canRun(one.spec, spec) ? [{ test, target, repeats }] : [])),
-  );
-  assertTrialCountAllowed(cells.length * repeats);
-
-  // Tests that were not selected need not be stored or sent, nor solutions that neither a target nor the control runs.
-  const needed = new BlobSet();
-  const keep = (hash: BlobHash | undefined): void => void (hash && needed.set(hash, blobs.get(hash) as Buffer));
-  for (const { spec } of targets) if (spec.kind === 'command') keep(spec.files);
-  const planned = tests.map((test) => {
-    const solutions = test.spec.solutions.filter(
-      ({ name }) => name === REFERENCE || targets.some(({ spec }) => spec.kind === 'solution' && spec.name === name),
-    );
-    for (const hash of blobsOf({ ...test.spec, solutions })) keep(hash);
-    const { suite, tags, spec } = test;
-    const judge = judgeFor(test, options);
-    return {
-      suite,
-      name: spec.name,
-      tags,
-      spec: needed.addText(JSON.stringify(applyOptions(test, options))),
-      limits: { ...test.limits, ...limits },
-      definition: definitionOf(spec, judge),
-      ...(judge && { judge }),
-    };
-  });
-  if (needed.bytes > MAX.runBlobBytes) {
-    throw new UserError(
-      `These tests' files take ${formatBytes(needed.bytes)} compressed, and a run holds at most ${formatBytes(MAX.runBlobBytes)}. Split it with --test or --tag.`,
-    );
-  }
-  return { origin: { suites: from }, tests: planned, targets, repeats, cells, blobs: needed, notices };
+  const planner = new Planner(options, new BlobSet(), runsSolution(targets));
+  planner.keep(agentFiles(targets), blobs);
+  for (const test of tests) planner.add({ test, blobs });
+  return planner.finish(targets, from);
 }
 
-export function assertTrialCountAllowed(trials: number): void {
+/** Reads the tests one by one, and moves the blobs that the run needs to `into`. `agentBlobs` are those of the targets. */
+export async function planSelection(
+  selected: SelectedTests,
+  { targets, agentBlobs = new BlobSet() }: { targets: Target[]; agentBlobs?: BlobSet },
+  options: PlanOptions,
+  into: BlobHolder,
+): Promise<Plan> {
+  // Only a solution's target may leave tests out, so most runs that are too large are refused before any test is read.
+  const solutions = targets.flatMap(({ spec }) => (spec.kind === 'solution' ? spec.name : []));
+  let trials = selected.count * (targets.length - solutions.length) * options.repeats;
+  assertTrialCountAllowed(trials, solutions.length > 0);
+
+  const planner = new Planner(options, into, runsSolution(targets));
+  planner.keep(agentFiles(targets), agentBlobs);
+  let unread = selected.count;
+  for await (const compiled of selected.compile()) {
+    trials += compiled.test.spec.solutions.filter(({ name }) => solutions.includes(name)).length * options.repeats;
+    assertTrialCountAllowed(trials, --unread > 0);
+    planner.add(compiled);
+  }
+  return planner.finish(targets, selected.from);
+}
+
+/** Makes a plan test by test, and keeps in memory only what the plan and its notices need of each. */
+export class Planner {
+  private readonly tests: PlannedTest[] = [];
+  /** The names of each test's solutions. */
+  private readonly solutions: string[][] = [];
+  private readonly withoutAnswerFile: string[] = [];
+  private readonly warnings: string[] = [];
+  private readonly intern = interner();
+  private jobVersion = 1;
+
+  constructor(
+    private readonly options: PlanOptions,
+    private readonly blobs: BlobHolder,
+    private readonly runsSolution: (name: string) => boolean,
+  ) {}
+
+  add({ test, blobs }: CompiledTest): void {
+    const { options, intern } = this;
+    const { suite, tags, spec, warnings = [] } = test;
+    const judge = judgeFor(test, options);
+    const stored = blobs.addText(JSON.stringify(applyOptions(test, options)));
+    // Solutions that neither a target nor the control runs need not be stored or sent.
+    const solutions = spec.solutions.filter(({ name }) => name === REFERENCE || this.runsSolution(name));
+    this.keep([stored, ...blobsOf({ ...spec, solutions })], blobs);
+    const planned = {
+      suite: intern(suite),
+      // A copy, since a name that a parser cut out of a file would keep the whole file in memory.
+      name: structuredClone(spec.name),
+      tags: intern(tags),
+      spec: stored,
+      limits: intern({ ...test.limits, ...options.limits }),
+      definition: definitionOf(spec, judge),
+    };
+    this.tests.push(judge ? { ...planned, judge } : planned);
+    this.solutions.push(intern(spec.solutions.map(({ name }) => name)));
+    if (spec.steps.some(({ isAnswerOnly, answerFile }) => !isAnswerOnly && !answerFile))
+      this.withoutAnswerFile.push(planned.name);
+    this.warnings.push(...warnings);
+    this.jobVersion = Math.max(this.jobVersion, spec.jobVersion ?? 1);
+  }
+
+  keep(hashes: (BlobHash | undefined)[], from: BlobSet): void {
+    for (const hash of hashes) if (hash) this.blobs.set(hash, from.get(hash) as Buffer);
+  }
+
+  /** `repeatsOf` gives 0 for a cell that is left out. */
+  finish(
+    targets: Target[],
+    suites: Origin['suites'],
+    repeatsOf = (test: number, target: Target): number => (this.canRun(test, target) ? this.options.repeats : 0),
+  ): Plan {
+    const { tests, blobs, jobVersion, options } = this;
+    const notices = targets.flatMap((target) => this.skippedTestNotices(target));
+    if (targets.some(({ spec }) => spec.kind === 'direct')) notices.push(...directNotices(this.withoutAnswerFile));
+    notices.push(...shownWarnings(this.warnings));
+    if (options.judge && !judgeOf({ tests })) notices.push('The judge is not used, since no test has a rubric.');
+    const cells: Plan['cells'] = [];
+    for (const test of tests.keys()) {
+      for (const [target, one] of targets.entries()) {
+        const repeats = repeatsOf(test, one);
+        if (repeats > 0) cells.push({ test, target, repeats });
+      }
+    }
+    assertTrialCountAllowed(cells.reduce((sum, { repeats }) => sum + repeats, 0));
+    return { origin: { suites }, tests, targets, repeats: options.repeats, cells, blobs, notices, jobVersion };
+  }
+
+  private canRun(test: number, { spec }: Target): boolean {
+    return spec.kind !== 'solution' || this.solutions[test]?.includes(spec.name) === true;
+  }
+
+  private skippedTestNotices(target: Target): string[] {
+    const without = this.tests.filter((_, test) => !this.canRun(test, target)).map(({ name }) => name);
+    if (without.length === 0 || target.spec.kind !== 'solution') return [];
+    if (without.length === this.tests.length)
+      throw unknownName('solution', target.spec.name, this.solutions.flat(), 'A test lists its own under "solutions".');
+    return [
+      `${target.agent} leaves out ${plural(without.length, 'test')} without such a solution: ${shortList(without, 5)}`,
+    ];
+  }
+}
+
+/** `mayBeMore` says that not all tests have been counted. */
+export function assertTrialCountAllowed(trials: number, mayBeMore = false): void {
   if (trials <= MAX.trialsPerRun) return;
   throw new UserError(
-    `That makes ${trials} trials, and a run holds at most ${MAX.trialsPerRun}. Split it, or lower -n.`,
+    `That makes ${trials} trials${mayBeMore ? ' or more' : ''}, and a run holds at most ${MAX.trialsPerRun}. Split it, or lower -n.`,
   );
 }
 
-function canRun(agent: AgentSpec, test: TestSpec): boolean {
-  return agent.kind !== 'solution' || test.solutions.some(({ name }) => name === agent.name);
+function runsSolution(targets: Target[]): (name: string) => boolean {
+  return (name) => targets.some(({ spec }) => spec.kind === 'solution' && spec.name === name);
 }
 
-function skippedTestNotices({ agent, spec }: Target, tests: LoadedTest[]): string[] {
-  const without = tests.filter((test) => !canRun(spec, test.spec)).map((test) => test.spec.name);
-  if (without.length === 0 || spec.kind !== 'solution') return [];
-  if (without.length === tests.length) {
-    const known = tests.flatMap((test) => test.spec.solutions.map(({ name }) => name));
-    throw unknownName('solution', spec.name, known, 'A test lists its own under "solutions".');
-  }
-  return [`${agent} leaves out ${plural(without.length, 'test')} without such a solution: ${shortList(without, 5)}`];
+function agentFiles(targets: Target[]): (BlobHash | undefined)[] {
+  return targets.map(({ spec }) => (spec.kind === 'command' ? spec.files : undefined));
 }
 
-function testWarnings(tests: LoadedTest[]): string[] {
-  const all = tests.flatMap(({ warnings = [] }) => warnings);
+function shownWarnings(all: string[]): string[] {
   const more = all.length - SHOWN_WARNINGS;
   return more > 1 ? [...all.slice(0, SHOWN_WARNINGS), `And ${more} more. "validate --static" lists them all.`] : all;
 }
 
-function directNotices(tests: LoadedTest[]): string[] {
-  const names = tests
-    .filter(({ spec }) => spec.steps.some(({ isAnswerOnly, answerFile }) => !isAnswerOnly && !answerFile))
-    .map(({ spec }) => spec.name);
+function directNotices(names: string[]): string[] {
   if (names.length === 0) return [];
   return [
     `direct changes no file in ${plural(names.length, 'test')} without an answerFile, so only checks on its answer can pass: ${shortList(names, 5)}`,

@@ -1,11 +1,10 @@
 import type { Store } from '@evalfarm/results';
-import { findRun, type Run, RunWriter, specOf, trialsOf } from '@evalfarm/results';
+import { hasRun, type Run, type RunWriter, type Steps, specOf, trialsOf } from '@evalfarm/results';
 import type { PlannedTest, PlanOutline } from '@evalfarm/shared';
 import {
   type AttemptResult,
-  type BlobHash,
   definitionOf,
-  newRunId,
+  type Origin,
   type RegradeSource,
   regradeSourceSchema,
   type TestSpec,
@@ -28,56 +27,61 @@ export function assertWorkspacesKept({ id, origin }: Run): void {
     throw new UserError(`Run ${id} was imported, without its workspaces, so it cannot be regraded.`);
 }
 
+export function regradeOrigin(old: Run, { origin }: Pick<PlanOutline, 'origin'>): Origin {
+  return { suites: origin?.suites, regradeOf: old.id, validation: old.origin.validation };
+}
+
 /**
- * Stores a new run that grades the snapshots of `old` with the current tests, whose blobs must be in the store.
+ * Writes a new run that grades the snapshots of `old` with the current tests, whose blobs must be in the store.
  * The new run's targets have no model, so its jobs can call no model but a judge.
  */
-export function insertRegrade(
+export function* writeRegrade(
   store: Store,
+  writer: RunWriter,
   old: Run,
-  now: Pick<PlanOutline, 'tests' | 'origin'>,
-  blobs: BlobHash[],
-): Regrade {
-  assertWorkspacesKept(old);
-  return store.transaction(() => {
-    const origin = { suites: now.origin?.suites, regradeOf: old.id, validation: old.origin.validation };
-    const writer = new RunWriter(store, { id: newRunId(), createdAt: Date.now(), origin });
-    writer.addBlobs(blobs);
-    for (const target of old.targets) writer.addTarget({ ...target, modelSpec: null });
+  now: Pick<PlanOutline, 'tests'>,
+): Steps<Omit<Regrade, 'run'> & { id: string }> {
+  for (const target of old.targets) writer.addTarget({ ...target, modelSpec: null });
 
-    const byName = new Map(now.tests.map((test) => [test.name, test]));
-    const leftOut: Regrade['leftOut'] = [];
-    const positions = old.tests.map((before) => {
-      const test = byName.get(before.name);
-      const reason = test ? whyNotRegradable(store, before, test) : TEST_NOT_LOADED;
-      if (reason || !test) return void leftOut.push({ test: before.name, reason: String(reason) });
-      // These three limit only the agent, whose work is done, so they keep their old values.
-      // The other limits also apply to grading, and so come from the current test.
-      const { timeoutMs, maxTurns, maxCostUsd } = before.limits;
-      return writer.addTest({ ...test, limits: { ...test.limits, timeoutMs, maxTurns, maxCostUsd } });
-    });
+  const byName = new Map(now.tests.map((test) => [test.name, test]));
+  const leftOut: Regrade['leftOut'] = [];
+  const addTest = (before: PlannedTest): number | undefined => {
+    const test = byName.get(before.name);
+    const reason = test ? whyNotRegradable(store, before, test) : TEST_NOT_LOADED;
+    if (reason || !test) return void leftOut.push({ test: before.name, reason: String(reason) });
+    // These three limit only the agent, whose work is done, so they keep their old values.
+    // The other limits also apply to grading, and so come from the current test.
+    const { timeoutMs, maxTurns, maxCostUsd } = before.limits;
+    return writer.addTest({ ...test, limits: { ...test.limits, timeoutMs, maxTurns, maxCostUsd } });
+  };
+  const positions: (number | undefined)[] = [];
+  for (const before of old.tests) {
+    positions.push(addTest(before));
+    yield;
+  }
 
-    let unfinished = 0;
-    for (const trial of trialsOf(store, old.id)) {
-      const position = positions[trial.test];
-      if (position === undefined) continue;
-      const source = trial.result && toRegradeSource(trial.result);
-      if (!source) {
-        unfinished++;
-        continue;
-      }
-      writer.addBlobs([...workspaceBlobs(source), ...(source.trace ? [source.trace] : [])]);
-      writer.addRegradeTrial(position, trial, source);
+  let unfinished = 0;
+  for (const trial of trialsOf(store, old.id)) {
+    yield;
+    const position = positions[trial.test];
+    if (position === undefined) continue;
+    const source = trial.result && toRegradeSource(trial.result);
+    if (!source) {
+      unfinished++;
+      continue;
     }
-    if (writer.trials === 0) {
-      const reasons = leftOut
-        .toSorted((a, b) => Number(a.reason === TEST_NOT_LOADED) - Number(b.reason === TEST_NOT_LOADED))
-        .slice(0, 10)
-        .map(({ test, reason }) => `\n  ${test}: ${reason}`);
-      throw new UserError(`Nothing in run ${old.id} can be regraded.${reasons.join('')}`);
-    }
-    return { run: findRun(store, writer.id), leftOut, unfinished };
-  });
+    writer.addBlobs([...workspaceBlobs(source), ...(source.trace ? [source.trace] : [])]);
+    writer.addRegradeTrial(position, trial, source);
+  }
+  if (!hasRun(store, old.id)) throw new UserError(`Run ${old.id} was removed while its regrade was stored.`);
+  if (writer.trials === 0) {
+    const reasons = leftOut
+      .toSorted((a, b) => Number(a.reason === TEST_NOT_LOADED) - Number(b.reason === TEST_NOT_LOADED))
+      .slice(0, 10)
+      .map(({ test, reason }) => `\n  ${test}: ${reason}`);
+    throw new UserError(`Nothing in run ${old.id} can be regraded.${reasons.join('')}`);
+  }
+  return { id: writer.id, leftOut, unfinished };
 }
 
 function whyNotRegradable(store: Store, before: PlannedTest, now: PlannedTest): string | undefined {

@@ -1,7 +1,7 @@
-import { findRun, insertRun, type Run, reopenRun, type Store } from '@evalfarm/results';
-import { type BlobHash, type ModelSpec, modelsOf, type PlanOutline, UserError } from '@evalfarm/shared';
+import { type BlobSource, findRun, type Run, reopenRun, type Store, storeRun, writePlan } from '@evalfarm/results';
+import { type ModelSpec, modelsOf, type PlanOutline } from '@evalfarm/shared';
 import { assertTrialCountAllowed } from './plan.ts';
-import { insertRegrade, type Regrade } from './regrade.ts';
+import { assertWorkspacesKept, type Regrade, regradeOrigin, writeRegrade } from './regrade.ts';
 
 /** A run's settings that are not part of its plan. */
 export interface RunSettings {
@@ -22,7 +22,7 @@ export interface SubmitterHooks {
 
 /**
  * Checks and stores new runs, regrades and resumes, both for the HTTP service and for a process that schedules its run.
- * A request that is refused leaves the store unchanged. `blobs` must already be in the store.
+ * A request that is refused leaves the store unchanged.
  */
 export class RunSubmitter {
   constructor(
@@ -30,22 +30,28 @@ export class RunSubmitter {
     private readonly hooks: SubmitterHooks,
   ) {}
 
-  submit(plan: PlanOutline, blobs: BlobHash[], settings: RunSettings): Run {
+  async submit(plan: PlanOutline, blobs: BlobSource, settings: RunSettings): Promise<Run> {
     assertTrialCountAllowed(plan.cells.reduce((sum, { repeats }) => sum + repeats, 0));
-    return this.store.transaction(() => {
-      const run = insertRun(this.store, plan, this.storedBlobs(plan, blobs), settings.budget);
-      this.hooks.onAccepted(run.id, settings);
-      return run;
+    const id = await storeRun(this.store, {
+      origin: plan.origin,
+      budgetUsd: settings.budget,
+      blobs,
+      write: (writer) => writePlan(writer, plan),
+      onPublish: (run) => this.hooks.onAccepted(run, settings),
     });
+    return findRun(this.store, id, plan.tests);
   }
 
   /** Uses only the plan's tests. The targets and trials come from `old`. */
-  regrade(old: Run, plan: PlanOutline, blobs: BlobHash[], settings: RunSettings): Regrade {
-    return this.store.transaction(() => {
-      const regrade = insertRegrade(this.store, old, plan, this.storedBlobs(plan, blobs));
-      this.hooks.onAccepted(regrade.run.id, settings);
-      return regrade;
+  async regrade(old: Run, plan: PlanOutline, blobs: BlobSource, settings: RunSettings): Promise<Regrade> {
+    assertWorkspacesKept(old);
+    const { id, ...rest } = await storeRun(this.store, {
+      origin: regradeOrigin(old, plan),
+      blobs,
+      write: (writer) => writeRegrade(this.store, writer, old, plan),
+      onPublish: (run) => this.hooks.onAccepted(run, settings),
     });
+    return { run: findRun(this.store, id), ...rest };
   }
 
   async resume(run: Run, settings: RunSettings): Promise<Run> {
@@ -55,12 +61,5 @@ export class RunSubmitter {
       this.hooks.onAccepted(run.id, settings);
     });
     return findRun(this.store, run.id);
-  }
-
-  private storedBlobs({ tests }: PlanOutline, blobs: BlobHash[]): BlobHash[] {
-    const needed = [...blobs, ...tests.map(({ spec }) => spec)];
-    const missing = needed.find((hash) => !this.store.hasBlob(hash));
-    if (missing) throw new UserError(`The server lacks the blob ${missing}, which "gc" may have removed. Try again.`);
-    return needed;
   }
 }

@@ -14,6 +14,7 @@ export * from './fault.ts';
 export * from './fleet.ts';
 export * from './group-by.ts';
 export * from './ids.ts';
+export * from './intern.ts';
 export * from './job.ts';
 export * from './limits.ts';
 export * from './logger.ts';

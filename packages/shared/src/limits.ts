@@ -8,6 +8,8 @@ export const MAX = {
   suiteFileBytes: 128 * MiB,
   /** The YAML parser takes up to 150 times the memory of what it is given at once. */
   yamlPieceBytes: 4 * MiB,
+  /** The JSON of a request to a scheduler. */
+  requestBytes: 128 * MiB,
   testFilesBytes: 128 * MiB,
   runBlobBytes: 2 * GiB,
   snapshotBytes: 128 * MiB,

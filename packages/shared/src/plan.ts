@@ -1,4 +1,4 @@
-import type { BlobHash, BlobSet } from './blob.ts';
+import type { BlobHash } from './blob.ts';
 import type { Definition } from './definition.ts';
 import type { AgentSpec } from './job.ts';
 import type { Limits } from './limits.ts';
@@ -66,9 +66,12 @@ export interface BlobHolder {
   set(hash: BlobHash, compressed: Buffer): void;
 }
 
+/** How a scheduler's refusal of a plan begins, if sending its blobs again would help. */
+export const MISSING_BLOB = 'The server lacks the blob';
+
 /** Everything that a run needs, with nothing left to read from the suites. */
 export interface Plan extends PlanOutline {
-  blobs: BlobSet;
+  blobs: BlobHolder;
   /** The highest `jobVersion` of its tests. */
   jobVersion?: number;
   /** Messages for the user about what was left out of the plan. */

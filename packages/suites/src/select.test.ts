@@ -29,7 +29,10 @@ const yaml = (fields) => `{ prompt: p, checks: { c: { equals: x } }, ${fields} }
 describe('among test folders', () => {
   // Each broken test would be refused if its files were read.
   const files = {
-    's/a/eval.ts': typescript("name: ['b', 'c'].join('-'), tags: tagged('odd')", "import { tagged } from '../tags.ts';"),
+    's/a/eval.ts': typescript(
+      "name: ['b', 'c'].join('-'), tags: tagged('odd')",
+      "import { tagged } from '../tags.ts';",
+    ),
     's/b-c/eval.ts': typescript("name: 'a', tags: tagged('even')", "import { tagged } from '../tags.ts';"),
     's/tags.ts': 'const all = []; export const tagged = (tag) => (all.push(tag), all);',
     's/beside/eval.ts': typescript(

@@ -71,6 +71,16 @@ export async function selectTests(suites: string[], cwd: string, filter: TestFil
   return { from: { names: suites, cwd }, count, tags, compile: () => compileEach(selections, selector) };
 }
 
+/** Compiles every test, which checks it, and keeps only what `describe` makes of it. */
+export async function describeTests<Description>(
+  selected: SelectedTests,
+  describe: (test: LoadedTest) => Description,
+): Promise<Description[]> {
+  const descriptions: Description[] = [];
+  for await (const { test } of selected.compile()) descriptions.push(describe(test));
+  return descriptions;
+}
+
 async function* compileEach(selections: Selection[], selector: Selector): AsyncIterable<CompiledTest> {
   let count = 0;
   for (const selection of selections) {

@@ -33,14 +33,12 @@ export class InProcessRunner implements Runner {
     // The store is created after the farm has started, so that a failed start leaves no empty store behind.
     this.openStore ??= Store.create(storeFolderOf(this.options));
     const submitter = await this.openSubmitter(loop);
-    return this.withBlobsOf(plan, (blobs) =>
-      submitter.submit(plan, blobs, { ...settings, patienceMs: this.patienceMs }),
-    );
+    return submitter.submit(plan, plan.blobs, { ...settings, patienceMs: this.patienceMs });
   }
 
   async regrade(old: Run, plan: Plan, configFolder: string): Promise<Regrade> {
     const submitter = await this.openSubmitter(await this.startLoop(modelsOf(plan), configFolder));
-    return this.withBlobsOf(plan, (blobs) => submitter.regrade(old, plan, blobs, { patienceMs: this.patienceMs }));
+    return submitter.regrade(old, plan, plan.blobs, { patienceMs: this.patienceMs });
   }
 
   async resume(run: Run, settings: SubmitSettings, configFolder: string): Promise<Run | undefined> {
@@ -113,17 +111,6 @@ export class InProcessRunner implements Runner {
       onAccepted: (run) => {
         this.runLock ??= this.store.locks.lockRun(run);
       },
-    });
-  }
-
-  /**
-   * Stores the plan's blobs and calls `accept` in one transaction, so that a plan that is refused leaves no blobs
-   * behind.
-   */
-  private withBlobsOf<Result>({ blobs }: Plan, accept: (hashes: string[]) => Result): Result {
-    return this.store.transaction(() => {
-      this.store.putBlobs(blobs);
-      return accept([...blobs.keys()]);
     });
   }
 

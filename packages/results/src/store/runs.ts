@@ -7,6 +7,7 @@ import {
   limitsSchema,
   modelSpecSchema,
   newRunId,
+  onceForEach,
   type TestSpec,
   testSpecSchema,
   UserError,
@@ -14,6 +15,7 @@ import {
 } from '@evalfarm/shared';
 import { type InheritedTests, inheritedTests } from './lineage.ts';
 import { RunWriter } from './run-writer.ts';
+import { allAtOnce, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
 
 export interface Run {
@@ -30,29 +32,35 @@ export interface Run {
   inherited: InheritedTests[];
 }
 
+/** Stores a small run in one transaction. `storeRun` is for a run of any size. */
 export function createRun(store: Store, plan: Plan, budgetUsd?: number): Run {
   return store.transaction(() => {
-    store.putBlobs(plan.blobs);
-    return insertRun(store, plan, [...plan.blobs.keys()], budgetUsd);
+    const writer = new RunWriter(store, { id: newRunId(), createdAt: Date.now(), budgetUsd, origin: plan.origin });
+    const hashes = [...plan.blobs.keys()];
+    store.putBlobs(hashes.map((hash) => [hash, plan.blobs.get(hash) as Buffer]));
+    writer.addBlobs(hashes);
+    return findRun(store, allAtOnce(writePlan(writer, plan)));
   });
 }
 
 /**
- * Like `createRun`, for a plan whose blobs are already in the store.
+ * Returns the run's id.
  * Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly.
  */
-export function insertRun(store: Store, plan: PlanOutline, blobs: BlobHash[], budgetUsd?: number): Run {
-  return store.transaction(() => {
-    const writer = new RunWriter(store, { id: newRunId(), createdAt: Date.now(), budgetUsd, origin: plan.origin });
-    writer.addBlobs(blobs);
-    for (const test of plan.tests) writer.addTest(test);
-    for (const target of plan.targets) writer.addTarget(target);
-    for (let repeat = 1, cells = plan.cells; cells.length > 0; repeat++) {
-      for (const { test, target } of cells) writer.addTrial(test, target, repeat);
-      cells = cells.filter(({ repeats }) => repeats > repeat);
+export function* writePlan(writer: RunWriter, plan: PlanOutline): Steps<string> {
+  for (const target of plan.targets) writer.addTarget(target);
+  for (const test of plan.tests) {
+    writer.addTest(test);
+    yield;
+  }
+  for (let repeat = 1, cells = plan.cells; cells.length > 0; repeat++) {
+    for (const { test, target } of cells) {
+      writer.addTrial(test, target, repeat);
+      yield;
     }
-    return findRun(store, writer.id);
-  });
+    cells = cells.filter(({ repeats }) => repeats > repeat);
+  }
+  return writer.id;
 }
 
 const IS_SWEEP = "origin ->> 'validation' IS NULL";
@@ -66,8 +74,11 @@ export function hasRun(store: Store, id?: string): boolean {
   return found !== undefined;
 }
 
-/** The run with this id or, without `id`, the latest run that is not a validation. Throws if there is none. */
-export function findRun(store: Store, id?: string): Run {
+/**
+ * The run with this id or, without `id`, the latest run that is not a validation. Throws if there is none.
+ * A caller that has just stored the run gives its `tests`, so that they are not in memory twice.
+ */
+export function findRun(store: Store, id?: string, tests?: PlannedTest[]): Run {
   const row = store
     .sql<Pick<Run, 'id' | 'createdAt' | 'repeats' | 'budgetUsd' | 'trials'> & { origin: string | null }>(
       `SELECT id, created_at AS createdAt, repeats, budget_usd AS budgetUsd, origin,
@@ -80,7 +91,7 @@ export function findRun(store: Store, id?: string): Run {
   return {
     ...row,
     origin,
-    tests: testsOf(store, row.id),
+    tests: tests ?? testsOf(store, row.id),
     targets: targetsOf(store, row.id),
     inherited: origin.regradeOf ? inheritedTests(store, row.id) : [],
   };
@@ -95,18 +106,24 @@ function noSuchRun(store: Store, id: string | undefined): UserError {
 }
 
 function testsOf(store: Store, run: string): PlannedTest[] {
-  return store
-    .sql<Record<keyof PlannedTest, string>>(
-      'SELECT suite, name, tags, spec, limits, definition, judge FROM tests WHERE run = ? ORDER BY position',
-    )
-    .all(run)
-    .map(({ judge, ...row }) => ({
-      ...row,
-      ...(judge && { judge: modelSpecSchema.parse(JSON.parse(judge)) }),
-      tags: JSON.parse(row.tags),
-      definition: JSON.parse(row.definition),
-      limits: limitsSchema.parse(JSON.parse(row.limits)),
-    }));
+  const query = store.sql<Record<keyof PlannedTest, string>>(
+    'SELECT suite, name, tags, spec, limits, definition, judge FROM tests WHERE run = ? ORDER BY position',
+  );
+  const suiteOf = onceForEach((suite) => suite);
+  const tagsOf = onceForEach<string[]>(JSON.parse);
+  const limitsOf = onceForEach((json) => limitsSchema.parse(JSON.parse(json)));
+  const judgeOf = onceForEach((json) => modelSpecSchema.parse(JSON.parse(json)));
+  return Array.from(query.iterate(run), ({ suite, name, tags, spec, limits, definition, judge }) => {
+    const test = {
+      suite: suiteOf(suite),
+      name,
+      tags: tagsOf(tags),
+      spec,
+      limits: limitsOf(limits),
+      definition: JSON.parse(definition),
+    };
+    return judge ? { ...test, judge: judgeOf(judge) } : test;
+  });
 }
 
 function targetsOf(store: Store, run: string): Run['targets'] {

@@ -71,6 +71,16 @@ export class Store {
     return this.db.transaction(work).immediate();
   }
 
+  /** A transaction in which rows may refer to rows that do not exist. */
+  uncheckedTransaction<T>(work: () => T): T {
+    this.db.pragma('foreign_keys = OFF');
+    try {
+      return this.transaction(work);
+    } finally {
+      this.db.pragma('foreign_keys = ON');
+    }
+  }
+
   /** A transaction that spans awaits. The process must not use the store for anything else until it ends. */
   async longTransaction<T>(work: () => Promise<T>): Promise<T> {
     this.db.exec('BEGIN IMMEDIATE');

@@ -13,16 +13,14 @@ import type {
   TrialRecord,
 } from '@evalfarm/results';
 import type { Plan } from '@evalfarm/shared';
-import { jobVersionFor, judgeOf, messageOf, tryJson, UserError } from '@evalfarm/shared';
-import pLimit from 'p-limit';
+import { messageOf, tryJson, UserError } from '@evalfarm/shared';
 import type { Regrade } from '../regrade.ts';
 import type { RunSettings } from '../run-submitter.ts';
-import { LATEST, type Submission } from './requests.ts';
+import { sendPlan } from './plan-sender.ts';
+import { LATEST } from './requests.ts';
 
 /** The scheduler could not be reached, or only a proxy in front of it answered. This may be temporary. */
 export class ServerDown extends UserError {}
-
-const UPLOADS_AT_ONCE = 8;
 
 function route(kind: 'runs' | 'trials', id: string, rest = '', query: Record<string, unknown> = {}): string {
   const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
@@ -48,12 +46,12 @@ export class SchedulerClient implements Results {
   }
 
   async submit(plan: Plan, settings: RunSettings): Promise<Run> {
-    return this.post('runs', await this.uploadBlobs(plan, settings));
+    return sendPlan(this.json.bind(this), 'runs', plan, settings);
   }
 
   /** Uses only the plan's tests. The targets and trials come from `run`. */
   async regrade(run: string, plan: Plan, settings: RunSettings): Promise<Regrade> {
-    return this.post(route('runs', run, '/regrade'), await this.uploadBlobs(plan, settings));
+    return sendPlan(this.json.bind(this), route('runs', run, '/regrade'), plan, settings);
   }
 
   resume(run: string, settings: RunSettings): Promise<Run> {
@@ -110,17 +108,6 @@ export class SchedulerClient implements Results {
 
   private async bytes(path: string): Promise<Uint8Array> {
     return new Uint8Array(await (await this.request(path)).arrayBuffer().catch(this.fail));
-  }
-
-  /** Uploads the blobs that the server lacks, and returns the request that submits the plan. */
-  private async uploadBlobs({ blobs, notices: _, ...outline }: Plan, settings: RunSettings): Promise<Submission> {
-    const hashes = [...blobs.keys()];
-    await pLimit(UPLOADS_AT_ONCE).map(await this.post<string[]>('blobs/missing', hashes), (hash) =>
-      this.json(`blobs/${hash}`, { method: 'PUT', body: blobs.get(hash) }),
-    );
-    const judge = judgeOf(outline);
-    const version = Math.max(...outline.targets.map(({ spec }) => jobVersionFor({ agent: spec, judge })));
-    return { version, ...settings, ...outline, blobs: hashes };
   }
 
   private post<Reply>(path: string, body: unknown): Promise<Reply> {

@@ -6,10 +6,10 @@ import { formatBytes, hashOf, MAX, MiB, parseInput, tryJson, UserError } from '@
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
+import { splitBlobs } from './blob-batch.ts';
 import { hashSchema, LATEST, resumeRequestSchema, submissionSchema } from './requests.ts';
 import type { SchedulerService } from './service.ts';
 
-const MAX_JSON_BYTES = 128 * MiB;
 /** More than the limit on a test's files, since tar adds a header for each file. */
 const MAX_BLOB_BYTES = MAX.testFilesBytes + 32 * MiB;
 
@@ -55,15 +55,22 @@ function controlRoutes(service: SchedulerService): Hono {
     .put('/blobs/:hash', limitBody(MAX_BLOB_BYTES), async (c) => {
       const [hash, bytes] = [c.req.param('hash'), Buffer.from(await c.req.arrayBuffer())];
       if (hashOf(bytes) !== hash) throw new UserError('The blob does not have the SHA-256 that names it.');
-      store.putBlobs([[hash, bytes]]);
+      await service.uploads.add([bytes]);
       return c.json({ hash });
     })
-    .post('*', limitBody(MAX_JSON_BYTES))
+    .post('*', limitBody(MAX.requestBytes))
+    .post('/blobs', async (c) => {
+      const blobs = splitBlobs(Buffer.from(await c.req.arrayBuffer()));
+      await service.uploads.add(blobs);
+      return c.json({ blobs: blobs.length });
+    })
     .post('/blobs/missing', async (c) =>
       c.json((await bodyOf(c, z.array(hashSchema))).filter((hash) => !store.hasBlob(hash))),
     )
-    .post('/runs', async (c) => c.json(service.submit(await bodyOf(c, submissionSchema)), 201))
-    .post('/runs/:run/regrade', async (c) => c.json(service.regrade(runOf(c), await bodyOf(c, submissionSchema)), 201))
+    .post('/runs', async (c) => c.json(await service.submit(await bodyOf(c, submissionSchema)), 201))
+    .post('/runs/:run/regrade', async (c) =>
+      c.json(await service.regrade(runOf(c), await bodyOf(c, submissionSchema)), 201),
+    )
     .post('/runs/:run/resume', async (c) =>
       c.json(await service.resume(runOf(c), await bodyOf(c, resumeRequestSchema))),
     )

@@ -1,4 +1,4 @@
-import type { Status, Store } from '@evalfarm/results';
+import type { BlobSource, Status, Store } from '@evalfarm/results';
 import { addSubmission, endSubmission, findRun, hasRun, listSubmissions, type Run, runStatus } from '@evalfarm/results';
 import { type Logger, messageOf, UserError } from '@evalfarm/shared';
 import type { RunObserver } from '../queue/run-driver.ts';
@@ -7,6 +7,7 @@ import type { Regrade } from '../regrade.ts';
 import { type RunSettings, RunSubmitter, type SubmitterHooks } from '../run-submitter.ts';
 import { SchedulerMetrics } from './metrics.ts';
 import type { Submission } from './requests.ts';
+import { Uploads } from './uploads.ts';
 
 const UNHEALTHY_AFTER_MS = 30_000;
 /** What is logged for each effect of a result. Users search their logs for these words. */
@@ -15,6 +16,7 @@ const LOG_MESSAGES = { finished: 'settled', retry: 'retry', 'cut-off': 'cut-off'
 /** What `evalfarm scheduler` runs. It finishes every run that was submitted to its store, even before a restart. */
 export class SchedulerService {
   readonly metrics: SchedulerMetrics;
+  readonly uploads: Uploads;
   private readonly submitter: RunSubmitter;
   private readonly locks = new Map<string, Disposable>();
   /** Runs that are new or were resumed, and so must be loaded from the store before the next step. */
@@ -34,6 +36,7 @@ export class SchedulerService {
         this.runsToLoad.add(run);
       },
     });
+    this.uploads = new Uploads(store, log);
     this.metrics = new SchedulerMetrics(scheduler);
     this.runsToLoad = new Set(listSubmissions(store).keys());
   }
@@ -54,6 +57,7 @@ export class SchedulerService {
   /** The runs stay marked as submitted in the store, so the next service carries on with them. */
   [Symbol.dispose](): void {
     this.isDisposed = true;
+    this.uploads[Symbol.dispose]();
     for (const lock of this.locks.values()) lock[Symbol.dispose]();
     this.locks.clear();
   }
@@ -62,12 +66,13 @@ export class SchedulerService {
     return this.scheduler.msSinceLastStep > UNHEALTHY_AFTER_MS ? 'Redis does not answer' : undefined;
   }
 
-  submit(submission: Submission): Run {
-    return this.submitter.submit(submission, submission.blobs, submission);
+  submit(submission: Submission): Promise<Run> {
+    return this.withBlobsOf(submission, (blobs) => this.submitter.submit(submission, blobs, submission));
   }
 
-  regrade(id: string | undefined, submission: Submission): Regrade {
-    return this.submitter.regrade(findRun(this.store, id), submission, submission.blobs, submission);
+  regrade(id: string | undefined, submission: Submission): Promise<Regrade> {
+    const old = findRun(this.store, id);
+    return this.withBlobsOf(submission, (blobs) => this.submitter.regrade(old, submission, blobs, submission));
   }
 
   resume(id: string | undefined, settings: RunSettings): Promise<Run> {
@@ -86,6 +91,17 @@ export class SchedulerService {
     const problem = status.state === 'running' && this.unhealthyReason();
     const waits = problem ? [{ model: null, reason: `the scheduler, since ${problem}`, paused: false }] : status.waits;
     return { ...status, waits, workers, queues };
+  }
+
+  private async withBlobsOf<Result>(
+    { blobs, tests }: Submission,
+    submit: (uploaded: BlobSource) => Promise<Result>,
+  ): Promise<Result> {
+    const hashes = new Set(blobs);
+    for (const { spec } of tests) hashes.add(spec);
+    const result = await submit({ keys: () => hashes, get: () => undefined });
+    await this.uploads.release(hashes);
+    return result;
   }
 
   private startRun(id: string): void {

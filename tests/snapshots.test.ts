@@ -34,7 +34,8 @@ describe('a snapshot', () => {
     exact('files', { files: FILES }),
     exact('setup', { setup: `${MAKE}; ${BULK}` }),
     exact('small-image', { image: { dockerfile: 'small/Dockerfile' } }),
-    exact('large-image', { image: large }),
+    // The image's files are more than the disk limit, and the engine measures the container after a failed command.
+    exact('large-image', { image: large, limits: { disk: '4m' }, solutions: { reference: `${EDIT}\nexit 1` } }),
     exact('all-three', { image: large, files: { given: 'x' }, setup: 'rm bulk; date +%N > random' }),
     exact('in-place', { image: large, grading: 'in-place' }),
   ];
@@ -61,7 +62,8 @@ describe('a snapshot', () => {
   });
 
   test.each(STARTS)('gives the checks the very workspace that the agent left, from %s', (name) => {
-    expect(trialsOf(name)).toMatchObject(Array(2).fill({ score: 1, notes: [], snapshotTooLarge: false }));
+    const notes = name === 'large-image' ? ['the agent exited with 1'] : [];
+    expect(trialsOf(name)).toMatchObject(Array(2).fill({ score: 1, notes, snapshotTooLarge: false }));
   });
 
   test("stores none of a large image's files, and what a setup makes only once", async () => {
@@ -85,28 +87,18 @@ describe('a snapshot', () => {
   });
 
   test.each([
-    ['setup', true],
-    ['small-image', true],
-    ['large-image', false],
-  ])('from %s is saved by show --workspace, which says if that is not all', async (name, isWhole) => {
-    const { stderr } = await project.output(`show ${trialsOf(name)[0].trial} --workspace w.tgz`);
+    ['setup', 'without Docker', true],
+    ['small-image', 'without Docker', true],
+    ['large-image', 'without Docker', false],
+    ['large-image', 'with its image', true],
+  ])('from %s is saved by show --workspace %s, which says if that is not all', async (name, where, isWhole) => {
+    const env = where === 'without Docker' ? { DOCKER_HOST: `unix://${project.dir}/no-engine` } : {};
+    const { stderr } = await project.output(`show ${trialsOf(name)[0].trial} --workspace w.tgz`, { env });
     expect(stderr.includes('lacks starting files')).toBe(!isWhole);
-    const script = `mkdir ${name}; cd ${name}; tar xzf ../w.tgz; cat link second-name; ls`;
-    const lines = execFileSync('sh', ['-ec', script], { cwd: project.dir, encoding: 'utf8' }).split('\n');
-    const kept = name === 'setup' ? ['bulk'] : [];
-    expect(lines).toEqual([
-      'new',
-      'new',
-      ...kept,
-      'empty',
-      'gone',
-      'link',
-      'listing',
-      'run.sh',
-      'second-name',
-      'src',
-      '',
-    ]);
+    const script = 'rm -rf w; mkdir w; cd w; tar xzf ../w.tgz; cat link second-name; ls';
+    const words = execFileSync('sh', ['-ec', script], { cwd: project.dir, encoding: 'utf8' }).trim().split('\n');
+    const bulk = isWhole && name !== 'small-image' ? 'bulk ' : '';
+    expect(words.join(' ')).toBe(`new new ${bulk}empty gone link listing run.sh second-name src`);
   });
 
   test('is regraded after gc, with the files that the setup made that time', async () => {

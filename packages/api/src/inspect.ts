@@ -1,6 +1,12 @@
 // Reading one run or one trial.
 
-import { type AuditFinding, audit as auditTrials, type Status, type TrialDetail } from '@evalfarm/results';
+import {
+  type AuditFinding,
+  audit as auditTrials,
+  type Status,
+  StoreResults,
+  type TrialDetail,
+} from '@evalfarm/results';
 import { checkOptions } from './check-options.ts';
 import { openResults } from './open-results.ts';
 import { pathIn, type RunSelection, type SourceOptions } from './options.ts';
@@ -35,7 +41,16 @@ export async function show(trial: string | number, options: ShowOptions = {}): P
   const { attempt, workspace } = options;
   using results = openResults(options);
   const detail = await results.trial(String(trial), attempt);
-  if (workspace !== undefined)
-    await replaceFile(pathIn(options, workspace), [await results.workspace(detail.trial, attempt)]);
+  if (workspace === undefined) return detail;
+  const readImage = async (imageId: string, workdir: string | null): Promise<Buffer | undefined> => {
+    const files = await (await import('@evalfarm/worker')).readImageWorkspace(imageId, workdir);
+    if (files) detail.workspaceIsPartial = detail.snapshotTooLarge;
+    return files;
+  };
+  const archive =
+    results instanceof StoreResults
+      ? results.workspace(detail.trial, attempt, readImage)
+      : results.workspace(detail.trial, attempt);
+  await replaceFile(pathIn(options, workspace), [await archive]);
   return detail;
 }

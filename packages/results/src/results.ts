@@ -11,7 +11,7 @@ import { recordsOf, type TrialRecord } from './reports/trial-record.ts';
 import { cancelRun } from './store/run-control.ts';
 import { findRun, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
-import { startingFilesOfTrial, workspaceOfTrial } from './workspace/stored-workspace.ts';
+import { type ImageReader, startingFilesOfTrial, workspaceOfTrial } from './workspace/stored-workspace.ts';
 
 /** The status of a run. A server with no runs yet reports only the farm's status, such as its workers. */
 export type Status = RunStatus | (FarmStatus & { run: null });
@@ -83,8 +83,8 @@ export class StoreResults implements Results {
     return trialDetail(this.store, trial, attempt).detail;
   }
 
-  async workspace(trial: string, attempt?: number): Promise<Uint8Array> {
-    return packEntries([...(await workspaceOfTrial(this.store, trial, attempt)).after.values()]);
+  async workspace(trial: string, attempt?: number, readImage?: ImageReader): Promise<Uint8Array> {
+    return packEntries([...(await workspaceOfTrial(this.store, trial, attempt, readImage)).after.values()]);
   }
 
   async startingFiles(trial: string): Promise<Uint8Array> {

@@ -3,4 +3,5 @@ export { WorkerHost } from './host.ts';
 export { probeSandbox, startDefaultSandbox } from './probe.ts';
 export { Engine } from './sandbox/engine.ts';
 export { pruneEngine } from './sandbox/prune.ts';
+export { readImageWorkspace } from './snapshots/image-workspace.ts';
 export { defaultSlots, FarmWorker } from './worker.ts';

@@ -12,7 +12,7 @@ export default async function showCommand(
   printResult(flags, detail, () => renderTrial(detail, flags.full ?? false));
   if (flags.workspace !== undefined && detail.workspaceIsPartial)
     printMessage(
-      `${flags.workspace} has all that the agent wrote, but lacks starting files from the image or the setup that were too large to store.`,
+      `${flags.workspace} has all that the agent wrote, but lacks starting files that were too large to store. Those of the image are added only to a local store's trial, by an engine that has ${detail.image}.`,
     );
   return EXIT.ok;
 }

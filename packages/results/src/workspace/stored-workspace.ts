@@ -42,6 +42,8 @@ export async function storedWorkspace(
   test: PlannedTest,
   { snapshots, start, snapshotTooLarge }: AttemptResult,
   stepCount = snapshots.length,
+  /** What the image has in the workspace, where the store lacks that. */
+  imageFiles?: Buffer,
 ): Promise<StoredWorkspace | undefined> {
   const spec = specOf(store, test);
   const [snapshot] = await layersOf(store, [snapshots[stepCount - 1]]);
@@ -54,6 +56,7 @@ export async function storedWorkspace(
   }
   const originals = stepCount === snapshots.length ? start.originals : undefined;
   const starting = await layersOf(store, [start.imageFiles, startingFilesOf(spec), start.setup, originals]);
+  if (imageFiles) starting.unshift(await readLayer(imageFiles));
   return {
     before: mergeLayers([...starting, ...(await layersOf(store, filesOfSteps(steps.slice(1))))]),
     after: mergeLayers([...starting, snapshot]),
@@ -61,11 +64,21 @@ export async function storedWorkspace(
   };
 }
 
+/** Gives what an image has in a workspace, as a gzipped tar, if that can be had. `workdir` is null for the image's own. */
+export type ImageReader = (imageId: string, workdir: string | null) => Promise<Buffer | undefined>;
+
 /** Throws if the attempt has no snapshot in the store. */
-export async function workspaceOfTrial(store: Store, id: string, attempt?: number): Promise<StoredWorkspace> {
+export async function workspaceOfTrial(
+  store: Store,
+  id: string,
+  attempt?: number,
+  readImage?: ImageReader,
+): Promise<StoredWorkspace> {
   const { trial, result } = findAttempt(store, id, attempt);
   const test = findRun(store, trial.run).tests[trial.test] as PlannedTest;
-  const workspace = result && (await storedWorkspace(store, test, result));
+  const image = result?.start?.imageListing && result.image;
+  const imageFiles = image ? await readImage?.(image, specOf(store, test)?.workdir ?? null) : undefined;
+  const workspace = result && (await storedWorkspace(store, test, result, undefined, imageFiles));
   if (workspace) return workspace;
   const why = result?.snapshotTooLarge ? 'left a snapshot that was too large to store' : 'left no snapshot';
   throw new UserError(`This attempt at trial ${trial.id} ${why}.`);

@@ -111,11 +111,16 @@ export async function readContents(files: LayerEntry[]): Promise<(file: LayerEnt
 /** A gzipped tar that any tool can unpack. No file in it is setuid, since an agent chose the modes. */
 export async function packEntries(entries: LayerEntry[]): Promise<Buffer> {
   const [tar, gzip] = [pack(), createGzip({ level: 1 })];
+  // A hard link becomes a copy if a later layer has replaced its target, as happens to an image's.
+  const kept = new Set(entries);
+  const copyOf = await readContents(entries.filter(({ sameAs }) => sameAs && !kept.has(sameAs)));
   const addAll = async (): Promise<void> => {
-    for await (const [, content] of withContent(entries.filter(({ type }) => type !== 'unknown'))) {
+    for await (const [entry, content] of withContent(entries.filter(({ type }) => type !== 'unknown'))) {
       const { name, type, mode, size, mtime, linkname } = content.header;
       const header = { name, type, size, mtime, linkname, mode: mode & 0o777 };
-      if (size === 0) tar.entry(header, Buffer.alloc(0));
+      const copy = copyOf(entry);
+      if (copy) tar.entry({ name, mtime, mode: header.mode }, copy);
+      else if (size === 0) tar.entry(header, Buffer.alloc(0));
       else await pipeline(Readable.from(content), tar.entry(header) as unknown as NodeJS.WritableStream);
     }
     tar.finalize();

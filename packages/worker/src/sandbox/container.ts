@@ -45,6 +45,11 @@ export function maxChangedFiles({ diskBytes }: Limits): number {
   return Math.max(MAX.files, Math.floor(diskBytes / (4 * KiB)));
 }
 
+/** Whether the user is given the files that the image has in the workspace. */
+export function ownsWorkdir({ workdir, user, keepsOwners }: SandboxSpec): boolean {
+  return workdir === DEFAULT_WORKDIR && !isRoot(user) && !keepsOwners;
+}
+
 function isRoot(user: string): boolean {
   return /^(root|0*)(:|$)/.test(user);
 }
@@ -55,7 +60,7 @@ export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptio
   const config: RelayConfig = {
     user,
     workdir,
-    ownsWorkdir: workdir === DEFAULT_WORKDIR && !isRoot(user) && !spec.keepsOwners,
+    ownsWorkdir: ownsWorkdir(spec),
     env: { PATH: DEFAULT_PATH, ...image.env },
     maxOutputBytes: MAX.outputBytes,
     maxPutBytes: MAX.testFilesBytes,

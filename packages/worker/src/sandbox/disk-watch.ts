@@ -5,6 +5,8 @@ const MEASURE_TIMEOUT_MS = 30_000;
 
 /** Enforces the disk limit by polling the container's size, because overlay file systems support no quota. */
 export class DiskWatch {
+  /** What the container holds that does not count towards the limit. */
+  allowedExtraBytes = 0;
   private timer: NodeJS.Timeout | undefined;
   private isStopped = false;
 
@@ -22,7 +24,8 @@ export class DiskWatch {
   async check(): Promise<void> {
     const options = { size: true, abortSignal: AbortSignal.timeout(MEASURE_TIMEOUT_MS) };
     const found = await this.container.inspect(options).catch(() => ({}));
-    if (((found as { SizeRw?: number }).SizeRw ?? 0) >= this.limitBytes) await this.onExceeded();
+    if (((found as { SizeRw?: number }).SizeRw ?? 0) >= this.limitBytes + this.allowedExtraBytes)
+      await this.onExceeded();
   }
 
   stop(): void {

@@ -2,10 +2,10 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { DELETED } from '@evalfarm/shared';
+import type Docker from 'dockerode';
 import { extract, type Pack, pack } from 'tar-stream';
 import { addEntry } from '../guest/relay/snapshot.ts';
 import { isNotFound } from '../sandbox/engine.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
 import { Spool } from './spool.ts';
 
 const TIMEOUT_MS = 20 * 60_000;
@@ -13,28 +13,32 @@ const KEPT_TYPES = ['file', 'directory', 'symlink', 'link'];
 
 interface Limits {
   bytes: number;
+  fileBytes: number;
   files: number;
 }
+
+const NO_LIMITS: Limits = { bytes: Infinity, fileBytes: Infinity, files: Infinity };
 
 function stripTopFolder(path: string): string {
   return path.replace(/^[^/]*\/?|\/$/g, '');
 }
 
 /**
- * Builds a snapshot of a dead container's whole workspace, since only its relay knew what had changed. As a difference,
- * it starts by deleting everything.
+ * Reads a whole folder through the engine, as a gzipped tar. That is the snapshot of a dead container, since only its
+ * relay knew what had changed. As a difference, it starts by deleting everything.
  */
-export async function recoverWorkspace(
-  sandbox: Sandbox,
-  limits: Limits,
-  isDifference: boolean,
+export async function archiveOfFolder(
+  container: Docker.Container,
+  folder: string,
+  limits = NO_LIMITS,
+  isDifference = false,
 ): Promise<{ archive: Spool; omittedCount: number }> {
   const tar = pack();
   if (isDifference) tar.entry({ name: '.', type: DELETED, mtime: new Date(0) });
   const gzip = createGzip({ level: 1 });
   const [archive, omittedCount] = await Promise.all([
-    Spool.from(gzip, Number.POSITIVE_INFINITY),
-    copyEntries(sandbox, limits, tar).then(
+    Spool.from(gzip, Infinity),
+    copyEntries(container, folder, limits, tar).then(
       (count) => {
         tar.finalize();
         return count;
@@ -50,21 +54,21 @@ export async function recoverWorkspace(
 }
 
 /** Returns how many entries it left out. */
-async function copyEntries({ container, spec }: Sandbox, limits: Limits, tar: Pack): Promise<number> {
-  if (spec.workdir === '/') return 0;
+async function copyEntries(container: Docker.Container, folder: string, limits: Limits, tar: Pack): Promise<number> {
+  if (folder === '/') return 0;
   const entries = extract();
   const done = new AbortController();
   const abortSignal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS)]);
   const omitted = new Set<string>();
   let [keptBytes, readBytes, count] = [0, 0, 0];
   try {
-    const source = await container.getArchive({ path: spec.workdir, abortSignal });
+    const source = await container.getArchive({ path: folder, abortSignal });
     source.on('error', (error) => entries.destroy(error)).pipe(entries as unknown as NodeJS.WritableStream);
     for await (const entry of entries) {
       const { type, size, mode, mtime } = entry.header;
       const name = stripTopFolder(entry.header.name);
       const linkname = type === 'link' ? stripTopFolder(entry.header.linkname) : entry.header.linkname;
-      const fits = size < spec.limits.diskBytes && keptBytes + size <= limits.bytes;
+      const fits = size < limits.fileBytes && keptBytes + size <= limits.bytes;
       const isKept = KEPT_TYPES.includes(type) && fits && !(type === 'link' && omitted.has(linkname));
       if (name && isKept) {
         keptBytes += size;

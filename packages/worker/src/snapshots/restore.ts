@@ -5,7 +5,7 @@ import type { Attempt } from '../trial/attempt.ts';
 import { startGradingEnvironment } from '../trial/environment.ts';
 import type { Start } from './record.ts';
 import { Spool } from './spool.ts';
-import { maxSnapshotBytes, readImageFiles } from './take.ts';
+import { allowForImageFiles, maxSnapshotBytes, readImageFiles } from './take.ts';
 
 export async function restoreWorkspace(attempt: Attempt, sandbox: Sandbox, snapshot: Spool): Promise<void> {
   const { workspace } = attempt.evidence;
@@ -41,6 +41,7 @@ function lacksOriginals({ job, evidence }: Attempt): boolean {
 /** None of this is the agent's work, so no failure here is its fault. */
 async function restoreStart(attempt: Attempt, sandbox: Sandbox, start: Start): Promise<void> {
   const { job, test, blobs } = attempt;
+  allowForImageFiles(sandbox, start);
   try {
     if (job.source && job.source.image !== sandbox.spec.image.id) await restoreImageFiles(attempt, sandbox, start);
     const files = startingFilesOf(test);

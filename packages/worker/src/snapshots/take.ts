@@ -13,12 +13,12 @@ import {
   startingFilesOf,
 } from '@evalfarm/shared';
 import * as z from 'zod';
-import { maxChangedFiles } from '../sandbox/container.ts';
+import { maxChangedFiles, ownsWorkdir } from '../sandbox/container.ts';
 import { RelayError } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import type { Start } from './record.ts';
-import { recoverWorkspace } from './recover.ts';
+import { archiveOfFolder } from './recover.ts';
 import { Spool } from './spool.ts';
 
 const imageReportSchema = z.object({ count: z.int(), bytes: z.number(), isSmall: z.boolean(), listing: z.string() });
@@ -43,6 +43,11 @@ export async function readImageFiles(sandbox: Sandbox): Promise<z.infer<typeof i
   }));
 }
 
+/** Giving an image's files to the user copies them into the container, which must not use up the agent's disk limit. */
+export function allowForImageFiles({ spec, disk }: Sandbox, { imageBytes }: Start): void {
+  if (ownsWorkdir(spec)) disk.allowedExtraBytes = imageBytes;
+}
+
 /** Puts the test's files into the workspace. Snapshots are differences from that, until `recordSetUp`. */
 export async function startWorkspace({ job, test, blobs, evidence }: Attempt, sandbox: Sandbox): Promise<void> {
   if (job.acceptsDifferences) {
@@ -52,6 +57,7 @@ export async function startWorkspace({ job, test, blobs, evidence }: Attempt, sa
     evidence.workspace.start = { ...image, imageBytes: bytes, filesDateMs: (Math.floor(Date.now() / 1000) - 1) * 1000 };
   }
   const [files, { start }] = [startingFilesOf(test), evidence.workspace];
+  if (start) allowForImageFiles(sandbox, start);
   if (files) await sandbox.put(await blobs.bytes(files), { dateMs: start?.filesDateMs, isStart: start !== undefined });
 }
 
@@ -79,12 +85,16 @@ export async function takeSnapshot(attempt: Attempt, sandbox: Sandbox, stepIndex
     return archive;
   } catch (error) {
     if (error instanceof Fault) throw error;
-    const limits = { bytes: maxSnapshotBytes(attempt), files: 2 * maxChangedFiles(attempt.limits) };
-    const { archive, omittedCount } = await recoverWorkspace(sandbox, limits, workspace.start !== undefined).catch(
-      (cause) => {
-        throw new Fault('sandbox', `the engine could not read the workspace: ${messageOf(cause)}`, true);
-      },
-    );
+    const { container, spec } = sandbox;
+    const limits = {
+      bytes: maxSnapshotBytes(attempt),
+      fileBytes: spec.limits.diskBytes,
+      files: 2 * maxChangedFiles(spec.limits),
+    };
+    const reading = archiveOfFolder(container, spec.workdir, limits, workspace.start !== undefined);
+    const { archive, omittedCount } = await reading.catch((cause) => {
+      throw new Fault('sandbox', `the engine could not read the workspace: ${messageOf(cause)}`, true);
+    });
     noteOmitted(sandbox, omittedCount, []);
     workspace.add(stepIndex, archive, true);
     return archive;

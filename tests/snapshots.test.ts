@@ -34,8 +34,12 @@ describe('a snapshot', () => {
     exact('files', { files: FILES }),
     exact('setup', { setup: `${MAKE}; ${BULK}` }),
     exact('small-image', { image: { dockerfile: 'small/Dockerfile' } }),
-    // The image's files are more than the disk limit, and the engine measures the container after a failed command.
-    exact('large-image', { image: large, limits: { disk: '4m' }, solutions: { reference: `${EDIT}\nexit 1` } }),
+    // With the image's files this would pass the disk limit, which is measured after a failed command.
+    exact('large-image', {
+      image: large,
+      limits: { disk: '6m' },
+      solutions: { reference: `${EDIT}\nhead -c 1M bulk > /tmp/more; exit 1` },
+    }),
     exact('all-three', { image: large, files: { given: 'x' }, setup: 'rm bulk; date +%N > random' }),
     exact('in-place', { image: large, grading: 'in-place' }),
   ];

@@ -69,3 +69,22 @@ test("install runs once for a repository's manifests, and its work reaches the a
   ];
   expect(docker(...find)).toBe('');
 });
+
+test('validate and run warn of an ignored .env, and validate names a patch that fails in the container', async () => {
+  const repository = new Repository();
+  repository.commit({ '.gitignore': '.env\n' });
+  const patch = (from) => `--- a/f\n+++ b/f\n@@ -1 +1 @@\n-${from}\n+2\n`;
+  repository.write({
+    't/eval.json': JSON.stringify({ prompt: 'p', setup: 'echo 1 > f', checks: { c: { file: 'f', equals: 2 } } }),
+    't/files/.env': 'KEY=1',
+    't/solutions/reference.patch': patch(1),
+    't/solutions/wrong/stale.patch': patch(0),
+  });
+  const warning = 't/files gives the agent, and so its model, what looks like a secret: .env.';
+  const { stdout, stderr } = await repository.output('validate t -n 1 --json', { exitCode: 1 });
+  expect(JSON.parse(stdout).tests[0].problems).toEqual([expect.stringMatching(/stale.patch does not apply$/)]);
+  expect(stderr).toContain(warning);
+  expect((await repository.output('validate t --static')).stderr).toContain(warning);
+  const dryRun = await repository.output('run t -a nop --dry-run');
+  expect(dryRun.stdout + dryRun.stderr).toContain(warning);
+});

@@ -36,7 +36,7 @@ const HARNESS_TIMEOUT_S = 120;
 const PROBE_TIMEOUTS = { [HARNESS_CHECK]: `${HARNESS_TIMEOUT_S}s`, [PROJECT_CHECK]: '10m' };
 const DEPENDENCIES = '/opt/project';
 
-/** An install script runs without the workspace, so the dependency manifests are copied into the image first. */
+/** The dependencies go outside the workspace, so that no agent can pass by a change to them, which no patch would hold. */
 function writeEnvironment(folder: string, files: FileSet, { image, install }: Environment): object {
   parseInput(imageName.optional(), image, '--image');
   if (!install) return { image };

@@ -46,17 +46,14 @@ export async function validate(options: ValidateOptions): Promise<Validation> {
 
 async function validateStatically(
   selected: SelectedTests,
-  { strict = false }: ValidateOptions,
+  { strict = false, onMessage }: ValidateOptions,
 ): Promise<Omit<Validation, 'ok'>> {
   return {
     run: null,
-    tests: await describeTests(selected, (test) => ({
-      suite: test.suite,
-      test: test.spec.name,
-      rows: [],
-      judge: null,
-      problems: strictProblems(test, strict),
-    })),
+    tests: await describeTests(selected, (test) => {
+      for (const warning of test.warnings ?? []) onMessage?.(warning);
+      return { suite: test.suite, test: test.spec.name, rows: [], judge: null, problems: strictProblems(test, strict) };
+    }),
   };
 }
 
@@ -69,6 +66,7 @@ async function submit(
   const judge = judgeSpecOf(options, cwdOf(options));
   using blobs = new BlobSpool();
   const { plan, tests } = await planValidation(selected, { ...options, repeats, judge }, blobs);
+  for (const warning of tests.flatMap(({ warnings = [] }) => warnings)) options.onMessage?.(warning);
   const run = await runner.submit({ ...plan, origin: { ...plan.origin, validation: true } }, {}, cwdOf(options));
   return { run, planned: tests };
 }

@@ -8,6 +8,7 @@ import {
   solutionAgent,
 } from '@evalfarm/shared';
 import type { LoadedTest } from '../compile.ts';
+import { DOES_NOT_APPLY } from '../patch-solution.ts';
 import { HISTORY_PROBE, leakedFiles, type Workspace } from './git-history.ts';
 
 import { type JudgeAgreement, judgeAgreement } from './judge-agreement.ts';
@@ -117,7 +118,9 @@ function assessSolution(
     strict && expected === 'fail' && ended === 'crash'
       ? `the wrong solution ${solution} did not run through: ${worst.result?.notes.join('; ')}`
       : undefined;
-  return { row: { ...row, score, checks }, problem: problem ?? crash };
+  const badPatch = worst.result?.notes.find((note) => note.endsWith(DOES_NOT_APPLY));
+  const unapplied = badPatch && `the solution ${solution} did not run through: ${badPatch}`;
+  return { row: { ...row, score, checks }, problem: unapplied ?? problem ?? crash };
 }
 
 function unprovenChecks({ builtInChecks }: LoadedTest, rows: SolutionRow[], strict: boolean): string[] {
@@ -153,7 +156,7 @@ async function historyLeaks(
   }
   return [...leaked].map(
     (file) =>
-      `the solved ${file} is in the fixture's git history. Rebuild the history, or set solutionInHistory if finding it is the task`,
+      `the solved ${file} is in the fixture's git history. Name the starting commit with "repository" and "commit", which keep no history, or end "setup" with: rm -rf .git && git init && git add -A && git commit -m start. If finding it is the task, set solutionInHistory`,
   );
 }
 

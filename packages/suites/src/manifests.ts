@@ -51,6 +51,9 @@ const INSTALLS_PROJECT = command(
 const STARTS_PROJECT = command(
   String.raw`(?:npm|pnpm|yarn|uv|poetry|pdm|cargo|go mod) init\b|git clone\b[^\n;&|]*[ \t]['"]?(?:\.|\/workspace)\/?['"]?(?=\s|$|[;&|)])`,
 );
+/** The commands that run in another folder: to the end of their subshell, or until the script comes back. */
+const ELSEWHERE =
+  /\(\s*cd[ \t]+['"]?\/(?!workspace\b)[^)]*\)|\bcd[ \t]+['"]?\/(?!workspace\b).*?(?=\bcd[ \t]+['"]?(?:\/workspace\b|-)|$)/gs;
 const REQUIREMENTS_FLAG = /(?:^|\s)(?:-[rc][ \t]*|--(?:requirement|constraint)[ \t=]+)['"]?([^\s'";&|)]+)/g;
 const LOCAL_REQUIREMENT = /^[ \t]*(?:-e|--editable)?[ \t=]*(?:\.|file:)/m;
 
@@ -61,7 +64,7 @@ export function filesForInstall(script: string, files: FileSet, patterns: string
   if (unused !== undefined)
     throw new UserError(`${place}: installFiles: "${unused}" matches none of the test's files.`);
 
-  const joined = script.replaceAll('\\\n', ' ');
+  const joined = script.replaceAll('\\\n', ' ').replace(ELSEWHERE, '');
   const commands = STARTS_PROJECT.test(joined) ? '' : joined;
   const requirements = /\bpip/.test(commands) ? requirementFiles(commands, files) : [];
   const needsAll =

@@ -323,6 +323,8 @@ describe('install', () => {
     ['pip install -r self.txt', ALL],
     ['poetry install', ALL],
     ['npm install lodash; npm i -g yarn; pip install pandas==2.1; apt-get install -y yarn', []],
+    ["cd /opt/project\nsh -ec 'pip install -e .'", []],
+    ['(cd /opt/x && go mod download); cd /opt/y; poetry install; cd /workspace; npm ci', NPM],
     ['git clone URL . && npm ci', []],
     ['npm init -y && npm install', []],
   ])('%j gets what it reads', (script, paths) => {

@@ -8,22 +8,26 @@ import {
   formatOfFile,
   type ImportReport,
   importResults as importIntoStore,
+  type Results,
   Store,
 } from '@evalfarm/results';
 import { UserError } from '@evalfarm/shared';
 import { checkOptions, checkText } from './check-options.ts';
 import { DEFAULT_EXPORT_FORMAT } from './defaults.ts';
+import { predictionWarnings, writePredictions } from './export-predictions.ts';
 import { openResults } from './open-results.ts';
 import { type FolderOptions, pathIn, type RunSelection, type SourceOptions, storeFolderOf } from './options.ts';
 import { replaceFile } from './replace-file.ts';
 
 export interface ExportRunOptions extends SourceOptions, RunSelection {
-  /** A file, or a stream, which is left open. For atif, a path that does not end in .jsonl is a folder. */
+  /** A file, or a stream, which is left open. For atif and swebench, a path that does not end in .jsonl is a folder. */
   out: string | NodeJS.WritableStream;
   /** Default: what the ending of `out` asks for, or else "jsonl". */
   format?: string;
   /** For html: also include each trial's checks and conversation. */
   traces?: boolean;
+  /** Gets warnings about what the export holds. */
+  onMessage?(message: string): void;
   /** Stops the export, and leaves a file that was at `out` as it was. */
   signal?: AbortSignal;
 }
@@ -37,14 +41,19 @@ export async function exportRun(options: ExportRunOptions): Promise<{ run: strin
   if (!out) throw new UserError('--out: expected the path of a file.');
   if (traces && format !== 'html')
     throw new UserError('--traces is for --format html. The format atif always has them.');
+  if (format === 'swebench' && typeof out === 'string' && /\.json(l)?$/i.test(out) && !out.endsWith('.jsonl'))
+    throw new UserError('--out: the official grader reads these predictions only from a file that ends in .jsonl.');
   using results = openResults(options);
-  const { id: run } = await results.run(options.run);
-  const text = await results.export(run, format, { traces });
-  if (typeof out !== 'string') await pipeline(text, out, { end: false, signal });
+  const run = await results.run(options.run);
+  const text = (): ReturnType<Results['export']> => results.export(run.id, format, { traces });
+  if (typeof out !== 'string') await pipeline(await text(), out, { end: false, signal });
   else if (format === 'atif' && !/\.jsonl$/i.test(out))
-    await writeTrajectories(Readable.from(text), pathIn(options, out), signal);
-  else await replaceFile(pathIn(options, out), text, signal);
-  return { run, format };
+    await writeTrajectories(Readable.from(await text()), pathIn(options, out), signal);
+  else if (format === 'swebench' && !out.endsWith('.jsonl'))
+    await writePredictions(results, run, pathIn(options, out), signal);
+  else await replaceFile(pathIn(options, out), await text(), signal);
+  if (format === 'swebench') for (const warning of await predictionWarnings(results, run)) options.onMessage?.(warning);
+  return { run: run.id, format };
 }
 
 /** Tools that read ATIF expect one trajectory in each file. */

@@ -227,10 +227,10 @@ command('view', 'serve the dashboard for the store on this machine', () => impor
 withServerOption(command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts')))
   .option(
     '--format <name>',
-    `jsonl, csv, junit, markdown, atif, or html for a leaderboard to publish (default: by the ending of --out, or ${DEFAULT_EXPORT_FORMAT})`,
+    `jsonl, csv, junit, markdown, atif, swebench, or html for a leaderboard to publish (default: by the ending of --out, or ${DEFAULT_EXPORT_FORMAT})`,
   )
   .option('--traces', "for html: add each trial's checks and conversation, which may give the tests away")
-  .option('--out <path>', 'in place of stdout; for atif, a folder or a .jsonl file');
+  .option('--out <path>', 'in place of stdout; for atif and swebench, a folder or a .jsonl file');
 
 command(
   'import <path>',

@@ -84,8 +84,9 @@ export class Planner {
     private readonly runsSolution: (name: string) => boolean,
   ) {}
 
-  add({ test, blobs }: CompiledTest): void {
+  add({ test: loaded, blobs }: CompiledTest): void {
     const { options, intern } = this;
+    const test = withPreferredNetwork(loaded, options);
     const { suite, tags, spec, warnings = [] } = test;
     const judge = judgeFor(test, options);
     const stored = blobs.addText(JSON.stringify(applyOptions(test, options)));
@@ -176,6 +177,12 @@ function directNotices(names: string[]): string[] {
   return [
     `direct changes no file in ${plural(names.length, 'test')} without an answerFile, so only checks on its answer can pass: ${shortList(names, 5)}`,
   ];
+}
+
+/** Unlike the other options, this can change a score, so it is applied before the test's definition is hashed. */
+function withPreferredNetwork(test: LoadedTest, { allowNetwork }: PlanOptions): LoadedTest {
+  if (!(allowNetwork && test.gradingPrefersNetwork)) return test;
+  return { ...test, spec: { ...test.spec, network: { ...test.spec.network, grading: [PUBLIC_HOSTS] } } };
 }
 
 function judgeFor({ spec, place }: LoadedTest, { judge }: PlanOptions): ModelSpec | undefined {

@@ -51,6 +51,14 @@ export function totalCost({
   return costUsd === null || judgeCostUsd === null ? null : costUsd + judgeCostUsd;
 }
 
+export function formatPercent(share: number | null): string {
+  return share === null ? '-' : `${(100 * share).toFixed(1)}%`;
+}
+
+export function formatPercentInterval(interval: [number, number] | null): string {
+  return interval ? `${(100 * interval[0]).toFixed(1)}–${formatPercent(interval[1])}` : '-';
+}
+
 export function formatInterval(interval: [number, number] | null): string {
   return interval ? interval.map((bound) => bound.toFixed(2)).join('–') : '-';
 }

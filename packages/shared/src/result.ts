@@ -88,7 +88,9 @@ export const attemptResultSchema = z.object({
   start: storedStartSchema.optional(),
   /** The snapshots, or what the setup made, were graded whole but not stored, so the work cannot be regraded. */
   snapshotTooLarge: z.boolean().optional(),
-  /** The size of the trace and the snapshots together. */
+  /** For a test with `gradesPatch`: the patch that was graded. It is empty if the work gave none. */
+  patch: z.string().optional(),
+  /** The size of all its blobs together. */
   artifactBytes: z.number(),
 });
 export type AttemptResult = z.infer<typeof attemptResultSchema>;

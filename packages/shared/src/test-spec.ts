@@ -90,6 +90,8 @@ export const testSpecSchema = z.object({
   user: z.string().nullable(),
   gradingUser: z.string().nullish(),
   env: variables.optional(),
+  /** The agent's commands get the variables that root's ~/.bashrc sets. */
+  readsBashrc: z.boolean().optional(),
   network: z.object({ agent: z.array(z.string()), grading: z.array(z.string()) }),
   hostedTools: z.boolean(),
   mcp: z
@@ -99,6 +101,8 @@ export const testSpecSchema = z.object({
     })
     .optional(),
   grading: z.enum(['fresh', 'in-place']),
+  /** The checks get the image as it is, and the agent's work only as a git patch, in `PATCH_FILE`. */
+  gradesPatch: z.boolean().optional(),
   keepProcesses: z.boolean(),
   /**
    * When the reference solution is run as a control: `always` after a failed check, or only `when-broken`, after a

@@ -34,6 +34,8 @@ export interface LoadedTest {
   mayHaveHistory: boolean;
   /** Checks that evalfarm adds itself, or that are known to be able to fail. `validate` does not require a solution that fails them. */
   builtInChecks: string[];
+  /** The checks get the public network if the run allows it, and otherwise do without. */
+  gradingPrefersNetwork?: boolean;
   /** What its author should know, though the test can run. */
   warnings?: string[];
 }

@@ -126,7 +126,7 @@ function formatOf(file: string): Format {
   const format = FORMATS.find((candidate) => candidate.file.test(file));
   if (format) return format;
   throw new UserError(
-    `${file} is not a kind of suite that evalfarm reads. Known: .ts, .yaml, .json, .jsonl, .csv, .tsv, and a Harbor task's folder.`,
+    `${file} is not a kind of suite that evalfarm reads. Known: .ts, .yaml, .json, .jsonl, .csv, .tsv, .parquet, and a Harbor task's folder.`,
   );
 }
 

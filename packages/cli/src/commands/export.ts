@@ -1,7 +1,7 @@
 import { type ExportRunOptions, exportRun, UserError } from '@evalfarm/api';
 import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
-import { printResult } from '../output/text.ts';
+import { printMessage, printResult } from '../output/text.ts';
 import { onStopSignals } from '../process.ts';
 
 export default async function exportCommand(
@@ -13,12 +13,12 @@ export default async function exportCommand(
     const stop = new AbortController();
     // The first signal lets the export remove its unfinished file.
     using _signals = onStopSignals((count) => (count > 1 ? process.exit(EXIT.badInput) : stop.abort()));
-    const written = await exportRun({ ...flags, run, out, signal: stop.signal });
+    const written = await exportRun({ ...flags, run, out, onMessage: printMessage, signal: stop.signal });
     printResult(flags, { ...written, out }, () => `Wrote run ${written.run} to ${out}, as ${written.format}`);
     return EXIT.ok;
   }
   if (json) throw new UserError('--json prints one JSON value, which an export is not. Add --out, or drop --json.');
-  await exportRun({ ...flags, run, out: process.stdout }).catch((error) => {
+  await exportRun({ ...flags, run, out: process.stdout, onMessage: printMessage }).catch((error) => {
     if (error.code !== 'EPIPE') throw error;
   });
   return EXIT.ok;

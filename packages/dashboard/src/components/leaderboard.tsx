@@ -5,6 +5,8 @@ import {
   formatCoverage,
   formatDuration,
   formatInterval,
+  formatPercent,
+  formatPercentInterval,
   formatScore,
 } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
@@ -69,6 +71,9 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
     );
   };
   const hasErrors = rows.some(({ errors }) => errors > 0);
+  const isSweBench = rows.some(({ resolved }) => resolved);
+  const [figureOf, intervalOf] = isSweBench ? [formatPercent, formatPercentInterval] : [formatScore, formatInterval];
+  const leadOf = ({ resolved, score }: LeaderboardRow): number | null => (resolved ? resolved.rate : score);
   const columns: (Column<LeaderboardRow> | false)[] = [
     rows.length > 1 && rows.some(({ shared }) => shared) && { title: 'Rank', cell: (row) => row.place },
     {
@@ -81,21 +86,22 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         </>
       ),
     },
-    numberColumn('Score', (row) => <strong>{formatScore(row.score)}</strong>, ''),
+    numberColumn(isSweBench ? 'Resolved' : 'Score', (row) => <strong>{figureOf(leadOf(row))}</strong>, ''),
     {
       title: '95% interval',
-      cell: ({ score, interval }) => (
+      cell: (row) => (
         <div className="beside">
-          <IntervalBar value={score} interval={interval} />
-          <small>{formatInterval(interval)}</small>
+          <IntervalBar value={leadOf(row)} interval={(row.resolved ?? row).interval} />
+          <small>{intervalOf((row.resolved ?? row).interval)}</small>
         </div>
       ),
     },
+    isSweBench && numberColumn('Score', (row) => formatScore(row.score), ''),
     changes.length > 0 && numberColumn('Since last run', changeOf, 'stacked'),
     Boolean(sharedTests) &&
       numberColumn(
         `On ${formatCount(sharedTests ?? 0, 'shared test')}`,
-        (row) => formatScore(row.shared?.score ?? null),
+        (row) => figureOf(row.shared?.score ?? null),
         '',
       ),
     numberColumn('Passed', ({ passed, failed }) => `${formatCount(passed)}/${formatCount(passed + failed)}`, ''),
@@ -104,13 +110,13 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
     hasErrors &&
       numberColumn(
         'Errors',
-        ({ errors, name, scoreWithErrorsAsZero }) =>
+        ({ errors, name, resolved, scoreWithErrorsAsZero }) =>
           errors === 0 ? (
             0
           ) : (
             <>
               {link(formatCount(errors), '/trials', { target: name, outcome: 'error' })}{' '}
-              <small>({formatScore(scoreWithErrorsAsZero)})</small>
+              <small>({figureOf(resolved ? resolved.rateWithErrorsAsZero : scoreWithErrorsAsZero)})</small>
             </>
           ),
         '',

@@ -8,10 +8,14 @@ import { csv } from './csv.ts';
 import { html } from './html.ts';
 import { junit } from './junit.ts';
 import { markdown } from './markdown.ts';
+import { swebench } from './swebench.ts';
 
 export interface ExportOptions {
   /** For `html`: also include each trial's checks and conversation. */
   traces?: boolean;
+  /** For `swebench`: the one target and repeat to write, each counted from 1. */
+  target?: number;
+  repeat?: number;
 }
 
 /** An exporter yields its text in chunks, so that a run of any size can be streamed. */
@@ -21,7 +25,7 @@ function* jsonl(store: Store, run: Run): Generator<string> {
   for (const record of recordsOf(store, run)) yield jsonLine(record);
 }
 
-const EXPORTERS = new Map<string, Exporter>(Object.entries({ jsonl, csv, junit, markdown, atif, html }));
+const EXPORTERS = new Map<string, Exporter>(Object.entries({ jsonl, csv, junit, markdown, atif, html, swebench }));
 
 const FORMAT_OF_ENDING: Record<string, string> = {
   '.csv': 'csv',

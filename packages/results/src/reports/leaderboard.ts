@@ -4,6 +4,8 @@ import {
   formatCoverage,
   formatDuration,
   formatInterval,
+  formatPercent,
+  formatPercentInterval,
   formatScore,
   oneLine,
   plural,
@@ -42,23 +44,31 @@ export function bestFirst(targets: TargetSummary[]): TargetSummary[] {
 export function leaderboard(summary: RunSummary, ks: number[]): { header: string[]; rows: string[][] } {
   const { targets, errors, cancelled, pending, coverage, usage, meanDurationMs, meanTurns, sharedTests } = summary;
   const hasModels = targets.some(({ model }) => model);
+  const isSweBench = targets.some(({ resolved }) => resolved);
+  const [figureOf, intervalOf] = isSweBench ? [formatPercent, formatPercentInterval] : [formatScore, formatInterval];
   const all: Column[] = [
     ['rank', targets.length > 1, formatRank],
     ['target', true, targetLabel],
-    ['score', true, ({ score }) => formatScore(score)],
-    ['95% interval', true, ({ interval }) => formatInterval(interval)],
+    ['resolved', isSweBench, ({ resolved }) => formatPercent(resolved?.rate ?? null)],
+    ['score', !isSweBench, ({ score }) => formatScore(score)],
+    ['95% interval', true, (target) => intervalOf((target.resolved ?? target).interval)],
     ['passed', true, ({ passed, failed }) => `${passed}/${passed + failed}`],
+    ['score', isSweBench, ({ score }) => formatScore(score)],
     [
       `on ${plural(sharedTests, 'shared test')}`,
       hasUnevenTests(summary),
-      ({ shared }) => (shared ? `${formatScore(shared.score)} (${formatInterval(shared.interval)})` : '-'),
+      ({ shared }) => (shared ? `${figureOf(shared.score)} (${intervalOf(shared.interval)})` : '-'),
     ],
     ...ks.flatMap((k): Column[] => [
       [`pass@${k}`, true, ({ passAtK }) => formatScore(passAtK[k] ?? null)],
       [`pass^${k}`, true, ({ passHatK }) => formatScore(passHatK[k] ?? null)],
     ]),
     ['errors', errors > 0, (target) => String(target.errors)],
-    ['if errors were 0', errors > 0, (target) => formatScore(target.scoreWithErrorsAsZero)],
+    [
+      'if errors were 0',
+      errors > 0,
+      (target) => figureOf(target.resolved ? target.resolved.rateWithErrorsAsZero : target.scoreWithErrorsAsZero),
+    ],
     ['cancelled', cancelled > 0, (target) => String(target.cancelled)],
     ['pending', pending > 0, (target) => String(target.pending)],
     ['coverage', coverage !== 1, (target) => formatCoverage(target.coverage)],
@@ -86,6 +96,8 @@ export function leaderboardNotes(summary: RunSummary, quote: (name: string) => s
   const { targets, sharedTests, regradeOf, regrades = [], notImported, total, judge } = summary;
   const withoutTools = targets.filter(({ neverCalledTool }) => neverCalledTool);
   return [
+    targets.some(({ resolved }) => resolved) &&
+      'An instance is resolved when all its tests pass. The score also gives credit for a part of FAIL_TO_PASS.',
     regradeOf !== null &&
       `This run graded the work of run ${regradeOf} again, and called no model${judge ? ' but the judge' : ''}.`,
     regradeOf !== null &&

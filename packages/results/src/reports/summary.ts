@@ -1,6 +1,7 @@
 import { agentVersionOf, groupBy, isModelFreeAgent, judgeOf, modelLabel } from '@evalfarm/shared';
-import { mean, passAtK, passHatK } from '../statistics/scores.ts';
-import { cellsOf, unusualEndings } from '../store/cells.ts';
+import { SWEBENCH_TAG } from '@evalfarm/shared/patch';
+import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
+import { type Cell, cellsOf, unusualEndings } from '../store/cells.ts';
 import { regradesOf } from '../store/lineage.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -22,6 +23,11 @@ export interface TargetSummary extends Tally {
    * The target's ranking on the tests that every ranked target has a score on. Null for a target with no score at all.
    */
   shared: Ranking | null;
+  /**
+   * Only in a run of SWE-bench instances: the mean of each one's pass rate. `shared` is then about this, and not about
+   * the score.
+   */
+  resolved?: { rate: number | null; interval: Interval | null; rateWithErrorsAsZero: number | null };
   /** The model was offered tools, on tests that need more than an answer, and failed without ever calling one. */
   neverCalledTool: boolean;
   passAtK: Record<string, number | null>;
@@ -52,7 +58,8 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
   const endings = unusualEndings(store, run.id);
   const wanted = ks ?? [...DEFAULT_KS.filter((k) => k < run.repeats), run.repeats];
   const byTarget = groupBy(cells, ({ target }) => [target]);
-  const { sharedTests, rankings } = rank(cells);
+  const isSweBench = run.tests.every(({ tags }) => tags.includes(SWEBENCH_TAG));
+  const { sharedTests, rankings } = rank(isSweBench ? allOrNothing(cells) : cells);
   const targets = run.targets.map(({ agent, model, scripted, spec }, position): TargetSummary => {
     const targetCells = byTarget.get(position) ?? [];
     const byK = (chance: typeof passAtK): Record<string, number | null> =>
@@ -71,6 +78,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
       scripted,
       baseline: spec.kind === 'solution' || isModelFreeAgent(agent),
       ...figures,
+      ...(isSweBench && { resolved: resolvedOf(targetCells) }),
       shared: rankings.get(position) ?? null,
       neverCalledTool:
         targetCells.some(({ calledTool, passed, scored }) => calledTool === 0 && passed < scored) &&
@@ -97,4 +105,13 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
     trust: trustOf(figures, endings),
     targets,
   };
+}
+
+function allOrNothing(cells: Cell[]): Cell[] {
+  return cells.map((cell) => ({ ...cell, scoreSum: cell.passed }));
+}
+
+function resolvedOf(cells: Cell[]): TargetSummary['resolved'] {
+  const { score, interval, scoreWithErrorsAsZero } = tally(allOrNothing(cells));
+  return { rate: score, interval, rateWithErrorsAsZero: scoreWithErrorsAsZero };
 }

@@ -25,6 +25,7 @@ const UNUSED_BLOBS = `
   SELECT hash, length(bytes) AS bytes FROM blobs WHERE hash NOT IN (
     SELECT hash FROM plan_blobs WHERE run NOT IN removed
     UNION SELECT coalesce(result ->> 'trace', '') FROM kept
+    UNION SELECT coalesce(result ->> 'patch', '') FROM kept
     UNION SELECT value FROM kept, json_each(kept.result, '$.snapshots')
     UNION SELECT value FROM kept, json_each(kept.result, '$.start') WHERE key IN (${START_BLOB_FIELDS}))`;
 

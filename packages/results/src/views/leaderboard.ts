@@ -1,4 +1,5 @@
 import { targetName } from '@evalfarm/shared';
+import { SWEBENCH_TAG } from '@evalfarm/shared/patch';
 import { targetId } from '../analysis/target-scores.ts';
 import { bestFirst, formatRank, hasUnevenTests, leaderboardNotes } from '../reports/leaderboard.ts';
 import { summarize, type TargetSummary } from '../reports/summary.ts';
@@ -28,9 +29,9 @@ export interface LeaderboardView {
 }
 
 export function leaderboardView({ store, run, cells }: RunData): LeaderboardView {
-  // The leaderboard shows no tags, and tallying them is a large part of the work, so they are removed first.
-  const untagged = { ...run, tests: run.tests.map((test) => ({ ...test, tags: [] })) };
-  const summary = summarize(store, untagged, [run.repeats], cells);
+  // The leaderboard shows no tags, and tallying them is a large part of the work, so only the one that it needs stays.
+  const tests = run.tests.map((test) => ({ ...test, tags: test.tags.filter((tag) => tag === SWEBENCH_TAG) }));
+  const summary = summarize(store, { ...run, tests }, [run.repeats], cells);
   const scoredCosts: number[] = [];
   for (const { target, scoredCostUsd } of cells) scoredCosts[target] = (scoredCosts[target] ?? 0) + scoredCostUsd;
   const rows = bestFirst(summary.targets).map((target): LeaderboardRow => {

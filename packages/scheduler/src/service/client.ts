@@ -90,8 +90,12 @@ export class SchedulerClient implements Results {
     for await (const line of createInterface(Readable.from(await this.export(run, 'jsonl')))) yield JSON.parse(line);
   }
 
-  async export(run: string, format: string, { traces }: ExportOptions = {}): Promise<AsyncIterable<Uint8Array>> {
-    return this.stream(await this.request(route('runs', run, '/export', { format, traces })));
+  async export(
+    run: string,
+    format: string,
+    { traces, target, repeat }: ExportOptions = {},
+  ): Promise<AsyncIterable<Uint8Array>> {
+    return this.stream(await this.request(route('runs', run, '/export', { format, traces, target, repeat })));
   }
 
   trial(trial: string, attempt?: number): Promise<TrialDetail> {

@@ -24,6 +24,8 @@ const querySchema = z.object({
   by: z.string().default('test'),
   format: z.string().default('jsonl'),
   traces: z.stringbool().optional(),
+  target: count.optional(),
+  repeat: count.optional(),
 });
 
 function limitBody(maxSize: number): MiddlewareHandler {

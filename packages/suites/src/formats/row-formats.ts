@@ -3,9 +3,10 @@ import type { ListedTest } from './format.ts';
 import { humanEval } from './humaneval/load.ts';
 import { questionCases } from './question-cases/load.ts';
 import type { RowFormat } from './rows.ts';
+import { sweBench } from './swebench/load.ts';
 
 /** The first that matches a file's first row reads all its rows. A file that none matches holds question cases. */
-const ROW_FORMATS: RowFormat[] = [humanEval];
+const ROW_FORMATS: RowFormat[] = [humanEval, sweBench];
 
 /** Lists the tests in a file's rows, which may come from text or from a binary file. */
 export async function* listRows(rows: Iterable<Row> | AsyncIterable<Row>, file: string): AsyncIterable<ListedTest> {

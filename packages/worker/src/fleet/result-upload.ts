@@ -90,12 +90,12 @@ function bytesToReserve({ result }: FinishedAttempt): number {
   return result.artifactBytes + Buffer.byteLength(JSON.stringify(result)) + result.turns * EVENT_BYTES + KiB;
 }
 
-/** Drops the snapshots or, if none are left, the trace. The score is never dropped. */
+/** Drops the snapshots or, if none are left, the trace and any patch. The score is never dropped. */
 function dropArtifacts({ result, artifacts }: FinishedAttempt, budgetBytes: number): void {
   const hasSnapshots = result.snapshots.length > 0;
   for (const hash of hasSnapshots ? workspaceBlobs(result) : [...artifacts.keys()]) artifacts.delete(hash);
   if (hasSnapshots) Object.assign(result, { snapshots: [], start: undefined, snapshotTooLarge: true });
-  else result.trace = undefined;
+  else Object.assign(result, { trace: undefined, patch: undefined });
   result.artifactBytes = artifacts.bytes;
   result.notes.push(
     `the ${hasSnapshots ? 'workspace' : 'trace'} was not kept: Redis has room for ${formatBytes(budgetBytes)} of results`,

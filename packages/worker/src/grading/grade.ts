@@ -10,6 +10,7 @@ import {
   type StepSpec,
   timerMs,
 } from '@evalfarm/shared';
+import { PATCH_FILE } from '@evalfarm/shared/patch';
 import { isAgentsDoing } from '../blame.ts';
 import type { Stopwatch } from '../sandbox/stopwatch.ts';
 import { restoreWorkspace } from '../snapshots/restore.ts';
@@ -20,6 +21,7 @@ import { TestFault } from '../trial/control.ts';
 import { type Environment, startGradingEnvironment } from '../trial/environment.ts';
 import { GradingContainer, NO_CONTAINER } from './grading-container.ts';
 import { judgeChecks } from './judge.ts';
+import { makePatch } from './patch/make-patch.ts';
 import { type CheckRun, runChecks } from './run-checks.ts';
 import { failAll } from './score.ts';
 
@@ -75,6 +77,12 @@ async function gradeWithRetries(attempt: Attempt, work: StepWork): Promise<Gradi
 
 // Not inlined in the retry loop: there, esbuild's `using` keeps an earlier error, and throws it again after a success.
 async function gradeFresh(attempt: Attempt, work: StepWork): Promise<Grading> {
+  const { test, evidence } = attempt;
+  if (test.gradesPatch) {
+    const made = await makePatch(attempt, work.snapshot);
+    evidence.patch = 'patch' in made ? made.patch : '';
+    if ('problem' in made) return { checks: failAll((test.steps[work.stepIndex] as StepSpec).checks, made.problem) };
+  }
   using environment = await startGradingEnvironment(attempt);
   return await gradeIn(environment, attempt, work);
 }
@@ -88,7 +96,8 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
   const container = new GradingContainer(sandbox, limits.checkTimeoutMs);
   const stopwatch = sandbox.stopwatch();
   try {
-    if (environment !== work.agentEnvironment) await restoreWorkspace(attempt, sandbox, work.snapshot);
+    if (test.gradesPatch) await sandbox.write(PATCH_FILE, attempt.evidence.patch as string);
+    else if (environment !== work.agentEnvironment) await restoreWorkspace(attempt, sandbox, work.snapshot);
     await runActions(step.reveal, sandbox, blobs);
     if (step.run) {
       const { timedOut, ...output } = await sandbox.execAgentCode({

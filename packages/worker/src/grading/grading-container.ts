@@ -2,7 +2,7 @@ import { type IncomingMessage, request } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { clip, commandText, formatDuration, MAX, messageOf, parseInput, readCapped } from '@evalfarm/shared';
+import { clip, commandText, formatDuration, MAX, MiB, messageOf, parseInput, readCapped } from '@evalfarm/shared';
 import type { ExecResult } from '@evalfarm/suites/authoring';
 import * as z from 'zod';
 import { isAgentsDoing } from '../blame.ts';
@@ -16,6 +16,12 @@ const execOptionsSchema = z.strictObject({
   stdin: z.string().optional(),
   env: z.record(z.string(), z.string()).optional(),
   timeoutMs: z.number().positive().max(86_400_000).optional(),
+  /** For evalfarm's own checks. */
+  maxOutputBytes: z
+    .int()
+    .positive()
+    .max(64 * MiB)
+    .optional(),
 });
 
 const LOOPBACK = ['localhost', '127.0.0.1', '0.0.0.0', '[::1]'];

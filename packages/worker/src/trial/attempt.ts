@@ -22,6 +22,8 @@ export interface WorkerResources {
 export interface Evidence {
   agentRuns: AgentRun[];
   workspace: WorkspaceRecord;
+  /** For a test with `gradesPatch`, once it is made. */
+  patch?: string;
   /** The checks of each step that is over. */
   graded: CheckResult[][];
   notes: Set<string>;

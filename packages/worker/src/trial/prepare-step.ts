@@ -3,6 +3,7 @@ import { isAgentsDoing } from '../blame.ts';
 import { recordSetUp, startWorkspace } from '../snapshots/take.ts';
 import { runActions, ScriptFailed } from './actions.ts';
 import type { Attempt } from './attempt.ts';
+import { adoptBashrc } from './bashrc.ts';
 import { TestFault } from './control.ts';
 import type { Environment } from './environment.ts';
 
@@ -23,6 +24,7 @@ export async function prepareStep(attempt: Attempt, { sandbox, proxy }: Environm
   proxy?.allow(test.network.agent);
   try {
     if (isFirst) await startWorkspace(attempt, sandbox);
+    if (isFirst && test.readsBashrc) await adoptBashrc(sandbox);
     await runActions(actions, sandbox, blobs);
     if (actions.some(({ run }) => run)) await sandbox.keepRunningProcesses();
     const { start } = evidence.workspace;

@@ -132,6 +132,7 @@ export async function runAttempt(
     image: evidence.image,
     trace: artifacts.add(await compress(JSON.stringify(trace))),
     ...storedWorkspace,
+    patch: evidence.patch === undefined ? undefined : artifacts.add(await compress(evidence.patch)),
     artifactBytes: artifacts.bytes,
   };
   if (!job.source) return { result, artifacts };

@@ -60,6 +60,12 @@ test('a trial waits for its files through a restart of the scheduler and a flush
   const run = await fleet.submit('big -a reference');
   await jobVersion(fleet, run);
   await fleet.scheduler.kill();
+  const leaving = await fleet.startWorker();
+  await waitingRequest(fleet, run);
+  // The wait does not keep a worker from handing the trial back.
+  for (const name of ['SIGTERM', 'SIGINT']) leaving.signal(name);
+  await leaving.exited;
+  await fleet.redisCli('del', `evalfarm:piece-requests:${run}`);
   await fleet.startWorker();
   await waitingRequest(fleet, run);
   await fleet.redisCli('flushall');

@@ -2,7 +2,7 @@ import { messageOf } from '@evalfarm/shared/text';
 import { JunitParser } from './junit-parser.ts';
 import { readReports, removeReports } from './report-files.ts';
 import { caseVerdicts, type Outcome, type Outcomes, type RunnerOptions, UNSEEN_CASES } from './test-cases.ts';
-import type { CheckContext, CheckGroup, ExecResult } from './types.ts';
+import type { CheckContext, CheckGroup, ExecResult, Verdict } from './types.ts';
 
 export interface JunitOptions extends RunnerOptions {
   /** The command that runs the tests and writes the report. */
@@ -31,7 +31,8 @@ export function junit(
     await removeReports(context, patterns);
     const result = await context.exec(run, { timeoutMs });
     const { found, problem } = await readCases(context, patterns);
-    return caseVerdicts(patterns, outcomesOf(found, problem, result), cases);
+    const outcomes = outcomesOf(found, problem, result);
+    return cases ? listedVerdicts(cases, outcomes) : caseVerdicts(patterns, outcomes, undefined);
   };
   return { weight, group, needs: support };
 }
@@ -78,6 +79,25 @@ function outcomesOf(found: Map<string, Outcome>, problem: string | undefined, re
   if (cause) cases.set(UNSEEN_CASES, { failure: `${cause}: ${howItEnded(result)}` });
   const missing = cause ?? (result.exitCode === 0 ? undefined : 'no case has this name');
   return { cases, stops: new Map(missing ? [['', `${missing}: ${howItEnded(result)}`]] : []) };
+}
+
+/** Looks each name up among only the cases that start with it, since a project may list many thousands. */
+function listedVerdicts(listed: string[], { cases, stops }: Outcomes): Record<string, Verdict> {
+  const sorted = [...cases].sort(([a], [b]) => (a < b ? -1 : 1));
+  const firstFrom = (name: string): number => {
+    let [low, high] = [0, sorted.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((sorted[middle]?.[0] as string) < name) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  const verdicts = listed.flatMap((name) => {
+    const related = new Map(sorted.slice(firstFrom(name), firstFrom(`${name}\uffff`)));
+    return Object.entries(caseVerdicts([], { cases: related, stops }, [name]));
+  });
+  return Object.fromEntries(verdicts);
 }
 
 function howItEnded({ timedOut, exitCode, stdout, stderr }: ExecResult): string {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type BlobHash, CutOff, decodePiece, pieceName, type RedisKeys } from '@evalfarm/shared';
+import { type BlobHash, decodePiece, pieceName, type RedisKeys } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 import requestScript from './request-piece.lua?raw';
 
@@ -8,11 +8,7 @@ import requestScript from './request-piece.lua?raw';
 const POLL_MS = { least: 10, most: 500 };
 
 /** The run was closed, or Redis lost it, during a download. */
-export class RunClosed extends CutOff {
-  constructor(readonly run: string) {
-    super('the run was stopped');
-  }
-}
+export class RunClosed extends Error {}
 
 /**
  * Gets a blob from Redis or, if the run is streamed, from the scheduler, for which it waits while the run is open.
@@ -43,7 +39,7 @@ async function takePiece(redis: Redis, keys: RedisKeys, run: string, name: strin
   for (let waitMs = POLL_MS.least; ; waitMs = Math.min(POLL_MS.most, waitMs * 1.2)) {
     const [state, piece] = (await redis.callBuffer('eval', requestScript, 3, ...names, name)) as [Buffer, Buffer?];
     if (piece) await redis.hdel(keys.pieces(run), name);
-    if (String(state) === 'closed') throw new RunClosed(run);
+    if (String(state) === 'closed') throw new RunClosed();
     if (String(state) !== 'requested') return piece;
     await sleep(waitMs);
   }

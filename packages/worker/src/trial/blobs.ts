@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type BlobHash,
   blobJson,
@@ -7,6 +8,7 @@ import {
   type RedisKeys,
   type TestSpec,
   testSpecSchema,
+  unlessAborted,
 } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 import { LRUCache } from 'lru-cache';
@@ -19,9 +21,10 @@ export interface RunBlobs {
 }
 
 const CACHE_BYTES = 192 * MiB;
+const REOPEN_POLL_MS = 250;
 
 /** Reads blobs from Redis through an LRU cache that all runs share. */
-export function blobCache(redis: Redis, keys: RedisKeys): (run: string) => RunBlobs {
+export function blobCache(redis: Redis, keys: RedisKeys): (run: string, signal: AbortSignal) => RunBlobs {
   const cache = new LRUCache<BlobHash, Buffer, string>({
     maxSize: CACHE_BYTES,
     sizeCalculation: (blob) => blob.length,
@@ -32,13 +35,19 @@ export function blobCache(redis: Redis, keys: RedisKeys): (run: string) => RunBl
       return blob;
     },
   });
-  return (run) => {
-    const bytes = (hash: BlobHash): Promise<Buffer> =>
-      cache.forceFetch(hash, { context: run }).catch((error) => {
-        // This trial shared a download that another run had started.
-        if (error instanceof RunClosed && error.run !== run) return bytes(hash);
-        throw error;
-      });
+  return (run, signal) => {
+    // A download is shared, so it goes on when a trial stops, and ends when the run that started it is closed.
+    const bytes = async (hash: BlobHash): Promise<Buffer> => {
+      for (;;) {
+        try {
+          return await unlessAborted(cache.forceFetch(hash, { context: run }), signal);
+        } catch (error) {
+          if (!(error instanceof RunClosed)) throw error;
+        }
+        // If that was this trial's run, the signal will soon say so, unless the scheduler rebuilds a flushed Redis first.
+        await unlessAborted(sleep(REOPEN_POLL_MS), signal);
+      }
+    };
     return { bytes, test: async (hash) => testSpecSchema.parse(blobJson(await bytes(hash))) };
   };
 }

@@ -39,7 +39,7 @@ export interface AttemptServices extends WorkerResources {
   redis: Redis;
   keys: RedisKeys;
   http: Dispatcher;
-  blobsOf(run: string): RunBlobs;
+  blobsOf(run: string, signal: AbortSignal): RunBlobs;
   routeOf(model: string): ModelRoute;
   throttleOf(model: string): Throttle;
   declineModel(model: string, reason: string): Promise<boolean>;
@@ -82,7 +82,7 @@ export async function runAttempt(
   let stored: Trace | undefined;
   let outcome: Outcome;
   try {
-    const blobs = services.blobsOf(job.run);
+    const blobs = services.blobsOf(job.run, signal);
     const test = await blobs.test(job.test);
     await models.assertUsable();
     preflightMs = Date.now() - startedAt;

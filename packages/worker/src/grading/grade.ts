@@ -94,11 +94,14 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
   proxy?.allow(test.network.grading);
   const step = test.steps[stepIndex] as StepSpec;
   const container = new GradingContainer(sandbox, limits.checkTimeoutMs);
-  const stopwatch = sandbox.stopwatch();
+  let stopwatch: Stopwatch;
   try {
     if (test.gradesPatch) await sandbox.write(PATCH_FILE, attempt.evidence.patch as string);
     else if (environment !== work.agentEnvironment) await restoreWorkspace(attempt, sandbox, work.snapshot);
     await runActions(step.reveal, sandbox, blobs);
+    // A wait for a blob would hide that the checks were starved, so it comes before the stopwatch.
+    await blobs.bytes(test.code);
+    stopwatch = sandbox.stopwatch();
     if (step.run) {
       const { timedOut, ...output } = await sandbox.execAgentCode({
         command: step.run,

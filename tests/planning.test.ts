@@ -3,12 +3,13 @@ import { existsSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { pruneStore, Store } from '@evalfarm/results';
+import { condensedCells, pruneStore, Store, summarize } from '@evalfarm/results';
 import { BlobSet } from '@evalfarm/shared';
 import * as api from 'evalfarm/api';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { Project } from './support/project.ts';
+import { ScriptedStore, target } from './support/scripted-store.ts';
 
 const cases = (count) => `question,expected\n${'q,a\n'.repeat(count)}`;
 const declared = (fields) => JSON.stringify({ prompt: 'p', checks: { c: { equals: 'x' } }, ...fields });
@@ -114,4 +115,18 @@ describe('a plan that is sent to a scheduler', () => {
       expect((await fetch(`${fleet.server}/api/blobs`, { method: 'POST', body })).status).toBe(400);
     expect(store.hasBlob(new BlobSet().add(Buffer.from([7])))).toBe(false);
   });
+});
+
+test('the summary of a run that has begun is the same from its condensed cells', async () => {
+  const project = new ScriptedStore();
+  const tests = { a: { tags: ['x'] }, b: {}, c: { tags: ['x'] }, d: {}, e: { tags: ['x'] }, f: {} };
+  const plan = await project.plan(tests, [target('m'), target('n')], 2);
+  const run = project.run(
+    plan,
+    ({ test, model, repeat }) => (test === 'c' && model === 'm' && repeat === 1 ? 1 : []),
+    2,
+  );
+  const cells = condensedCells(project.store, run);
+  expect(cells.map(({ total }) => total)).toEqual([4, 6, 2, 6, 6]);
+  expect(summarize(project.store, run, undefined, cells)).toEqual(summarize(project.store, run));
 });

@@ -28,6 +28,7 @@ export {
   trialsRunningOn,
 } from './store/attempts.ts';
 export { BlobSpool } from './store/blob-spool.ts';
+export { condensedCells } from './store/cells.ts';
 export { spentUsd } from './store/costs.ts';
 export { type PruneResult, pruneStore } from './store/prune.ts';
 export { cancelRun, isCancelled, reopenRun } from './store/run-control.ts';

@@ -1,5 +1,14 @@
 import { assertPricesKnown } from '@evalfarm/models';
-import { findTrial, type Results, type Run, Store, StoreResults, summarize, trialRecord } from '@evalfarm/results';
+import {
+  condensedCells,
+  findTrial,
+  type Results,
+  type Run,
+  Store,
+  StoreResults,
+  summarize,
+  trialRecord,
+} from '@evalfarm/results';
 import { type Regrade, type RunObserver, RunSubmitter, type TrialUpdate } from '@evalfarm/scheduler';
 import type { Plan } from '@evalfarm/shared';
 import { type ModelSpec, modelsOf } from '@evalfarm/shared';
@@ -61,7 +70,11 @@ export class InProcessRunner implements Runner {
       onActivity: this.guarded((activity) => onEvent?.({ type: 'activity', activity })),
       onMessage: this.onMessage,
     };
-    onEvent?.({ type: 'started', run, summary: summarize(this.store, run) });
+    onEvent?.({
+      type: 'started',
+      run,
+      summary: summarize(this.store, run, undefined, condensedCells(this.store, run)),
+    });
     await this.loop?.runToEnd(
       this.store,
       run,

@@ -3,8 +3,10 @@ import { EXIT } from '@evalfarm/api/defaults';
 import { escapeControls } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { printResult, tableWithHeader } from '../output/text.ts';
+import { keepHeapSmall } from '../process.ts';
 
 export default async function listCommand(suites: string[], flags: Flags<ListOptions>): Promise<number> {
+  keepHeapSmall();
   if (suites.length > 0 || flags.tests || flags.tags)
     printResult(flags, await listTests({ ...flags, suites }), renderTests);
   else printResult(flags, await listSuites(), renderSuites);

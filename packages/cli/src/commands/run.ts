@@ -4,12 +4,14 @@ import { formatCost, plural, targetName } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { printResult, tableWithHeader } from '../output/text.ts';
 import { printReportAfterRun } from '../print-report.ts';
+import { keepHeapSmall } from '../process.ts';
 import { TerminalProgress } from '../terminal-progress.ts';
 
 export default async function runCommand(
   suites: string[],
   flags: Flags<RunOptions & { dryRun?: boolean }>,
 ): Promise<number> {
+  keepHeapSmall();
   using progress = new TerminalProgress({ ...flags, suites });
   const options = { ...flags, suites, ...progress.options };
   if (!flags.dryRun) return await printReportAfterRun(await run(options), flags);

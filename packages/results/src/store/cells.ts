@@ -59,17 +59,54 @@ const CELL_COLUMNS: Record<keyof Cell, string> = {
   estimated: 'max(estimated)',
 };
 
+const SPENDING = [
+  'costUsd',
+  'workCostUsd',
+  'judgeCostUsd',
+  'inputTokens',
+  'outputTokens',
+  'cacheReadTokens',
+  'cacheWriteTokens',
+  'estimated',
+] as const;
+
 export function cellsOf(store: Store, run: string): Cell[] {
+  return [...eachCell(store, run)];
+}
+
+/**
+ * Cells that give the same summary as `cellsOf`, in little memory for a large run that has only begun: those in which
+ * nothing has happened are merged, where they have the same target and tags.
+ */
+export function condensedCells(store: Store, run: { id: string; tests: { tags: string[] }[] }): Cell[] {
+  const cells: Cell[] = [];
+  const untouched = new Map<string, Cell>();
+  for (const cell of eachCell(store, run.id)) {
+    const isUntouched = cell.pending === cell.total && SPENDING.every((field) => cell[field] === 0);
+    const key = isUntouched ? JSON.stringify([cell.target, run.tests[cell.test]?.tags]) : '';
+    const first = untouched.get(key);
+    if (first) {
+      first.total += cell.total;
+      first.pending += cell.pending;
+      continue;
+    }
+    if (isUntouched) untouched.set(key, cell);
+    cells.push(cell);
+  }
+  return cells;
+}
+
+function* eachCell(store: Store, run: string): Generator<Cell> {
   const source = `SELECT ${Object.values(CELL_COLUMNS)} FROM trials WHERE run = ? GROUP BY target, test`;
   const names = Object.keys(CELL_COLUMNS);
   const blank = Object.fromEntries(names.map((name) => [name, null]));
   // better-sqlite3 returns rows as arrays several times faster than as objects, and a run may have as many cells as
   // trials.
-  return (store.sql(source).raw().all(run) as unknown[][]).map((values) => {
+  for (const values of store.sql(source).raw().iterate(run) as Iterable<unknown[]>) {
     const cell: Record<string, unknown> = { ...blank };
     for (let index = 0; index < names.length; index++) cell[names[index] as string] = values[index];
-    return cell as unknown as Cell;
-  });
+    yield cell as unknown as Cell;
+  }
 }
 
 /** The trials of one target that ended in the same way. */

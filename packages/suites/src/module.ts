@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { basename, dirname, extname, relative, resolve } from 'node:path';
+import { createRequire as requireFrom } from 'node:module';
+import { dirname, extname, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { bundlePath, messageOf, UserError } from '@evalfarm/shared';
 import { type BuildFailure, type BuildOptions, build, type Plugin, transform } from 'esbuild';
@@ -34,42 +35,43 @@ const dropUnusedJunit: Plugin = {
 const BUNDLING = {
   bundle: true,
   write: false,
-  format: 'esm',
   platform: 'node',
   target: 'node20',
   logLevel: 'silent',
   // This drops esbuild's comments with each file's path, so a suite has the same hash in any folder.
   minifyWhitespace: true,
-  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire('/');" },
 } satisfies BuildOptions;
 
 /**
- * Bundles many suites for this process alone, to read their tests. They import evalfarm's helpers instead of each
- * holding a copy, which takes a tenth of the time. Gives nothing if any of them has an error.
+ * Bundles many suites as one, which is much faster, for this process to read their tests. The result gives a file's
+ * default export, or undefined if the file must be loaded by itself: after an error, or with a top-level await.
  */
-export async function bundleThinly(files: string[]): Promise<Map<string, string>> {
-  const helpers = pathToFileURL(bundlePath('authoring.js')).href;
-  const bundleAll = async (plugins: Plugin[]): Promise<Map<string, string>> => {
-    const { outputFiles } = await build({
-      ...BUNDLING,
-      entryPoints: files.map((file, index) => ({ in: resolve(file), out: String(index) })),
-      outdir: 'unwritten',
-      alias: { evalfarm: helpers },
-      external: [helpers],
-      plugins,
-    });
-    const byName = new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
-    return new Map(files.map((file, index) => [file, byName.get(`${index}.js`) ?? '']));
+export async function bundleTogether(files: string[]): Promise<(file: string) => object | undefined> {
+  const contents = `module.exports = [${files.map((file) => `() => require(${JSON.stringify(resolve(file))})`)}]`;
+  const bundle = async (plugins: Plugin[]): Promise<string> => {
+    const stdin = { contents, resolveDir: '/' };
+    const { outputFiles } = await build({ ...BUNDLING, stdin, format: 'cjs', external: ['evalfarm'], plugins });
+    return outputFiles[0]?.text ?? '';
   };
-  try {
-    // The plugin makes esbuild call this process for every file, so it is used only where it is needed.
-    const bundles = await bundleAll([]);
-    return [...bundles.values()].some((code) => code.includes('import.meta'))
-      ? await bundleAll([keepImportMeta])
-      : bundles;
-  } catch {
-    return new Map();
-  }
+  // The plugin makes esbuild call this process for every file, so it is used only where it is needed.
+  const code = await bundle([])
+    .then((plain) => (plain.includes('import_meta') ? bundle([keepImportMeta]) : plain))
+    .catch(() => undefined);
+  if (!code) return () => undefined;
+  const helpers = await import(/* @vite-ignore */ pathToFileURL(bundlePath('authoring.js')).href);
+  const requireOther = requireFrom('/');
+  const start = new Function('module', 'require', `'use strict';${code}`);
+  return (file) => {
+    try {
+      // The bundle starts afresh for each suite, so that suites share no state through a module that they all import.
+      const module = { exports: [] as (() => { default?: unknown })[] };
+      start(module, (name: string) => (name === 'evalfarm' ? helpers : requireOther(name)));
+      const written = module.exports[files.indexOf(file)]?.().default;
+      return (typeof written === 'object' && written) || undefined;
+    } catch {
+      return undefined;
+    }
+  };
 }
 
 /** Bundles a suite into one ES module, which a worker can run with no checkout and nothing installed. */
@@ -80,8 +82,10 @@ export async function bundleModule(file: string): Promise<string> {
       absWorkingDir,
       entryPoints: [resolve(file)],
       ...BUNDLING,
+      format: 'esm',
       alias: { evalfarm: bundlePath('authoring.js') },
       plugins: [keepImportMeta, dropUnusedJunit],
+      banner: { js: "const require = process.getBuiltinModule('node:module').createRequire('/');" },
     });
     // JavaScript would quietly drop the first of two checks or files with one name.
     const errors = warnings.filter(({ id }) => id === 'duplicate-object-key');

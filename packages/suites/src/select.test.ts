@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { bundleTogether } from './module.ts';
 import { selectTests } from './select.ts';
 
 function folderWith(files) {
@@ -36,8 +37,8 @@ describe('among test folders', () => {
     's/b-c/eval.ts': typescript("name: 'a', tags: tagged('even')", "import { tagged } from '../tags.ts';"),
     's/tags.ts': 'const all = []; export const tagged = (tag) => (all.push(tag), all);',
     's/beside/eval.ts': typescript(
-      "name: await readFile(new URL('name', import.meta.url), 'utf8')",
-      "import { readFile } from 'node:fs/promises';",
+      "name: readFileSync(new URL('name', import.meta.url), 'utf8')",
+      "import { readFileSync } from 'node:fs';",
     ),
     's/beside/name': 'from-file',
     's/d/eval.yaml': yaml('name: b-d, tags: [odd]'),
@@ -70,6 +71,21 @@ describe('among test folders', () => {
     [{ tests: ['broken-harbor'] }, 'has neither environment/Dockerfile'],
   ])('%j is refused', async (filter, message) => {
     await expect(compiled(selectTests(['s'], folderWith(files), filter))).rejects.toThrow(message);
+  });
+
+  test('a TypeScript test may await its name', async () => {
+    const folder = folderWith({ ...files, 's/waits/eval.ts': typescript("name: await 'late', tags: ['odd']") });
+    expect(await namesOf(selectTests(['s'], folder, { tags: ['odd'] }))).toEqual(['b-c', 'b-d', 'late']);
+  });
+
+  test('TypeScript tests are read from one bundle', async () => {
+    const folder = folderWith(files);
+    const paths = ['a', 'b-c', 'beside'].map((name) => join(folder, 's', name, 'eval.ts'));
+    expect(paths.map(await bundleTogether(paths))).toMatchObject([
+      { name: 'b-c' },
+      { name: 'a' },
+      { name: 'from-file' },
+    ]);
   });
 
   test('a TypeScript test has the spec that it has by itself', async () => {

@@ -1,6 +1,6 @@
 import type { BlobHash, BlobSet } from '@evalfarm/shared';
 import * as z from 'zod';
-import { bundleModule, bundleThinly, defaultExport } from '../module.ts';
+import { bundleModule, bundleTogether, defaultExport } from '../module.ts';
 import { rubricInput } from '../rubric-schema.ts';
 import { testSchema, weight } from '../schema.ts';
 import { type Format, type ListedTest, listNativeSuite, textBlob } from './format.ts';
@@ -38,11 +38,9 @@ export const typescript: Format = {
   list: listBundled,
 
   async prepare(files) {
-    const thin = files.length > 1 ? await bundleThinly(files) : new Map<string, string>();
+    const exportOf = files.length > 1 ? await bundleTogether(files) : undefined;
     return async function* (file) {
-      const code = thin.get(file);
-      const written = code && (await defaultExport(code, file).catch(() => undefined));
-      // A file that failed is loaded again by itself, which gives the better message.
+      const written = exportOf?.(file);
       yield* written ? listNativeSuite(written, schema, { file, code: bundleOnUse(file) }) : listBundled(file);
     };
   },

@@ -1,6 +1,7 @@
 import { type BlobSource, findRun, type Run, reopenRun, type Store, storeRun, writePlan } from '@evalfarm/results';
 import { type ModelSpec, modelsOf, type PlanOutline } from '@evalfarm/shared';
 import { assertTrialCountAllowed } from './plan.ts';
+import { readFacts } from './queue/test-facts.ts';
 import { assertWorkspacesKept, type Regrade, regradeOrigin, writeRegrade } from './regrade.ts';
 
 /** A run's settings that are not part of its plan. */
@@ -36,7 +37,7 @@ export class RunSubmitter {
       origin: plan.origin,
       budgetUsd: settings.budget,
       blobs,
-      write: (writer) => writePlan(writer, plan),
+      write: (writer) => writePlan(writer, plan, ({ spec }) => readFacts(this.store, spec).imageKey),
       onPublish: (run) => this.hooks.onAccepted(run, settings),
     });
     return findRun(this.store, id, plan.tests);

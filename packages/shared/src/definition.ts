@@ -37,6 +37,22 @@ export function whyNeverRegradable({ grading, steps }: TestSpec): string | undef
   return undefined;
 }
 
+/** The same text for all tests that run in the same image. Undefined for the default image. */
+export function imageKeyOf({
+  image,
+  install,
+  installFiles,
+}: Pick<TestSpec, 'image' | 'install' | 'installFiles'>): string | undefined {
+  if (install) return `install ${hashOf(JSON.stringify([image, install, installFiles])).slice(0, 16)}`;
+  return typeof image === 'object' ? `context ${image.context}` : image && `name ${image}`;
+}
+
+/** The image's name, or the hash of its build context. The result of an install script has neither. */
+export function parseImageKey(key: string): { name?: string; context?: string } {
+  const [, kind = '', value] = /^(name|context) (.*)$/s.exec(key) ?? [];
+  return kind ? { [kind]: value } : {};
+}
+
 function withSortedKeys(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(withSortedKeys);

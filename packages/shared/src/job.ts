@@ -42,6 +42,17 @@ export function jobVersionFor(
   return Math.max(test.jobVersion ?? 1, source?.start ? 3 : 1, agent.kind === 'direct' || judge ? 2 : 1);
 }
 
+const JOB_NAME = 'trial';
+
+/** An image's key goes into the job's name, which Redis can read without parsing the job, and which older workers ignore. */
+export function jobNameFor(image: string | undefined): string {
+  return image ? `${JOB_NAME} ${image}` : JOB_NAME;
+}
+
+export function imageOfJobName(name: string): string | undefined {
+  return name.slice(JOB_NAME.length + 1) || undefined;
+}
+
 export const jobSchema = z.object({
   version: z.int().min(1).max(JOB_VERSION),
   run: z.string(),

@@ -72,6 +72,11 @@ export class RedisKeys {
     return `${this.prefix}:control-claim:${run}:${control}`;
   }
 
+  /** Hash: the worker that has, or is fetching, each of a run's images. */
+  imageClaims(run: string): string {
+    return `${this.prefix}:image-claims:${run}`;
+  }
+
   /** Hash: an attempt's trace and snapshots, until they are stored. */
   artifacts(attempt: string): string {
     return `${this.prefix}:artifacts:${attempt}`;

@@ -19,11 +19,14 @@ import {
 import type { Redis } from 'ioredis';
 import { Dispatcher, type Slot } from './fleet/dispatcher.ts';
 import { Heartbeat } from './fleet/heartbeat.ts';
+import { ImagePrefetcher } from './fleet/image-prefetcher.ts';
 import { type JobServices, processJob } from './fleet/job.ts';
+import { JobPicker } from './fleet/job-picker.ts';
 import { type FinishedAttempt, ResultUploader } from './fleet/result-upload.ts';
 import { CheckThreadPool } from './grading/thread-pool.ts';
 import { EngineHealth } from './health.ts';
 import type { WorkerHost } from './host.ts';
+import { imageFinder } from './images/on-engine.ts';
 import type { EngineInfo } from './sandbox/engine.ts';
 import { Images } from './sandbox/images.ts';
 import { WarmContainers } from './sandbox/warm-containers.ts';
@@ -40,6 +43,8 @@ export interface WorkerOptions {
   slots?: number;
   /** How long the worker keeps its jobs' locks after it stops responding. Default: 30 s. */
   lockMs?: number;
+  /** False takes jobs in the order of their queue, so that a benchmark can show what the preference saves. */
+  prefersImages?: boolean;
   /** Replaces the real `runAttempt`, so that a benchmark can measure the queue and the store alone. */
   runAttempt?: typeof runAttempt;
 }
@@ -60,6 +65,7 @@ export class FarmWorker {
   private readonly uploader: ResultUploader;
   private readonly services: AttemptServices;
   private readonly heartbeat: Heartbeat;
+  private readonly prefetcher: ImagePrefetcher;
   private readonly dispatcher: Dispatcher;
   private draining: Promise<void> | undefined;
 
@@ -91,8 +97,15 @@ export class FarmWorker {
       attempt: (job, slot, runState) => this.attempt(job, slot, runState),
       onEnded: ({ status }) => void this.attempts[status]++,
     };
+    this.prefetcher = new ImagePrefetcher(host.imageStore, redis, keys, this.services.blobsOf);
+    const { prefetcher, slots } = this;
+    const findOnEngine = imageFinder(host.imageStore, host.images);
     this.dispatcher = new Dispatcher({
       ...shared,
+      picker:
+        options.prefersImages === false
+          ? undefined
+          : new JobPicker({ ...shared, workerId: id, slots, prefetcher, findOnEngine }),
       slots: this.slots,
       usableSlots: () => host.engine.load.usableSlots(this.slots),
       acceptsQueue: (queue) => !this.services.health.problem && !heartbeat.reasonToDecline(queueModel(queue)),
@@ -128,6 +141,7 @@ export class FarmWorker {
 
   /** Finishes the trials under way, and leaves the farm. */
   drain(): Promise<void> {
+    this.prefetcher.close();
     this.draining ??= this.dispatcher.drain().then(async () => {
       this.options.host.goneWorkers = undefined;
       await Promise.all([this.heartbeat.deregister(), this.services.threads.close(), this.services.http.destroy()]);

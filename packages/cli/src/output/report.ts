@@ -38,7 +38,7 @@ export interface ReportView {
 }
 
 const PROBLEMS_PER_TARGET = 30;
-const TEST_FAULTS = { shown: 10, maxChars: 1500, width: 110 };
+const TEST_FAULTS = { shown: 10, maxChars: 5000, width: 110 };
 const GATE_MARKS = { pass: ['green', '✓'], fail: ['red', '✗'], unknown: ['yellow', '?'] } as const;
 
 export function describeRun({ id, tests, targets, repeats }: Run, trials: number): string {
@@ -53,7 +53,11 @@ export function renderReport(view: ReportView): string {
   const details = (): string[] => [
     tagTable(summary.targets),
     ...summary.targets.map((target, position) =>
-      problemList(target, problems[position]?.filter(({ brokenTest }) => !brokenTest) ?? [], all),
+      problemList(
+        target,
+        problems[position]?.filter(({ brokenTest, unprepared }) => !brokenTest && !unprepared) ?? [],
+        all,
+      ),
     ),
   ];
   const sections = [

@@ -1,4 +1,4 @@
-import { oneLine, plural, shortList } from '@evalfarm/shared';
+import { clip, escapeControls, oneLine, plural, shortList } from '@evalfarm/shared';
 import { leaderboard, leaderboardNotes, targetLabel } from '../reports/leaderboard.ts';
 import { type Problem, problemsOf } from '../reports/problems.ts';
 import { type RunSummary, summarize } from '../reports/summary.ts';
@@ -20,6 +20,11 @@ export function markdownText(text: string, maxChars?: number): string {
   const line = oneLine(text, maxChars).replaceAll('\\|', '\\ |').replaceAll('|', '\\|');
   const fence = '`'.repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map(({ length }) => length)));
   return line && `${fence} ${line} ${fence}`;
+}
+
+/** Untrusted lines as an indented code block in a list item. Unlike a fence, nothing in the text can end it. */
+function markdownBlock(text: string): string {
+  return escapeControls(clip(text, 3000)).replace(/^/gm, ' '.repeat(6));
 }
 
 function row(values: string[]): string {
@@ -53,9 +58,10 @@ export function* markdown(store: Store, run: Run): Generator<string> {
 function* faultsOfTests(problems: Problem[][]): Generator<string> {
   for (const { title, hint, faults } of testFaults(problems)) {
     yield `\n### ${title}\n\n${hint}\n\n`;
-    for (const { tests, check, trials, message } of faults.slice(0, MAX_TEST_FAULTS)) {
+    for (const { tests, check, trials, message, hasOutput } of faults.slice(0, MAX_TEST_FAULTS)) {
       const name = shortList(tests) + (check === null ? '' : `: ${check}`);
-      yield `- ${markdownText(name)}, ${plural(trials, 'trial')}: ${markdownText(message, 800)}\n`;
+      const text = hasOutput ? `\n\n${markdownBlock(message)}\n` : ` ${markdownText(message, 800)}`;
+      yield `- ${markdownText(name)}, ${plural(trials, 'trial')}:${text}\n`;
     }
     if (faults.length > MAX_TEST_FAULTS)
       yield `- And ${faults.length - MAX_TEST_FAULTS} more: \`evalfarm report --all\`\n`;
@@ -64,7 +70,9 @@ function* faultsOfTests(problems: Problem[][]): Generator<string> {
 
 function* failures(summary: RunSummary, byTarget: Problem[][]): Generator<string> {
   const problems = byTarget.flatMap((targetProblems, position) =>
-    targetProblems.filter(({ brokenTest }) => !brokenTest).map((problem) => ({ problem, position })),
+    targetProblems
+      .filter(({ brokenTest, unprepared }) => !brokenTest && !unprepared)
+      .map((problem) => ({ problem, position })),
   );
   if (problems.length === 0) return;
   yield `\n### What failed\n\n${head(['target', 'test', 'what', 'trials', 'reason'])}`;

@@ -1,4 +1,4 @@
-import { whyNeverRegradable } from '@evalfarm/shared';
+import { NOT_PREPARED, whyNeverRegradable } from '@evalfarm/shared';
 import { type OutcomeFilter, type TrialOutcome, trialOutcomes } from '../store/outcomes.ts';
 import { type Run, specOf } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -16,18 +16,22 @@ export interface Problem {
   trial: string;
   /** For an error of kind `check`: the test to fix, and whether `regrade` can then score all these trials. */
   brokenTest?: { name: string; canRegrade: boolean };
+  /** For an image or an agent that could not be pulled, built or installed: what it is, and the tests that need it. */
+  unprepared?: { subject: string; tests: string[] };
   /** For a check that threw the same error for every target. */
   suspicion?: Suspicion;
 }
 
 /** Errors whose messages start alike are counted together, since the rest often holds an id or a time. */
 const ERROR_KEY_CHARS = 60;
+const UNPREPARED = new RegExp(`^(the (?:image|agent) .*?) ${NOT_PREPARED}: `);
 
 /** Returns one list of problems for each target, in the order of `run.targets`. */
 export function problemsOf(store: Store, run: Run, among: OutcomeFilter = 'failuresAndErrors'): Problem[][] {
   const byTarget = run.targets.map(() => new Map<string, Problem>());
   const thrown = new ThrownErrors(store, run);
   const canRegrade = regradeRule(store, run);
+  const listed = new Set<string>();
   for (const outcome of trialOutcomes(store, run.id, among)) {
     const { id, test: position, target, ended, checks, error, notes } = outcome;
     const problems = byTarget[target] as Map<string, Problem>;
@@ -45,8 +49,15 @@ export function problemsOf(store: Store, run: Run, among: OutcomeFilter = 'failu
     const test = run.tests[position]?.name ?? '';
     if (error) {
       const isOfTest = error.kind === 'check';
-      const key = `${error.kind} ${isOfTest && position} ${error.message.slice(0, ERROR_KEY_CHARS)}`;
+      const subject = error.kind === 'sandbox' ? UNPREPARED.exec(error.message)?.[1] : undefined;
+      const key = `${error.kind} ${isOfTest && position} ${subject ?? error.message.slice(0, ERROR_KEY_CHARS)}`;
       const problem = add(key, 'error', null, error.kind, error.message);
+      if (subject) {
+        problem.unprepared ??= { subject, tests: [] };
+        const entry = `${target} ${position} ${subject}`;
+        if (!listed.has(entry)) problem.unprepared.tests.push(test);
+        listed.add(entry);
+      }
       if (isOfTest)
         problem.brokenTest = {
           name: test,

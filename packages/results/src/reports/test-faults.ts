@@ -6,9 +6,11 @@ import type { Problem } from './problems.ts';
 /** One message, with all the tests and targets that have it. */
 export interface TestFault {
   tests: string[];
-  /** Null for a broken test, whose message names the check. */
+  /** Null for a broken test or image, whose message says what failed. */
   check: string | null;
   message: string;
+  /** The message ends with the output of a build or a script, whose lines should be kept. */
+  hasOutput?: boolean;
   trials: number;
   trial: string;
 }
@@ -30,6 +32,7 @@ const ABOUT_NAME_OR_SETTING = /Check the model's name|the model (answers only wi
 
 const HEADINGS = {
   broken: ['Broken tests', 'These trials are errors of kind check, and have no score.'],
+  unprepared: ['Not set up', 'These trials are errors of kind sandbox, and have no score.'],
   judge: ['Not judged', 'These trials are errors of kind check, and have no score.'],
   bug: ['Likely bugs in checks', 'Each of these threw the same error for every target, and scored 0.'],
   missing: [
@@ -41,16 +44,20 @@ const HEADINGS = {
 /** The groups that have any fault, most serious first. */
 export function testFaults(problems: Problem[][]): TestFaultGroup[] {
   const byKind = groupBy(problems.flat(), (problem) =>
-    isUnjudged(problem)
-      ? ['judge']
-      : problem.brokenTest
-        ? ['broken']
-        : problem.suspicion
-          ? [problem.suspicion.kind]
-          : [],
+    problem.unprepared
+      ? ['unprepared']
+      : isUnjudged(problem)
+        ? ['judge']
+        : problem.brokenTest
+          ? ['broken']
+          : problem.suspicion
+            ? [problem.suspicion.kind]
+            : [],
   );
   return Object.entries(HEADINGS).flatMap(([kind, [title, hint]]) => {
-    const alike = groupBy(byKind.get(kind) ?? [], (problem) => [`${problem.name}\0${messageOf(problem)}`]);
+    const alike = groupBy(byKind.get(kind) ?? [], (problem) => [
+      problem.unprepared?.subject ?? `${problem.name}\0${messageOf(problem)}`,
+    ]);
     const faults = [...alike.values()].map(faultOf).sort((a, b) => b.trials - a.trials);
     return faults.length > 0 ? { title, hint, faults } : [];
   });
@@ -67,9 +74,14 @@ function messageOf({ reason, suspicion }: Problem): string {
 function faultOf(problems: Problem[]): TestFault {
   const first = problems[0] as Problem;
   return {
-    tests: [...new Set(problems.map(({ brokenTest, test }) => brokenTest?.name ?? test ?? ''))],
-    check: first.brokenTest ? null : first.name,
+    tests: [
+      ...new Set(
+        problems.flatMap(({ brokenTest, unprepared, test }) => unprepared?.tests ?? brokenTest?.name ?? test ?? ''),
+      ),
+    ],
+    check: first.brokenTest || first.unprepared ? null : first.name,
     message: messageOf(first),
+    ...(first.unprepared && { hasOutput: true }),
     trials: problems.reduce((total, { count }) => total + count, 0),
     trial: first.trial,
   };

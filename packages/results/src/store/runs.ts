@@ -4,6 +4,7 @@ import {
   agentSpecSchema,
   type BlobHash,
   blobJson,
+  groupBy,
   limitsSchema,
   modelSpecSchema,
   newRunId,
@@ -46,19 +47,28 @@ export function createRun(store: Store, plan: Plan, budgetUsd?: number): Run {
 /**
  * Returns the run's id.
  * Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly.
+ * But all the trials of one image come together, so that a worker needs each image for only a short while.
  */
-export function* writePlan(writer: RunWriter, plan: PlanOutline): Steps<string> {
+export function* writePlan(
+  writer: RunWriter,
+  plan: PlanOutline,
+  imageOf: (test: PlannedTest) => string | undefined = () => undefined,
+): Steps<string> {
+  const images: (string | undefined)[] = [];
   for (const target of plan.targets) writer.addTarget(target);
   for (const test of plan.tests) {
     writer.addTest(test);
+    images.push(imageOf(test));
     yield;
   }
-  for (let repeat = 1, cells = plan.cells; cells.length > 0; repeat++) {
-    for (const { test, target } of cells) {
-      writer.addTrial(test, target, repeat);
-      yield;
+  for (const ofImage of groupBy(plan.cells, ({ test }) => [images[test]]).values()) {
+    for (let repeat = 1, cells = ofImage; cells.length > 0; repeat++) {
+      for (const { test, target } of cells) {
+        writer.addTrial(test, target, repeat);
+        yield;
+      }
+      cells = cells.filter(({ repeats }) => repeats > repeat);
     }
-    cells = cells.filter(({ repeats }) => repeats > repeat);
   }
   return writer.id;
 }

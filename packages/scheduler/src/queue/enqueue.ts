@@ -1,7 +1,7 @@
 import type { Run, Store } from '@evalfarm/results';
 import { regradeSourceOf, type TrialRow } from '@evalfarm/results';
 import type { BlobHash, PlannedTest, Target } from '@evalfarm/shared';
-import { groupBy, jobVersionFor, type TrialJob } from '@evalfarm/shared';
+import { groupBy, jobNameFor, jobVersionFor, type TrialJob } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import { LOST_WORKERS_BEFORE_ALONE, RETRY_DELAYS_MS } from '../retry-rules.ts';
 import { jobIdOf, type Queues } from './queues.ts';
@@ -17,6 +17,7 @@ export class Enqueuer {
   isStreamed = false;
   private readonly lastPriority = new Map<string, number>();
   private readonly factsOf: (spec: BlobHash) => TestFacts;
+  private readonly images = new Set<string | undefined>();
 
   constructor(
     private readonly store: Store,
@@ -24,6 +25,11 @@ export class Enqueuer {
     private readonly run: Run,
   ) {
     this.factsOf = testFactsReader(store);
+  }
+
+  /** Only then do jobs name their image: with one, workers have nothing to choose, and need not look. */
+  get hasSeveralImages(): boolean {
+    return this.images.size > 1;
   }
 
   /**
@@ -48,6 +54,7 @@ export class Enqueuer {
     trials: TrialRow[],
     add: (queue: Queue, batch: TrialRow[]) => Promise<unknown>,
   ): Promise<void> {
+    for (const { test } of trials) this.images.add(this.factsOf((this.run.tests[test] as PlannedTest).spec).imageKey);
     const batches = groupBy(
       trials.toSorted((a, b) => a.number - b.number),
       ({ target }) => [this.queues.of(this.run.targets[target]?.modelSpec?.id ?? null)],
@@ -78,6 +85,7 @@ export class Enqueuer {
       acceptsDifferences: true,
       source,
     };
-    return { name: 'trial', data, opts: { jobId: jobIdOf(trial), priority, delay: RETRY_DELAYS_MS[failures] } };
+    const name = jobNameFor(this.hasSeveralImages ? this.factsOf(spec).imageKey : undefined);
+    return { name, data, opts: { jobId: jobIdOf(trial), priority, delay: RETRY_DELAYS_MS[failures] } };
   }
 }

@@ -27,6 +27,8 @@ export interface Capacity {
   memoryBytes: number;
   /** How many of the run's trials are running. */
   running: number;
+  /** How many workers the farm has. */
+  workers: number;
   /** Models that are paused, and models that no worker serves. Under a budget, the others do not wait for them. */
   paused: Set<string | null>;
   unserved: (string | null)[];
@@ -120,7 +122,13 @@ export class JobProducer {
   }
 
   /** Returns a function that says how many more jobs a target may enqueue now. */
-  private allowances({ memoryBytes, running, paused, unserved }: Capacity): (progress: TargetProgress) => number {
+  private allowances({
+    memoryBytes,
+    running,
+    workers,
+    paused,
+    unserved,
+  }: Capacity): (progress: TargetProgress) => number {
     this.peakRunning = Math.max(this.peakRunning, running);
     const unfinished = this.targets.filter(({ pending }) => pending > 0);
     const unpaused = unfinished.filter(({ model }) => model && !paused.has(model));
@@ -130,7 +138,9 @@ export class JobProducer {
     // A model may lead the slowest by its share of the running trials, plus one. The extra one lets the lead grow until
     // the workers are full, and no further.
     const maxLead = 1 + Math.ceil(this.peakRunning / Math.max(1, inLockstep.length));
-    const maxStarted = Math.min(...inLockstep.map(({ total, pending }) => total - pending)) + maxLead;
+    // Workers can choose by image only if the queue holds one for each to work on, and one for each to fetch.
+    const imageLead = this.enqueuer.hasSeveralImages ? 2 * workers * this.run.repeats : 0;
+    const maxStarted = Math.min(...inLockstep.map(({ total, pending }) => total - pending)) + maxLead + imageLead;
     return ({ model, spends, jobBytes, total, pending, enqueued, lastNumber }) => {
       if (pending <= enqueued.size || lastNumber === Number.POSITIVE_INFINITY) return 0;
       const maxJobs = Math.max(MIN_JOBS_PER_TARGET, Math.floor(memoryBytes / unfinished.length / jobBytes));

@@ -66,7 +66,13 @@ export async function unpublishRun({ redis, keys }: Queues, run: string): Promis
   await Promise.all([
     redis.hdel(keys.runState(run), 'open'),
     redis.pexpire(keys.runState(run), CLOSED_STATE_MS),
-    redis.unlink(keys.runBlobs(run), keys.pieceRequests(run), keys.pieces(run), keys.controls(run)),
+    redis.unlink(
+      keys.runBlobs(run),
+      keys.pieceRequests(run),
+      keys.pieces(run),
+      keys.controls(run),
+      keys.imageClaims(run),
+    ),
     redis.hdel(keys.runs, run),
   ]);
 }

@@ -66,9 +66,17 @@ export class RunDriver {
   async enqueueBatch(memoryBytes: number): Promise<'more' | 'waiting' | 'over'> {
     if (isCancelled(this.store, this.run.id)) return 'over';
     if (!this.isPublished) return 'waiting';
-    const { running, waits } = this.activity;
+    const { running, waits, workers } = this.activity;
     const paused = new Set(waits.filter((wait) => wait.paused).map(({ model }) => model));
-    if (await this.producer.enqueueBatch({ memoryBytes, running, paused, unserved: this.models.unserved }))
+    if (
+      await this.producer.enqueueBatch({
+        memoryBytes,
+        running,
+        workers: workers.length,
+        paused,
+        unserved: this.models.unserved,
+      })
+    )
       return 'more';
     return this.producer.enqueuedModels().length > 0 ? 'waiting' : 'over';
   }

@@ -1,10 +1,16 @@
 import type { Store } from '@evalfarm/results';
-import { type BlobHash, blobJson, testSpecSchema } from '@evalfarm/shared';
-import type * as z from 'zod';
+import { type BlobHash, blobJson, imageKeyOf, testSpecSchema } from '@evalfarm/shared';
 
-const factsSchema = testSpecSchema.pick({ jobVersion: true });
+const factsSchema = testSpecSchema.pick({ jobVersion: true, image: true, install: true, installFiles: true });
+
 /** The little that the scheduler needs to know of a test's spec. */
-export type TestFacts = z.infer<typeof factsSchema>;
+export interface TestFacts {
+  jobVersion?: number;
+  imageKey?: string;
+}
+
+/** Most tests have nothing to tell, and share this object. */
+const NO_FACTS: TestFacts = {};
 
 /** Returns a function that reads each spec from the store once. Only the facts are kept, since a spec may be large. */
 export function testFactsReader(store: Store): (spec: BlobHash) => TestFacts {
@@ -16,11 +22,13 @@ export function testFactsReader(store: Store): (spec: BlobHash) => TestFacts {
   };
 }
 
-function readFacts(store: Store, spec: BlobHash): TestFacts {
+export function readFacts(store: Store, spec: BlobHash): TestFacts {
   try {
-    return factsSchema.parse(blobJson(store.blob(spec) as Buffer));
+    const fields = factsSchema.parse(blobJson(store.blob(spec) as Buffer));
+    const facts = { jobVersion: fields.jobVersion, imageKey: imageKeyOf(fields) };
+    return facts.jobVersion || facts.imageKey ? facts : NO_FACTS;
   } catch {
     // A damaged spec must not stop the scheduler. The worker that gets the trial reports it.
-    return {};
+    return NO_FACTS;
   }
 }

@@ -4,6 +4,7 @@ import { type Logger, messageOf, type RedisKeys } from '@evalfarm/shared';
 import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { JobLock } from './job-lock.ts';
+import type { JobPicker } from './job-picker.ts';
 import { StartLimiter } from './start-limiter.ts';
 
 /** A running job's handle on the dispatcher. */
@@ -30,6 +31,8 @@ export interface DispatcherOptions {
   /** How long a job's lock lasts after its last renewal. */
   lockMs: number;
   log: Logger;
+  /** Without one, jobs are taken in the order of their queue. */
+  picker?: JobPicker;
   /** Whether the worker can run this queue's jobs now. Called before each job is taken. */
   acceptsQueue(queue: string): boolean;
   process(job: Job, slot: Slot): Promise<void>;
@@ -37,6 +40,9 @@ export interface DispatcherOptions {
 
 interface RunningJob {
   queue: string;
+  /** The queue whose turn it took. That is its own, unless it was picked for its image. */
+  turn: string;
+  run: string;
   abort: AbortController;
   /** How many waits for the model are in progress. While there is one, the job uses no slot. */
   modelWaits: number;
@@ -117,7 +123,7 @@ export class Dispatcher {
   }
 
   /**
-   * The queues to fetch from, those with the fewest running jobs first, so that a slow model holds only its share of
+   * The queues to fetch from, those whose turns have the fewest running jobs first, so that a slow model holds only its share of
    * the slots. A queue is skipped when many of its trials are waiting for the model, since a few are enough to keep it
    * busy.
    */
@@ -126,9 +132,13 @@ export class Dispatcher {
     const maxWaiting = this.running.size < MAX_JOBS_PER_SLOT * slots ? slots / 2 : 1;
     return [...this.consumers.keys()]
       .filter(acceptsQueue)
-      .map((queue) => ({ queue, jobs: this.jobsOf(queue) }))
+      .map((queue) => ({
+        queue,
+        jobs: this.jobsOf(queue),
+        turns: [...this.running].filter(({ turn }) => turn === queue).length,
+      }))
       .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ modelWaits }) => modelWaits > 0).length < maxWaiting)
-      .sort((a, b) => a.jobs.length - b.jobs.length)
+      .sort((a, b) => a.turns - b.turns)
       .map(({ queue }) => queue);
   }
 
@@ -139,27 +149,43 @@ export class Dispatcher {
     for (const queue of queues) {
       // A backlogged queue is asked for several jobs in one round trip, up to its share. Any other is asked for one.
       const share = Math.min(this.freeCapacity() / queues.length, this.options.slots - this.jobsOf(queue).length);
-      const count = this.backlogged.has(queue) ? Math.max(1, Math.floor(share)) : 1;
-      const taken = await Promise.all(Array.from({ length: count }, () => this.takeJob(queue)));
+      const isBulk = this.backlogged.has(queue) && !this.options.picker?.hasImageJobs(queue);
+      const count = isBulk ? Math.max(1, Math.floor(share)) : 1;
+      const taken = await Promise.all(Array.from({ length: count }, () => this.takeJob(queue, queues)));
       this.backlogged[taken.every(Boolean) ? 'add' : 'delete'](queue);
       if (taken.includes(true)) return true;
     }
     return false;
   }
 
-  private async takeJob(queue: string): Promise<boolean> {
-    const consumer = this.consumers.get(queue) as Worker;
+  private async takeJob(turn: string, queues: string[]): Promise<boolean> {
+    const { picker } = this.options;
+    const consumer = this.consumers.get(turn) as Worker;
     const token = randomUUID();
-    const job = await consumer.getNextJob(token, { block: false });
+    const runs = [...this.running].map(({ run }) => run);
+    const job = await (picker?.take(turn, this.consumersOf(queues), token, runs) ??
+      consumer.getNextJob(token, { block: false }));
     if (!job) return false;
     // Move the queue to the end of the map, so that equally busy queues take turns.
-    this.consumers.delete(queue);
-    this.consumers.set(queue, consumer);
-    const running: RunningJob = { queue, abort: new AbortController(), modelWaits: 0, isAlone: false };
+    this.consumers.delete(turn);
+    this.consumers.set(turn, consumer);
+    const { queueName: queue, data } = job;
+    const running: RunningJob = {
+      queue,
+      turn,
+      run: data.run,
+      abort: new AbortController(),
+      modelWaits: 0,
+      isAlone: false,
+    };
     if (!this.mayTakeJobs()) running.abort.abort();
     this.running.add(running);
-    running.done = this.runJob(consumer, job, token, running);
+    running.done = this.runJob(this.consumers.get(queue) as Worker, job, token, running);
     return true;
+  }
+
+  private consumersOf(queues: string[]): Map<string, Worker> {
+    return new Map(queues.map((queue) => [queue, this.consumers.get(queue) as Worker]));
   }
 
   private jobsOf(queue: string): RunningJob[] {
@@ -188,9 +214,10 @@ export class Dispatcher {
   }
 
   private async runJob(consumer: Worker, job: Job, token: string, running: RunningJob): Promise<void> {
-    const { redis, lockMs, log, process } = this.options;
+    const { redis, lockMs, log, picker, acceptsQueue, process } = this.options;
     using lock = new JobLock(redis, consumer, job, token, lockMs, () => running.abort.abort());
     try {
+      using _image = picker?.onStarted(job, () => this.consumersOf([...this.consumers.keys()].filter(acceptsQueue)));
       using start = this.startLimiter.begin();
       if (!running.abort.signal.aborted) await process(job, this.createSlot(running, lock, start.markStarted));
       if (!job.finishedOn) await lock.requeue();

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
 import {
   clip,
   DEFAULT_LIMITS,
@@ -14,6 +15,7 @@ import {
 } from '@evalfarm/shared';
 import { AGENT_DIR, AGENT_PACKAGE } from '../guest/layout.ts';
 import { copyCaCertificates } from '../network/certificates.ts';
+import { registrySettings } from '../network/registries.ts';
 import type { SandboxSpec } from './container.ts';
 import type { Engine } from './engine.ts';
 import { Sandbox } from './sandbox.ts';
@@ -40,7 +42,7 @@ class ScriptFailed extends Error {
     exitCode: number | null,
     readonly output: string,
   ) {
-    super(`the install script exited with ${exitCode}: ${clip(output, 1500)}`);
+    super(`the install script exited with ${exitCode}: ${clip(stripVTControlCharacters(output), 4000)}`);
   }
 }
 
@@ -57,10 +59,6 @@ const INSTALL_LIMITS: Limits = {
   diskBytes: 32 * GiB,
   processes: 4096,
 };
-/**
- * The worker's registry and proxy settings. They are set on the command and not the container, so no image keeps them.
- */
-const REGISTRY_VARIABLES = /^(npm_config_registry|pip_(extra_)?index_url|(https?|no)_proxy)$/i;
 
 async function startInstallSandbox(
   { engine, base, signal }: Installer,
@@ -76,11 +74,8 @@ async function startInstallSandbox(
 
 async function runScript(sandbox: Sandbox, script: string, variables: Record<string, string>): Promise<void> {
   await copyCaCertificates(sandbox);
-  const registries = Object.entries(process.env).filter(([name]) => REGISTRY_VARIABLES.test(name)) as [
-    string,
-    string,
-  ][];
-  const env = { ...Object.fromEntries(registries), DEBIAN_FRONTEND: 'noninteractive', ...variables };
+  // They are set on the command and not the container, so no image keeps them.
+  const env = { ...registrySettings(), DEBIAN_FRONTEND: 'noninteractive', ...variables };
   const { exitCode, stdout, stderr } = await sandbox.exec({
     command: `set -e; ${script}`,
     env,

@@ -20,7 +20,7 @@ export interface Environment extends Disposable {
 
 export async function startAgentEnvironment(attempt: Attempt): Promise<Environment> {
   const { test, signal } = attempt;
-  // A stopped trial stops waiting for its image. The build or install continues, for other and later trials.
+  // A stopped trial stops waiting for its image. The pull, build or install goes on only if others wait for it.
   const spec = await unlessAborted(agentSpec(attempt), signal);
   const hosts = [...test.network.agent, ...(test.grading === 'in-place' ? test.network.grading : [])];
   return start(attempt, spec, hosts, '');
@@ -82,7 +82,7 @@ async function gradingSpec(attempt: Attempt): Promise<SandboxSpec> {
   return specOf(attempt, await testImage(attempt), { 'evalfarm.role': 'grading', 'evalfarm.trial': attempt.job.trial });
 }
 
-export async function testImage({ test, images, blobs }: Attempt): Promise<Image> {
+export async function testImage({ test, images, blobs }: Pick<Attempt, 'test' | 'images' | 'blobs'>): Promise<Image> {
   const { image, install, installFiles } = test;
   let base: Image;
   if (image === undefined) base = await images.default();

@@ -12,11 +12,24 @@ import {
 import { checkOptions } from './check-options.ts';
 import { DEFAULT_VALIDATE_REPEATS } from './defaults.ts';
 import type { JudgeOption } from './options.ts';
-import { cwdOf, type FolderOptions, type Permissions, type ProgressOptions, type TestSelection } from './options.ts';
+import {
+  cwdOf,
+  type FolderOptions,
+  type ImageCacheOption,
+  type Permissions,
+  type ProgressOptions,
+  type TestSelection,
+} from './options.ts';
 import { judgeSpecOf } from './planning.ts';
 import { InProcessRunner } from './runners/in-process-runner.ts';
 
-export interface ValidateOptions extends FolderOptions, TestSelection, Permissions, JudgeOption, ProgressOptions {
+export interface ValidateOptions
+  extends FolderOptions,
+    TestSelection,
+    Permissions,
+    JudgeOption,
+    ProgressOptions,
+    ImageCacheOption {
   suites: string[];
   /** Only load the suites, which needs no Docker. */
   static?: boolean;

@@ -23,7 +23,7 @@ export class ImagePrefetcher {
     private readonly store: ImageStore,
     private readonly redis: Redis,
     private readonly keys: RedisKeys,
-    private readonly blobsOf: (run: string) => RunBlobs,
+    private readonly blobsOf: (run: string, signal: AbortSignal) => RunBlobs,
   ) {}
 
   /** Waits until no trial is fetching an image, since a second download would slow that one. */
@@ -43,7 +43,7 @@ export class ImagePrefetcher {
       if (this.next === prefetch) this.next = undefined;
     });
     this.next = prefetch;
-    const [images, blobs] = [new Images(this.store, watch.signal), this.blobsOf(job.run)];
+    const [images, blobs] = [new Images(this.store, watch.signal), this.blobsOf(job.run, watch.signal)];
     // A failure is reported by the trials that need the image.
     blobs
       .test(job.test)

@@ -14,7 +14,7 @@ const PORT = 5000;
 const MANIFEST_TYPE = 'application/vnd.docker.distribution.manifest.v2+json';
 const ERROR_CODES: Record<number, string> = { 404: 'MANIFEST_UNKNOWN', 429: 'TOOMANYREQUESTS' };
 
-/** A status to answer with, a connection to break, or an answer that never comes. Undefined serves the request. */
+/** A status to answer with, a connection to break, or an answer that never ends. Undefined serves the request. */
 type Mishap = number | 'drop' | 'stall' | undefined;
 
 /**
@@ -120,6 +120,8 @@ export class Registry {
     if (mishap === 'drop') return void response.destroy();
     if (mishap === 'stall') {
       this.stalled.add(name);
+      if (part === 'layer' && body)
+        response.writeHead(200, { 'content-length': body.length }).write(body.subarray(0, body.length / 2));
       return void response.on('close', () => this.stalled.delete(name));
     }
     if (mishap || !body) {

@@ -22,6 +22,6 @@ mkdir -p $objects/pack
 git pack-objects -q --window=0 --delta-base-offset --stdout <"$past" >$objects/pack/pack-past.pack
 git index-pack $objects/pack/pack-past.pack >/dev/null
 cd "$(git rev-parse --git-dir)"
-rm -rf objects logs lost-found ./*_HEAD
+rm -rf objects logs lost-found info/refs ./*_HEAD ./*MSG
 mkdir -p objects/info objects/pack
 echo $objects >objects/info/alternates

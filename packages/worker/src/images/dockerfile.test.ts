@@ -20,6 +20,7 @@ test('base images are those that are named outright, and are no stage', () => {
 
 test.each([
   'FROM a\nRUN @one\n  run @two',
+  Buffer.from('\ufeffFROM a\nRUN @one').toString('latin1'),
   'FROM a\r\nRUN @\\\r\n  one \\\r\n# comment\r\n\r\nRUN two\r\nRUN @three\r\n',
   'FROM a\nRUN ["one", \\\n "two"]\nRUN @[ -f x ] && y\nRUN --mount=type=cache z\nRUNNER x\nONBUILD RUN x',
   '# escape=`\nFROM a\nRUN @one \\\nRUN @two `\nRUN three',

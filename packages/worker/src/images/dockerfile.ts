@@ -41,8 +41,10 @@ export function prefixShellCommands(dockerfile: string, prefix: string): string 
   return [0, ...positions].map((from, index) => dockerfile.slice(from, positions[index])).join(` ${prefix}`);
 }
 
-function instructionsOf(dockerfile: string): Instruction[] {
-  const directives = /^\uFEFF?(\s*#\s*\w+\s*=.*\r?\n)*/.exec(dockerfile)?.[0] ?? '';
+function instructionsOf(written: string): Instruction[] {
+  // A byte order mark, read as Latin-1, becomes as many spaces, so that positions stay right.
+  const dockerfile = written.replace(/^\xef\xbb\xbf/, '   ');
+  const directives = /^(\s*#\s*\w+\s*=.*\r?\n)*/.exec(dockerfile)?.[0] ?? '';
   const continuation = /#\s*escape\s*=\s*`/i.test(directives) ? /`\s*$/ : /\\\s*$/;
   const instructions: Instruction[] = [];
   let open: Instruction | undefined;

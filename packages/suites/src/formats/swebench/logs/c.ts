@@ -35,6 +35,8 @@ export const googletest = lineParser((line) => {
 });
 
 const DOCTEST_END = '</doctest>';
+/** Python's parser follows an older edition of XML, in which a name cannot hold a symbol. */
+const XML_NAME = /^[\p{L}\p{N}\p{M}_.:·-]+$/u;
 
 interface XmlElement {
   name: string;
@@ -61,7 +63,9 @@ export function* doctest(log: string): Generator<CaseResult> {
 function readDoctestReport(xml: string): { cases: XmlElement[]; subcases: XmlElement[] } {
   const [open, cases, subcases]: [XmlElement[], XmlElement[], XmlElement[]] = [[], [], []];
   const parser = new SaxesParser({ xmlns: true });
-  parser.on('opentag', ({ name: tag, attributes: { name, success } }) => {
+  parser.on('opentag', ({ name: tag, attributes }) => {
+    if (![tag, ...Object.keys(attributes)].every((one) => XML_NAME.test(one))) parser.fail('a name is not allowed.');
+    const { name, success } = attributes;
     const hasFailure = tag === 'Expression' && success?.value !== 'true';
     const element = { name: name?.value ?? 'None', hasFailure, from: subcases.length, to: subcases.length };
     open.push(element);

@@ -47,6 +47,7 @@ describe('an agent that misbehaves', () => {
         checks: {
           ...WORK_CHECKS,
           link: async ({ exec }) => (await exec('readlink link')).stdout === '/etc/passwd\n',
+          locked: async ({ exec }) => (await exec('stat -c %a locked')).stdout === '0\n',
           newline: async ({ read }) => (await read('new\nline')) === 'x\n',
           'left out': async ({ exec }) => (await exec('test -e fifo')).exitCode === 1,
           sparse: async ({ exec }) => (await exec('stat -c "%s %b" sparse')).stdout === `${300 * 2 ** 20} 0\n`,

@@ -114,26 +114,32 @@ describe('a snapshot', () => {
   });
 });
 
-test('a regrade restores the few files of an image that has changed, and refuses one with many', async () => {
-  const tag = (size) => `evalfarm-test-moved-${size}:${process.pid}`;
-  const project = new Project({ 'Dockerfile.base': dockerfile('true') });
-  const build = (size, script) => {
-    const base = execFileSync('docker', ['images', '-q', 'evalfarm-sandbox'], { encoding: 'utf8' }).split('\n')[0];
-    const flags = ['-q', '--network', 'none', '--build-arg', `EVALFARM_SANDBOX=${base}`, '-t', tag(size), '-'];
-    execFileSync('docker', ['build', ...flags], { input: dockerfile(script), stdio: 'pipe' });
+test("a regrade in a rebuilt image keeps the agent's edit newer than the image, and refuses many other files", async () => {
+  const scripts = { small: MAKE, large: `${MAKE} && ${BULK}`, changed: `${MAKE} && ${BULK}` };
+  const tag = (name) => `evalfarm-test-moved-${name}:${process.pid}`;
+  const base = execFileSync('docker', ['images', '-q', 'evalfarm-sandbox'], { encoding: 'utf8' }).split('\n')[0];
+  const build = (name, script) => {
+    const flags = ['-q', '--no-cache', '--network', 'none', '--build-arg', `EVALFARM_SANDBOX=${base}`, '-t', tag(name)];
+    execFileSync('docker', ['build', ...flags, '-'], { input: dockerfile(script), stdio: 'pipe' });
   };
-  const scripts = { small: MAKE, large: `${MAKE} && ${BULK}` };
-  project.write({
-    's.eval.json': JSON.stringify({ tests: Object.keys(scripts).map((size) => exact(size, { image: tag(size) })) }),
-  });
+  const tests = Object.keys(scripts).map((name) => ({
+    name,
+    prompt: 'Edit.',
+    image: tag(name),
+    checks: { newer: { succeeds: 'test src/main.txt -nt docs/a.txt -a ! -e later' } },
+    solutions: { reference: 'echo new > src/main.txt' },
+  }));
+  const project = new Project({ 's.eval.json': JSON.stringify({ tests }) });
   try {
-    for (const [size, script] of Object.entries(scripts)) build(size, script);
+    for (const [name, script] of Object.entries(scripts)) build(name, script);
     await project.output('run s -a reference');
-    for (const [size, script] of Object.entries(scripts)) build(size, `${script} && touch later`);
+    for (const [name, script] of Object.entries(scripts))
+      build(name, name === 'large' ? script : `${script} && touch later`);
     await project.cli('regrade');
     expect(await project.trials()).toMatchObject([
       { test: 'small', score: 1 },
-      { test: 'large', error: { message: expect.stringContaining('the image has other files in /workspace') } },
+      { test: 'large', score: 1 },
+      { test: 'changed', error: { message: expect.stringContaining('the image has other files in /workspace') } },
     ]);
   } finally {
     execFileSync('docker', ['rmi', ...Object.keys(scripts).map(tag)], { stdio: 'pipe' });
@@ -143,16 +149,17 @@ test('a regrade restores the few files of an image that has changed, and refuses
 test('200 MB of new files reach the checks, and only forbid a regrade', async () => {
   const write = 'mkdir deps; for i in 1 2 3 4; do head -c 50M /dev/urandom > deps/$i; done; cksum deps/* > sums';
   const checks = { whole: { succeeds: 'cksum deps/* | diff - sums' } };
-  const project = new Project({
-    's.eval.json': JSON.stringify({
-      tests: [{ name: 't', prompt: 'Install.', checks, solutions: { reference: write } }],
-    }),
-  });
-  expect((await project.sweep('s -a reference')).t).toMatchObject({
-    score: 1,
-    snapshotTooLarge: true,
-    notes: [expect.stringContaining('cannot be regraded')],
-  });
+  const solutions = { reference: write };
+  const tests = ['fresh', 'in-place'].map((grading) => ({
+    name: grading,
+    grading,
+    prompt: 'Install.',
+    checks,
+    solutions,
+  }));
+  const project = new Project({ 's.eval.json': JSON.stringify({ tests }) });
+  const graded = { score: 1, snapshotTooLarge: true, notes: [expect.stringContaining('cannot be regraded')] };
+  expect(await project.sweep('s -a reference')).toMatchObject({ fresh: graded, 'in-place': graded });
   expect((await project.output('show 1 --workspace w.tgz', { exitCode: 2 })).stderr).toContain('too large to store');
   await project.cli('regrade');
   expect(await project.trials()).toMatchObject([{ error: { message: expect.stringContaining('too large to store') } }]);

@@ -3,9 +3,6 @@ import type { BlobHash } from './blob.ts';
 import type { TestSpec } from './test-spec.ts';
 import { MiB } from './units.ts';
 
-/** A snapshot is a gzipped tar. This type of entry deletes its path, and with the name "." the whole workspace. */
-export const DELETED = 'character-device';
-
 /** An image's files in the workspace are stored with its trials if they are no more than this. */
 export const STORED_IMAGE = { files: 1000, bytes: 4 * MiB };
 

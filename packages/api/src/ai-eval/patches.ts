@@ -55,7 +55,7 @@ export async function reportPatches(
   if (unstored)
     return {
       ...report,
-      refusal: `Trial ${unstored.trial} passed, but has no patch: its snapshot was too large to store.`,
+      refusal: `Trial ${unstored.trial} passed, but has no patch: its workspace is too large.`,
     };
   if (!options.apply || !best?.trial.passed) return report;
   try {
@@ -76,6 +76,11 @@ function applyPatch({ missingSources, changes }: Patch, { origin }: Run, folder:
       `Nothing was applied, since the patch may not pass without files that it leaves out: ${oneLine(missingSources.join(', '), 400)}. If it does, use git apply.`,
     );
   applyChanges(folder, changes);
+}
+
+/** One trial that left more than a patch may hold must not cost the others theirs. */
+function unlessTooLarge(error: unknown): undefined {
+  if (!(error instanceof UserError)) throw error;
 }
 
 /** Writes each trial's patch, and keeps only the best in memory. */
@@ -100,7 +105,8 @@ async function writePatches(
   let best: Patch<TrialRecord> | undefined;
   for (const record of trials) {
     const { trial, agent, model, score, passed } = record;
-    const workspace = await unpackFiles(Buffer.from(await results.workspace(trial)), isSkipped);
+    const workspace = await unpackFiles(Buffer.from(await results.workspace(trial)), isSkipped).catch(unlessTooLarge);
+    if (!workspace) continue;
     const patch = patchBetween(starting, workspace, record, { belongs, isRestored });
     const file = join(folder, PATCHES, `${basename(trial)}.patch`);
     writeFileSync(file, patch.text);

@@ -2,6 +2,7 @@
 import {
   type AttemptResult,
   DEFAULT_WORKDIR,
+  GiB,
   type PlannedTest,
   startingFilesOf,
   type TestSpec,
@@ -64,6 +65,9 @@ export async function storedWorkspace(
   };
 }
 
+/** A saved workspace is put together in memory. */
+const MAX_IMAGE_BYTES = 2 * GiB;
+
 /** Gives what an image has in a workspace, as a gzipped tar, if that can be had. `workdir` is null for the image's own. */
 export type ImageReader = (imageId: string, workdir: string | null) => Promise<Buffer | undefined>;
 
@@ -76,7 +80,7 @@ export async function workspaceOfTrial(
 ): Promise<StoredWorkspace> {
   const { trial, result } = findAttempt(store, id, attempt);
   const test = findRun(store, trial.run).tests[trial.test] as PlannedTest;
-  const image = result?.start?.imageListing && result.image;
+  const image = result?.start?.imageListing && result.start.imageBytes <= MAX_IMAGE_BYTES && result.image;
   const imageFiles = image ? await readImage?.(image, specOf(store, test)?.workdir ?? null) : undefined;
   const workspace = result && (await storedWorkspace(store, test, result, undefined, imageFiles));
   if (workspace) return workspace;

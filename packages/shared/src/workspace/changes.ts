@@ -8,6 +8,12 @@ export interface FileChange {
   after: FileEntry | undefined;
 }
 
+/**
+ * In a snapshot's tar, this type of entry deletes its path, as in overlayfs. With the name "." it deletes the whole
+ * workspace. No device of a workspace is kept, so it has no other meaning.
+ */
+export const DELETED = 'character-device';
+
 /** Folders that tools create by themselves. */
 const GENERATED_FILE = /(^|\/)(\.git|node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv)\//i;
 

@@ -8,7 +8,7 @@ import { pack } from 'tar-stream';
 import { archiveEntries, contentOf, type TarEntry } from '../archive.ts';
 import { UserError } from '../errors.ts';
 import { groupBy } from '../group-by.ts';
-import { DELETED } from '../snapshot.ts';
+import { DELETED } from './changes.ts';
 
 const MAX_ENTRIES = 2_000_000;
 

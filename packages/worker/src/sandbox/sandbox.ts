@@ -43,7 +43,7 @@ export interface PutOptions {
   /** The date that the files get. Default: now. */
   dateMs?: number;
   /** Snapshots will be differences from the workspace with these files. */
-  isStart?: boolean;
+  remembers?: boolean;
 }
 
 /**
@@ -209,7 +209,7 @@ export class Sandbox {
     const query = new URLSearchParams({ folder: options.folder ?? this.spec.workdir });
     if (options.clear) query.set('clear', '');
     if (options.dateMs) query.set('date', String(options.dateMs));
-    if (options.isStart) query.set('remember', '');
+    if (options.remembers) query.set('remember', '');
     await this.relay.call(`/put?${query}`, archive, z.null(), TRANSFER_TIMEOUT_MS);
   }
 

@@ -22,6 +22,8 @@ export class WorkspaceRecord implements Disposable {
   originals: Spool | undefined;
   /** False while the latest snapshot is known to hold no change. */
   hasChanges = false;
+  /** A snapshot was too large to store. No grading needed it, so it was not read to its end. */
+  hasUnreadSnapshot = false;
 
   add(stepIndex: number, snapshot: Spool, hasChanges: boolean): void {
     for (const replaced of [this.snapshots[stepIndex], this.originals]) replaced?.[Symbol.dispose]();

@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { DELETED } from '@evalfarm/shared';
+import { DELETED } from '@evalfarm/shared/workspace';
 import type Docker from 'dockerode';
 import { extract, type Pack, pack } from 'tar-stream';
-import { addEntry } from '../guest/relay/snapshot.ts';
+import { addEntry, tarMode } from '../guest/relay/snapshot.ts';
 import { isNotFound } from '../sandbox/engine.ts';
 import { Spool } from './spool.ts';
 
@@ -30,8 +30,7 @@ function stripTopFolder(path: string): string {
 export async function archiveOfFolder(
   container: Docker.Container,
   folder: string,
-  limits = NO_LIMITS,
-  isDifference = false,
+  { limits = NO_LIMITS, isDifference = false } = {},
 ): Promise<{ archive: Spool; omittedCount: number }> {
   const tar = pack();
   if (isDifference) tar.entry({ name: '.', type: DELETED, mtime: new Date(0) });
@@ -72,13 +71,14 @@ async function copyEntries(container: Docker.Container, folder: string, limits: 
       const isKept = KEPT_TYPES.includes(type) && fits && !(type === 'link' && omitted.has(linkname));
       if (name && isKept) {
         keptBytes += size;
-        const header = { name, type, mode, mtime, linkname };
+        const header = { name, type, mode: tarMode(mode), mtime, linkname };
         if (size === 0) await addEntry(tar, header);
         else await pipeline(Readable.from(entry), tar.entry({ ...header, size }) as unknown as NodeJS.WritableStream);
       } else if (name) omitted.add(name);
       // The engine sends a sparse file at its full size, even one that is skipped.
       readBytes += size;
-      if (++count > limits.files || readBytes > 2 * limits.bytes) return omitted.size || 1;
+      // The remaining entries are not read, so all that is known is that there are some.
+      if (++count > limits.files || readBytes > 2 * limits.bytes) return Math.max(1, omitted.size);
       entry.resume();
     }
   } catch (error) {

@@ -1,20 +1,21 @@
 // Rebuilds the agent's workspace in an unused container of the test's image.
 import { asFault, Fault, MAX, packFiles, startingFilesOf } from '@evalfarm/shared';
+import { type DateShift, type RestoreOptions, shiftDate } from '../guest/relay/protocol.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import { startGradingEnvironment } from '../trial/environment.ts';
 import type { Start } from './record.ts';
 import { Spool } from './spool.ts';
-import { allowForImageFiles, maxSnapshotBytes, readImageFiles } from './take.ts';
+import { maxSnapshotBytes, readImageFiles } from './take.ts';
 
 export async function restoreWorkspace(attempt: Attempt, sandbox: Sandbox, snapshot: Spool): Promise<void> {
   const { workspace } = attempt.evidence;
   const { start } = workspace;
-  if (!start) return void (await restore(attempt, sandbox, snapshot, ['agent', 'clear']));
-  await restoreStart(attempt, sandbox, start);
-  const wantsOriginals = lacksOriginals(attempt);
-  const reply = await restore(attempt, sandbox, snapshot, wantsOriginals ? ['agent', 'originals'] : ['agent']);
-  if (wantsOriginals) workspace.originals = reply;
+  if (!start) return void (await restore(attempt, sandbox, snapshot, { isAgents: true, clears: true }));
+  const shift = await restoreStart(attempt, sandbox, start);
+  const sendsOriginals = lacksOriginals(attempt);
+  const reply = await restore(attempt, sandbox, snapshot, { isAgents: true, sendsOriginals, shift });
+  if (sendsOriginals) workspace.originals = reply;
 }
 
 /**
@@ -33,48 +34,59 @@ export async function readOriginals(attempt: Attempt): Promise<void> {
 }
 
 function lacksOriginals({ job, evidence }: Attempt): boolean {
-  const { start, originals, hasChanges } = evidence.workspace;
+  const { start, originals, hasChanges, hasUnreadSnapshot } = evidence.workspace;
   const isStartStored = !start?.imageListing && (start?.setup?.changes.size ?? 0) <= MAX.snapshotBytes;
-  return hasChanges && !originals && !isStartStored && !job.source;
+  return hasChanges && !originals && !isStartStored && !hasUnreadSnapshot && !job.source;
 }
 
-/** None of this is the agent's work, so no failure here is its fault. */
-async function restoreStart(attempt: Attempt, sandbox: Sandbox, start: Start): Promise<void> {
-  const { job, test, blobs } = attempt;
-  allowForImageFiles(sandbox, start);
+/** None of this is the agent's work, so no failure here is its fault. Returns the shift that its dates need too. */
+async function restoreStart(attempt: Attempt, sandbox: Sandbox, start: Start): Promise<DateShift | undefined> {
+  const { job, test, blobs, evidence } = attempt;
+  // The image's files are copied to change their owner, and written again by the snapshot of a dead container.
+  sandbox.disk.allowedExtraBytes = start.imageBytes;
   try {
-    if (job.source && job.source.image !== sandbox.spec.image.id) await restoreImageFiles(attempt, sandbox, start);
+    const agentsImage = job.source?.image ?? evidence.image;
+    const shift =
+      agentsImage === sandbox.spec.image.id ? undefined : await adaptToImage(attempt, sandbox, start, agentsImage);
     const files = startingFilesOf(test);
-    if (files) await sandbox.put(await blobs.bytes(files), { dateMs: start.filesDateMs });
-    if (!start.setup) return;
-    await restore(attempt, sandbox, start.setup.changes, []);
-    const dates = Buffer.from(JSON.stringify(start.setup.datesMs));
-    await sandbox.transfer('/restore-dates', dates, async (reply) => void reply.resume());
+    if (files) await sandbox.put(await blobs.bytes(files), { dateMs: shiftDate(start.filesDateMs, shift) });
+    if (start.setup) {
+      await restore(attempt, sandbox, start.setup.changes, {});
+      const dates = Buffer.from(JSON.stringify(start.setup.datesMs.map((dateMs) => shiftDate(dateMs, shift))));
+      await sandbox.transfer('/restore-dates', dates, async (reply) => void reply.resume());
+    }
+    return shift;
   } catch (error) {
     throw asFault(error, 'sandbox', 'the starting files could not be restored');
   }
 }
 
-/** For a regrade in another image than the agent had, as when its tag has moved or another worker has built it. */
-async function restoreImageFiles(attempt: Attempt, sandbox: Sandbox, start: Start): Promise<void> {
-  if (!start.imageListing) {
-    await restore(attempt, sandbox, start.imageFiles ?? Spool.of(await packFiles(new Map())), ['clear']);
-  } else if ((await readImageFiles(sandbox)).listing !== start.imageListing) {
-    const cause = `the image has other files in ${sandbox.spec.workdir} than the agent started with`;
-    throw new Fault(
-      'check',
-      `${cause}, so the work cannot be regraded. The agent's image was ${attempt.job.source?.image}`,
-      false,
-    );
+/**
+ * For grading in another image than the agent had, as when its tag has moved or it was built again. The image's files
+ * must stay older than the agent's, or `make` would take an edited source for one that it has built.
+ */
+async function adaptToImage(
+  attempt: Attempt,
+  sandbox: Sandbox,
+  { imageListing, imageFiles, filesDateMs }: Start,
+  agentsImage: string | undefined,
+): Promise<DateShift | undefined> {
+  if (!imageListing) {
+    const files = imageFiles ?? Spool.of(await packFiles(new Map()));
+    return void (await restore(attempt, sandbox, files, { clears: true, dateMs: filesDateMs - 1000 }));
   }
+  const { listing, newestDateMs } = await readImageFiles(sandbox);
+  if (listing === imageListing) return { fromMs: filesDateMs, byMs: Math.max(0, newestDateMs + 1 - filesDateMs) };
+  const cause = `the image has other files in ${sandbox.spec.workdir} than the agent started with`;
+  throw new Fault('check', `${cause}, so the work cannot be graded in it. The agent had ${agentsImage}`, false);
 }
 
 function restore(
   attempt: Attempt,
   sandbox: Sandbox,
   archive: Spool,
-  flags: ('clear' | 'agent' | 'originals')[],
+  given: Omit<RestoreOptions, 'maxBytes'>,
 ): Promise<Spool> {
-  const query = [`maxBytes=${maxSnapshotBytes(attempt)}`, ...flags].join('&');
+  const query = new URLSearchParams({ options: JSON.stringify({ ...given, maxBytes: maxSnapshotBytes(attempt) }) });
   return sandbox.transfer(`/restore?${query}`, archive.stream(), (reply) => Spool.from(reply, MAX.snapshotBytes));
 }

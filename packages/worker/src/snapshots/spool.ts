@@ -48,7 +48,7 @@ export class Spool implements Disposable {
   }
 
   async bytes(): Promise<Buffer> {
-    return this.file ? this.readFile(0, this.size) : Buffer.concat(this.chunks);
+    return Buffer.concat(this.file ? await this.stream().toArray() : this.chunks);
   }
 
   [Symbol.dispose](): void {

@@ -26,7 +26,11 @@ export async function storeWorkspace({ workspace, notes }: Evidence, artifacts: 
   };
   if (snapshots.length === 0) return { snapshots: [] };
   const bytes = snapshots.reduce((sum, { size }) => sum + size, 0);
-  if (bytes > MAX.snapshotBytes || (!start && !(await areReadableByOldWorkers(snapshots))))
+  if (
+    workspace.hasUnreadSnapshot ||
+    bytes > MAX.snapshotBytes ||
+    (!start && !(await areReadableByOldWorkers(snapshots)))
+  )
     return { snapshots: [], ...tooLarge('all the work was graded, but its snapshot is') };
 
   const add = async (spool: Spool): Promise<BlobHash> => artifacts.add(await spool.bytes());

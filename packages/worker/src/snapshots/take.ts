@@ -11,6 +11,7 @@ import {
   readCapped,
   STORED_IMAGE,
   startingFilesOf,
+  TooLarge,
 } from '@evalfarm/shared';
 import * as z from 'zod';
 import { maxChangedFiles, ownsWorkdir } from '../sandbox/container.ts';
@@ -21,7 +22,13 @@ import type { Start } from './record.ts';
 import { archiveOfFolder } from './recover.ts';
 import { Spool } from './spool.ts';
 
-const imageReportSchema = z.object({ count: z.int(), bytes: z.number(), isSmall: z.boolean(), listing: z.string() });
+const imageReportSchema = z.object({
+  count: z.int(),
+  bytes: z.number(),
+  isSmall: z.boolean(),
+  listing: z.string(),
+  newestDateMs: z.number(),
+});
 const snapshotReportSchema = z.object({
   count: z.int(),
   omitted: z.array(z.string()),
@@ -43,22 +50,19 @@ export async function readImageFiles(sandbox: Sandbox): Promise<z.infer<typeof i
   }));
 }
 
-/** Giving an image's files to the user copies them into the container, which must not use up the agent's disk limit. */
-export function allowForImageFiles({ spec, disk }: Sandbox, { imageBytes }: Start): void {
-  if (ownsWorkdir(spec)) disk.allowedExtraBytes = imageBytes;
-}
-
 /** Puts the test's files into the workspace. Snapshots are differences from that, until `recordSetUp`. */
 export async function startWorkspace({ job, test, blobs, evidence }: Attempt, sandbox: Sandbox): Promise<void> {
   if (job.acceptsDifferences) {
     const { count, bytes, isSmall, listing, files } = await readImageFiles(sandbox);
     const image = isSmall ? { imageFiles: count > 0 ? files : undefined } : { imageListing: listing };
-    // A snapshot's dates are in whole seconds, and no file of the agent's may come to look older than these.
+    // Giving the image's files to the user copies them into the container, which must not use up the agent's limit.
+    if (ownsWorkdir(sandbox.spec)) sandbox.disk.allowedExtraBytes = bytes;
+    // In the past, so that every file that the agent writes is newer.
     evidence.workspace.start = { ...image, imageBytes: bytes, filesDateMs: (Math.floor(Date.now() / 1000) - 1) * 1000 };
   }
   const [files, { start }] = [startingFilesOf(test), evidence.workspace];
-  if (start) allowForImageFiles(sandbox, start);
-  if (files) await sandbox.put(await blobs.bytes(files), { dateMs: start?.filesDateMs, isStart: start !== undefined });
+  if (files)
+    await sandbox.put(await blobs.bytes(files), { dateMs: start?.filesDateMs, remembers: start !== undefined });
 }
 
 /** Records what the test's setup has changed. A script need not give the same result twice, so grading does not run it. */
@@ -91,7 +95,7 @@ export async function takeSnapshot(attempt: Attempt, sandbox: Sandbox, stepIndex
       fileBytes: spec.limits.diskBytes,
       files: 2 * maxChangedFiles(spec.limits),
     };
-    const reading = archiveOfFolder(container, spec.workdir, limits, workspace.start !== undefined);
+    const reading = archiveOfFolder(container, spec.workdir, { limits, isDifference: workspace.start !== undefined });
     const { archive, omittedCount } = await reading.catch((cause) => {
       throw new Fault('sandbox', `the engine could not read the workspace: ${messageOf(cause)}`, true);
     });
@@ -106,13 +110,19 @@ async function download(
   sandbox: Sandbox,
   path: string,
 ): Promise<z.infer<typeof snapshotReportSchema> & { archive: Spool }> {
+  const { test, limits, evidence } = attempt;
+  const isOnlyStored = test.grading === 'in-place' || test.steps.every(({ isAnswerOnly }) => isAnswerOnly);
   // Each file adds a header to the tar.
-  const maxBytes = maxSnapshotBytes(attempt) * 1.1 + maxChangedFiles(attempt.limits) * KiB;
+  const maxBytes = isOnlyStored ? MAX.snapshotBytes : maxSnapshotBytes(attempt) * 1.1 + maxChangedFiles(limits) * KiB;
   const { report, archive } = await sandbox.transfer(path, NO_BODY, async (reply, details) => ({
     report: snapshotReportSchema.parse(details),
     archive: await Spool.from(reply, maxBytes).catch((error: Error) => error),
   }));
   if (archive instanceof Fault) throw archive;
+  if (archive instanceof TooLarge && isOnlyStored) {
+    evidence.workspace.hasUnreadSnapshot = true;
+    return { ...report, count: 0, archive: Spool.of(NO_BODY) };
+  }
   // A kept process may have changed a file just as the relay read it.
   if (archive instanceof Error) throw new RelayError('the snapshot broke off');
   noteOmitted(sandbox, report.omittedCount, report.omitted);

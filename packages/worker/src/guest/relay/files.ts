@@ -2,9 +2,10 @@ import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { DELETED } from '@evalfarm/shared/workspace';
 import { extract } from 'tar-stream';
 import type { Owner } from '../pipes.ts';
-import { BAD_FILE } from './protocol.ts';
+import { BAD_FILE, type DateShift, shiftDate } from './protocol.ts';
 
 const ZEROS = Buffer.alloc(256 * 1024);
 
@@ -19,6 +20,7 @@ export interface UnpackOptions {
   maxBytes: number;
   /** The date for files that have none. Default: now. */
   dateMs?: number;
+  shift?: DateShift;
 }
 
 /**
@@ -63,10 +65,10 @@ export class FolderWriter {
     archive.pipe(gunzip).pipe(entries as unknown as NodeJS.WritableStream);
     let bytes = 0;
     for await (const entry of entries) {
-      const { name, type, mode, mtime, size, linkname } = entry.header;
+      const { name, type, mode, mtime, size, linkname, pax } = entry.header;
       bytes += size;
       if (bytes > options.maxBytes) throw badFile('the archive is too large');
-      if (type === 'character-device') {
+      if (type === DELETED) {
         if (name === '.') this.clear();
         else this.clearPath(name);
       } else if (type === 'directory') {
@@ -84,7 +86,8 @@ export class FolderWriter {
       } else if (type === 'file') {
         files.push(this.clearPath(name));
         // A test's own files are packed with a date of 0, which stands for none.
-        await this.writeFile(files.at(-1) as string, entry, mode, mtime.getTime() || options.dateMs);
+        const dateMs = Number((pax as { mtime?: string } | null)?.mtime) * 1000 || mtime.getTime() || options.dateMs;
+        await this.writeFile(files.at(-1) as string, entry, mode, dateMs && shiftDate(dateMs, options.shift));
       }
       entry.resume();
     }
@@ -105,7 +108,9 @@ export class FolderWriter {
       // Changing the owner clears the setuid bit, so it comes first.
       fs.fchownSync(fd, this.owner.uid, this.owner.gid);
       fs.fchmodSync(fd, mode & 0o7777);
-      if (dateMs) fs.futimesSync(fd, dateMs / 1000, dateMs / 1000);
+      // Node takes a negative number of seconds for now.
+      const date = dateMs && (dateMs < 0 ? new Date(dateMs) : dateMs / 1000);
+      if (date) fs.futimesSync(fd, date, date);
     } finally {
       fs.closeSync(fd);
     }
@@ -171,8 +176,9 @@ export function removeNewlyResolvedLinks(dangling: string[], justUnpacked: strin
 
 /** The files have just been unpacked, and nothing has run since. */
 export function setDates(files: string[], datesMs: number[]): void {
+  if (files.length !== datesMs.length) throw new Error(`${files.length} files have ${datesMs.length} dates`);
   for (const [index, file] of files.entries()) {
-    const date = new Date(datesMs[index] ?? Date.now());
+    const date = new Date(datesMs[index] as number);
     fs.lutimesSync(file, date, date);
   }
 }

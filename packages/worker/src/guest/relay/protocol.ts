@@ -53,6 +53,30 @@ export interface ImageReport {
   isSmall: boolean;
   /** A hash of the names, modes and sizes. */
   listing: string;
+  newestDateMs: number;
+}
+
+export interface RestoreOptions {
+  maxBytes: number;
+  /** Empties the workspace first. */
+  clears?: boolean;
+  /** The archive is the agent's work, whose links must not come to lead to hidden files. */
+  isAgents?: boolean;
+  /** Replies with the files that the archive replaces or deletes. */
+  sendsOriginals?: boolean;
+  /** The date for files that have none. */
+  dateMs?: number;
+  shift?: DateShift;
+}
+
+/** Makes the dates from `fromMs` on later by `byMs`. */
+export interface DateShift {
+  fromMs: number;
+  byMs: number;
+}
+
+export function shiftDate(dateMs: number, shift?: DateShift): number {
+  return shift && dateMs >= shift.fromMs ? dateMs + shift.byMs : dateMs;
 }
 
 export interface SnapshotReport {

@@ -1,8 +1,9 @@
-// Writes changes as a gzipped tar. A deleted path is a character device, as in overlayfs: no workspace's device is kept.
+// Writes changes as a gzipped tar.
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import { DELETED } from '@evalfarm/shared/workspace';
 import { type Pack, pack } from 'tar-stream';
 import { type Change, isAboutName } from './tree.ts';
 
@@ -25,12 +26,14 @@ export async function sendChanges(
     for (const change of changes) {
       const { name, type } = change;
       if (type === 'deleted') {
-        await addEntry(tar, { name, type: 'character-device', mtime: new Date(0) });
+        await addEntry(tar, { name, type: DELETED, mtime: new Date(0) });
         continue;
       }
       const { mode, size, mtimeMs, inode, linkTo } = change.facts;
-      // A date of 0 stands for none, and tar holds no earlier one.
-      const header = { name, mode, mtime: new Date(isUndated ? 0 : Math.max(1000, mtimeMs)) };
+      // A date of 0 stands for none. Whole seconds would not do for `make`, so a file's date is also in a pax header.
+      const mtime = new Date(isUndated ? 0 : Math.max(1000, mtimeMs));
+      const pax = isUndated || type !== 'file' ? undefined : { mtime: (mtimeMs / 1000).toFixed(6) };
+      const header = { name, mode: tarMode(mode), mtime, pax };
       const linkname = linkTo ?? firstNames.get(inode ?? '');
       if (linkname !== undefined) await addEntry(tar, { ...header, type: linkTo ? 'symlink' : 'link', linkname });
       else if (type === 'directory') await addEntry(tar, { ...header, type });
@@ -44,6 +47,11 @@ export async function sendChanges(
     tar.finalize();
   };
   await Promise.all([pipeline(Readable.from(tar), createGzip({ level: 1, chunkSize: CHUNK_BYTES }), to), addAll()]);
+}
+
+/** tar-stream takes a mode of 0 for none, and ignores this bit. */
+export function tarMode(mode: number): number {
+  return mode | constants.S_IFREG;
 }
 
 type Header = Parameters<Pack['entry']>[0];

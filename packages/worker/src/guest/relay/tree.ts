@@ -23,8 +23,8 @@ export interface ScanOptions {
   onChange(change: Change): unknown;
   /** Gets each changed path that a snapshot cannot hold. */
   onOmitted?(name: string, cause: string): void;
-  /** Makes a listing that a later scan can compare with. */
-  makesListing?: boolean;
+  /** Returns a listing that a later scan can compare with. */
+  remembers?: boolean;
 }
 
 /** The key, in the top folder's parent, of the top folder itself. */
@@ -55,7 +55,7 @@ function changeOf(path: string, name: string, stats: Stats): Change | undefined 
 
 /** Compares the folder with an earlier listing. Links are not followed. */
 export async function scan(root: string, before: Listing, options: ScanOptions): Promise<Listing> {
-  const { onChange, onOmitted, makesListing } = options;
+  const { onChange, onOmitted, remembers } = options;
   const listing: Listing = new Map();
   const top = lstatSync(root, { throwIfNoEntry: false });
   if (!top?.isDirectory()) {
@@ -94,9 +94,9 @@ export async function scan(root: string, before: Listing, options: ScanOptions):
       if (change && onChange(change) === false) return listing;
     }
     for (const base of known?.keys() ?? []) if (!found.has(base)) onChange({ name: prefix + base, type: 'deleted' });
-    if (makesListing) listing.set(folder, found);
+    if (remembers) listing.set(folder, found);
   }
-  if (makesListing) await untilClockHasPassed(newestMs);
+  if (remembers) await untilClockHasPassed(newestMs);
   return listing;
 }
 

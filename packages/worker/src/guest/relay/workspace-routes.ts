@@ -5,6 +5,7 @@ import type { Owner } from '../pipes.ts';
 import { FolderWriter, removeNewlyResolvedLinks, setDates } from './files.ts';
 import { Originals } from './originals.ts';
 import type { Container } from './prepare.ts';
+import type { RestoreOptions } from './protocol.ts';
 import { jsonRoute, type Route, startStream } from './route.ts';
 import { sendChanges } from './snapshot.ts';
 import { WorkspaceWatcher } from './workspace.ts';
@@ -19,7 +20,7 @@ export function workspaceRoutes({ config, realFolders }: Container, owner: Owner
   let dates: number[] = [];
 
   async function sendSnapshot(stream: ServerHttp2Stream, isOfSetUp: boolean): Promise<void> {
-    const { changes, report } = await watcher.changes(isOfSetUp);
+    const { changes, report } = await watcher.changes({ remembers: isOfSetUp });
     if (isOfSetUp)
       dates = changes.flatMap((change) => (change.type === 'file' ? Math.floor(change.facts.mtimeMs) : []));
     await sendChanges(workdir, changes, startStream(stream.resume(), report), { isUndated: isOfSetUp });
@@ -49,12 +50,13 @@ export function workspaceRoutes({ config, realFolders }: Container, owner: Owner
     '/snapshot': (stream) => sendSnapshot(stream, false),
 
     async '/restore'(stream, query) {
-      const originals = query.has('originals') ? new Originals(workdir) : undefined;
+      const options: RestoreOptions = JSON.parse(query.get('options') as string);
+      const originals = options.sendsOriginals ? new Originals(workdir) : undefined;
       const folder = new FolderWriter(workdir, owner, { isExact: true, beforeRemoving: originals?.add });
-      if (query.has('clear')) folder.clear();
-      const { files, links } = await folder.unpack(stream, { maxBytes: Number(query.get('maxBytes')) });
+      if (options.clears) folder.clear();
+      const { files, links } = await folder.unpack(stream, options);
       restoredFiles = files;
-      danglingLinks = query.has('agent') ? links.filter((link) => !existsSync(link)) : [];
+      danglingLinks = options.isAgents ? links.filter((link) => !existsSync(link)) : [];
       await originals?.send(startStream(stream));
     },
 

@@ -24,7 +24,7 @@ function watch(workdir, limits = {}) {
     ...limits,
   });
   return async (remembers = false) => {
-    const { changes, report } = await watcher.changes(remembers);
+    const { changes, report } = await watcher.changes({ remembers });
     const pipe = new PassThrough();
     const [archive] = await Promise.all([buffer(pipe), sendChanges(workdir, changes, pipe, { isUndated: remembers })]);
     return { archive, report, names: changes.map(({ name, type }) => `${type} ${name}`) };
@@ -125,6 +125,14 @@ test('applying a snapshot to the starting files reproduces the tree, and so does
   });
   await fc.assert(property, { seed: 17, numRuns: 80 });
 }, 60_000);
+
+test("a file's date is kept to the millisecond, since make compares it with that of the setup's output", async () => {
+  const root = newFolder();
+  fs.writeFileSync(join(root, 'source'), 'x');
+  fs.utimesSync(join(root, 'source'), 1_700_000_000.75, 1_700_000_000.75);
+  const folder = await restored((await watch(root)()).archive);
+  expect(fs.statSync(join(folder, 'source')).mtimeMs).toBe(1_700_000_000_750);
+});
 
 test('a snapshot holds only what changed', async () => {
   const root = newFolder();

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { ImageReport, RelayConfig, SnapshotReport } from './protocol.ts';
-import { type Change, type Listing, scan } from './tree.ts';
+import { type Change, type Listing, type ScanOptions, scan } from './tree.ts';
 
 const MAX_LISTED_OMISSIONS = 5;
 
@@ -19,29 +19,34 @@ export class WorkspaceWatcher {
     const { storedImage } = this.config;
     const hash = createHash('sha256');
     const files: Change[] = [];
-    let [count, bytes] = [0, 0];
-    this.listing = await this.scan(new Map(), true, (change) => {
+    let [count, bytes, newestDateMs] = [0, 0, 0];
+    const onChange = (change: Change): void => {
       if (change.type === 'deleted') return;
-      const { mode, size, linkTo } = change.facts;
+      const { mode, size, linkTo, mtimeMs } = change.facts;
       hash.update(`${change.name}\0${change.type} ${mode} ${size} ${linkTo}\0`);
       bytes += size;
+      newestDateMs = Math.max(newestDateMs, mtimeMs);
       // On an overlay file system, writing to one of an image's hard links leaves the others as they are.
       if (++count <= storedImage.files) files.push({ ...change, facts: { ...change.facts, inode: undefined } });
-    });
+    };
+    this.listing = await this.scan(new Map(), { onChange, remembers: true });
     const isSmall = count <= storedImage.files && bytes <= storedImage.bytes;
-    return { files: isSmall ? files : [], report: { count, bytes, isSmall, listing: hash.digest('hex') } };
+    return {
+      files: isSmall ? files : [],
+      report: { count, bytes, isSmall, newestDateMs, listing: hash.digest('hex') },
+    };
   }
 
   /** Remembers the workspace as it stands. */
   async remember(): Promise<void> {
-    this.listing = await this.scan(this.listing, true, () => {});
+    this.listing = await this.scan(this.listing, { onChange() {}, remembers: true });
   }
 
   /**
    * What has changed. All of it, unless it is more than the disk limit allows: the grading container has the same
    * limit. With `remembers`, later calls compare with the workspace as it stands now.
    */
-  async changes(remembers = false): Promise<{ changes: Change[]; report: SnapshotReport }> {
+  async changes({ remembers = false } = {}): Promise<{ changes: Change[]; report: SnapshotReport }> {
     const { diskBytes, maxChanges } = this.config;
     const report: SnapshotReport = { count: 0, omitted: [], omittedCount: 0, isOverDiskLimit: false };
     const omit = (name: string, cause: string): void => {
@@ -50,12 +55,13 @@ export class WorkspaceWatcher {
     };
     let changes: Change[] = [];
     const onChange = (change: Change): boolean => {
-      if (change.type === 'deleted' || changes.length < maxChanges) return changes.push(change) > 0;
-      report.isOverDiskLimit = true;
-      omit(change.name, `past ${maxChanges} files, like all after it`);
-      return false;
+      const fits = change.type === 'deleted' || changes.length < maxChanges;
+      if (fits) changes.push(change);
+      else omit(change.name, `past ${maxChanges} files, like all after it`);
+      report.isOverDiskLimit ||= !fits;
+      return fits;
     };
-    const listing = await this.scan(this.listing, remembers, onChange, omit);
+    const listing = await this.scan(this.listing, { onChange, onOmitted: omit, remembers });
     if (remembers) this.listing = listing;
 
     const files = distinctFiles(changes);
@@ -71,15 +77,10 @@ export class WorkspaceWatcher {
     return { changes, report: { ...report, count: changes.length } };
   }
 
-  private scan(
-    before: Listing,
-    makesListing: boolean,
-    onChange: (change: Change) => unknown,
-    onOmitted?: (name: string, cause: string) => void,
-  ): Promise<Listing> {
+  private scan(before: Listing, options: ScanOptions): Promise<Listing> {
     const { workdir } = this.config;
     // A test whose working directory is / has no workspace of its own.
-    return workdir === '/' ? Promise.resolve(before) : scan(workdir, before, { onChange, onOmitted, makesListing });
+    return workdir === '/' ? Promise.resolve(before) : scan(workdir, before, options);
   }
 }
 

@@ -34,8 +34,13 @@ export function workspaceBlobs({ snapshots, start }: { snapshots: BlobHash[]; st
   return [...snapshots, ...START_BLOBS.flatMap((field) => start?.[field] ?? [])];
 }
 
-/** The files that the test puts into the workspace before anything runs. */
-export function startingFilesOf({ steps }: TestSpec): BlobHash | undefined {
-  const first = steps[0]?.prepare[0];
-  return first?.folder === undefined && !first?.clear ? first?.files : undefined;
+/** The archives that the test's first actions put into the workspace, before anything runs. */
+export function startingFilesOf({ steps }: TestSpec): BlobHash[] {
+  const archives: BlobHash[] = [];
+  for (const { files, folder, clear, run } of steps[0]?.prepare ?? []) {
+    if (!files || folder !== undefined || clear) break;
+    archives.push(files);
+    if (run) break;
+  }
+  return archives;
 }

@@ -56,7 +56,7 @@ export async function storedWorkspace(
     return { before, after: mergeLayers([snapshot]), knowsStart: !hadSetup };
   }
   const originals = stepCount === snapshots.length ? start.originals : undefined;
-  const starting = await layersOf(store, [start.imageFiles, startingFilesOf(spec), start.setup, originals]);
+  const starting = await layersOf(store, [start.imageFiles, ...startingFilesOf(spec), start.setup, originals]);
   if (imageFiles) starting.unshift(await readLayer(imageFiles));
   return {
     before: mergeLayers([...starting, ...(await layersOf(store, filesOfSteps(steps.slice(1))))]),

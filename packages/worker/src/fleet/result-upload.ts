@@ -90,16 +90,23 @@ function bytesToReserve({ result }: FinishedAttempt): number {
   return result.artifactBytes + Buffer.byteLength(JSON.stringify(result)) + result.turns * EVENT_BYTES + KiB;
 }
 
-/** Drops the snapshots or, if none are left, the trace and any patch. The score is never dropped. */
+/** Drops the least useful artifacts that are left. The score is never dropped. */
 function dropArtifacts({ result, artifacts }: FinishedAttempt, budgetBytes: number): void {
-  const hasSnapshots = result.snapshots.length > 0;
-  for (const hash of hasSnapshots ? workspaceBlobs(result) : [...artifacts.keys()]) artifacts.delete(hash);
-  if (hasSnapshots) Object.assign(result, { snapshots: [], start: undefined, snapshotTooLarge: true });
-  else Object.assign(result, { trace: undefined, patch: undefined });
+  let what = 'the trace';
+  if (result.start?.setup) {
+    what = "what the test's setup made";
+    Object.assign(result, {
+      start: { ...result.start, setup: undefined, setupDates: undefined },
+      snapshotTooLarge: true,
+    });
+  } else if (result.snapshots.length > 0) {
+    what = 'the workspace';
+    Object.assign(result, { snapshots: [], start: undefined, snapshotTooLarge: true });
+  } else Object.assign(result, { trace: undefined, patch: undefined });
+  const kept = [result.trace, result.patch, ...workspaceBlobs(result)];
+  for (const hash of artifacts.keys()) if (!kept.includes(hash)) artifacts.delete(hash);
   result.artifactBytes = artifacts.bytes;
-  result.notes.push(
-    `the ${hasSnapshots ? 'workspace' : 'trace'} was not kept: Redis has room for ${formatBytes(budgetBytes)} of results`,
-  );
+  result.notes.push(`${what} was not kept: Redis has room for ${formatBytes(budgetBytes)} of results`);
 }
 
 /** Moves the blobs to a file during the wait, to free memory. */

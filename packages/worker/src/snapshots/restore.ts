@@ -48,8 +48,8 @@ async function restoreStart(attempt: Attempt, sandbox: Sandbox, start: Start): P
     const agentsImage = job.source?.image ?? evidence.image;
     const shift =
       agentsImage === sandbox.spec.image.id ? undefined : await adaptToImage(attempt, sandbox, start, agentsImage);
-    const files = startingFilesOf(test);
-    if (files) await sandbox.put(await blobs.bytes(files), { dateMs: shiftDate(start.filesDateMs, shift) });
+    for (const files of startingFilesOf(test))
+      await sandbox.put(await blobs.bytes(files), { dateMs: shiftDate(start.filesDateMs, shift) });
     if (start.setup) {
       await restore(attempt, sandbox, start.setup.changes, {});
       const dates = Buffer.from(JSON.stringify(start.setup.datesMs.map((dateMs) => shiftDate(dateMs, shift))));

@@ -60,8 +60,8 @@ export async function startWorkspace({ job, test, blobs, evidence }: Attempt, sa
     // In the past, so that every file that the agent writes is newer.
     evidence.workspace.start = { ...image, imageBytes: bytes, filesDateMs: (Math.floor(Date.now() / 1000) - 1) * 1000 };
   }
-  const [files, { start }] = [startingFilesOf(test), evidence.workspace];
-  if (files)
+  const { start } = evidence.workspace;
+  for (const files of startingFilesOf(test))
     await sandbox.put(await blobs.bytes(files), { dateMs: start?.filesDateMs, remembers: start !== undefined });
 }
 

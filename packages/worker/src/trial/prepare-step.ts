@@ -17,9 +17,11 @@ export async function prepareStep(attempt: Attempt, { sandbox, proxy }: Environm
   // An entry point ends by running its arguments. It runs in the background, so that it does not block the trial.
   const startsService = isFirst && test.runsEntrypoint && entrypoint.length > 0;
   const service = startsService ? [{ run: `${entrypoint.map(shellQuote).join(' ')} sh -c 'sleep infinity' &` }] : [];
-  const [first, ...later] = step.prepare;
   // `startWorkspace` puts the starting files.
-  const prepare = isFirst && startingFilesOf(test) ? [{ ...first, files: undefined }, ...later] : step.prepare;
+  const startingCount = isFirst ? startingFilesOf(test).length : 0;
+  const prepare = step.prepare.map((action, index) =>
+    index < startingCount ? { ...action, files: undefined } : action,
+  );
   const actions: Action[] = [...service, ...prepare];
   proxy?.allow(test.network.agent);
   try {

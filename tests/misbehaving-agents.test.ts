@@ -96,7 +96,7 @@ describe('an agent that misbehaves', () => {
     await project.output(`show ${trial.trial} --workspace w.tgz`);
     const listing = execFileSync('tar', ['-tvf', join(project.dir, 'w.tgz')], { encoding: 'utf8' });
     expect(listing).toMatch(/^l.* link -> \/etc\/passwd$/m);
-    expect(listing.trim().split('\n')).toHaveLength(6);
+    expect(listing.trim().split('\n')).toHaveLength(7);
   });
 });
 

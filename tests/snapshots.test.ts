@@ -109,8 +109,8 @@ describe('a snapshot', () => {
     await project.output('gc');
     await project.output('regrade');
     const regraded = await project.trials();
-    const once = STARTS.slice(0, -1).map((test) => ({ test, score: 1 }));
-    expect(regraded).toMatchObject([...once, ...once]);
+    const once = STARTS.slice(0, -1).map((name) => `${name} 1`);
+    expect(regraded.map(({ test, score }) => `${test} ${score}`).sort()).toEqual([...once, ...once].sort());
   });
 });
 

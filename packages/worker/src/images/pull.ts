@@ -84,7 +84,9 @@ export class Puller {
       if (awakeNow() - (isQueued ? this.anyProgressAt : progressAt) > STALL_MS) stalled.abort();
     }, STALL_MS / 10);
     try {
-      for await (const event of progressEvents(await this.docker.pull(name, { abortSignal }), abortSignal)) {
+      // dockerode would repeat the options as a body. The engine never reads that, and so would not notice a hang-up.
+      const progress = await this.docker.pull(name, { abortSignal, _body: {} });
+      for await (const event of progressEvents(progress, abortSignal)) {
         const { error, id = '', status = '', progressDetail: { current = 0, total = 0 } = {} } = event;
         if (error) throw new PullFailure(error);
         progressAt = this.anyProgressAt = awakeNow();

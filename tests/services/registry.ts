@@ -120,8 +120,7 @@ export class Registry {
     if (mishap === 'drop') return void response.destroy();
     if (mishap === 'stall') {
       this.stalled.add(name);
-      if (part === 'layer' && body)
-        response.writeHead(200, { 'content-length': body.length }).write(body.subarray(0, body.length / 2));
+      if (part === 'layer' && body) trickle(response, body);
       return void response.on('close', () => this.stalled.delete(name));
     }
     if (mishap || !body) {
@@ -139,4 +138,12 @@ export class Registry {
     });
     response.end(body);
   }
+}
+
+/** Too slow to count as progress. Docker closes the connection of a download that it has stopped only once a byte arrives. */
+function trickle(response: ServerResponse, body: Buffer): void {
+  let sent = 0;
+  response.writeHead(200, { 'content-length': body.length });
+  const timer = setInterval(() => response.write(body.subarray(sent, ++sent)), 100);
+  response.on('close', () => clearInterval(timer));
 }

@@ -122,28 +122,29 @@ test("a cancelled trial's pull goes on only while another trial waits for it", a
   await until(() => registry.stalled.size === 0);
 });
 
-test("workers share an engine and a run, and one does the other's trials when that one dies", async () => {
-  const [first, rest] = [latch(), latch()];
-  const project = await projectOf(['a', 'b'], (name) => ({ a: first, b: rest })[name]?.opened);
+test("workers share an engine's images, and one does the other's trials when that one dies", async () => {
+  const answer = latch();
+  const project = await projectOf(['a', 'b'], (name) => name === 'a' && answer.opened);
   const fleet = await startFleet(project);
-  const asked = (name) => project.requests.some(({ prompt }) => prompt === name);
+  const calls = () => project.requests.filter(({ prompt }) => prompt === 'a').length;
   const flags = ['--slots', '1', '--image-cache', '1k'];
   const [doomed] = await Promise.all([fleet.startWorker(flags), fleet.startScheduler()]);
   const run = await fleet.submit('s -m o/x -n 3');
-  await until(() => asked('a'));
-  // The first worker has claimed `a`, so the second passes over its two other trials.
+  await until(() => calls() === 1);
   await fleet.startWorker(flags);
-  await until(() => asked('b'));
-  expect(await imagesOnEngine()).toEqual(['a', 'b']);
+  // Both images are over the budget, but one is in use and the other was fetched ahead.
+  await until(async () => calls() === 2 && (await imagesOnEngine()).join() === 'a,b');
 
   const locks = (await fleet.redisCli('keys', `evalfarm:*${run}.1-*:lock`)).split('\n');
   await doomed.kill();
   await fleet.redisCli('del', `evalfarm:alive:${doomed.id}`, ...locks);
-  first.open();
-  rest.open();
+  answer.open();
   expect((await fleet.trials(run)).map(({ score }) => score)).toEqual([1, 1, 1, 1, 1, 1]);
-  expect(registry.pulls).toEqual(['a', 'b']);
+  expect(registry.pulls.filter((image) => image === 'a')).toHaveLength(1);
+  // The dead worker's lease on `a` has not expired yet.
+  await until(async () => (await imagesOnEngine()).join() === 'a');
   await until(async () => (await fleet.redisCli('keys', '*image-claims*')) === '');
+  await engine.docker('container', 'prune', '--force');
 });
 
 test('a run with no images of its own gets its turns beside one that has them', async () => {

@@ -88,6 +88,19 @@ test('a pull is tried again if its failure may pass, and outlasts the timeout of
   expect(trials.down.error.message).toMatch(/its pull failed 6 times: .*500/);
 });
 
+test('a trial whose pull is rate limited leaves its slot to another', async () => {
+  const project = await projectOf(['limited', 'free']);
+  await engine.docker('pull', registry.nameOf('free'));
+  registry.script = () => 429;
+  const fleet = await startFleet(project);
+  const [worker] = await Promise.all([fleet.startWorker(['--slots', '1']), fleet.startScheduler()]);
+  const limited = await fleet.submit('s --test limited -m o/x');
+  await until(() => worker.stderr.includes('limited again'));
+  expect(await fleet.trials(await fleet.submit('s --test free -m o/y'))).toMatchObject([{ score: 1 }]);
+  await project.output(`cancel ${limited} --server ${fleet.server}`);
+  await until(async () => (await fleet.status(limited)).workers[0]?.imageTasks?.length === 0);
+});
+
 test('a worker fetches the next image while it works, shows that, and stops when nothing waits for it', async () => {
   const answer = latch();
   const project = await projectOf(['first', 'next'], (name) => name === 'first' && answer.opened);

@@ -160,7 +160,11 @@ export class FarmWorker {
   /** The attempt's images stay on the engine until it ends. A pull or build that only it waits for stops then. */
   private async attempt(job: TrialJob, slot: Slot, runState: RunState): Promise<FinishedAttempt> {
     const ended = new AbortController();
-    const images = new Images(this.options.host.imageStore, AbortSignal.any([slot.signal, ended.signal]));
+    const images = new Images(
+      this.options.host.imageStore,
+      AbortSignal.any([slot.signal, ended.signal]),
+      slot.freeSlotDuring,
+    );
     try {
       return await (this.options.runAttempt ?? runAttempt)(job, { ...this.services, images }, slot, runState);
     } finally {

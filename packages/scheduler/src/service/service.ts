@@ -100,7 +100,8 @@ export class SchedulerService {
     const hashes = new Set(blobs);
     for (const { spec } of tests) hashes.add(spec);
     const result = await submit({ keys: () => hashes, get: () => undefined });
-    await this.uploads.release(hashes);
+    // The run is accepted. A client that is told otherwise would submit it again.
+    await this.uploads.release(hashes).catch((error) => this.log.warn(messageOf(error)));
     return result;
   }
 

@@ -14,7 +14,7 @@ export interface Slot {
   lockRef: JobLock['ref'];
   /** Reports that start-up is over, so that the worker may start another trial. */
   markStarted(): void;
-  /** Frees the slot for another job while this one waits for its model. */
+  /** Frees the slot for another job while this one waits, as for its model or a registry's rate limit. */
   freeSlotDuring(waiting: Promise<void>): Promise<void>;
   /** Waits for the worker's other jobs to end. New jobs are then taken only while this one waits for its model. */
   waitUntilAlone(): Promise<void>;

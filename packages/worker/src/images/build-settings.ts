@@ -5,7 +5,7 @@
 import { readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
 import { KiB, shellQuote } from '@evalfarm/shared';
-import { CA_FILE, CA_VARIABLES, SYSTEM_CA_FILE } from '../network/certificates.ts';
+import { CA_FILE, CA_VARIABLES, extraCaFile, SYSTEM_CA_FILE } from '../network/certificates.ts';
 import { registrySettings } from '../network/registries.ts';
 import { prefixShellCommands } from './dockerfile.ts';
 
@@ -40,7 +40,7 @@ export function withBuildSettings(dockerfile: string): { dockerfile: string; arg
 }
 
 function extraCertificates(): string {
-  const file = process.env.NODE_EXTRA_CA_CERTS;
+  const file = extraCaFile();
   if (!file) return '';
   const all = readFileSync(file, 'utf8').match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
   // A file this large holds the public authorities too, which the image has.

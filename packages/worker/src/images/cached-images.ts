@@ -32,13 +32,14 @@ export async function unusedImages(docker: Docker, images: TaggedImage[]): Promi
 export async function removeImage(docker: Docker, id: string): Promise<boolean> {
   const image = await inspectImage(docker, id);
   if (!image) return true;
-  const names = isLeased(image) ? [] : ownNames(image);
+  // evalfarm's own tags go last. Without them the image would look like the user's, which a trial uses with no lease.
+  const names = isLeased(image) ? [] : ownNames(image).reverse();
   for (const [index, name] of names.entries()) {
     try {
       await docker.getImage(name).remove();
     } catch (error) {
       if (isNotFound(error)) continue;
-      for (const removed of names.slice(0, index)) await addTag(docker, id, removed);
+      for (const removed of names.slice(0, index)) if (!removed.includes('@')) await addTag(docker, id, removed);
       return false;
     }
   }

@@ -34,6 +34,11 @@ export class ImageStore {
     return [...this.inProgress.keys()];
   }
 
+  /** Whether the last try to pull this image has failed, and the next has yet to download anything. */
+  isRetrying(name: string): boolean {
+    return this.tasks.some(({ image, lastFailure }) => lastFailure && canonicalName(image) === canonicalName(name));
+  }
+
   async untilIdle(): Promise<void> {
     while (this.inProgress.size > 0) await Promise.allSettled(this.inProgress.values());
   }

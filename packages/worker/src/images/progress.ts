@@ -18,8 +18,15 @@ export async function* progressEvents(
   progress: NodeJS.ReadableStream,
   signal: AbortSignal,
 ): AsyncGenerator<ProgressEvent> {
-  for await (const line of createInterface(addAbortSignal(signal, progress as Readable))) {
-    const event = tryJson(line);
-    if (event) yield event as ProgressEvent;
+  const stream = addAbortSignal(signal, progress as Readable);
+  // The interface repeats the stream's errors, also after a caller has stopped reading.
+  const lines = createInterface(stream).on('error', () => {});
+  try {
+    for await (const line of lines) {
+      const event = tryJson(line);
+      if (event) yield event as ProgressEvent;
+    }
+  } finally {
+    stream.destroy();
   }
 }

@@ -7,9 +7,11 @@ const STALL_MS = timerMs('pullStall', 120_000);
 const FIRST_RETRY_MS = timerMs('pullRetry', 2000);
 const MAX_RETRY_MS = 60 * FIRST_RETRY_MS;
 
+export const DISK_FULL = /no space left on device/i;
+
 /** The engine gives a registry's failure only as text. `tries` is how often a pull is tried, and the first match counts. */
 const FAILURES = [
-  { kind: 'full', tries: 2, pattern: /no space left on device/i },
+  { kind: 'full', tries: 2, pattern: DISK_FULL },
   { kind: 'passing', tries: 14, pattern: /toomanyrequests|too many requests|rate limit|\b(status|code|HTTP):? 429\b/i },
   {
     kind: 'missing',

@@ -5,10 +5,16 @@ import { Fault, unlessAborted } from '@evalfarm/shared';
 const KEEP_FAILURE_MS = 60_000;
 
 interface Task {
+  starter: AbortSignal;
   users: Set<AbortSignal>;
   abort: AbortController;
   state: 'running' | 'done' | 'failed';
   result: Promise<unknown>;
+}
+
+/** Work may read its files through the user that started it, and then fails when that user stops. The others start it anew. */
+function wasCutByStarter({ starter }: Task, error: unknown): boolean {
+  return starter.aborted && error === starter.reason;
 }
 
 /** Does each piece of work once, however many ask for it at the same time, and stops it when none of them wants it. */
@@ -19,14 +25,17 @@ export class SharedTasks {
    * The caller uses the result until `user` aborts. The signal that `work` gets aborts when the last user has left, even
    * if the work is done by then, and the next user starts it anew.
    */
-  use<T>(key: string, user: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (user.aborted) return Promise.reject(user.reason);
-    const task = this.tasks.get(key) ?? this.start(key, work);
+  async use<T>(key: string, user: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    user.throwIfAborted();
+    const task = this.tasks.get(key) ?? this.start(key, user, work);
     if (!task.users.has(user)) {
       task.users.add(user);
       user.addEventListener('abort', () => this.leave(key, task, user), { once: true });
     }
-    return unlessAborted(task.result as Promise<T>, user);
+    return unlessAborted(task.result as Promise<T>, user).catch((error) => {
+      if (!wasCutByStarter(task, error)) throw error;
+      return this.use(key, user, work);
+    });
   }
 
   /** Makes the next user start the work anew, unless it is running. Without a key, does so for every task. */
@@ -34,17 +43,17 @@ export class SharedTasks {
     for (const [one, { state }] of this.tasks) if (state !== 'running' && (key ?? one) === one) this.tasks.delete(one);
   }
 
-  private start(key: string, work: (signal: AbortSignal) => Promise<unknown>): Task {
+  private start(key: string, starter: AbortSignal, work: (signal: AbortSignal) => Promise<unknown>): Task {
     const abort = new AbortController();
     setMaxListeners(0, abort.signal);
-    const task: Task = { users: new Set(), abort, state: 'running', result: work(abort.signal) };
+    const task: Task = { starter, users: new Set(), abort, state: 'running', result: work(abort.signal) };
     task.result.then(
       () => {
         task.state = 'done';
       },
       (error) => {
         task.state = 'failed';
-        if (error instanceof Fault && error.retryable) this.remove(key, task);
+        if (wasCutByStarter(task, error) || (error instanceof Fault && error.retryable)) this.remove(key, task);
         else setTimeout(() => this.remove(key, task), KEEP_FAILURE_MS).unref();
       },
     );

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
 /** /dev/shm is in memory, so the file stays out of images and snapshots. */
@@ -13,12 +13,18 @@ export const CA_VARIABLES = [
 ];
 export const SYSTEM_CA_FILE = '/etc/ssl/certs/ca-certificates.crt';
 
+/** Node only warns of a file that does not exist, so a stale setting must not stop a build either. */
+export function extraCaFile(): string | undefined {
+  const file = process.env.NODE_EXTRA_CA_CERTS;
+  return file && existsSync(file) ? file : undefined;
+}
+
 /**
  * Copies the worker's extra CA certificates into the container, whose programs need them on a network that inspects
  * TLS.
  */
 export async function copyCaCertificates(sandbox: Sandbox): Promise<void> {
-  const extra = process.env.NODE_EXTRA_CA_CERTS;
+  const extra = extraCaFile();
   if (!extra) return;
   const system = await sandbox.read(SYSTEM_CA_FILE).catch(() => '');
   await sandbox.write(CA_FILE, `${system}\n${readFileSync(extra, 'utf8')}`);

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Fault, hashOf, type ImageTask, messageOf, NOT_PREPARED, packFiles, productPath } from '@evalfarm/shared';
 import { buildImage } from '../images/build.ts';
 import type { ImageStore } from '../images/image-store.ts';
+import { DISK_FULL } from '../images/pull.ts';
 import { BUILT, canonicalName, INSTALLED } from '../images/tags.ts';
 import type { Image } from './container.ts';
 import { type Install, type Installer, installIntoImage, installIntoVolume, packageVolumeName } from './install.ts';
@@ -9,6 +11,7 @@ import { ensureRuntimeVolume, ensureVolume } from './volumes.ts';
 
 /** scripts/setup builds this where the official base cannot be pulled. */
 const LOCAL_BASE = 'evalfarm-base:local';
+const RETRY_POLL_MS = 1000;
 
 /**
  * Gets images for one user, such as a trial, and keeps them on the engine until its signal aborts. Each is pulled or
@@ -18,6 +21,8 @@ export class Images {
   constructor(
     private readonly store: ImageStore,
     private readonly signal: AbortSignal,
+    /** Lets the worker do other work while a pull waits to be tried again. */
+    private readonly freeSlotDuring?: (waiting: Promise<void>) => Promise<void>,
   ) {}
 
   default(): Promise<Image> {
@@ -37,9 +42,14 @@ export class Images {
     return this.forWorker().once('the runtime volume', async () => ensureRuntimeVolume(engine, await this.default()));
   }
 
-  named(name: string): Promise<Image> {
+  async named(name: string): Promise<Image> {
     const task: ImageTask = { image: name, action: 'pulling' };
-    return this.make(task, ({ signal }) => this.store.pull(task, signal));
+    const image = this.make(task, ({ signal }) => this.store.pull(task, signal));
+    const settled = Promise.allSettled([image]).then(() => {});
+    while (this.freeSlotDuring && (await Promise.race([settled, sleep(RETRY_POLL_MS, 'waiting', { ref: false })]))) {
+      if (this.store.isRetrying(name)) await this.freeSlotDuring(settled);
+    }
+    return image;
   }
 
   /** `context` is a gzipped tar with a Dockerfile, which may start from the argument EVALFARM_SANDBOX. */
@@ -113,9 +123,10 @@ export class Images {
   private once<T>(what: string, work: (images: Images) => Promise<T>, key = what): Promise<T> {
     return this.store.shared.use(key, this.signal, (signal) =>
       work(new Images(this.store, signal)).catch((error) => {
-        // A dropped connection says nothing about the image, so the next trial may try at once.
-        const isTransient =
-          error instanceof Fault ? error.retryable : 'syscall' in error || error.code === 'ECONNRESET';
+        if (error === this.signal.reason) throw error;
+        // A dropped connection or a full disk says nothing about the image, so the trial is retried, on any worker.
+        const isHosts = 'syscall' in error || error.code === 'ECONNRESET' || DISK_FULL.test(messageOf(error));
+        const isTransient = error instanceof Fault ? error.retryable : isHosts;
         throw new Fault('sandbox', `${what} ${NOT_PREPARED}: ${messageOf(error)}`, isTransient);
       }),
     );

@@ -10,6 +10,11 @@ interface CaseMark {
   body: string;
 }
 
+export interface JunitOutcome extends Outcome {
+  /** The error of a suite that the case is in. That suite may have cases that the report lacks. */
+  suiteError?: string;
+}
+
 // The agent's code can write the report. These bounds keep it from exhausting the check's memory, which would be an error.
 const MAX_XML_DEPTH = 100;
 const MAX_BYTES_BETWEEN_TAGS = 33_554_432;
@@ -25,9 +30,9 @@ export class JunitParser {
   private head = new Uint8Array();
   private problem?: string;
   private bytesSinceTag = 0;
-  private readonly open: { tag: string; attributes: XmlAttributes }[] = [];
+  private readonly open: { tag: string; attributes: XmlAttributes; firstCase: number; error?: string }[] = [];
   private readonly marks: CaseMark[] = [];
-  private readonly cases: [string, Outcome][] = [];
+  private readonly cases: [string, JunitOutcome][] = [];
 
   constructor(private readonly maxCases: number) {
     this.xml.on('opentag', ({ name, attributes }) => this.onOpen(name, attributes as XmlAttributes));
@@ -51,7 +56,7 @@ export class JunitParser {
   }
 
   /** Gives the file's cases, or throws what is wrong with it. XML of another kind has none. */
-  end(): [string, Outcome][] {
+  end(): [string, JunitOutcome][] {
     if (this.head.length === 0) throw new Error('is empty');
     if (!this.decoder) this.parse(this.head);
     if (!this.problem) this.parse(null);
@@ -72,15 +77,18 @@ export class JunitParser {
 
   private onOpen(tag: string, attributes: XmlAttributes): void {
     this.bytesSinceTag = 0;
-    const parent = this.open.at(-1)?.tag;
+    const parent = this.open.at(-1);
     const { name, classname, status, type, message } = attributes;
     const kept = { name, classname, status, type, message };
-    if (this.open.push({ tag, attributes: kept }) > MAX_XML_DEPTH) throw new Error('is nested too deeply');
-    if (!/^(failure|error|skipped)$/.test(tag) || !/^test(case|suites?)$/.test(parent ?? '')) return;
+    if (this.open.push({ tag, attributes: kept, firstCase: this.cases.length }) > MAX_XML_DEPTH)
+      throw new Error('is nested too deeply');
+    if (!parent || !/^(failure|error|skipped)$/.test(tag) || !/^test(case|suites?)$/.test(parent.tag)) return;
     const mark = { kind: tag, attributes: kept, body: '' };
     // A suite has an error of its own when its set-up fails.
-    if (parent !== 'testcase') {
-      if (tag !== 'skipped') this.add({ name: UNSEEN_CASES }, [mark]);
+    if (parent.tag !== 'testcase') {
+      if (tag === 'skipped') return;
+      parent.error ??= markText(mark) || 'failed';
+      this.add({ name: UNSEEN_CASES }, [mark]);
       return;
     }
     if (this.marks.some(({ kind }) => kind === tag)) return;
@@ -96,7 +104,8 @@ export class JunitParser {
     this.bytesSinceTag = 0;
     this.xml.off('text');
     this.xml.off('cdata');
-    const { tag, attributes } = this.open.pop() as (typeof this.open)[number];
+    const { tag, attributes, firstCase, error } = this.open.pop() as (typeof this.open)[number];
+    if (error) for (const [, outcome] of this.cases.slice(firstCase)) outcome.suiteError ??= error;
     if (tag === 'testcase') this.add(attributes, this.marks.splice(0));
   }
 

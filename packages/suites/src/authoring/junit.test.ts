@@ -135,6 +135,36 @@ test.each([
   });
 });
 
+describe('a listed class', () => {
+  const A = '<testcase classname="C" name="a"/>';
+  const SKIP = '<testcase classname="C" name="b"><skipped/></testcase>';
+  const OTHER_FAILS = '<testcase classname="D" name="x"><failure/></testcase>';
+  const ERROR = '<error message="set-up"/>';
+  const suite = (inside) => `<testsuite name="s">${inside}</testsuite>`;
+
+  test.each([
+    ['the command crashes', suite(A), 139, saying('may lack cases: the command exited with 139')],
+    ['it crashes after another class failed', suite(A + OTHER_FAILS), 139, saying('may lack cases')],
+    ['its suite has an error first', suite(ERROR + A), 1, 'its suite has an error: set-up'],
+    ['its suite has an error last', suite(suite(A) + ERROR), 0, 'its suite has an error: set-up'],
+    ['one of its cases is skipped', suite(A + SKIP), 0, 'skipped (in C::b)'],
+    ['only another class fails', suite(A + OTHER_FAILS), 1, true],
+    ['only another suite has an error', `<testsuites>${suite(A)}${suite(ERROR)}</testsuites>`, 1, true],
+  ])('when %s', async (_, xml, exitCode, expected) => {
+    const options = { run: `cp made r.xml; exit ${exitCode}`, cases: ['C', 'C::a'] };
+    expect(await gradeReport(xml, options)).toEqual({ C: expected, 'C::a': true });
+  });
+
+  test('and a listed case fail if one of two entries is skipped', async () => {
+    const again = SKIP.replace('"b"', '"a"');
+    for (const xml of [A + again, again + A])
+      expect(await gradeReport(suite(xml), { cases: ['C', 'C::a'] })).toEqual({
+        C: 'skipped (in C::a)',
+        'C::a': 'skipped',
+      });
+  });
+});
+
 test('reports that were there before do not count', async () => {
   const left = { 'r.xml': PASSES, 'a/b/out/r.xml': PASSES };
   await expect(grade(['r.xml', '**/out/*.xml'], { run: 'ls a/b/out; echo no compiler' }, left)).rejects.toThrow(

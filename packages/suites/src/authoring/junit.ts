@@ -1,5 +1,6 @@
 import { messageOf } from '@evalfarm/shared/text';
-import { JunitParser } from './junit-parser.ts';
+import { verdict } from './compare.ts';
+import { type JunitOutcome, JunitParser } from './junit-parser.ts';
 import { readReports, removeReports } from './report-files.ts';
 import { caseVerdicts, type Outcome, type Outcomes, type RunnerOptions, UNSEEN_CASES } from './test-cases.ts';
 import type { CheckContext, CheckGroup, ExecResult, Verdict } from './types.ts';
@@ -41,8 +42,8 @@ export function junit(
 async function readCases(
   context: CheckContext,
   patterns: string[],
-): Promise<{ found: Map<string, Outcome>; problem?: string }> {
-  const found = new Map<string, Outcome>();
+): Promise<{ found: Map<string, JunitOutcome>; problem?: string }> {
+  const found = new Map<string, JunitOutcome>();
   let [files, problem]: [number, string | undefined] = [0, undefined];
   await readReports(context, patterns, (file) => {
     files++;
@@ -64,17 +65,21 @@ async function readCases(
 }
 
 /** Entries of one name are one case. Numbering them would make the names depend on reruns and failed tear-downs. */
-function worseOutcome(earlier: Outcome | undefined, later: Outcome): Outcome {
-  if (!earlier || earlier.isOptional) return later;
-  return earlier.failure === null && !later.isOptional ? later : earlier;
+function worseOutcome(earlier: JunitOutcome | undefined, later: JunitOutcome): JunitOutcome {
+  if (!earlier) return later;
+  const severity = ({ failure, isOptional }: Outcome): number => (failure === null ? 0 : isOptional ? 1 : 2);
+  const worse = severity(later) > severity(earlier) ? later : earlier;
+  return { ...worse, suiteError: earlier.suiteError ?? later.suiteError };
 }
 
 function outcomesOf(found: Map<string, Outcome>, problem: string | undefined, result: ExecResult): Outcomes {
   // Runners that work in parallel write their cases in any order.
   const cases = new Map([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
-  const hasFailure = [...cases.values()].some(({ failure, isOptional }) => failure !== null && !isOptional);
+  const failures = [...cases.values()].filter(({ failure, isOptional }) => failure !== null && !isOptional).length;
+  // A shell adds 128 to a signal's number. Mocha exits with its count of failures.
+  const wasKilled = result.exitCode > 128 && result.exitCode < 160 && result.exitCode !== failures;
   // A crash, or code that does not compile, may leave a report of only the cases that passed.
-  const isUnexplained = result.timedOut || (result.exitCode !== 0 && !hasFailure);
+  const isUnexplained = result.timedOut || wasKilled || (result.exitCode !== 0 && failures === 0);
   const cause = problem ?? (isUnexplained ? 'the report may lack cases' : undefined);
   if (cause) cases.set(UNSEEN_CASES, { failure: `${cause}: ${howItEnded(result)}` });
   const missing = cause ?? (result.exitCode === 0 ? undefined : 'no case has this name');
@@ -95,9 +100,22 @@ function listedVerdicts(listed: string[], { cases, stops }: Outcomes): Record<st
   };
   const verdicts = listed.flatMap((name) => {
     const related = new Map(sorted.slice(firstFrom(name), firstFrom(`${name}\uffff`)));
-    return Object.entries(caseVerdicts([], { cases: related, stops }, [name]));
+    const own = caseVerdicts([], { cases: related, stops }, [name]);
+    const doubt = related.has(name) ? undefined : doubtAboutGroup(name, related, cases.get(UNSEEN_CASES));
+    return Object.entries(doubt ? { [name]: verdict(false, doubt) } : own);
   });
   return Object.fromEntries(verdicts);
+}
+
+/** Why a class or a parametrised test has not passed, though none of its cases failed. */
+function doubtAboutGroup(name: string, related: Map<string, JunitOutcome>, unseen?: Outcome): string | undefined {
+  const members = [...related].filter(([other]) => other.startsWith(`${name}[`) || other.startsWith(`${name}::`));
+  if (members.length === 0 || members.some(([, { failure, isOptional }]) => failure !== null && !isOptional))
+    return undefined;
+  const skipped = members.find(([, { failure }]) => failure !== null);
+  if (skipped) return `${skipped[1].failure} (in ${skipped[0]})`;
+  const suiteError = members.find(([, outcome]) => outcome.suiteError)?.[1].suiteError;
+  return suiteError ? `its suite has an error: ${suiteError}` : (unseen?.failure ?? undefined);
 }
 
 function howItEnded({ timedOut, exitCode, stdout, stderr }: ExecResult): string {

@@ -45,6 +45,20 @@ test('Parquet, JSON and JSON Lines give the same tests', async () => {
   expect(await specsIn('rows.jsonl', ROWS.map((row) => JSON.stringify(row)).join('\r\n'))).toEqual(specs);
 });
 
+test.for([
+  ['question cases', { question: 'Two and two?', expected: '4' }],
+  [
+    'HumanEval',
+    { task_id: 'H/0', prompt: 'def f():\n', entry_point: 'f', canonical_solution: '  pass', test: 'def check(f): f()' },
+  ],
+])('a file of %s is the same with columns of SWE-bench', async ([, row]) => {
+  const plain = await specsIn('rows.jsonl', JSON.stringify(row));
+  for (const more of [{ instance_id: 'x-1' }, { instance_id: 7, problem_statement: 'p', repo: 'a/b' }]) {
+    expect(await specsIn('rows.jsonl', JSON.stringify({ ...row, ...more }))).toEqual(plain);
+    expect(await specsIn('rows.json', JSON.stringify([{ ...row, ...more }]))).toEqual(plain);
+  }
+});
+
 test('a row that is not selected is not compiled', async () => {
   const folder = folderWith('rows.json', JSON.stringify([ROW, { ...ROWS[1], log_parser: 'unknown' }]));
   const names = [];

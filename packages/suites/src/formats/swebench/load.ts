@@ -18,6 +18,7 @@ import type { LoadedTest } from '../../compile.ts';
 import { inlineFiles, storeFiles } from '../../files.ts';
 import { imageName } from '../../schema.ts';
 import { stemOf, textBlob } from '../format.ts';
+import { CASE_COLUMNS } from '../question-cases/load.ts';
 import type { RowFormat } from '../rows.ts';
 import applyPatch from './apply-patch.sh?raw';
 import { FAIL_TO_PASS, type Instance, PASS_TO_PASS } from './checks.ts';
@@ -69,7 +70,8 @@ const rowSchema = headingSchema.extend({
 const checksCode = textBlob(() => readFileSync(bundlePath('swebench-checks.js'), 'utf8'));
 
 export const sweBench: RowFormat = {
-  matches: ({ fields }) => 'instance_id' in fields,
+  // Question cases may have any other columns.
+  matches: ({ fields }) => 'instance_id' in fields && !CASE_COLUMNS.some((column) => column in fields),
 
   list({ fields, place }, _index, file) {
     assertIsVersion5(fields, place);

@@ -20,3 +20,13 @@ test('a step that the reference does not reach proves no failure, and needs no p
   expect(doubtAbout(checks({ a: 0 }), 1, result)).toContain('it ended with timeout');
   expect(doubtAbout(checks({ a: 1 }), 1, result)).toBeUndefined();
 });
+
+test.each([
+  ['is resolved', { fixed: 0.5, kept: 1 }, null, undefined],
+  ['passes only some cases', { fixed: 0.5, kept: 1 }, { fixed: 0.5, kept: 1 }, 'at the check "fixed"'],
+  ['fails another check', { fixed: 0, kept: 1 }, { fixed: 1, kept: 0 }, 'at the check "kept"'],
+  ['does worse than a resolved one', { fixed: 1, kept: 1 }, { fixed: 0.5, kept: 1 }, undefined],
+])('a graded patch where the reference %s', (_name, agent, reference, expected) => {
+  const doubt = doubtAbout(checks(agent), 0, { steps: [reference && checks(reference)] }, { gradesPatch: true });
+  expect(doubt).toEqual(expected && expect.stringContaining(expected));
+});

@@ -1,5 +1,14 @@
 // The control: when a trial fails, the test's own reference solution shows whether the agent or the test is at fault.
-import { type AgentSpec, type CheckResult, clip, Fault, hashOf, oneLine, REFERENCE } from '@evalfarm/shared';
+import {
+  type AgentSpec,
+  type CheckResult,
+  clip,
+  Fault,
+  hashOf,
+  oneLine,
+  REFERENCE,
+  type TestSpec,
+} from '@evalfarm/shared';
 import * as z from 'zod';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import type { Attempt } from './attempt.ts';
@@ -52,7 +61,7 @@ export class Control {
     checks: CheckResult[],
     fault: TestFault,
   ): Promise<void> {
-    const doubt = doubtAbout(checks, stepIndex, await this.run(attempt));
+    const doubt = doubtAbout(checks, stepIndex, await this.run(attempt), attempt.test);
     if (doubt) throw new TestFault('check', `${fault.message}. ${doubt}`, false);
   }
 
@@ -69,7 +78,7 @@ export class Control {
     }
     if (!this.canAskReference(attempt)) return;
     const result = await this.run(attempt);
-    const doubt = evidence.graded.map((checks, stepIndex) => doubtAbout(checks, stepIndex, result)).find(Boolean);
+    const doubt = evidence.graded.map((checks, stepIndex) => doubtAbout(checks, stepIndex, result, test)).find(Boolean);
     if (doubt) throw new TestFault('check', doubt, false);
     const shortfall = result.steps.flat().find((check) => check && check.score < 1);
     if (shortfall)
@@ -146,12 +155,14 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
 
 /**
  * Why one step's failed checks say nothing about the agent, or undefined if they do. A failure stands if the reference
- * earns something on that check: a check with a sliding scale may give nobody a full score.
+ * earns something on that check: a check with a sliding scale may give nobody a full score. But a patch counts
+ * only if it passes every check, so the reference's must.
  */
 export function doubtAbout(
   checks: CheckResult[],
   stepIndex: number,
   { steps, problem }: ControlResult,
+  { gradesPatch }: Pick<TestSpec, 'gradesPatch'> = {},
 ): string | undefined {
   const [failed, reference] = [checks.filter(isFailedByCode), steps[stepIndex]];
   if (failed.length === 0 || reference === null) return undefined;
@@ -162,7 +173,8 @@ export function doubtAbout(
   // A group of checks that broke as a whole has other names than its members, so any of its zeros may be the cause.
   const anyZero = reference.find(({ score }) => score === 0);
   const zero = failed.map(({ name }) => byName.get(name) ?? anyZero).find((check) => check?.score === 0);
-  if (!zero) return undefined;
-  const reason = zero.reason ? `: ${oneLine(zero.reason, MAX_REASON_CHARS)}` : '';
-  return `${start}, at the check "${zero.name}"${reason}${problem ? ` (${problem})` : ''}`;
+  const cause = zero ?? (gradesPatch ? reference.find(({ score }) => score < 1) : undefined);
+  if (!cause) return undefined;
+  const reason = cause.reason ? `: ${oneLine(cause.reason, MAX_REASON_CHARS)}` : '';
+  return `${start}, at the check "${cause.name}"${reason}${problem ? ` (${problem})` : ''}`;
 }

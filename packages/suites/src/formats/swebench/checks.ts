@@ -66,7 +66,7 @@ async function evaluate(instance: Instance, { exec, write }: CheckContext): Prom
   return 'problem' in resolution ? { problem: `${resolution.problem}. It ends:\n${ending()}` } : resolution;
 }
 
-/** The guard gives 0 for any failure. Only a 0 of the reference's shows that a failure is not the agent's. */
+/** The guard gives 0 for any failure. */
 function verdictOn({ passed, failures }: ListResult, isGuard: boolean): Verdict {
   if (failures.length === 0) return true;
   const total = passed + failures.length;

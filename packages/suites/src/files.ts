@@ -64,8 +64,21 @@ export function writeEntry(path: string, entry: FileEntry): void {
   else writeFileSync(path, entry.bytes, { flag: 'wx', mode: entry.executable ? 0o777 : 0o666 });
 }
 
+/** Writes nothing through a link below `folder`, since that may lead anywhere. */
 export function writeFiles(folder: string, files: Iterable<[string, FileEntry]>): void {
-  for (const [path, entry] of files) writeEntry(join(folder, path), entry);
+  for (const [path, entry] of files) {
+    if (path.split('/').includes('..')) throw new UserError(`"${path}" cannot be written, since it has a "..".`);
+    const link = foldersOf(path).find((parent) =>
+      lstatSync(join(folder, parent), { throwIfNoEntry: false })?.isSymbolicLink(),
+    );
+    if (link) throw new UserError(`"${path}" cannot be written, since its folder "${link}" is a link.`);
+    writeEntry(join(folder, path), entry);
+  }
+}
+
+/** The folders that a relative path is in, from the outermost. */
+export function foldersOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 /** Tests whether a path is one of these, matches one as a glob, or is in a folder that does. */

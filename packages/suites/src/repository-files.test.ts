@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { definitionOf, hashOf, UserError, unpackFiles } from '@evalfarm/shared';
@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { writeFiles } from './files.ts';
 import { newRepository } from './git/new-repository.ts';
+import { makePatch } from './git/patch.ts';
 import { loadSuites } from './load.ts';
 import { filesForInstall } from './manifests.ts';
 
@@ -181,6 +182,28 @@ describe('a test that names a repository', () => {
     commit('r', { f: '2' });
     git('.', 'clone', '-q', '--depth=1', `file://${root}/r`, 'shallow');
     expect(await loadError(fields)).toMatch(message);
+  });
+});
+
+describe('a link that is also a folder', () => {
+  test('is refused in a commit', async () => {
+    commit('r', { link: { linkTo: '../outside' }, 'folder/b/f': '1' });
+    const input = git('r', 'ls-tree', 'HEAD').replace(/\t.*/g, '\ta');
+    const tree = execFileSync('git', ['mktree'], { cwd: join(root, 'r'), input, encoding: 'utf8' }).trim();
+    const id = git('r', 'commit-tree', '-m', 'm', tree).trim();
+    expect(await loadError({ repository: '../r', commit: id })).toContain(
+      '"a" is a file or a link, and also the folder of "a/b/f"',
+    );
+  });
+
+  test('is not written through', async () => {
+    const outside = join(root, 'outside');
+    mkdirSync(outside);
+    const files = fileSet({ 'x/a': { linkTo: outside }, 'x/a/b/f': '1' });
+    expect(() => writeFiles(join(root, 'w'), files)).toThrow('its folder "x/a" is a link');
+    expect(() => writeFiles(join(root, 'w'), fileSet({ '../outside/f': '1' }))).toThrow('cannot be written');
+    await expect(makePatch([...files].map(([path, after]) => ({ path, after })))).rejects.toThrow('is a link');
+    expect(readdirSync(outside)).toEqual([]);
   });
 });
 

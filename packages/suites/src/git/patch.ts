@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { FileSet } from '@evalfarm/shared';
 import { changesBetween, entryAt, type FileChange } from '@evalfarm/shared/workspace';
-import { writeFiles } from '../files.ts';
+import { foldersOf, writeFiles } from '../files.ts';
 import { GitFailed, git, gitAnswer } from './run-git.ts';
 
 function temporaryFolder(): { path: string } & Disposable {
@@ -84,10 +84,7 @@ async function tryPatch(input: Buffer, strip: string, files: FileSet): Promise<F
   const listed = new Set(paths);
   // A path whose folder has become a file or a link is gone.
   const isGone = (path: string): boolean =>
-    [...path.matchAll(/\//g)].some(({ index }) => {
-      const parent = path.slice(0, index);
-      return listed.has(parent) && entryAt(join(folder.path, parent));
-    });
+    foldersOf(path).some((parent) => listed.has(parent) && entryAt(join(folder.path, parent)));
   return changesBetween(
     before,
     pick((path) => (isGone(path) ? undefined : entryAt(join(folder.path, path)))),

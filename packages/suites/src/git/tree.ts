@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { type FileSet, formatBytes, hashOf, MAX, messageOf, UserError } from '@evalfarm/shared';
+import { foldersOf } from '../files.ts';
 import { type Commit, findCommit, isUrl } from './repository.ts';
 import { git, gitAnswer, gitText } from './run-git.ts';
 
@@ -29,6 +30,14 @@ const OR_EXCLUDE = 'or leave it out with "exclude"';
 export async function readTree(commit: Commit, isExcluded: (path: string) => boolean): Promise<FileSet> {
   const reading = { files: new Map(), isExcluded, bytes: 0 };
   await addTree(reading, commit, '');
+  // Git does not make such a tree, but stores and fetches one.
+  for (const path of reading.files.keys()) {
+    const other = foldersOf(path).find((folder) => reading.files.has(folder));
+    if (other)
+      throw new UserError(
+        `In the commit, "${other}" is a file or a link, and also the folder of "${path}". Use another commit, ${OR_EXCLUDE}.`,
+      );
+  }
   return reading.files;
 }
 

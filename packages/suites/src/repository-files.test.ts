@@ -296,6 +296,29 @@ describe('a patch as a solution', () => {
     ]);
   });
 
+  test.each([
+    ['as git writes it', (text) => text],
+    ['with CRLF and without a/ and b/', (text) => dos(text.replace(/ [ab]\//g, ' '))],
+  ])('keeps what setup did to its file, %s', async (_, save) => {
+    const setup = 'cd src && sed -i s/@URL@/1/ a.py';
+    const patch = '--- a/src/a.py\n+++ b/src/a.py\n@@ -2,2 +2,2 @@\n pass\n-old\n+new\n';
+    const loaded = await load(
+      { setup },
+      { 'files/src/a.py': '@URL@\npass\nold\n', 'solutions/reference.patch': save(patch) },
+    );
+    await solve(loaded, { steps: [{ run: setup }, ...loaded.spec.solutions[0].steps] });
+    expect(readFileSync(join(root, 'w/src/a.py'), 'utf8')).toBe('1\npass\nnew\n');
+  });
+
+  test('says so if it must wait for a container that has neither git nor patch', async () => {
+    const { spec } = await load({ setup: 'true' }, { 'files/f': '1\n', 'solutions/reference.patch': change(1, 2) });
+    write('w', { '.evalfarm-solution.patch': '' });
+    const options = { cwd: join(root, 'w'), env: { PATH: root }, stdio: 'pipe' };
+    expect(() => execFileSync('/bin/sh', ['-c', spec.solutions[0].steps[0].run], options)).toThrow(
+      /\nthe image has neither git nor patch, so reference.patch does not apply/,
+    );
+  });
+
   test('waits for the container if setup makes its file', async () => {
     const loaded = await load({ setup: 'echo 1 > f' }, { 'solutions/reference.patch': change(1, 2) });
     await expect(solve(loaded, loaded.spec.solutions[0])).rejects.toThrow('reference.patch does not apply');

@@ -45,14 +45,21 @@ export function readPatch(file: string): string {
   return text.includes('\nGIT binary patch\n') && !text.endsWith('\n\n') ? `${text}\n` : text;
 }
 
-/** The changes that a patch makes to these files. Throws GitFailed if it does not apply. */
-export async function applyPatch(patch: string, files: FileSet): Promise<FileChange[]> {
+export interface AppliedPatch {
+  changes: FileChange[];
+  /** The patch with the line endings that fitted. */
+  text: string;
+  /** The flag for its paths, `-p0` or `-p1`. */
+  strip: string;
+}
+
+/** Finds the changes that a patch makes to these files. Throws GitFailed if it does not apply. */
+export async function applyPatch(patch: string, files: FileSet): Promise<AppliedPatch> {
   let failure: unknown;
-  // Paths start with a/ and b/, or with nothing.
-  for (const strip of /^(--- "?a|\+\+\+ "?b|diff --git "?a)\//m.test(patch) ? ['-p1'] : ['-p0', '-p1']) {
+  for (const strip of stripFlagsFor(patch)) {
     for (const text of new Set([patch, withLineEndingsOf(files, patch)])) {
       try {
-        return await tryPatch(Buffer.from(text, 'latin1'), strip, files);
+        return { changes: await tryPatch(Buffer.from(text, 'latin1'), strip, files), text, strip };
       } catch (error) {
         if (!(error instanceof GitFailed)) throw error;
         failure ??= error;
@@ -60,6 +67,11 @@ export async function applyPatch(patch: string, files: FileSet): Promise<FileCha
     }
   }
   throw failure;
+}
+
+/** The likeliest first. Paths start with a/ and b/, or with nothing. */
+function stripFlagsFor(patch: string): string[] {
+  return /^(--- "?a|\+\+\+ "?b|diff --git "?a)\//m.test(patch) ? ['-p1'] : ['-p0', '-p1'];
 }
 
 async function tryPatch(input: Buffer, strip: string, files: FileSet): Promise<FileChange[]> {

@@ -1,6 +1,6 @@
 export { NOT_LOADED, SKIPPED, UNSEEN_CASES } from './authoring/test-cases.ts';
 export type { LoadedTest } from './compile.ts';
-export { pathMatcher, readFolder, storeFiles, writeEntry, writeFiles } from './files.ts';
+export { foldersOf, pathMatcher, readFolder, storeFiles, writeEntry, writeFiles } from './files.ts';
 export { namedSuites } from './find.ts';
 export type { DeclaredCheck } from './formats/check-data.ts';
 export { gitIgnoreMatcher } from './git/gitignore.ts';

@@ -1,7 +1,7 @@
 // Reads a commit as a fix: the code before it, the tests that it changed, and the rest.
 import { type FileSet, oneLine, shortList, UserError } from '@evalfarm/shared';
 import { changesBetween, type FileChange, textOf } from '@evalfarm/shared/workspace';
-import { type Commit, findCommit, pathMatcher, readCommit, readTree } from '@evalfarm/suites';
+import { type Commit, findCommit, foldersOf, pathMatcher, readCommit, readTree } from '@evalfarm/suites';
 import { fixturesOf, javascript, python } from '../languages.ts';
 
 export interface Fix {
@@ -14,6 +14,8 @@ export interface Fix {
   testFiles: Set<string>;
   /** Those of them that the commit added or changed. */
   hidden: FileSet;
+  /** The test files that the commit deleted or renamed. */
+  deletedTests: string[];
   /** Every other change. */
   solution: FileChange[];
 }
@@ -50,7 +52,12 @@ export async function readFix(repository: string, name: string, cwd: string, sel
   const hidden: FileSet = new Map(
     changes.flatMap(({ path, after }) => (after && testFiles.has(path) ? [[path, after] as const] : [])),
   );
-  const solution = changes.filter(({ path }) => !hidden.has(path));
+  const folders = new Set([...after.keys()].flatMap(foldersOf));
+  // A file whose place something else takes must go before that comes, and so with the solution.
+  const isReplaced = (path: string): boolean =>
+    after.has(path) || folders.has(path) || foldersOf(path).some((folder) => after.has(folder));
+  const deleted = new Set([...testFilesIn(before, selection.hidden)].filter((path) => !isReplaced(path)));
+  const solution = changes.filter(({ path }) => !hidden.has(path) && !deleted.has(path));
   const changed =
     shortList(
       changes.map(({ path }) => path),
@@ -66,7 +73,7 @@ export async function readFix(repository: string, name: string, cwd: string, sel
       `${which} changes only tests, so there is nothing to fix: ${changed}. If not all are tests, name those that are with --hidden.`,
     );
   }
-  return { commit, parent, message, before, after, testFiles, hidden, solution };
+  return { commit, parent, message, before, after, testFiles, hidden, deletedTests: [...deleted], solution };
 }
 
 export function describeCommit({ commit, message }: Pick<Fix, 'commit' | 'message'>): string {

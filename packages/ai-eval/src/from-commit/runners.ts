@@ -54,7 +54,7 @@ export function chooseRunner(fix: Fix, selection: RunnerSelection): Runner {
     { tests: python.testFiles(fix.after), runner: pytestRunner, install: () => pythonInstall(fix.before, image) },
     { tests: javascript.testFiles(fix.after), runner: nodeRunner, install: () => nodeInstall(fix.before) },
     {
-      tests: [...fix.after.keys()].filter((path) => path.endsWith('_test.go')),
+      tests: [...fix.after.keys()].filter(isGoTest),
       runner: goRunner,
       install: () => undefined,
     },
@@ -76,12 +76,19 @@ export function chooseRunner(fix: Fix, selection: RunnerSelection): Runner {
       `It is not clear how to run ${shortList([...fix.hidden.keys()])}. Give the command with --run, and the JUnit XML file that it writes with --junit.`,
     );
   }
-  const isRun = new Set(files);
+  const named = new Set(files);
+  // Go compiles all the test files of a folder together.
+  const goFolders = new Set(files.filter(isGoTest).map(posix.dirname));
+  const isRun = (path: string): boolean => named.has(path) || goFolders.has(posix.dirname(path));
   return {
     ...runner,
-    unused: kind.tests.filter((path) => !isRun.has(path)),
+    unused: kind.tests.filter((path) => !isRun(path)),
     install: [kind.install(), runner.install].filter(Boolean).join('\n') || undefined,
   };
+}
+
+export function isGoTest(path: string): boolean {
+  return path.endsWith('_test.go');
 }
 
 type OwnRunner = Omit<Runner, 'unused'> | undefined;

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Results, Run } from '@evalfarm/results';
 import { plural } from '@evalfarm/shared';
-import { SWEBENCH_TAG } from '@evalfarm/shared/patch';
+import { isInstance } from '@evalfarm/shared/patch';
 import { predictionSetsOf } from '@evalfarm/shared/predictions';
 import { replaceFile } from './replace-file.ts';
 
@@ -22,9 +22,9 @@ export async function writePredictions(
 
 /** Where the official grader's count will differ from the report's. */
 export async function predictionWarnings(results: Results, run: Run): Promise<string[]> {
-  const tallies = (await results.summary(run.id)).targets.flatMap(({ tags }) => tags[SWEBENCH_TAG] ?? []);
-  const unscored = tallies.reduce((sum, { total, passed, failed }) => sum + total - passed - failed, 0);
-  const others = run.tests.filter(({ tags }) => !tags.includes(SWEBENCH_TAG)).length;
+  let unscored = 0;
+  for await (const trial of results.trials(run.id)) if (trial.status !== 'scored' && isInstance(run, trial)) unscored++;
+  const others = run.tests.filter((test) => !isInstance(run, test)).length;
   return [
     unscored > 0 &&
       `The predictions include ${plural(unscored, 'trial')} without a score. Each has the agent's patch if one was made, and otherwise an empty one, which counts as not resolved.`,

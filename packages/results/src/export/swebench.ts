@@ -1,7 +1,7 @@
 // Predictions for SWE-bench's official grader, which reads one for each instance, and keeps only the last of several.
 import { gunzipSync } from 'node:zlib';
 import { jsonLine, type PlannedTest, plural, UserError } from '@evalfarm/shared';
-import { SWEBENCH_TAG } from '@evalfarm/shared/patch';
+import { isInstance } from '@evalfarm/shared/patch';
 import { type PredictionSet, predictionSetsOf } from '@evalfarm/shared/predictions';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -9,21 +9,17 @@ import { type StoredTrial, trialsOf } from '../store/trials.ts';
 
 /** Refuses before it yields anything, so that no half of a file is written. */
 export function swebench(store: Store, run: Run, wanted: Partial<PredictionSet>): Iterable<string> {
-  if (!run.tests.some(isInstance)) throw new UserError(`Run ${run.id} has no SWE-bench instance.`);
+  if (!run.sweBenchSuites) throw new UserError(`Run ${run.id} has no SWE-bench instance.`);
   if (run.origin.importedFrom) throw new UserError(`Run ${run.id} was imported, without its patches.`);
   const set = theOnlySet(run, wanted);
   const trials: StoredTrial[] = [];
   for (const trial of trialsOf(store, run.id)) {
     const isInSet = trial.target + 1 === set.target && trial.repeat === set.repeat;
-    if (isInSet && isInstance(run.tests[trial.test] as PlannedTest)) trials.push(trial);
+    if (isInSet && isInstance(run, run.tests[trial.test] as PlannedTest)) trials.push(trial);
   }
   const lost = trials.find(({ status, result }) => status === 'scored' && !store.hasBlob(result?.patch ?? ''));
   if (lost) throw new UserError(`The patch of trial ${lost.id} was not kept. To see why: evalfarm show ${lost.id}`);
   return predictions(store, run, set, trials);
-}
-
-function isInstance({ tags }: PlannedTest): boolean {
-  return tags.includes(SWEBENCH_TAG);
 }
 
 function theOnlySet(run: Run, { target, repeat }: Partial<PredictionSet>): PredictionSet {

@@ -1,5 +1,5 @@
 import { agentVersionOf, groupBy, isModelFreeAgent, judgeOf, modelLabel } from '@evalfarm/shared';
-import { SWEBENCH_TAG } from '@evalfarm/shared/patch';
+import { isInstance } from '@evalfarm/shared/patch';
 import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
 import { type Cell, cellsOf, unusualEndings } from '../store/cells.ts';
 import { regradesOf } from '../store/lineage.ts';
@@ -58,7 +58,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
   const endings = unusualEndings(store, run.id);
   const wanted = ks ?? [...DEFAULT_KS.filter((k) => k < run.repeats), run.repeats];
   const byTarget = groupBy(cells, ({ target }) => [target]);
-  const isSweBench = run.tests.every(({ tags }) => tags.includes(SWEBENCH_TAG));
+  const isSweBench = run.tests.every((test) => isInstance(run, test));
   const { sharedTests, rankings } = rank(isSweBench ? allOrNothing(cells) : cells);
   const targets = run.targets.map(({ agent, model, scripted, spec }, position): TargetSummary => {
     const targetCells = byTarget.get(position) ?? [];

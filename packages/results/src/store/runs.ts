@@ -14,6 +14,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
+import { FAIL_TO_PASS, SWEBENCH_TAG } from '@evalfarm/shared/patch';
 import { type InheritedTests, inheritedTests } from './lineage.ts';
 import { RunWriter } from './run-writer.ts';
 import { allAtOnce, type Steps } from './steps.ts';
@@ -31,6 +32,8 @@ export interface Run {
   trials: number;
   /** For a regrade: the tests that it left out, and the runs that graded them last. */
   inherited: InheritedTests[];
+  /** The suites that hold SWE-bench instances, if there are any. */
+  sweBenchSuites?: string[];
 }
 
 /** Stores a small run in one transaction. `storeRun` is for a run of any size. */
@@ -98,10 +101,13 @@ export function findRun(store: Store, id?: string, tests?: PlannedTest[]): Run {
     .get({ id: id ?? null });
   if (!row) throw noSuchRun(store, id);
   const origin: Origin = JSON.parse(row.origin ?? '{}');
+  const planned = tests ?? testsOf(store, row.id);
+  const sweBenchSuites = sweBenchSuitesOf(store, row.id, planned);
   return {
     ...row,
     origin,
-    tests: tests ?? testsOf(store, row.id),
+    tests: planned,
+    ...(sweBenchSuites.length > 0 && { sweBenchSuites }),
     targets: targetsOf(store, row.id),
     inherited: origin.regradeOf ? inheritedTests(store, row.id) : [],
   };
@@ -134,6 +140,23 @@ function testsOf(store: Store, run: string): PlannedTest[] {
     };
     return judge ? { ...test, judge: judgeOf(judge) } : test;
   });
+}
+
+/** A file of rows holds only instances or none, so one test of each suite is read, and only if it has their tag. */
+function sweBenchSuitesOf(store: Store, run: string, tests: PlannedTest[]): string[] {
+  const tagged = groupBy(tests, ({ suite, tags }) => (tags.includes(SWEBENCH_TAG) ? [suite] : []));
+  return [...tagged].flatMap(([suite, [first]]) => {
+    const spec = specOf(store, first as PlannedTest);
+    return (spec ? spec.gradesPatch : hasImportedInstance(store, run, suite)) ? suite : [];
+  });
+}
+
+/** An imported test has no spec, so the names of its checks tell. */
+function hasImportedInstance(store: Store, run: string, suite: string): boolean {
+  const source = `SELECT given.record ->> '$.checks[0].name' FROM trials t CROSS JOIN given ON given.trial = t.id
+    CROSS JOIN tests ON tests.run = t.run AND tests.position = t.test
+    WHERE t.run = ? AND t.status = 'scored' AND tests.suite = ? LIMIT 1`;
+  return store.sql<string | null>(source).pluck().get(run, suite) === FAIL_TO_PASS;
 }
 
 function targetsOf(store: Store, run: string): Run['targets'] {

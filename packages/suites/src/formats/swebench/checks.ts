@@ -1,6 +1,6 @@
 // The check code of a SWE-bench instance. It has a bundle of its own, so that no other test carries the log parsers.
 
-import { PATCH_FILE } from '@evalfarm/shared/patch';
+import { FAIL_TO_PASS, PASS_TO_PASS, PATCH_FILE } from '@evalfarm/shared/patch';
 import { clip, shellQuote } from '@evalfarm/shared/text';
 import { notAScore } from '../../authoring/driver.ts';
 import type { Check, CheckContext, ExecOptions, Verdict } from '../../authoring/types.ts';
@@ -15,9 +15,6 @@ import {
   scriptToRun,
   testOutputOf,
 } from './resolution.ts';
-
-export const FAIL_TO_PASS = 'FAIL_TO_PASS';
-export const PASS_TO_PASS = 'PASS_TO_PASS';
 
 export interface Instance extends CaseLists {
   id: string;

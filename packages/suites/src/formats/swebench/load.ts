@@ -12,7 +12,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
-import { SWEBENCH_TAG } from '@evalfarm/shared/patch';
+import { FAIL_TO_PASS, PASS_TO_PASS, SWEBENCH_TAG } from '@evalfarm/shared/patch';
 import * as z from 'zod';
 import type { LoadedTest } from '../../compile.ts';
 import { inlineFiles, storeFiles } from '../../files.ts';
@@ -21,7 +21,7 @@ import { stemOf, textBlob } from '../format.ts';
 import { CASE_COLUMNS } from '../question-cases/load.ts';
 import type { RowFormat } from '../rows.ts';
 import applyPatch from './apply-patch.sh?raw';
-import { FAIL_TO_PASS, type Instance, PASS_TO_PASS } from './checks.ts';
+import type { Instance } from './checks.ts';
 import hideHistory from './hide-history.sh?raw';
 import { PARSER_NAMES, parserOf } from './logs/index.ts';
 import { END_MARK, START_MARK } from './resolution.ts';

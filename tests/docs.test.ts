@@ -53,6 +53,10 @@ test('each evalfarm command in the docs has the flags that it is shown with', ()
   expect(shown.filter(({ command, flag }) => !new RegExp(` ${flag}[ ,]`).test(helpOf.get(command)))).toEqual([]);
 });
 
+test('no page holds the marks of a merge conflict', () => {
+  expect(PAGES.filter((page) => /^(<{7}|>{7}) /m.test(read(page)))).toEqual([]);
+});
+
 test('every link leads to a file and a heading that exist', () => {
   const links = PAGES.flatMap((page) =>
     captured(withoutCodeBlocks(read(page)), /]\(([^)]+)\)/g).map((link) => ({ page, link })),

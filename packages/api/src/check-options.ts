@@ -20,6 +20,7 @@ const OPTIONS = {
   redis: z.string(),
   baseline: z.string(),
   judge: z.string(),
+  env: z.record(z.string(), z.string()),
   imageCache: z.string(),
   repeats: count,
   concurrency: count,

@@ -1,15 +1,9 @@
-import {
-  type Comparison,
-  compare as compareScores,
-  scoresByTarget,
-  type TargetScores,
-  targetId,
-} from '@evalfarm/results';
+import { type Comparison, compare as compareScores, type TargetScores, targetId } from '@evalfarm/results';
 import { UserError, unknownName } from '@evalfarm/shared';
 import { checkOptions, checkText } from './check-options.ts';
 import { openResults } from './open-results.ts';
 import type { SourceOptions } from './options.ts';
-import { loadScores, NoScoresFound, trialsOfSweep } from './target-scores.ts';
+import { loadScores, NoScoresFound, scoresOfSweep } from './target-scores.ts';
 
 export interface CompareOptions extends SourceOptions {
   /** The run to look in when `a` or `b` names only a target. Default: the latest. */
@@ -38,7 +32,7 @@ async function loadSide(name: string, options: CompareOptions): Promise<TargetSc
   const run = await results.run(options.run);
   return [
     pickTarget(
-      await scoresByTarget(trialsOfSweep(results, run)),
+      await scoresOfSweep(results, run),
       name,
       `These are of run ${run.id}. Or name a run, a file, or RUN:TARGET.`,
     ),

@@ -34,11 +34,12 @@ export class Gates {
     return new Gates(options.minScore, baseline);
   }
 
-  async evaluate(results: Results, { run, targets }: RunSummary): Promise<GateResult[]> {
+  async evaluate(results: Results, { run, targets, cannotRun = [] }: RunSummary): Promise<GateResult[]> {
     const { minScore, baseline } = this;
+    const leftOut = cannotRun.map(({ test }) => test);
     return [
-      ...(minScore === undefined ? [] : minScoreGate(targets, minScore)),
-      ...(baseline ? baselineGate(baseline, await scoresByTarget(results.trials(run))) : []),
+      ...(minScore === undefined ? [] : minScoreGate(targets, minScore, leftOut)),
+      ...(baseline ? baselineGate(baseline, await scoresByTarget(results.trials(run)), leftOut) : []),
     ];
   }
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Limits } from '@evalfarm/shared';
 import { describeTests, type LoadedTest, namedSuites, selectTests } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
-import { cwdOf, type FolderOptions, type TestSelection } from './options.ts';
+import { cwdOf, type EnvOption, type FolderOptions, type MessageOptions, type TestSelection } from './options.ts';
 
 export interface TestInfo {
   suite: string;
@@ -29,12 +29,12 @@ export interface ListedTest {
   solutions: string[];
 }
 
-export interface ListOptions extends Pick<FolderOptions, 'cwd'>, TestSelection {
+export interface ListOptions extends Pick<FolderOptions, 'cwd'>, TestSelection, EnvOption, MessageOptions {
   /** Default: every suite that `listSuites` finds. */
   suites?: string[];
 }
 
-/** Loads suites as `run` does. Throws a UserError if any is bad. */
+/** Loads suites as `run` does. Throws a UserError if any is bad, but leaves out Harbor tasks that cannot run. */
 export async function loadSuites(suites: string[], cwd = process.cwd()): Promise<TestInfo[]> {
   checkOptions('loadSuites', { suites, cwd });
   return describeTests(await selectTests(suites, resolve(cwd)), (test) => ({
@@ -61,10 +61,11 @@ export async function listSuites(options: Pick<FolderOptions, 'cwd'> = {}): Prom
 
 export async function listTests(options: ListOptions = {}): Promise<ListedTest[]> {
   checkOptions('listTests', options);
-  const { suites, tests, tags } = options;
+  const { suites, tests, tags, env } = options;
   const cwd = cwdOf(options);
   const names = suites?.length ? suites : [...namedSuites(cwd).keys()];
-  return describeTests(await selectTests(names, cwd, { tests, tags, areSuitesApart: true }), (test) => ({
+  const selected = await selectTests(names, cwd, { tests, tags, env, areSuitesApart: true });
+  const listed = await describeTests(selected, (test) => ({
     suite: test.suite,
     test: test.spec.name,
     tags: test.tags,
@@ -72,6 +73,8 @@ export async function listTests(options: ListOptions = {}): Promise<ListedTest[]
     checks: checkNames(test),
     solutions: test.spec.solutions.map(({ name }) => name),
   }));
+  for (const notice of selected.notes.notices()) options.onMessage?.(notice);
+  return listed;
 }
 
 function checkNames({ spec }: LoadedTest): string[] {

@@ -42,6 +42,11 @@ export interface TestSelection {
   tags?: string[];
 }
 
+export interface EnvOption {
+  /** Values for the `${NAME}` in Harbor tasks. Those that a task uses are stored with the run, in plain text. */
+  env?: Record<string, string>;
+}
+
 export interface JudgeOption {
   /** The model that judges the tests' rubrics, as provider/name. */
   judge?: string;

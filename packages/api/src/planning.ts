@@ -14,10 +14,10 @@ import {
   parseInput,
 } from '@evalfarm/shared';
 import { selectTests } from '@evalfarm/suites';
-import type { JudgeOption, Permissions, TestSelection } from './options.ts';
+import type { EnvOption, JudgeOption, Permissions, TestSelection } from './options.ts';
 import { resolveTargets } from './targets/targets.ts';
 
-export interface PlanningOptions extends TestSelection, Permissions, JudgeOption {
+export interface PlanningOptions extends TestSelection, Permissions, JudgeOption, EnvOption {
   models?: string[];
   agents?: string[];
   /** Default 1. */
@@ -37,7 +37,7 @@ export async function planFrom(
 ): Promise<Plan> {
   const { agents = [], models = [], repeats = 1, budget, timeout, maxTurns } = options;
   const config = loadConfig(cwd);
-  const selected = await selectTests(names, cwd, { tests: options.tests, tags: options.tags });
+  const selected = await selectTests(names, cwd, { tests: options.tests, tags: options.tags, env: options.env });
   if (options.server) assertTestsFitRequest(selected.count);
   const agentBlobs = new BlobSet();
   const { targets, notices } = await resolveTargets({ agents, models }, config, process.env, agentBlobs);

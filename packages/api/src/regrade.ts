@@ -12,11 +12,23 @@ import { assertWorkspacesKept, planSelection, type Regrade, TEST_NOT_LOADED } fr
 import { type BlobHolder, judgeOf, NOP, type Plan, UserError } from '@evalfarm/shared';
 import { selectTests } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
-import { cwdOf, type FarmOptions, type Permissions, type RunSelection, type TestSelection } from './options.ts';
+import {
+  cwdOf,
+  type EnvOption,
+  type FarmOptions,
+  type Permissions,
+  type RunSelection,
+  type TestSelection,
+} from './options.ts';
 import { judgeSpecOf } from './planning.ts';
 import { openRunner, type Runner } from './runners/runner.ts';
 
-export interface RegradeOptions extends RunSelection, FarmOptions, TestSelection, Pick<Permissions, 'allowNetwork'> {
+export interface RegradeOptions
+  extends RunSelection,
+    FarmOptions,
+    TestSelection,
+    EnvOption,
+    Pick<Permissions, 'allowNetwork'> {
   /** The model that judges the tests' rubrics. Default: the run's own judge. */
   judge?: string;
   /** The suites to load the tests from. Default: the ones that the run used. */
@@ -66,7 +78,13 @@ export async function regrade(options: RegradeOptions = {}): Promise<RegradeRepo
 
 async function submit(runner: Runner, old: Run, options: RegradeOptions): Promise<Regrade> {
   using blobs = new BlobSpool();
-  return await runner.regrade(old, await currentTests(old, options, blobs), cwdOf(options));
+  const plan = await currentTests(old, options, blobs);
+  const regrade = await runner.regrade(old, plan, cwdOf(options));
+  const reasons = new Map(plan.origin?.cannotRun?.map(({ test, reason }) => [test, reason]));
+  return {
+    ...regrade,
+    leftOut: regrade.leftOut.map(({ test, reason }) => ({ test, reason: reasons.get(test) ?? reason })),
+  };
 }
 
 /** The run's tests, loaded again from their suites. */
@@ -75,7 +93,12 @@ async function currentTests(run: Run, options: RegradeOptions, blobs: BlobHolder
   const { id, origin, tests } = run;
   const { names, cwd } = options.suites ? { names: options.suites, cwd: undefined } : (origin.suites ?? {});
   if (!names) throw new UserError(`Run ${id} does not say where its suites are. Name them with --suite.`);
-  const filter = { tests: options.tests, tags: options.tags, among: new Set(tests.map(({ name }) => name)) };
+  const filter = {
+    tests: options.tests,
+    tags: options.tags,
+    env: options.env,
+    among: new Set(tests.map(({ name }) => name)),
+  };
   const current = await selectTests(names, cwd && existsSync(cwd) ? cwd : cwdOf(options), filter);
   if (current.count === 0) throw new UserError(`None of the tests of run ${id} is in ${names.join(', ')}.`);
   const judge = judgeSpecOf(options, cwdOf(options)) ?? judgeOf(run);

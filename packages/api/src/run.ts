@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { BlobSpool, estimate, type Run, Store, type TargetEstimate } from '@evalfarm/results';
-import { type BlobHolder, type Plan, UserError } from '@evalfarm/shared';
+import { type BlobHolder, type CannotRun, type Plan, UserError } from '@evalfarm/shared';
 import { namedSuites } from '@evalfarm/suites';
 import type { ApplyOptions } from './ai-eval/patches.ts';
 import type { ProjectOptions } from './ai-eval/project.ts';
@@ -29,6 +29,7 @@ export interface ResumeOptions extends RunSelection, FarmOptions, GateOptions, A
 
 export interface DryRun {
   tests: string[];
+  cannotRun: CannotRun[];
   repeats: number;
   /** The number of trials. */
   total: number;
@@ -94,7 +95,8 @@ export async function dryRun(options: RunOptions): Promise<DryRun> {
     (sum, one) => (sum === null || one.costUsd === null ? null : sum + one.costUsd),
     0,
   );
-  return { tests: plan.tests.map(({ name }) => name), repeats: plan.repeats, total, costUsd, targets };
+  const cannotRun = plan.origin?.cannotRun ?? [];
+  return { tests: plan.tests.map(({ name }) => name), cannotRun, repeats: plan.repeats, total, costUsd, targets };
 }
 
 /** Plans the run and loads its gates, so that bad input is refused before any trial is paid for. */

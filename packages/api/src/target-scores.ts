@@ -18,12 +18,17 @@ async function* recordsIn(path: string): AsyncGenerator<TrialRecord> {
 }
 
 /** A run's trials and, for a regrade, those of the tests that it left out. An earlier scheduler does not name them. */
-export async function* trialsOfSweep(results: Results, { id, inherited = [] }: Run): AsyncGenerator<TrialRecord> {
+async function* trialsOfSweep(results: Results, { id, inherited = [] }: Run): AsyncGenerator<TrialRecord> {
   yield* results.trials(id);
   for (const { run, tests } of inherited) {
     const wanted = new Set(tests);
     for await (const trial of results.trials(run)) if (wanted.has(trial.test)) yield trial;
   }
+}
+
+export async function scoresOfSweep(results: Results, run: Run): Promise<TargetScores[]> {
+  const cannotRun = run.origin.cannotRun?.map(({ test }) => test);
+  return (await scoresByTarget(trialsOfSweep(results, run))).map((target) => ({ ...target, cannotRun }));
 }
 
 /**
@@ -40,7 +45,7 @@ export async function loadScores(name: string, options: SourceOptions): Promise<
   }
   try {
     using results = openResults(options);
-    return await scoresByTarget(trialsOfSweep(results, await results.run(name)));
+    return await scoresOfSweep(results, await results.run(name));
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof ServerDown) throw error;
     throw new NoScoresFound(`There is no file ${name}. ${error.message}`);

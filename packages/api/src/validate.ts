@@ -11,7 +11,7 @@ import {
 } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
 import { DEFAULT_VALIDATE_REPEATS } from './defaults.ts';
-import type { JudgeOption } from './options.ts';
+import type { EnvOption, JudgeOption } from './options.ts';
 import {
   cwdOf,
   type FolderOptions,
@@ -28,6 +28,7 @@ export interface ValidateOptions
     TestSelection,
     Permissions,
     JudgeOption,
+    EnvOption,
     ProgressOptions,
     ImageCacheOption {
   suites: string[];
@@ -52,8 +53,15 @@ export interface Validation {
 /** Runs each test's own solutions, to verify that its checks pass the right ones and fail the wrong ones. */
 export async function validate(options: ValidateOptions): Promise<Validation> {
   checkOptions('validate', options, 'suites');
-  const selected = await selectTests(options.suites, cwdOf(options), { tests: options.tests, tags: options.tags });
+  const selected = await selectTests(options.suites, cwdOf(options), {
+    tests: options.tests,
+    tags: options.tags,
+    env: options.env,
+  });
   const { run, tests } = await (options.static ? validateStatically : runSolutions)(selected, options);
+  for (const warning of selected.notes.warnings()) options.onMessage?.(warning);
+  for (const { suite, test, reason } of selected.notes.cannotRun)
+    tests.push({ suite, test, rows: [], judge: null, problems: [`it cannot run: ${reason}`] });
   return { ok: tests.every(({ problems }) => problems.length === 0), run, tests };
 }
 

@@ -4,6 +4,15 @@ export function appendValue(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+/** NAME=VALUE, or NAME alone for the value that it has in this process. */
+export function appendVariable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = process.env[name ?? '']] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError('Expected NAME or NAME=VALUE.');
+  if (typeof value !== 'string')
+    throw new InvalidArgumentError(`${name} is not set. Export it, or write ${name}=VALUE.`);
+  return { ...earlier, [name]: value };
+}
+
 export function parsePositiveInteger(text: string): number {
   if (!/^0*[1-9]\d{0,8}$/.test(text.trim())) throw new InvalidArgumentError('Expected a whole number of 1 or more.');
   return Number(text);

@@ -2,7 +2,14 @@
 
 import { DEFAULT_PATIENCE } from '@evalfarm/api/defaults';
 import { type Command, Option } from 'commander';
-import { appendValue, parsePositiveInteger, parsePrefix, parseScore, parseUsd } from './flag-parsers.ts';
+import {
+  appendValue,
+  appendVariable,
+  parsePositiveInteger,
+  parsePrefix,
+  parseScore,
+  parseUsd,
+} from './flag-parsers.ts';
 
 export function withTestFilters(command: Command): Command {
   return command
@@ -80,6 +87,11 @@ export const INSTALL = [
   'installs them, such as "npm ci" or "pip install -r requirements.txt"',
 ] as const;
 export const JUDGE = ['--judge <provider/name>', "the model that judges the tests' rubrics"] as const;
+export const ENV = [
+  '--env <name[=value]>',
+  'a variable that Harbor tasks ask for; a run stores its value as plain text (repeatable)',
+  appendVariable,
+] as const;
 export const DETACH = ['--detach', 'with --server: leave once it has the run'] as const;
 export const BUDGET = [
   '--budget <usd>',

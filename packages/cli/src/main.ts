@@ -19,6 +19,7 @@ import {
   BUDGET,
   CONCURRENCY,
   DETACH,
+  ENV,
   IMAGE,
   IMAGE_CACHE,
   INSTALL,
@@ -74,6 +75,7 @@ withGateOptions(
     appendValue,
   )
   .option(...JUDGE)
+  .option(...ENV)
   .option('-n, --repeats <n>', 'trials for each test and target', parsePositiveInteger, 1)
   .option(...CONCURRENCY)
   .option(...IMAGE_CACHE)
@@ -146,7 +148,7 @@ withFarmOptions(command('cancel [run]', "stop a run's trials, on every worker", 
 
 withTestFilters(
   command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')),
-);
+).option(...ENV);
 
 withTestOptions(
   command(
@@ -156,6 +158,7 @@ withTestOptions(
   ),
 )
   .option(...JUDGE)
+  .option(...ENV)
   .option(...PATIENCE)
   .option('--static', 'only load the suites, which needs no Docker')
   .option('--strict', 'also demand the standard of the built-in suites')
@@ -205,6 +208,7 @@ withFarmOptions(
   ),
 )
   .option(JUDGE[0], `${JUDGE[1]} (default: the run's own)`)
+  .option(...ENV)
   .option(...PATIENCE)
   .option('--suite <suite>', 'where the tests are now (default: where they were; repeatable)', appendValue)
   .option('--allow-network', 'let the tests that ask for it reach any public host')

@@ -2,7 +2,7 @@ import type { BlobHolder, Target } from '@evalfarm/shared';
 import { interner, NOP, type Plan, solutionAgent } from '@evalfarm/shared';
 import type { LoadedTest, SelectedTests } from '@evalfarm/suites';
 import { HISTORY_PROBE } from '@evalfarm/suites';
-import { assertTrialCountAllowed, Planner, type PlanOptions } from './plan.ts';
+import { assertTrialCountAllowed, Planner, type PlanOptions, withCannotRun } from './plan.ts';
 
 export interface ValidationPlan {
   plan: Plan;
@@ -44,5 +44,5 @@ export async function planValidation(
   );
   const targets = [...solutions, NOP, ...(tests.some((test) => test.mayHaveHistory) ? [HISTORY_PROBE] : [])];
   const plan = planner.finish(targets, selected.from, (test, { agent }) => repeatsByTest[test]?.[agent] ?? 0);
-  return { plan: { ...plan, notices: [] }, tests };
+  return { plan: { ...withCannotRun(plan, selected), notices: [] }, tests };
 }

@@ -65,7 +65,14 @@ export async function planSelection(
     assertTrialCountAllowed(trials, --unread > 0);
     planner.add(compiled);
   }
-  return planner.finish(targets, selected.from);
+  const plan = withCannotRun(planner.finish(targets, selected.from), selected);
+  return { ...plan, notices: [...plan.notices, ...selected.notes.notices()] };
+}
+
+/** A scheduler of format 2 would drop the list, and its reports would then pass over those tests. */
+export function withCannotRun(plan: Plan, { notes: { cannotRun } }: SelectedTests): Plan {
+  if (cannotRun.length === 0) return plan;
+  return { ...plan, origin: { ...plan.origin, cannotRun }, jobVersion: Math.max(plan.jobVersion ?? 1, 3) };
 }
 
 /** Makes a plan test by test, and keeps in memory only what the plan and its notices need of each. */

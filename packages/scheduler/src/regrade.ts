@@ -28,7 +28,8 @@ export function assertWorkspacesKept({ id, origin }: Run): void {
 }
 
 export function regradeOrigin(old: Run, { origin }: Pick<PlanOutline, 'origin'>): Origin {
-  return { suites: origin?.suites, regradeOf: old.id, validation: old.origin.validation };
+  const { validation, cannotRun } = old.origin;
+  return { suites: origin?.suites, regradeOf: old.id, validation, cannotRun };
 }
 
 /**

@@ -1,8 +1,11 @@
 import type { BlobHash } from './blob.ts';
 import type { Definition } from './definition.ts';
+import { oneLine } from './display.ts';
+import { groupBy } from './group-by.ts';
 import type { AgentSpec } from './job.ts';
 import type { Limits } from './limits.ts';
 import type { ModelSpec } from './model.ts';
+import { plural, shortList } from './text.ts';
 
 /** An agent with a model. */
 export interface Target {
@@ -25,10 +28,44 @@ export interface PlannedTest {
   judge?: ModelSpec;
 }
 
+/** A selected test that was left out, since it is invalid or asks for something that evalfarm refuses. */
+export interface CannotRun {
+  suite: string;
+  test: string;
+  reason: string;
+}
+
+const SHOWN_REASONS = 10;
+
+/** A heading, and a line for each reason. `quote` makes a task's text safe to show. */
+export function describeCannotRun(
+  tests: CannotRun[],
+  heading = `${plural(tests.length, 'test')} cannot run, and ${tests.length === 1 ? 'is' : 'are'} left out:`,
+  quote: (text: string, maxChars: number) => string = oneLine,
+): string[] {
+  const groups = [...groupBy(tests, ({ reason }) => [reason])];
+  const names = (some: CannotRun[]): string =>
+    quote(
+      shortList(
+        some.map(({ test }) => test),
+        10,
+      ),
+      1000,
+    );
+  const rest = groups.slice(SHOWN_REASONS).flatMap(([, some]) => some);
+  return [
+    heading,
+    ...groups.slice(0, SHOWN_REASONS).map(([reason, some]) => `${names(some)}: ${quote(reason, 1000)}`),
+    ...(rest.length > 0 ? [`${names(rest)}: for other reasons, which "validate --static" lists`] : []),
+  ];
+}
+
 /** Where a run came from. */
 export interface Origin {
   /** The suites as the user named them, and the working folder. A regrade loads them again. */
   suites?: { names: string[]; cwd: string };
+  /** The selected tests that are not in the run. */
+  cannotRun?: CannotRun[];
   regradeOf?: string;
   /** The run of `validate`, or a regrade of one. It is no sweep, so it is never the latest run, and is in no trend. */
   validation?: boolean;

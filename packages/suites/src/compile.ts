@@ -38,6 +38,8 @@ export interface LoadedTest {
   gradingPrefersNetwork?: boolean;
   /** What its author should know, though the test can run. */
   warnings?: string[];
+  /** The fields of a Harbor task that neither Harbor nor evalfarm knows. */
+  ignoredFields?: string[];
 }
 
 export interface TestSource {

@@ -194,12 +194,9 @@ test.each([
   ['[environment]\ngpus = 1', 'environment.gpus: is not supported'],
   ['[environment]\nos = "windows"', 'environment.os: is not supported'],
   ['[verifier]\nenvironment_mode = "separate"', 'verifier.environment_mode: is not supported'],
-  [`[verifier.env]\nKEY = "\${KEY}"`, 'verifier.env.KEY: is not supported'],
   ['artifacts = ["/x"]', 'artifacts: is not supported'],
   ['[[environment.mcp_servers]]\nname = "s"\ntransport = "sse"', 'must use stdio'],
-  ['[agent]\nnovelty = 1', 'unknown field "novelty"'],
   ['', 'docker-compose.yaml is not supported', { 't/environment/docker-compose.yaml': '' }],
-  ['', '.harborignore is not supported', { 't/tests/.harborignore': 'x' }],
 ])('a Harbor task with %j is refused: %s', async (toml, message, more = {}) => {
   const task = {
     't/task.toml': toml,

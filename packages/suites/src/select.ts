@@ -5,9 +5,10 @@ import { BlobSet, groupBy, MiB, UserError, unknownName } from '@evalfarm/shared'
 import picomatch from 'picomatch';
 import type { LoadedTest } from './compile.ts';
 import { findSuiteFiles } from './find.ts';
-import type { Format, ListedTest } from './formats/format.ts';
+import { type Format, type ListedTest, TestCannotRun } from './formats/format.ts';
 import { FORMATS } from './formats/index.ts';
 import { assertTestCountAllowed } from './formats/syntax/entries.ts';
+import { LoadNotes } from './load-notes.ts';
 
 /** Keeps the tests that match any of the globs and have any of the tags. An empty list does not filter. */
 export interface TestFilter {
@@ -17,6 +18,11 @@ export interface TestFilter {
   among?: Set<string>;
   /** Two suites may have a test of the same name, which is an error only where they meet in one run. */
   areSuitesApart?: boolean;
+}
+
+export interface SelectOptions extends TestFilter {
+  /** The values of --env. */
+  env?: Record<string, string>;
 }
 
 export interface CompiledTest {
@@ -30,8 +36,13 @@ export interface SelectedTests {
   from: { names: string[]; cwd: string };
   count: number;
   tags: Set<string>;
-  /** Holds one test's files at a time. Throws when it comes to a test that is invalid. */
+  /**
+   * Holds one test's files at a time, and is called once. Throws when it comes to a test that is invalid, unless that
+   * is a Harbor task: one of those is left out, and only leaving out every test is an error.
+   */
   compile(): AsyncIterable<CompiledTest>;
+  /** Complete once `compile` has ended. */
+  notes: LoadNotes;
 }
 
 /** The selected tests of one file. Where they would take too much memory, the file is listed again to compile them. */
@@ -42,11 +53,11 @@ const FILES_AT_ONCE = 250;
 const TESTS_PER_TURN = 500;
 
 /** Finds suites by name or path, and selects among their tests. */
-export async function selectTests(suites: string[], cwd: string, filter: TestFilter = {}): Promise<SelectedTests> {
-  const selector = new Selector(filter);
+export async function selectTests(suites: string[], cwd: string, options: SelectOptions = {}): Promise<SelectedTests> {
+  const selector = new Selector(options);
   const selections: Selection[] = [];
   const room = { ...MAX_KEPT };
-  for (const together of filter.areSuitesApart ? suites.map((suite) => [suite]) : [suites]) {
+  for (const together of options.areSuitesApart ? suites.map((suite) => [suite]) : [suites]) {
     const places = new Map<string, string>();
     for await (const { file, listing } of listingsOf(together, cwd)) {
       const [tests, names, listedBefore] = [[] as ListedTest[], createHash('sha256'), places.size];
@@ -68,7 +79,8 @@ export async function selectTests(suites: string[], cwd: string, filter: TestFil
   }
   selector.finish();
   const { count, tags } = selector;
-  return { from: { names: suites, cwd }, count, tags, compile: () => compileEach(selections, selector) };
+  const notes = new LoadNotes(options.env);
+  return { from: { names: suites, cwd }, count, tags, notes, compile: () => compileEach(selections, selector, notes) };
 }
 
 /** Compiles every test, which checks it, and keeps only what `describe` makes of it. */
@@ -81,16 +93,27 @@ export async function describeTests<Description>(
   return descriptions;
 }
 
-async function* compileEach(selections: Selection[], selector: Selector): AsyncIterable<CompiledTest> {
+async function* compileEach(
+  selections: Selection[],
+  selector: Selector,
+  notes: LoadNotes,
+): AsyncIterable<CompiledTest> {
   let count = 0;
   for (const selection of selections) {
     for await (const listed of 'tests' in selection ? selection.tests : listAgain(selection, selector)) {
       // Compiling a test without files waits for nothing, and would keep the program's timers and sockets waiting.
       if (++count % TESTS_PER_TURN === 0) await nextTurn();
       const blobs = new BlobSet();
-      yield { test: await listed.compile(blobs), blobs };
+      const test = await listed.compile(blobs, notes.variables).catch((error) => {
+        if (!(error instanceof TestCannotRun)) throw error;
+        notes.cannotRun.push({ suite: error.suite, test: listed.name, reason: error.message });
+      });
+      if (!test) continue;
+      notes.add(test);
+      yield { test, blobs };
     }
   }
+  notes.assertSomeCanRun(count);
 }
 
 async function* listAgain(

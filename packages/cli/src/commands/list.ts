@@ -2,13 +2,13 @@ import { type ListedSuite, type ListedTest, type ListOptions, listSuites, listTe
 import { EXIT } from '@evalfarm/api/defaults';
 import { escapeControls } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
-import { printResult, tableWithHeader } from '../output/text.ts';
+import { printMessage, printResult, tableWithHeader } from '../output/text.ts';
 import { keepHeapSmall } from '../process.ts';
 
 export default async function listCommand(suites: string[], flags: Flags<ListOptions>): Promise<number> {
   keepHeapSmall();
   if (suites.length > 0 || flags.tests || flags.tags)
-    printResult(flags, await listTests({ ...flags, suites }), renderTests);
+    printResult(flags, await listTests({ ...flags, suites, onMessage: printMessage }), renderTests);
   else printResult(flags, await listSuites(), renderSuites);
   return EXIT.ok;
 }

@@ -15,7 +15,12 @@ export function renderValidation(tests: TestValidation[], ran: boolean): string 
     bad.length > 0
       ? `${bad.length} of ${plural(tests.length, 'test')} not ${good}`
       : `${plural(tests.length, 'test')} ${good}`;
-  return [...(ran ? tests.map(renderMatrix) : []), ...describeJudge(tests), ...problems, verdict].join('\n\n');
+  return [
+    ...(ran ? tests.filter(({ rows }) => rows.length > 0).map(renderMatrix) : []),
+    ...describeJudge(tests),
+    ...problems,
+    verdict,
+  ].join('\n\n');
 }
 
 function describeJudge(tests: TestValidation[]): string[] {

@@ -77,7 +77,9 @@ export function comparePair(a: TargetScores, b: TargetScores): PairComparison {
       .map((test) => ({ test: test.name, changes: describeTestChanges(test.a, test.b) }))
       .filter(({ changes }) => changes.length > 0),
     agentChanges: describeAgentChanges(a, b),
-    leftOut: [...new Set([...a.tests.keys(), ...b.tests.keys()])].filter((name) => !names.has(name)),
+    leftOut: [
+      ...new Set([...a.tests.keys(), ...b.tests.keys(), ...(a.cannotRun ?? []), ...(b.cannotRun ?? [])]),
+    ].filter((name) => !names.has(name)),
   };
 }
 

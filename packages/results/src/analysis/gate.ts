@@ -24,17 +24,32 @@ export interface GateResult extends TargetName {
 
 const MAX_EXAMPLES = 5;
 
-export function minScoreGate(targets: TargetSummary[], minScore: number): GateResult[] {
-  return targets.map(({ agent, model, score, scoreWithErrorsAsZero, total, pending, cancelled }) => {
-    const common = { agent, model, gate: 'min-score' as const, warnings: [] };
+/** `cannotRun` names the tests that the run left out. */
+export function minScoreGate(targets: TargetSummary[], minScore: number, cannotRun: string[] = []): GateResult[] {
+  return targets.map(({ agent, model, score, scoredTests, scoreWithErrorsAsZero, total, pending, cancelled }) => {
+    const common = { agent, model, gate: 'min-score' as const, warnings: cannotRunWarnings(cannotRun) };
     if (score === null) return { ...common, verdict: 'unknown', message: 'no trial has a score' };
     const passes = score >= minScore - EPSILON;
     const message = `its score ${Math.floor(1e4 * (score + EPSILON)) / 1e4} ${passes ? 'reaches' : 'is below'} ${minScore}`;
     const scoreAtWorst = ((scoreWithErrorsAsZero ?? 0) * (total - pending - cancelled)) / total;
     if (passes && scoreAtWorst < minScore - EPSILON)
       return { ...common, verdict: 'unknown', message: `${message}, but the trials with no score could take it below` };
+    if (
+      passes &&
+      cannotRun.length > 0 &&
+      (scoreAtWorst * scoredTests) / (scoredTests + cannotRun.length) < minScore - EPSILON
+    )
+      return {
+        ...common,
+        verdict: 'unknown',
+        message: `${message}, but the tests that cannot run could take it below`,
+      };
     return { ...common, verdict: passes ? 'pass' : 'fail', message };
   });
+}
+
+function cannotRunWarnings(tests: string[]): string[] {
+  return tests.length > 0 ? [`cannot run, and so not judged: ${shortList(tests, MAX_EXAMPLES)}`] : [];
 }
 
 /**
@@ -56,14 +71,18 @@ export function assertBaselineMatches(baseline: TargetScores[], targets: TargetN
  * Fails each target whose score dropped significantly from the baseline run. The 5% false alarm rate is divided among
  * the targets (Bonferroni).
  */
-export function baselineGate(baseline: TargetScores[], current: TargetScores[]): GateResult[] {
+export function baselineGate(
+  baseline: TargetScores[],
+  current: TargetScores[],
+  cannotRun: string[] = [],
+): GateResult[] {
   const pairs = pairTargets(baseline, current);
   const alpha = ALPHA / Math.max(1, pairs.filter(([before]) => before).length);
   const paired = new Set(pairs.map(([before]) => before));
   const missing = baseline.filter((one) => !paired.has(one)).map(targetId);
   const results = pairs.map(([before, now]): GateResult => {
     const common = { agent: now.agent, model: now.model, gate: 'baseline' as const };
-    if (before) return { ...common, ...testForDrop(before, now, alpha) };
+    if (before) return { ...common, ...testForDrop(before, { ...now, cannotRun }, alpha) };
     return {
       ...common,
       verdict: 'pass',
@@ -92,8 +111,11 @@ function testForDrop(before: TargetScores, now: TargetScores, alpha: number): Ju
   }
   const judged = judgeScores(tests, alpha);
   const isHidden = judged.verdict !== 'fail' && unscoredTests.length > 0;
+  const lost = now.cannotRun?.filter((name) => before.tests.get(name)?.scores.length) ?? [];
+  const lostMessage = `the baseline has a score on tests that now cannot run: ${shortList(lost, MAX_EXAMPLES)}`;
   return {
     ...judged,
+    ...(judged.verdict !== 'fail' && lost.length > 0 && { verdict: 'unknown', message: lostMessage }),
     ...(isHidden && { verdict: 'unknown', message: unscoredMessage }),
     warnings: [...judged.warnings, ...differences],
   };
@@ -159,5 +181,8 @@ function describeDifferences(before: TargetScores, now: TargetScores): string[] 
     ["the definition or the limits differ from the baseline's", changed.map(({ name }) => name)],
     ['changed since the baseline', describeAgentChanges(before, now)],
   ];
-  return lists.flatMap(([title, items]) => (items.length > 0 ? `${title}: ${shortList(items, MAX_EXAMPLES)}` : []));
+  return [
+    ...cannotRunWarnings(now.cannotRun ?? []),
+    ...lists.flatMap(([title, items]) => (items.length > 0 ? `${title}: ${shortList(items, MAX_EXAMPLES)}` : [])),
+  ];
 }

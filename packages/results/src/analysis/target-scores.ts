@@ -40,6 +40,8 @@ export interface TestScores extends TestIdentity {
 export interface TargetScores extends TargetName, AgentIdentity {
   /** By test name. Includes tests with no score. */
   tests: Map<string, TestScores>;
+  /** The names of the tests that its run left out. An exported file does not have them. */
+  cannotRun?: string[];
 }
 
 export function targetId({ agent, model }: TargetName): string {

@@ -26,10 +26,12 @@ function outcomeElement({ status, passed, score, checks, error }: TrialRecord): 
   return `<failure${attributes({ message: `score ${score}` })}>${escaped(describeFailures({ checks }))}</failure>`;
 }
 
-/** One test case for each trial, with its target and suite as the class. */
+/** One test case for each trial, with its target and suite as the class, and a skipped one for each test that cannot run. */
 export function* junit(store: Store, run: Run): Generator<string> {
   const { total, failed, errors, pending, cancelled } = tally(cellsOf(store, run.id));
-  const counts = attributes({ name: run.id, tests: total, failures: failed, errors, skipped: pending + cancelled });
+  const { cannotRun = [] } = run.origin;
+  const [tests, skipped] = [total + cannotRun.length, pending + cancelled + cannotRun.length];
+  const counts = attributes({ name: run.id, tests, failures: failed, errors, skipped });
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${counts}>\n<testsuite${counts}>\n`;
   for (const trial of recordsOf(store, run)) {
     const testCase = {
@@ -39,5 +41,7 @@ export function* junit(store: Store, run: Run): Generator<string> {
     };
     yield `<testcase${attributes(testCase)}>${outcomeElement(trial)}<system-out>${escaped(trial.trial)}</system-out></testcase>\n`;
   }
+  for (const { suite, test, reason } of cannotRun)
+    yield `<testcase${attributes({ classname: suite, name: test })}><skipped${attributes({ message: reason })}/></testcase>\n`;
   yield '</testsuite>\n</testsuites>\n';
 }

@@ -1,4 +1,5 @@
 import {
+  describeCannotRun,
   formatCompact,
   formatCost,
   formatCoverage,
@@ -91,11 +92,15 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
 }
 
 /** The caveats to print under the leaderboard. `quote` makes a name safe to show. */
-export function leaderboardNotes(summary: RunSummary, quote: (name: string) => string = oneLine): string[] {
-  // A scheduler of an earlier version does not send `regrades`.
-  const { targets, sharedTests, regradeOf, regrades = [], notImported, total, judge } = summary;
+export function leaderboardNotes(
+  summary: RunSummary,
+  quote: (name: string, maxChars?: number) => string = oneLine,
+): string[] {
+  // A scheduler of an earlier version sends neither `regrades` nor `cannotRun`.
+  const { targets, sharedTests, regradeOf, regrades = [], cannotRun = [], notImported, total, judge } = summary;
   const withoutTools = targets.filter(({ neverCalledTool }) => neverCalledTool);
   return [
+    ...(cannotRun.length > 0 ? describeCannotRun(cannotRun, undefined, quote) : []),
     targets.some(({ resolved }) => resolved) &&
       'An instance is resolved when all its tests pass. The score also gives credit for a part of FAIL_TO_PASS.',
     regradeOf !== null &&

@@ -1,4 +1,4 @@
-import { agentVersionOf, groupBy, isModelFreeAgent, judgeOf, modelLabel } from '@evalfarm/shared';
+import { agentVersionOf, type CannotRun, groupBy, isModelFreeAgent, judgeOf, modelLabel } from '@evalfarm/shared';
 import { isInstance } from '@evalfarm/shared/patch';
 import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
 import { type Cell, cellsOf, unusualEndings } from '../store/cells.ts';
@@ -44,6 +44,8 @@ export interface RunSummary extends Tally {
   regrades: string[];
   /** For an imported run: how many of its trials were missing from the file. */
   notImported: number;
+  /** The selected tests that were left out. No figure counts them. */
+  cannotRun: CannotRun[];
   budgetUsd: number | null;
   /** The model that judged the rubrics, with its settings. */
   judge: string | null;
@@ -99,6 +101,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
     regradeOf: run.origin.regradeOf ?? null,
     regrades: regradesOf(store, run.id),
     notImported: Math.max(0, (run.origin.exportedTrials ?? 0) - figures.total),
+    cannotRun: run.origin.cannotRun ?? [],
     budgetUsd: run.budgetUsd,
     judge: judge ? modelLabel(judge.id, judge.settings) : null,
     sharedTests,

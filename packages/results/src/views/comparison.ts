@@ -64,6 +64,7 @@ const ENOUGH_SHARED = 0.8;
  * scores, without reading any trial.
  */
 function meanScoresByTarget({ run, cells }: RunData): TargetScores[] {
+  const cannotRun = run.origin.cannotRun?.map(({ test }) => test);
   const targets = run.targets.map(
     ({ agent, agentDefinition, model, spec }): TargetScores => ({
       agent,
@@ -71,6 +72,7 @@ function meanScoresByTarget({ run, cells }: RunData): TargetScores[] {
       agentDefinition,
       model,
       tests: new Map(),
+      cannotRun,
     }),
   );
   const checks: TestScores['checks'] = new Map();

@@ -18,6 +18,7 @@ export const submissionSchema = z
     origin: z
       .object({
         suites: z.object({ names: z.array(z.string()), cwd: z.string() }).optional(),
+        cannotRun: z.array(z.object({ suite: z.string(), test: z.string(), reason: z.string() })).optional(),
         project: z.object({ folder: z.string(), fixtures: z.array(z.string()) }).optional(),
       })
       .optional(),

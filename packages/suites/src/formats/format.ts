@@ -1,15 +1,26 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { type BlobHash, BlobSet, bundlePath, parseInput } from '@evalfarm/shared';
+import { type BlobHash, BlobSet, bundlePath, parseInput, UserError } from '@evalfarm/shared';
 import * as z from 'zod';
 import { compileTest, type LoadedTest } from '../compile.ts';
 import { suiteSchema, type TestInput } from '../schema.ts';
+import type { Variables } from '../variables.ts';
 
 /** What it takes to select a test. Its files are read, and most of its fields checked, only by `compile`. */
 export interface ListedTest extends Pick<LoadedTest, 'place' | 'tags'> {
   name: string;
   /** Adds every blob that the test's spec names to `blobs`. */
-  compile(blobs: BlobSet): Promise<LoadedTest>;
+  compile(blobs: BlobSet, variables: Variables): Promise<LoadedTest>;
+}
+
+/** Thrown by `compile` to have this one test left out, while the others run. */
+export class TestCannotRun extends UserError {
+  constructor(
+    readonly suite: string,
+    reason: string,
+  ) {
+    super(reason);
+  }
 }
 
 /** A file format for tests. */

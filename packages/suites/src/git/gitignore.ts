@@ -8,7 +8,7 @@ function git(folder: string, ...args: string[]): string {
   return spawnSync('git', args, { cwd: folder, encoding: 'utf8' }).stdout?.trim() ?? '';
 }
 
-function rulesIn(files: string[], ignorecase: boolean): Ignore {
+export function rulesIn(files: string[], ignorecase: boolean): Ignore {
   const texts = files.filter((file) => existsSync(file) && statSync(file).isFile()).map((file) => readFileSync(file));
   const rules = texts.map((bytes) => new TextDecoder().decode(bytes)).join('\n');
   return ignore({ allowRelativePaths: true, ignorecase }).add(rules);
@@ -68,12 +68,19 @@ function patternMatcher(project: string): (path: string) => boolean {
 
 function rulesFrom(root: string): (path: string) => boolean {
   const { excludeFiles, ignoresCase } = settingsOf(root);
-  const rules = new Map([['', rulesIn([...excludeFiles, join(root, '.gitignore')], ignoresCase)]]);
+  return nestedRules((folder) =>
+    rulesIn([...(folder === '' ? excludeFiles : []), join(root, folder, '.gitignore')], ignoresCase),
+  );
+}
+
+/** Tests a path against the rules of each folder that it is in. The top folder is "", and the others end in "/". */
+export function nestedRules(rulesOf: (folder: string) => Ignore): (path: string) => boolean {
+  const rules = new Map<string, Ignore>();
   return (path) => {
     let [folder, isIgnored] = ['', false];
-    // A deeper .gitignore overrides a higher one.
+    // A deeper folder's rules override a higher one's.
     for (const part of path.split('/').filter(Boolean)) {
-      if (!rules.has(folder)) rules.set(folder, rulesIn([join(root, folder, '.gitignore')], ignoresCase));
+      if (!rules.has(folder)) rules.set(folder, rulesOf(folder));
       const { ignored, unignored } = (rules.get(folder) as Ignore).test(path.slice(folder.length));
       isIgnored = ignored || (isIgnored && !unignored);
       folder += `${part}/`;

@@ -2,6 +2,12 @@ import { messageOf, PUBLIC_HOSTS, parseHostRule, parseInput, readText, sizeBytes
 import { parse } from 'smol-toml';
 import * as z from 'zod';
 import { mcpServerName } from '../../schema.ts';
+import type { Variables } from '../../variables.ts';
+import { fillEnvTables } from './env.ts';
+import { removeUnknownFields } from './unknown-fields.ts';
+
+/** The latest version of task.toml whose fields are all listed here. */
+const SCHEMA_VERSION = '1.4';
 
 /** A Harbor field that evalfarm does not support. It is accepted only when it is empty. */
 function unsupported(why: string): z.ZodOptional<z.ZodType> {
@@ -9,21 +15,16 @@ function unsupported(why: string): z.ZodOptional<z.ZodType> {
   return z.unknown().refine(asksNothing, `is not supported: ${why}`).optional();
 }
 
-/** Harbor fills in `${NAME}` from the host's environment. Here that would put a secret into Redis and a container. */
-const env = z
-  .record(
-    z.string(),
-    z
-      .string()
-      .refine(
-        (value) => !/^\$\{[^}:]+\}$/.test(value),
-        "is not supported: no variable of the host's enters a container. Write the value, or give a default",
-      )
-      .transform((value) => /^\$\{[^}:]+:-(.*)\}$/.exec(value)?.[1] ?? value),
-  )
-  .default({});
+const env = z.record(z.string(), z.string()).default({});
 
-const seconds = z.number().positive().max(86_400);
+/** Harbor also takes a number in quotes. */
+function numeric(schema: z.ZodNumber): z.ZodType<number> {
+  return z.preprocess((value) => (typeof value === 'string' && /^[\d.]+$/.test(value) ? Number(value) : value), schema);
+}
+
+/** A command may run for a day, and a verifier's needs a second besides. A task that gives more means "no limit". */
+const MAX_SECONDS = 86_399;
+const seconds = numeric(z.number().positive()).transform((value) => Math.min(value, MAX_SECONDS));
 const user = z.union([z.string(), z.int().transform(String)]).optional();
 const networkFields = {
   network_mode: z.enum(['no-network', 'public', 'allowlist']).optional(),
@@ -69,19 +70,20 @@ const environment = z
   .strictObject({
     ...networkFields,
     allow_internet: z.boolean().optional(),
-    build_timeout_sec: z.number().optional(),
+    build_timeout_sec: z.unknown().optional(),
     docker_image: z.string().optional(),
     os: z
       .string()
       .regex(/^linux$/i, 'is not supported: containers run Linux')
       .optional(),
-    cpus: z.number().min(0.1).optional(),
-    memory_mb: z.number().min(64).optional(),
-    storage_mb: z.number().min(1).optional(),
+    cpus: numeric(z.number().min(0.1)).optional(),
+    memory_mb: numeric(z.number().min(64)).optional(),
+    storage_mb: numeric(z.number().min(1)).optional(),
     memory: sizeBytes.optional(),
     storage: sizeBytes.optional(),
     gpus: unsupported(NO_ACCELERATORS),
-    gpu_types: unsupported(NO_ACCELERATORS),
+    // It only narrows `gpus`.
+    gpu_types: z.unknown().optional(),
     tpu: unsupported(NO_ACCELERATORS),
     skills_dir: unsupported('agents get no skills folder'),
     mcp_servers: z.array(mcpServer).default([]),
@@ -111,21 +113,58 @@ const configSchema = z.strictObject({
   verifier,
   environment,
   solution: z.strictObject({ env }).prefault({}),
-  steps: z.array(step).default([]),
+  steps: z
+    .array(step)
+    .refine((steps) => new Set(steps.map(({ name }) => name.toLowerCase())).size === steps.length, 'repeats a name')
+    .default([]),
   multi_step_reward_strategy: z.enum(['mean', 'final']).default('mean'),
   artifacts,
 });
 export type HarborConfig = z.infer<typeof configSchema>;
 
-export function readHarborConfig(file: string): HarborConfig {
-  const text = readText(file);
-  let written: unknown;
+/** What names and selects a task. It never fails, so that a task that cannot run can be left out by its name. */
+export function readHeading(file: string): { name?: string; tags: string[] } {
+  const words = z.array(z.string()).catch([]);
+  const heading = z.object({
+    task: z.object({ name: z.string().optional(), keywords: words }).catch({ keywords: [] }),
+    metadata: z.object({ tags: words }).catch({ tags: [] }),
+  });
   try {
-    written = parse(text);
+    const { task, metadata } = heading.parse(readToml(file));
+    return { name: task.name, tags: [...new Set([...task.keywords, ...metadata.tags])] };
+  } catch (error) {
+    if (error instanceof UserError) return { tags: [] };
+    throw error;
+  }
+}
+
+function readToml(file: string): object {
+  const text = readText(file);
+  try {
+    return parse(text);
   } catch (error) {
     throw new UserError(`${file}: ${messageOf(error).trim()}`);
   }
-  return parseInput(configSchema, written, file);
+}
+
+export function readHarborConfig(
+  file: string,
+  variables: Variables,
+): { config: HarborConfig; ignoredFields: string[] } {
+  const written = readToml(file);
+  const ignoredFields = removeUnknownFields(configSchema, written);
+  const config = parseInput(configSchema, written, file);
+  // Harbor ignores an unknown field, so it cannot change a score, unless it was written for a later Harbor.
+  const version = config.schema_version ?? SCHEMA_VERSION;
+  if (ignoredFields.length > 0 && version.localeCompare(`${SCHEMA_VERSION}.999`, 'en', { numeric: true }) > 0)
+    throw new UserError(
+      `${file}: ${ignoredFields.join(', ')}: is not supported: it may belong to schema_version ${version}, and evalfarm knows ${SCHEMA_VERSION}`,
+    );
+  const sections = [config, ...config.steps].flatMap(({ agent, verifier }) => [agent, verifier]);
+  if ([config.environment, ...sections].some((one) => one.allowed_hosts?.length && one.network_mode !== 'allowlist'))
+    throw new UserError(`${file}: allowed_hosts needs network_mode = "allowlist" beside it`);
+  fillEnvTables(config, variables, file);
+  return { config, ignoredFields };
 }
 
 /** The hosts that a section of task.toml allows, or undefined if it sets no network_mode. */

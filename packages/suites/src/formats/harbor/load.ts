@@ -7,6 +7,7 @@ import {
   GiB,
   type Limits,
   MiB,
+  oneLine,
   PUBLIC_HOSTS,
   shellQuote,
   type TestSpec,
@@ -15,8 +16,9 @@ import {
 import type { LoadedTest } from '../../compile.ts';
 import { storeBuildContext } from '../../dockerfile.ts';
 import { readFolder, storeFiles } from '../../files.ts';
-import { type Format, formatChecksCode, type ListedTest } from '../format.ts';
-import { type HarborConfig, hostsOf, readHarborConfig } from './config.ts';
+import type { Variables } from '../../variables.ts';
+import { type Format, formatChecksCode, type ListedTest, TestCannotRun } from '../format.ts';
+import { type HarborConfig, hostsOf, readHarborConfig, readHeading } from './config.ts';
 import { compileStep, type Task } from './steps.ts';
 
 /** Harbor applies no limit where a task sets none. evalfarm always has limits, so these are generous. */
@@ -34,21 +36,37 @@ export const harbor: Format = {
   folderFile: /^task\.toml$/,
 
   async *list(file) {
-    const config = readHarborConfig(file);
-    const name = config.task?.name ?? basename(resolve(dirname(file)));
-    const tags = [...new Set([...(config.task?.keywords ?? []), ...(config.metadata?.tags ?? [])])];
-    yield { name, tags, place: file, compile: (blobs) => compileTask(config, { name, tags, place: file }, blobs) };
+    const folder = dirname(file);
+    const { name = basename(resolve(folder)), tags } = readHeading(file);
+    const listed = { name, tags, place: file };
+    // A benchmark is published whole, so whatever is refused in one task must not stop the others.
+    const leaveOut = (error: unknown): never => {
+      if (!(error instanceof UserError)) throw error;
+      throw new TestCannotRun(suiteOf(folder), withinTask(error.message, folder));
+    };
+    yield { ...listed, compile: (blobs, variables) => compileTask(listed, blobs, variables).catch(leaveOut) };
   },
 };
 
+function suiteOf(folder: string): string {
+  return basename(resolve(folder, '..'));
+}
+
+/** Takes the task's folder off the start of a message, so that tasks with the same problem have the same reason. */
+function withinTask(message: string, folder: string): string {
+  const rest = message.startsWith(folder) ? message.slice(folder.length) : '';
+  return oneLine(/^[/\\]/.test(rest) ? rest.slice(1) : /^[ :]/.test(rest) ? `the task${rest}` : message, 1000);
+}
+
 async function compileTask(
-  config: HarborConfig,
   { name, tags, place: file }: Omit<ListedTest, 'compile'>,
   blobs: BlobSet,
+  variables: Variables,
 ): Promise<LoadedTest> {
   const folder = dirname(file);
+  const { config, ignoredFields } = readHarborConfig(file, variables);
   const { environment, steps: written } = config;
-  const task = { folder, config, blobs };
+  const task = { folder, config, blobs, variables };
   const { image, files } = await environmentOf(task);
   const compiled = await Promise.all(
     (written.length > 0 ? written : [undefined]).map((step, index) => compileStep(task, step, index === 0)),
@@ -79,13 +97,14 @@ async function compileTask(
     keepProcesses: false,
   };
   return {
-    suite: basename(resolve(folder, '..')),
+    suite: suiteOf(folder),
     place: file,
     tags,
     limits: limitsOf(config),
     spec,
     mayHaveHistory: false,
     builtInChecks: [],
+    ignoredFields,
   };
 }
 

@@ -12,14 +12,18 @@ import {
   UserError,
 } from '@evalfarm/shared';
 import { overlay, readFolder, storeFiles } from '../../files.ts';
+import type { Variables } from '../../variables.ts';
 import { type CheckData, HARBOR_CHECK } from '../check-data.ts';
 import type { HarborConfig, HarborStep, Healthcheck } from './config.ts';
+import { readUnignored } from './harborignore.ts';
 import { assertDataUnconverted, verifierTraits, withUnixScripts } from './scripts.ts';
 
 export interface Task {
   folder: string;
   config: HarborConfig;
   blobs: BlobSet;
+  /** For the files beside task.toml. The `env` tables of `config` are filled in already. */
+  variables: Variables;
 }
 
 const DEFAULT_VERIFIER_SECONDS = 600;
@@ -39,15 +43,22 @@ export async function compileStep(
 ): Promise<{ spec: StepSpec; solution?: Action }> {
   const { config, blobs } = task;
   const folder = step ? join(task.folder, 'steps', step.name) : task.folder;
+  if (isFirst && existsSync(join(folder, 'trajectory.json')))
+    throw new UserError(
+      `${join(folder, 'trajectory.json')} is not supported: agents start with no earlier conversation.`,
+    );
   const store = (files: FileSet): Promise<string | undefined> => storeFiles(files, blobs, folder);
 
-  const written = overlay(filesOf(join(task.folder, 'tests')), step ? filesOf(join(folder, 'tests')) : new Map());
+  const written = overlay(
+    readUnignored(join(task.folder, 'tests')),
+    step ? readUnignored(join(folder, 'tests')) : new Map(),
+  );
   assertDataUnconverted(written, folder);
   const tests = withUnixScripts(written, 'test.sh');
   if (!makeExecutable(tests, 'test.sh'))
-    throw new UserError(`${folder} has no tests/test.sh, which a Harbor task needs.`);
+    throw new UserError(`${folder} has no tests/test.sh, which a Harbor task needs, or .harborignore names it.`);
   const solution = withUnixScripts(
-    filesOf(join(existsSync(join(folder, 'solution')) ? folder : task.folder, 'solution')),
+    readUnignored(join(existsSync(join(folder, 'solution')) ? folder : task.folder, 'solution')),
     'solve.sh',
   );
   const isSolved = makeExecutable(solution, 'solve.sh');
@@ -89,13 +100,6 @@ export async function compileStep(
         }
       : undefined,
   };
-}
-
-function filesOf(folder: string): FileSet {
-  const files = readFolder(folder);
-  const rules = [...files.keys()].find((path) => path.endsWith('.harborignore'));
-  if (rules) throw new UserError(`${join(folder, rules)} is not supported. Remove it, with the files that it names.`);
-  return files;
 }
 
 function makeExecutable(files: FileSet, name: string): boolean {

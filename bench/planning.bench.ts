@@ -1,4 +1,5 @@
 // The time and memory that large suites take until their trials are being enqueued. docs/speed.md has the figures.
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { linkSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -115,6 +116,8 @@ async function secondsToStart(start: () => StartedProcess): Promise<number> {
 
 async function folders(fleet: Fleet, suites: string[]): Promise<void> {
   writeFolders(fleet.folder);
+  // Otherwise the disk is still busy with those gigabytes.
+  execFileSync('sync');
   for (const format of Object.keys(LAYOUTS)) {
     const args = ['run', format, '--test', 'test-1234', '-a', 'nop', '--store', 'one'];
     const seconds = await medianOf(3, () => secondsToStart(() => fleet.cli(args)));
@@ -134,6 +137,7 @@ function scenario(work: (fleet: Fleet) => Promise<void>): () => Promise<void> {
 
 await runScenarios({
   folders: scenario((fleet) => folders(fleet, ['mixed'])),
+  'one-test': scenario((fleet) => folders(fleet, [])),
   'each-format': scenario((fleet) => folders(fleet, Object.keys(LAYOUTS))),
   long: scenario((fleet) => cases(fleet, 2000)),
   'too-many': scenario((fleet) => cases(fleet, 1_500_000)),

@@ -48,24 +48,35 @@ const BUNDLING = {
  */
 export async function bundleTogether(files: string[]): Promise<(file: string) => object | undefined> {
   const contents = `module.exports = [${files.map((file) => `() => require(${JSON.stringify(resolve(file))})`)}]`;
-  const bundle = async (plugins: Plugin[]): Promise<string> => {
+  const bundle = async (plugins: Plugin[]): Promise<{ code: string; hasOwnImports: boolean }> => {
     const stdin = { contents, resolveDir: '/' };
-    const { outputFiles } = await build({ ...BUNDLING, stdin, format: 'cjs', external: ['evalfarm'], plugins });
-    return outputFiles[0]?.text ?? '';
+    const external = ['evalfarm'];
+    const { outputFiles, metafile } = await build({
+      ...BUNDLING,
+      stdin,
+      format: 'cjs',
+      external,
+      plugins,
+      metafile: true,
+    });
+    const { '<stdin>': _list, ...modules } = metafile.inputs;
+    const hasOwnImports = Object.values(modules).some(({ imports }) => imports.some(({ external }) => !external));
+    return { code: outputFiles[0]?.text ?? '', hasOwnImports };
   };
   // The plugin makes esbuild call this process for every file, so it is used only where it is needed.
-  const code = await bundle([])
-    .then((plain) => (plain.includes('import_meta') ? bundle([keepImportMeta]) : plain))
+  const bundled = await bundle([])
+    .then((plain) => (plain.code.includes('import_meta') ? bundle([keepImportMeta]) : plain))
     .catch(() => undefined);
-  if (!code) return () => undefined;
+  if (!bundled) return () => undefined;
   const helpers = await import(/* @vite-ignore */ pathToFileURL(bundlePath('authoring.js')).href);
   const requireOther = requireFrom('/');
-  const start = new Function('module', 'require', `'use strict';${code}`);
+  const start = new Function('module', 'require', `'use strict';${bundled.code}`);
+  const module = { exports: [] as (() => { default?: unknown })[] };
   return (file) => {
     try {
-      // The bundle starts afresh for each suite, so that suites share no state through a module that they all import.
-      const module = { exports: [] as (() => { default?: unknown })[] };
-      start(module, (name: string) => (name === 'evalfarm' ? helpers : requireOther(name)));
+      // The bundle starts afresh where suites could share state through a module that they all import.
+      if (bundled.hasOwnImports || module.exports.length === 0)
+        start(module, (name: string) => (name === 'evalfarm' ? helpers : requireOther(name)));
       const written = module.exports[files.indexOf(file)]?.().default;
       return (typeof written === 'object' && written) || undefined;
     } catch {

@@ -49,6 +49,7 @@ export interface SelectedTests {
 type Selection = { file: string; tests: ListedTest[] } | { file: string; namesHash: string };
 
 const MAX_KEPT = { tests: 20_000, bytes: 32 * MiB };
+/** A batch's bundle may start once for each of its files, at a cost that grows with the square of this. */
 const FILES_AT_ONCE = 250;
 const TESTS_PER_TURN = 500;
 
@@ -136,13 +137,23 @@ async function* listingsOf(
 ): AsyncIterable<{ file: string; listing: AsyncIterable<ListedTest> }> {
   const found = suites.flatMap((suite) => findSuiteFiles(suite, cwd));
   const files = [...new Map(found.map((file) => [realpathSync.native(file), file])).values()];
+  const batchAt = (start: number): string[] => files.slice(start, start + FILES_AT_ONCE);
+  let next = prepare(batchAt(0));
   for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-    const batch = files.slice(start, start + FILES_AT_ONCE);
-    const listers = new Map<Format, Format['list'] | undefined>();
-    for (const [format, own] of groupBy(batch, (file) => [formatOf(file)]))
-      listers.set(format, await format.prepare?.(own));
-    for (const file of batch) yield { file, listing: listers.get(formatOf(file))?.(file) ?? formatOf(file).list(file) };
+    const listers = await next;
+    // The bundler has its own process, which works on the next batch meanwhile. A failure is thrown in its turn.
+    next = prepare(batchAt(start + FILES_AT_ONCE));
+    next.catch(() => {});
+    for (const file of batchAt(start))
+      yield { file, listing: listers.get(formatOf(file))?.(file) ?? formatOf(file).list(file) };
   }
+}
+
+async function prepare(files: string[]): Promise<Map<Format, Format['list'] | undefined>> {
+  const listers = new Map<Format, Format['list'] | undefined>();
+  for (const [format, own] of groupBy(files, (file) => [formatOf(file)]))
+    listers.set(format, await format.prepare?.(own));
+  return listers;
 }
 
 function formatOf(file: string): Format {

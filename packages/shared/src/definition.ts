@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { hashOf } from './blob.ts';
+import { buildHashOf } from './build-source.ts';
 import type { AgentSpec } from './job.ts';
 import type { ModelSpec } from './model.ts';
 import type { TestSpec } from './test-spec.ts';
@@ -44,10 +45,10 @@ export function imageKeyOf({
   installFiles,
 }: Pick<TestSpec, 'image' | 'install' | 'installFiles'>): string | undefined {
   if (install) return `install ${hashOf(JSON.stringify([image, install, installFiles])).slice(0, 16)}`;
-  return typeof image === 'object' ? `context ${image.context}` : image && `name ${image}`;
+  return typeof image === 'object' ? `context ${buildHashOf(image)}` : image && `name ${image}`;
 }
 
-/** The image's name, or the hash of its build context. The result of an install script has neither. */
+/** The image's name, or the `buildHashOf` its source. The result of an install script has neither. */
 export function parseImageKey(key: string): { name?: string; context?: string } {
   const [, kind = '', value] = /^(name|context) (.*)$/s.exec(key) ?? [];
   return kind ? { [kind]: value } : {};

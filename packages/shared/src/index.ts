@@ -4,6 +4,7 @@ export * from './archive.ts';
 export * from './async.ts';
 export * from './awake-clock.ts';
 export * from './blob.ts';
+export * from './build-source.ts';
 export * from './config.ts';
 export * from './data-file.ts';
 export * from './definition.ts';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { buildSourceSchema } from './build-source.ts';
 
 export const DEFAULT_WORKDIR = '/workspace';
 export const DEFAULT_USER = '1000';
@@ -79,8 +80,8 @@ export const testSpecSchema = z.object({
   /** Merges checks of the same name across the steps. With it, an agent that ends a step early still gets the next. */
   combine: z.enum(['mean', 'final']).optional(),
   solutions: z.array(solutionSchema),
-  /** An image's name, or the folder of a Dockerfile. Without one, the default image. */
-  image: z.union([z.string(), z.object({ context: blobHash })]).optional(),
+  /** An image's name, or what to build it from. Without one, the default image. */
+  image: z.union([z.string(), buildSourceSchema]).optional(),
   install: z.string().optional(),
   /** The starting files that `install` finds in the workspace. */
   installFiles: blobHash.optional(),

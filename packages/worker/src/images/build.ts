@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { stripVTControlCharacters } from 'node:util';
@@ -17,18 +18,25 @@ export interface Build {
   tag: string;
   /** A gzipped tar with a Dockerfile. */
   context: Buffer;
+  /** Its path in the context. */
+  dockerfile?: string;
+  target?: string;
   args: Record<string, string>;
   /** Fetches an image that the Dockerfile starts from. */
   fetchBase(name: string): Promise<unknown>;
   signal: AbortSignal;
 }
 
-export async function buildImage(engine: Engine, { tag, context, args, fetchBase, signal }: Build): Promise<void> {
-  const { archive, bases, settings } = await prepareContext(context);
+export async function buildImage(engine: Engine, build: Build): Promise<void> {
+  const { tag, context, target, args, fetchBase, signal } = build;
+  const dockerfile = posix.normalize(build.dockerfile ?? 'Dockerfile');
+  const { archive, bases, settings } = await prepareContext(context, dockerfile);
   // The engine would pull them itself, but with no retry, and they would stay outside the disk budget.
   for (const base of bases) await fetchBase(base);
   const progress = await engine.docker.buildImage(Readable.from([archive]), {
     t: tag,
+    dockerfile,
+    ...(target && { target }),
     buildargs: { ...settings, ...args },
     networkmode: engine.info.buildNetwork,
     forcerm: true,
@@ -46,6 +54,7 @@ export async function buildImage(engine: Engine, { tag, context, args, fetchBase
 /** A context's files are dated 1970, to keep its hash stable. But ZIP, and so a wheel or a jar, has no date before 1980. */
 async function prepareContext(
   context: Buffer,
+  dockerfilePath: string,
 ): Promise<{ archive: Buffer; bases: string[]; settings: Record<string, string> }> {
   const [entries, dated] = [extract(), pack()];
   let bases: string[] = [];
@@ -53,7 +62,7 @@ async function prepareContext(
   entries.end(await decompress(context));
   for await (const entry of entries) {
     let bytes = await buffer(Readable.from(entry));
-    if (entry.header.name === 'Dockerfile') {
+    if (entry.header.name === dockerfilePath) {
       // Latin-1 keeps every byte as it is, whatever the file's encoding.
       const written = bytes.toString('latin1');
       const { dockerfile, args } = withBuildSettings(written);

@@ -1,7 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Fault, hashOf, type ImageTask, messageOf, NOT_PREPARED, packFiles, productPath } from '@evalfarm/shared';
-import { buildImage } from '../images/build.ts';
+import {
+  type BuildSource,
+  buildHashOf,
+  Fault,
+  hashOf,
+  type ImageTask,
+  messageOf,
+  NOT_PREPARED,
+  packFiles,
+  productPath,
+} from '@evalfarm/shared';
+import { type Build, buildImage } from '../images/build.ts';
 import type { ImageStore } from '../images/image-store.ts';
 import { DISK_FULL } from '../images/pull.ts';
 import { BUILT, canonicalName, INSTALLED } from '../images/tags.ts';
@@ -32,7 +42,8 @@ export class Images {
       return this.store.findOrMake({ image: tag, action: 'building' }, images.signal, async () => {
         const official = /^ARG BASE=(.*)$/m.exec(dockerfile.toString())?.[1] as string;
         const base = (await this.store.find(LOCAL_BASE, images.signal)) ?? (await images.named(official));
-        await images.build(tag, await packFiles(new Map([['Dockerfile', { bytes: dockerfile }]])), { BASE: base.id });
+        const context = await packFiles(new Map([['Dockerfile', { bytes: dockerfile }]]));
+        await images.build({ tag, context, args: { BASE: base.id } });
       });
     });
   }
@@ -52,16 +63,21 @@ export class Images {
     return image;
   }
 
-  /** `context` is a gzipped tar with a Dockerfile, which may start from the argument EVALFARM_SANDBOX. */
-  async built(contextHash: string, context: () => Promise<Buffer>): Promise<Image> {
-    const [base, tag] = await Promise.all([this.default(), this.builtTag(contextHash)]);
+  /** `readContext` gives the source's context. Its Dockerfile may start from the argument EVALFARM_SANDBOX. */
+  async built(source: BuildSource, readContext: () => Promise<Buffer>): Promise<Image> {
+    const [base, tag] = await Promise.all([this.default(), this.builtTag(buildHashOf(source))]);
     return this.make({ image: tag, action: 'building' }, async (images) =>
-      images.build(tag, await context(), { EVALFARM_SANDBOX: base.id }),
+      images.build({
+        ...source,
+        tag,
+        context: await readContext(),
+        args: { EVALFARM_SANDBOX: base.id, ...source.args },
+      }),
     );
   }
 
-  async builtTag(contextHash: string): Promise<string> {
-    return `${BUILT}:${hashOf((await this.default()).id + contextHash).slice(0, 16)}`;
+  async builtTag(buildHash: string): Promise<string> {
+    return `${BUILT}:${hashOf((await this.default()).id + buildHash).slice(0, 16)}`;
   }
 
   async installed(image: Image, install: Install, filesHash = ''): Promise<Image> {
@@ -106,9 +122,9 @@ export class Images {
     return { engine: this.store.engine, base, signal: this.signal };
   }
 
-  private build(tag: string, context: Buffer, args: Record<string, string>): Promise<void> {
+  private build(build: Omit<Build, 'fetchBase' | 'signal'>): Promise<void> {
     const fetchBase = (name: string): Promise<Image> => this.named(name);
-    return buildImage(this.store.engine, { tag, context, args, fetchBase, signal: this.signal });
+    return buildImage(this.store.engine, { ...build, fetchBase, signal: this.signal });
   }
 
   private make(task: ImageTask, make: (images: Images) => Promise<void>): Promise<Image> {

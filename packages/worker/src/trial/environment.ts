@@ -87,7 +87,7 @@ export async function testImage({ test, images, blobs }: Pick<Attempt, 'test' | 
   let base: Image;
   if (image === undefined) base = await images.default();
   else if (typeof image === 'string') base = await images.named(image);
-  else base = await images.built(image.context, () => blobs.bytes(image.context));
+  else base = await images.built(image, () => blobs.bytes(image.context));
   if (!install) return base;
   const read = async (hash: BlobHash | undefined): Promise<Buffer | undefined> =>
     hash ? blobs.bytes(hash) : undefined;

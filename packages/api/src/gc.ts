@@ -11,6 +11,7 @@ export interface GcOptions extends FolderOptions, MessageOptions {
 
 export interface GcReport extends PruneResult {
   containers: string[];
+  networks: string[];
   volumes: string[];
   images: string[];
 }
@@ -31,6 +32,8 @@ export async function gc(options: GcOptions = {}): Promise<GcReport> {
   const engine = await Engine.connect(newWorkerId(), createLogger('warn', onMessage, 'message')).catch((error) => {
     onMessage?.(`Containers, volumes and images are left alone. ${messageOf(error)}`);
   });
-  const onEngine = engine ? await pruneEngine(engine, rules) : { containers: [], volumes: [], images: [] };
+  const onEngine = engine
+    ? await pruneEngine(engine, rules)
+    : { containers: [], networks: [], volumes: [], images: [] };
   return { ...inStore, ...onEngine };
 }

@@ -9,8 +9,15 @@ export default async function gcCommand(flags: Flags<GcOptions>): Promise<number
   return EXIT.ok;
 }
 
-function render({ runs, artifacts, bytes, containers, volumes, images }: GcReport, options: GcOptions): string {
-  const named = Object.entries({ run: runs, container: containers, volume: volumes, image: images });
+function render(removed: GcReport, options: GcOptions): string {
+  const { runs, artifacts, bytes, containers, networks, volumes, images } = removed;
+  const named = Object.entries({
+    run: runs,
+    container: containers,
+    ...(networks.length > 0 && { network: networks }),
+    volume: volumes,
+    image: images,
+  });
   const counts = named.map(([noun, names]) => plural(names.length, noun));
   return [
     ...named.flatMap(([noun, names]) => names.map((name) => `${noun} ${name}`)),

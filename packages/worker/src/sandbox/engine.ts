@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, messageOf, parseInput, UserError, withDeadline } from '@evalfarm/shared';
 import Docker from 'dockerode';
 import * as z from 'zod';
+import { Groups } from './groups.ts';
 import { HostLoad } from './host-load.ts';
 
 const WORKER_LABEL = 'evalfarm.worker';
@@ -40,6 +41,7 @@ export function isNotFound(error: unknown): boolean {
 /** A Docker engine, and the containers that one worker has on it. */
 export class Engine {
   readonly load: HostLoad;
+  readonly groups: Groups;
   private readonly inUse = new Set<string>();
   private readonly inProgress = new Set<Promise<unknown>>();
 
@@ -50,6 +52,7 @@ export class Engine {
     private readonly log: Logger,
   ) {
     this.load = new HostLoad(info.cpus, log);
+    this.groups = new Groups(docker, workerId);
   }
 
   static async connect(workerId: string, log: Logger): Promise<Engine> {
@@ -88,6 +91,14 @@ export class Engine {
     void this.tracked(this.remove(container));
   }
 
+  /** The same for a group, with its networks and volumes. */
+  discardGroup(id: string): void {
+    this.groups.abandon(id);
+    this.tracked(this.groups.reap(id)).catch((error) =>
+      this.log.debug({ reason: messageOf(error) }, 'not removed yet'),
+    );
+  }
+
   /**
    * The names of this worker's containers that are no longer in use, and of stopped ones that other workers abandoned.
    */
@@ -111,11 +122,13 @@ export class Engine {
 
   async reap(rules?: OrphanRules): Promise<void> {
     await Promise.all((await this.orphans(rules)).map((name) => this.remove(this.docker.getContainer(name))));
+    await this.groups.reap();
   }
 
   /** Waits for creations and removals under way, then removes whatever of this worker's is left. */
   async close(): Promise<void> {
     this.inUse.clear();
+    this.groups.abandon();
     await Promise.race([Promise.allSettled(this.inProgress), sleep(CLOSE_TIMEOUT_MS, null, { ref: false })]);
     await this.reap();
   }

@@ -61,7 +61,7 @@ async function examineRunning(container: Docker.Container, abortSignal: AbortSig
  * Whether the engine sent the container a signal, as for "docker stop" or its own shutdown. The engine logs that a
  * moment after it sends the signal, so the search runs a second past the exit.
  */
-async function wasSignalled(
+export async function wasSignalled(
   container: Docker.Container,
   { StartedAt, FinishedAt }: Docker.ContainerInspectInfo['State'],
   abortSignal: AbortSignal,

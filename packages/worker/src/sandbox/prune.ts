@@ -3,13 +3,13 @@ import type { Engine } from './engine.ts';
 import { MARKER_SUFFIX } from './volumes.ts';
 
 /** The names of what was removed. */
-export type Pruned = Record<'containers' | 'volumes' | 'images', string[]>;
+export type Pruned = Record<'containers' | 'networks' | 'volumes' | 'images', string[]>;
 
 /** No install takes longer, so a volume that is incomplete at this age will stay so. */
 const MAX_FILL_MS = 60 * 60_000;
 
 /**
- * Removes orphaned containers and volumes and, given an age, older cached volumes and images that no container uses.
+ * Removes orphaned containers, networks and volumes and, given an age, older cached volumes and images that no container uses.
  * A worker makes those again when it needs them.
  */
 export async function pruneEngine(
@@ -31,14 +31,18 @@ export async function pruneEngine(
         removed.push(name);
     return removed;
   }
+  const ofGroups = await (dryRun ? engine.groups.orphans() : engine.groups.reap());
+  const containers = await removeEach(await engine.orphans({ ageMs }), (name) =>
+    docker.getContainer(name).remove({ force: true, v: true }),
+  );
+  const volumes = await removeEach(await unusedVolumes(engine, ageMs), async (name) => {
+    await docker.getVolume(name).remove();
+    await docker.getVolume(name + MARKER_SUFFIX).remove({ force: true });
+  });
   return {
-    containers: await removeEach(await engine.orphans({ ageMs }), (name) =>
-      docker.getContainer(name).remove({ force: true, v: true }),
-    ),
-    volumes: await removeEach(await unusedVolumes(engine, ageMs), async (name) => {
-      await docker.getVolume(name).remove();
-      await docker.getVolume(name + MARKER_SUFFIX).remove({ force: true });
-    }),
+    containers: [...new Set([...ofGroups.containers, ...containers])],
+    networks: ofGroups.networks,
+    volumes: [...ofGroups.volumes, ...volumes],
     images: await removeOldImages(engine, ageMs, dryRun),
   };
 }

@@ -1,15 +1,6 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { expect, test } from 'vitest';
-import { commands, onCleanUp, Project } from './support/project.ts';
-
-async function startWebServer(text) {
-  const hits = [];
-  const server = createServer((request, response) => response.end(`${text}${hits.push(request.url) ? '' : '?'}\n`));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onCleanUp(() => server.close());
-  return { host: `127.0.0.1:${server.address().port}`, port: server.address().port, hits };
-}
+import { commands, Project } from './support/project.ts';
+import { startWebServer } from './support/web-server.ts';
 
 test('the proxy serves the hosts that a test names, for the agent and for grading apart, and notes what it refuses', async () => {
   const [forAgent, forGrading, neither] = await Promise.all(['agent', 'grading', 'neither'].map(startWebServer));

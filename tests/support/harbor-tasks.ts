@@ -1,8 +1,8 @@
 const REWARD = '/logs/verifier/reward';
-const OFFLINE = '[environment]\nnetwork_mode = "no-network"\n';
-const script = (body) => `#!/bin/bash\n${body}\n`;
+export const OFFLINE = '[environment]\nnetwork_mode = "no-network"\n';
+export const script = (body) => `#!/bin/bash\n${body}\n`;
 const windows = (text) => text.replaceAll('\n', '\r\n');
-const reward = (condition) => script(`if ${condition}; then echo 1; else echo 0; fi > ${REWARD}.txt`);
+export const reward = (condition) => script(`if ${condition}; then echo 1; else echo 0; fi > ${REWARD}.txt`);
 
 function steps(toml, rewards) {
   const files = rewards.flatMap((json, index) => [

@@ -1,5 +1,4 @@
 import type { FarmStatus } from '@evalfarm/shared';
-import { packEntries } from '@evalfarm/shared/layers';
 import { type TargetTrend, trend } from './analysis/trend.ts';
 import { type ExportOptions, exporterOf } from './export/index.ts';
 import { type BreakdownRow, breakdown } from './reports/breakdown.ts';
@@ -11,7 +10,7 @@ import { recordsOf, type TrialRecord } from './reports/trial-record.ts';
 import { cancelRun } from './store/run-control.ts';
 import { findRun, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
-import { type ImageReader, startingFilesOfTrial, workspaceOfTrial } from './workspace/stored-workspace.ts';
+import { type ImageReader, savedWorkspace, startingFilesOfTrial } from './workspace/stored-workspace.ts';
 
 /** The status of a run. A server with no runs yet reports only the farm's status, such as its workers. */
 export type Status = RunStatus | (FarmStatus & { run: null });
@@ -84,7 +83,7 @@ export class StoreResults implements Results {
   }
 
   async workspace(trial: string, attempt?: number, readImage?: ImageReader): Promise<Uint8Array> {
-    return packEntries([...(await workspaceOfTrial(this.store, trial, attempt, readImage)).after.values()]);
+    return savedWorkspace(this.store, trial, attempt, readImage);
   }
 
   async startingFiles(trial: string): Promise<Uint8Array> {

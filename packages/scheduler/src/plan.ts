@@ -5,6 +5,7 @@ import {
   BlobSet,
   definitionOf,
   hasRubric,
+  hostsOfAgentContainer,
   interner,
   judgeOf,
   type Limits,
@@ -200,14 +201,16 @@ function judgeFor({ spec, place }: LoadedTest, { judge }: PlanOptions): ModelSpe
 
 function blobsOf({ code, image, installFiles, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
   const actions = [
-    ...steps.flatMap((step) => [...step.prepare, ...step.reveal]),
+    ...steps.flatMap((step) => [...step.prepare, ...(step.verifier?.prepare ?? []), ...step.reveal]),
     ...solutions.flatMap((solution) => solution.steps),
   ];
   return [
     code,
     installFiles,
     mcp?.files,
-    typeof image === 'object' ? image.context : undefined,
+    ...[image, ...steps.map(({ verifier }) => verifier?.image)].map((one) =>
+      typeof one === 'object' ? one.context : undefined,
+    ),
     ...actions.map(({ files }) => files),
   ];
 }
@@ -222,9 +225,7 @@ function applyOptions(
 ): TestSpec {
   if (
     !allowNetwork &&
-    Object.values(spec.network)
-      .flat()
-      .some((host) => parseHostRule(host)?.host === PUBLIC_HOSTS)
+    [...hostsOfAgentContainer(spec), ...spec.network.grading].some((host) => parseHostRule(host)?.host === PUBLIC_HOSTS)
   ) {
     throw new UserError(
       `${place} asks for the public network. Add --allow-network to grant it, or have it name its hosts or ask for none.`,

@@ -3,6 +3,7 @@ import { hasRun, type Run, type RunWriter, type Steps, specOf, trialsOf } from '
 import type { PlannedTest, PlanOutline } from '@evalfarm/shared';
 import {
   type AttemptResult,
+  collectionOf,
   definitionOf,
   type Origin,
   type RegradeSource,
@@ -92,6 +93,8 @@ function whyNotRegradable(store: Store, before: PlannedTest, now: PlannedTest): 
   if (never) return never;
   if (oldSpec.steps.map(({ prompt }) => prompt).join('\0') !== newSpec.steps.map(({ prompt }) => prompt).join('\0'))
     return 'its prompt changed';
+  if (JSON.stringify(oldSpec.steps.map(collectionOf)) !== JSON.stringify(newSpec.steps.map(collectionOf)))
+    return 'its artifacts or its collect commands changed';
   if (definitionOf(oldSpec).task !== definitionOf(newSpec).task) return 'its starting files or its environment changed';
   return undefined;
 }

@@ -3,7 +3,7 @@ import { hashOf } from './blob.ts';
 import { buildHashOf } from './build-source.ts';
 import type { AgentSpec } from './job.ts';
 import type { ModelSpec } from './model.ts';
-import type { TestSpec } from './test-spec.ts';
+import { gradesInPlace, type StepSpec, type TestSpec } from './test-spec.ts';
 
 /** Two short hashes that tell whether two runs used the same test. Neither covers its limits or its solutions. */
 export const definitionSchema = z.object({
@@ -16,13 +16,31 @@ export type Definition = z.infer<typeof definitionSchema>;
 
 export function definitionOf(spec: TestSpec, judge?: ModelSpec): Definition {
   const { steps, image, install, runsEntrypoint, workdir, user, env, network, hostedTools, mcp } = spec;
-  const prompts = steps.map(({ prepare, prompt, maxIterations }) => [prepare, prompt, maxIterations]);
-  const gradings = steps.map(({ reveal, run, checks, data, gate }) => [reveal, run, checks, data, gate]);
+  const prompts = steps.map(({ prepare, prompt, maxIterations, user, agentHosts, setUpHosts }) => [
+    prepare,
+    prompt,
+    maxIterations,
+    ...ifAny({ user, agentHosts, setUpHosts }),
+  ]);
+  const gradings = steps.map((step) => {
+    const { reveal, run, checks, data, gate, gradingUser, gradingHosts, verifier } = step;
+    return [reveal, run, checks, data, gate, ...ifAny({ gradingUser, gradingHosts, verifier, ...collectionOf(step) })];
+  });
   const judging = judge ? [judge.id, withSortedKeys(judge.settings)] : [];
   return {
     task: digest([prompts, image, install, runsEntrypoint, workdir, user, env, network.agent, hostedTools, mcp]),
     checks: digest([gradings, spec.code, spec.combine, spec.grading, spec.gradingUser, network.grading, ...judging]),
   };
+}
+
+/** What decides which artifacts a step leaves. */
+export function collectionOf({ artifacts, collect }: StepSpec): object {
+  return { artifacts, collect };
+}
+
+/** For fields that came after a release, so that a test without them keeps its hashes. */
+function ifAny(fields: object): unknown[] {
+  return Object.values(fields).some((value) => value !== undefined) ? [withSortedKeys(fields)] : [];
 }
 
 /** A short hash of an agent's command, settings and files, without its version. Null if an import did not give one. */
@@ -32,9 +50,9 @@ export function agentDefinitionOf(spec: AgentSpec): string | null {
 }
 
 /** Why no work on this test can be graded again, whatever its checks become. Undefined if it can. */
-export function whyNeverRegradable({ grading, steps }: TestSpec): string | undefined {
-  if (grading === 'in-place') return 'it is graded in place, in a container that is gone';
-  if (steps.some(({ maxIterations }) => maxIterations > 1)) return 'its checks were fed back to the agent';
+export function whyNeverRegradable(spec: TestSpec): string | undefined {
+  if (gradesInPlace(spec)) return 'it is graded in place, in a container that is gone';
+  if (spec.steps.some(({ maxIterations }) => maxIterations > 1)) return 'its checks were fed back to the agent';
   return undefined;
 }
 

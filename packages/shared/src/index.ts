@@ -1,6 +1,7 @@
 export * from './activity.ts';
 export * from './adapter.ts';
 export * from './archive.ts';
+export * from './artifacts.ts';
 export * from './async.ts';
 export * from './awake-clock.ts';
 export * from './blob.ts';

@@ -88,6 +88,10 @@ export const attemptResultSchema = z.object({
   start: storedStartSchema.optional(),
   /** The snapshots, or what the setup made, were graded whole but not stored, so the work cannot be regraded. */
   snapshotTooLarge: z.boolean().optional(),
+  /** For a test with artifacts: an archive of them for each step that was reached. Empty if they were too large. */
+  collected: z.array(z.string()).optional(),
+  /** The agent was not given the later steps, since one missed its minimum scores. */
+  missedMinimum: z.boolean().optional(),
   /** For a test with `gradesPatch`: the patch that was graded. It is empty if the work gave none. */
   patch: z.string().optional(),
   /** The size of all its blobs together. */
@@ -106,6 +110,8 @@ export const regradeSourceSchema = attemptResultSchema
     snapshots: true,
     start: true,
     snapshotTooLarge: true,
+    collected: true,
+    missedMinimum: true,
     usage: true,
     calledTool: true,
     agentVersion: true,

@@ -29,9 +29,14 @@ export type StoredStart = z.infer<typeof storedStartSchema>;
 /** The fields of a start that are blobs. */
 export const START_BLOBS = ['imageFiles', 'setup', 'setupDates', 'originals'] as const;
 
-/** The blobs that hold an attempt's workspace. */
-export function workspaceBlobs({ snapshots, start }: { snapshots: BlobHash[]; start?: StoredStart }): BlobHash[] {
-  return [...snapshots, ...START_BLOBS.flatMap((field) => start?.[field] ?? [])];
+/** The blobs that hold an attempt's workspace and artifacts. */
+export function workspaceBlobs(result: {
+  snapshots: BlobHash[];
+  start?: StoredStart;
+  collected?: BlobHash[];
+}): BlobHash[] {
+  const { snapshots, start, collected = [] } = result;
+  return [...snapshots, ...collected, ...START_BLOBS.flatMap((field) => start?.[field] ?? [])];
 }
 
 /** The archives that the test's first actions put into the workspace, before anything runs. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { artifactSchema, collectCommandSchema } from './artifacts.ts';
 import { buildSourceSchema } from './build-source.ts';
 
 export const DEFAULT_WORKDIR = '/workspace';
@@ -43,6 +44,22 @@ const answerFileSchema = z.object({
 });
 export type AnswerFile = z.infer<typeof answerFileSchema>;
 
+const variables = z.record(z.string(), z.string());
+const hosts = z.array(z.string());
+/** An image's name, or what to build it from. Without one, the default image. */
+const imageSchema = z.union([z.string(), buildSourceSchema]).optional();
+
+/** A container of its own for a step's checks, which gets the step's artifacts and no snapshot. */
+const verifierSchema = z.object({
+  image: imageSchema,
+  workdir: z.string().nullable(),
+  env: variables,
+  limits: z.object({ cpus: z.number(), memoryBytes: z.number(), diskBytes: z.number() }),
+  /** Actions that run before the artifacts are put there. */
+  prepare: z.array(actionSchema),
+});
+export type VerifierSpec = z.infer<typeof verifierSchema>;
+
 const stepSpecSchema = z.object({
   /** Actions that run before the prompt. */
   prepare: z.array(actionSchema),
@@ -50,6 +67,18 @@ const stepSpecSchema = z.object({
   answerFile: answerFileSchema.optional(),
   /** Overrides the test's timeout for this step. */
   timeoutMs: z.number().optional(),
+  /** These four override the test's own. Where one step has such a field, all do, and `network` has the hosts of all. */
+  user: z.string().nullish(),
+  gradingUser: z.string().nullish(),
+  agentHosts: hosts.optional(),
+  gradingHosts: hosts.optional(),
+  /** The hosts for `prepare` and `collect`. Default: the agent's. */
+  setUpHosts: hosts.optional(),
+  collect: z.array(collectCommandSchema).optional(),
+  /** Where one step has this field, all do. */
+  artifacts: z.array(artifactSchema).optional(),
+  /** For a test that is otherwise graded in place. */
+  verifier: verifierSchema.optional(),
   /** Actions that run in the grading container before the checks, such as adding the hidden files. */
   reveal: z.array(actionSchema),
   run: z.string().optional(),
@@ -67,8 +96,6 @@ export type StepSpec = z.infer<typeof stepSpecSchema>;
 
 const solutionSchema = z.object({ name: z.string(), right: z.boolean(), steps: z.array(actionSchema) });
 
-const variables = z.record(z.string(), z.string());
-
 /** A test as a worker gets it: plain data, with its files and check functions as blobs. */
 export const testSpecSchema = z.object({
   name: z.string(),
@@ -80,8 +107,7 @@ export const testSpecSchema = z.object({
   /** Merges checks of the same name across the steps. With it, an agent that ends a step early still gets the next. */
   combine: z.enum(['mean', 'final']).optional(),
   solutions: z.array(solutionSchema),
-  /** An image's name, or what to build it from. Without one, the default image. */
-  image: z.union([z.string(), buildSourceSchema]).optional(),
+  image: imageSchema,
   install: z.string().optional(),
   /** The starting files that `install` finds in the workspace. */
   installFiles: blobHash.optional(),
@@ -112,6 +138,19 @@ export const testSpecSchema = z.object({
   control: z.enum(['always', 'when-broken']).optional(),
 });
 export type TestSpec = z.infer<typeof testSpecSchema>;
+
+/** Whether some step's checks run in the agent's container. */
+export function gradesInPlace({ grading, steps }: TestSpec): boolean {
+  return grading === 'in-place' && steps.some(({ verifier }) => !verifier);
+}
+
+/** Every host that is allowed in the agent's container at some time. */
+export function hostsOfAgentContainer({ grading, network, steps }: TestSpec): string[] {
+  const ofSteps = steps.flatMap(({ setUpHosts = [], gradingHosts = network.grading, verifier }) =>
+    grading === 'in-place' && !verifier ? [...setUpHosts, ...gradingHosts] : setUpHosts,
+  );
+  return [...network.agent, ...ofSteps];
+}
 
 export function hasRubric({ steps }: TestSpec): boolean {
   return steps.some(({ checks }) => checks.some(({ rubric }) => rubric));

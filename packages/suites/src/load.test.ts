@@ -193,8 +193,9 @@ describe('question cases', () => {
 test.each([
   ['[environment]\ngpus = 1', 'environment.gpus: is not supported'],
   ['[environment]\nos = "windows"', 'environment.os: is not supported'],
-  ['[verifier]\nenvironment_mode = "separate"', 'verifier.environment_mode: is not supported'],
-  ['artifacts = ["/x"]', 'artifacts: is not supported'],
+  ['[verifier]\nenvironment_mode = "shared"\nenvironment = {}', 'verifier.environment_mode: expected "separate"'],
+  ['artifacts = ["/x/../y"]', 'source: expected a path without ".."'],
+  ['artifacts = ["/"]', 'source: expected a file or a folder below the root'],
   ['[[environment.mcp_servers]]\nname = "s"\ntransport = "sse"', 'must use stdio'],
   ['', 'docker-compose.yaml is not supported', { 't/environment/docker-compose.yaml': '' }],
 ])('a Harbor task with %j is refused: %s', async (toml, message, more = {}) => {

@@ -45,7 +45,7 @@ export function* trialOutcomes(
     const stored = JSON.parse(json);
     // An attempt's result has these fields under `outcome`; an imported record has them at the top level.
     const { status, ended = null, checks = [], error = null, kind, message } = stored.outcome ?? stored;
-    const { notes, calledTool = null, limits, snapshots = [], snapshotTooLarge } = stored;
+    const { notes, calledTool = null, limits, snapshots = [], snapshotTooLarge, collected } = stored;
     yield {
       id,
       number,
@@ -57,7 +57,7 @@ export function* trialOutcomes(
       notes,
       calledTool,
       limits,
-      snapshots: snapshotTooLarge ? 0 : snapshots.length,
+      snapshots: collected?.length ?? (snapshotTooLarge ? 0 : snapshots.length),
       error: status === 'error' ? { kind, message } : error,
     };
   }

@@ -27,6 +27,7 @@ const UNUSED_BLOBS = `
     UNION SELECT coalesce(result ->> 'trace', '') FROM kept
     UNION SELECT coalesce(result ->> 'patch', '') FROM kept
     UNION SELECT value FROM kept, json_each(kept.result, '$.snapshots')
+    UNION SELECT value FROM kept, json_each(kept.result, '$.collected')
     UNION SELECT value FROM kept, json_each(kept.result, '$.start') WHERE key IN (${START_BLOB_FIELDS}))`;
 
 /** Every run in `plan_blobs` that has no row in `runs`. It jumps from run to run, and so reads one row of each. */

@@ -29,7 +29,7 @@ export interface ChangedFile {
 }
 
 function layersOf(store: Store, hashes: (string | undefined)[]): Promise<Layer[]> {
-  return Promise.all(hashes.flatMap((hash) => store.blob(hash ?? '') ?? []).map(readLayer));
+  return Promise.all(hashes.flatMap((hash) => store.blob(hash ?? '') ?? []).map((blob) => readLayer(blob)));
 }
 
 /** The archives that a test puts into the workspace in these of its steps. */
@@ -67,6 +67,7 @@ export async function storedWorkspace(
 
 /** A saved workspace is put together in memory. */
 const MAX_IMAGE_BYTES = 2 * GiB;
+const ARTIFACTS_FOLDER = 'evalfarm-artifacts';
 
 /** Gives what an image has in a workspace, as a gzipped tar, if that can be had. `workdir` is null for the image's own. */
 export type ImageReader = (imageId: string, workdir: string | null) => Promise<Buffer | undefined>;
@@ -86,6 +87,24 @@ export async function workspaceOfTrial(
   if (workspace) return workspace;
   const why = result?.snapshotTooLarge ? 'left a snapshot that was too large to store' : 'left no snapshot';
   throw new UserError(`This attempt at trial ${trial.id} ${why}.`);
+}
+
+/** The workspace as a gzipped tar, with each step's artifacts in a folder of their own. */
+export async function savedWorkspace(
+  store: Store,
+  id: string,
+  attempt?: number,
+  readImage?: ImageReader,
+): Promise<Buffer> {
+  const { snapshots = [], collected = [] } = findAttempt(store, id, attempt).result ?? {};
+  const hasOnlyArtifacts = snapshots.length === 0 && collected.length > 0;
+  const files = hasOnlyArtifacts ? [] : [...(await workspaceOfTrial(store, id, attempt, readImage)).after];
+  const artifacts = await Promise.all(
+    collected.map((hash, index) => readLayer(store.blob(hash) as Buffer, `${ARTIFACTS_FOLDER}/step-${index + 1}/`)),
+  );
+  // Otherwise the agent could leave a link there, or files that pass for artifacts.
+  const own = files.filter(([path]) => collected.length === 0 || path.split('/')[0] !== ARTIFACTS_FOLDER);
+  return packEntries([...own.map(([, entry]) => entry), ...artifacts.flat()]);
 }
 
 /** The files and links that differ in content, or in whether they can be run, by path. */

@@ -42,18 +42,26 @@ const TYPES: Record<string, LayerEntry['type']> = {
   [DELETED]: 'deleted',
 };
 
-export async function readLayer(archive: Buffer): Promise<Layer> {
+/** `prefix` goes before each name. */
+export async function readLayer(archive: Buffer, prefix = ''): Promise<Layer> {
   const layer: Layer = [];
   const files = new Map<string, LayerEntry>();
   for await (const entry of archiveEntries(archive)) {
     if (layer.length === MAX_ENTRIES) throw new UserError('The archive holds more than a workspace may.');
     const { name, type, mode, size, linkname } = entry.header;
-    const found: LayerEntry = { archive, index: layer.length, name, type: TYPES[type] ?? 'unknown', mode, size };
+    const found: LayerEntry = {
+      archive,
+      index: layer.length,
+      name: prefix + name,
+      type: TYPES[type] ?? 'unknown',
+      mode,
+      size,
+    };
     const sameAs = type === 'link' ? files.get(linkname) : undefined;
     if (type === 'symlink') found.linkTo = linkname;
     if (type === 'file') found.gitId = await gitIdOf(entry);
     files.set(name, found);
-    layer.push(sameAs ? { ...sameAs, index: found.index, name, sameAs } : found);
+    layer.push(sameAs ? { ...sameAs, index: found.index, name: found.name, sameAs } : found);
   }
   return layer;
 }
@@ -116,7 +124,8 @@ export async function packEntries(entries: LayerEntry[]): Promise<Buffer> {
   const copyOf = await readContents(entries.filter(({ sameAs }) => sameAs && !kept.has(sameAs)));
   const addAll = async (): Promise<void> => {
     for await (const [entry, content] of withContent(entries.filter(({ type }) => type !== 'unknown'))) {
-      const { name, type, mode, size, mtime, linkname } = content.header;
+      const { type, mode, size, mtime } = content.header;
+      const [name, linkname] = [entry.name, entry.sameAs?.name ?? content.header.linkname];
       const header = { name, type, size, mtime, linkname, mode: mode & 0o777 };
       const copy = copyOf(entry);
       if (copy) tar.entry({ name, mtime, mode: header.mode }, copy);

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { AgentSpec } from '@evalfarm/shared';
 import { stringify as toToml } from 'smol-toml';
 import { mcpLauncher } from '../guest/layout.ts';
@@ -30,6 +31,18 @@ function render(template: unknown, variables: Variables, servers: string[]): unk
 
 export function adapterEnv({ env = {} }: CommandAgent, variables: Variables): Variables {
   return render(env, variables, []) as Variables;
+}
+
+/** Where in its home folder an agent keeps its settings and its conversation: by its settings files, and by custom. */
+export function statePaths(agent: AgentSpec): string[] {
+  if (agent.kind !== 'command') return [];
+  const settings = Object.keys(agent.home ?? {}).flatMap((path) => [posix.normalize(path), posix.dirname(path)]);
+  const programs = [...agent.command.matchAll(/EVALFARM_AGENT_BIN\}?"?\/([\w-]+)/g)].flatMap(([, name]) => [
+    `.${name}`,
+    `.${name}.json`,
+    ...['.config', '.local/share', '.local/state'].map((folder) => `${folder}/${name}`),
+  ]);
+  return [...settings, ...programs];
 }
 
 /** The text of each settings file, by its path in the home folder. */

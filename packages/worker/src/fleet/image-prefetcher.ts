@@ -6,6 +6,7 @@ import type { ImageStore } from '../images/image-store.ts';
 import { Images } from '../sandbox/images.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
 import { testImage } from '../trial/environment.ts';
+import { verifierImages } from '../trial/verifier.ts';
 
 /** A trial that has just been taken needs a moment before it asks for its image. */
 const HEAD_START_MS = 100;
@@ -47,7 +48,7 @@ export class ImagePrefetcher {
     // A failure is reported by the trials that need the image.
     blobs
       .test(job.test)
-      .then((test) => testImage({ test, images, blobs }))
+      .then((test) => testImage({ test, images, blobs }).then(() => verifierImages({ test, images, blobs })))
       .catch((error) => this.store.log.debug(`could not fetch an image ahead: ${messageOf(error)}`));
   }
 

@@ -102,6 +102,9 @@ function dropArtifacts({ result, artifacts }: FinishedAttempt, budgetBytes: numb
   } else if (result.snapshots.length > 0) {
     what = 'the workspace';
     Object.assign(result, { snapshots: [], start: undefined, snapshotTooLarge: true });
+  } else if (result.collected?.length) {
+    what = "the archive of the test's artifacts";
+    result.collected = [];
   } else Object.assign(result, { trace: undefined, patch: undefined });
   const kept = [result.trace, result.patch, ...workspaceBlobs(result)];
   for (const hash of artifacts.keys()) if (!kept.includes(hash)) artifacts.delete(hash);

@@ -19,6 +19,7 @@ import { runActions, ScriptFailed } from '../trial/actions.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import { TestFault } from '../trial/control.ts';
 import { type Environment, startGradingEnvironment } from '../trial/environment.ts';
+import { prepareVerifier, startVerifier } from '../trial/verifier.ts';
 import { GradingContainer, NO_CONTAINER } from './grading-container.ts';
 import { judgeChecks } from './judge.ts';
 import { makePatch } from './patch/make-patch.ts';
@@ -28,7 +29,8 @@ import { failAll } from './score.ts';
 /** The agent's work on one step. */
 export interface StepWork {
   stepIndex: number;
-  snapshot: Spool;
+  /** The snapshot or, for a separate verifier, the artifacts. */
+  archive: Spool;
   agentRun: AgentRun;
   /** The conversation so far. */
   turns: Turn[];
@@ -58,8 +60,9 @@ export async function grade(attempt: Attempt, work: StepWork): Promise<CheckResu
 
 /** After a fault only the grading is retried, because the agent's work is already paid for. */
 async function gradeWithRetries(attempt: Attempt, work: StepWork): Promise<Grading> {
-  if (attempt.test.steps[work.stepIndex]?.isAnswerOnly) return runChecks(attempt, work, NO_CONTAINER);
-  if (attempt.test.grading === 'in-place' && work.agentEnvironment)
+  const { isAnswerOnly, verifier } = attempt.test.steps[work.stepIndex] as StepSpec;
+  if (isAnswerOnly) return runChecks(attempt, work, NO_CONTAINER);
+  if (attempt.test.grading === 'in-place' && !verifier && work.agentEnvironment)
     return gradeIn(work.agentEnvironment, attempt, work);
   for (let tries = 0; ; tries++) {
     try {
@@ -78,12 +81,15 @@ async function gradeWithRetries(attempt: Attempt, work: StepWork): Promise<Gradi
 // Not inlined in the retry loop: there, esbuild's `using` keeps an earlier error, and throws it again after a success.
 async function gradeFresh(attempt: Attempt, work: StepWork): Promise<Grading> {
   const { test, evidence } = attempt;
+  const step = test.steps[work.stepIndex] as StepSpec;
   if (test.gradesPatch) {
-    const made = await makePatch(attempt, work.snapshot);
+    const made = await makePatch(attempt, work.archive);
     evidence.patch = 'patch' in made ? made.patch : '';
-    if ('problem' in made) return { checks: failAll((test.steps[work.stepIndex] as StepSpec).checks, made.problem) };
+    if ('problem' in made) return { checks: failAll(step.checks, made.problem) };
   }
-  using environment = await startGradingEnvironment(attempt);
+  using environment = await (step.verifier
+    ? startVerifier(attempt, step, work.archive)
+    : startGradingEnvironment(attempt));
   return await gradeIn(environment, attempt, work);
 }
 
@@ -91,13 +97,16 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
   const { test, blobs, limits } = attempt;
   const { stepIndex, agentRun } = work;
   const { sandbox, proxy } = environment;
-  proxy?.allow(test.network.grading);
   const step = test.steps[stepIndex] as StepSpec;
-  const container = new GradingContainer(sandbox, limits.checkTimeoutMs);
+  proxy?.allow(step.gradingHosts ?? test.network.grading);
+  const user =
+    step.gradingUser === undefined ? sandbox.spec.gradingUser : (step.gradingUser ?? sandbox.spec.image.user);
+  const container = new GradingContainer(sandbox, limits.checkTimeoutMs, user);
   let stopwatch: Stopwatch;
   try {
     if (test.gradesPatch) await sandbox.write(PATCH_FILE, attempt.evidence.patch as string);
-    else if (environment !== work.agentEnvironment) await restoreWorkspace(attempt, sandbox, work.snapshot);
+    else if (step.verifier) await prepareVerifier(attempt, step, work.archive, sandbox);
+    else if (environment !== work.agentEnvironment) await restoreWorkspace(attempt, sandbox, work.archive);
     await runActions(step.reveal, sandbox, blobs);
     // A wait for a blob would hide that the checks were starved, so it comes before the stopwatch.
     await blobs.bytes(test.code);

@@ -77,6 +77,8 @@ export class GradingContainer implements CheckedContainer {
   constructor(
     private readonly sandbox: Sandbox,
     private readonly timeoutMs: number,
+    /** Default: the container's. */
+    private readonly user?: string,
   ) {}
 
   stopwatch(): Stopwatch {
@@ -87,7 +89,7 @@ export class GradingContainer implements CheckedContainer {
     const given = parseOptions(options, 'exec');
     const result = await this.sandbox.execAgentCode({
       ...given,
-      user: this.sandbox.spec.gradingUser,
+      user: this.user,
       command: parseInput(commandText, command, 'exec'),
       timeoutMs: given.timeoutMs ?? this.timeoutMs,
     });
@@ -117,7 +119,7 @@ export class GradingContainer implements CheckedContainer {
       done: this.sandbox.execAgentCode({
         id,
         env,
-        user: this.sandbox.spec.gradingUser,
+        user: this.user,
         command: parseInput(commandText, command, 'start'),
       }),
     };

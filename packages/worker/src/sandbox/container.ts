@@ -18,6 +18,8 @@ export interface SandboxSpec {
   user: string;
   /** The user that checks run commands as, if it differs from `user`. */
   gradingUser?: string;
+  /** The users of single steps, and of collect commands. */
+  otherUsers?: string[];
   workdir: string;
   /** Leaves the working folder's owners as the image has them, even if it is the default one. */
   keepsOwners?: boolean;
@@ -36,8 +38,8 @@ const ROOT_CAPABILITIES = ['AUDIT_WRITE', 'NET_BIND_SERVICE', 'SETFCAP', 'SETPCA
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 /** Whether any of the agent's code runs as root here. */
-export function allowsRoot({ user, gradingUser = user }: SandboxSpec): boolean {
-  return isRoot(user) || isRoot(gradingUser);
+export function allowsRoot({ user, gradingUser = user, otherUsers = [] }: SandboxSpec): boolean {
+  return [user, gradingUser, ...otherUsers].some(isRoot);
 }
 
 /** The engine counts no bytes for an empty file, so a snapshot counts a block of the disk limit for each. */

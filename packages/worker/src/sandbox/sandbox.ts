@@ -13,7 +13,7 @@ import type { ExecResult } from '@evalfarm/suites/authoring';
 import type Docker from 'dockerode';
 import * as z from 'zod';
 import { assertHostKeptUp } from '../blame.ts';
-import { type ExecRequest, MAX_TUNNELS, type McpRequest } from '../guest/relay/protocol.ts';
+import { type ExecRequest, MAX_TUNNELS, type McpRequest, type SwitchUserRequest } from '../guest/relay/protocol.ts';
 import { attach, type ContainerStdio } from './attach.ts';
 import { NoAnswer, REPLY_TIMEOUT_MS, RelayConnection } from './connection.ts';
 import { allowsRoot, containerOptions, type SandboxSpec } from './container.ts';
@@ -62,6 +62,8 @@ export class Sandbox {
   private readonly relay: RelayConnection;
   private hasNotedStarvation = false;
   private closed = false;
+  /** The user that commands run as, once that is no longer the spec's. */
+  private user: string | undefined;
 
   private constructor(
     private readonly engine: Engine,
@@ -196,6 +198,18 @@ export class Sandbox {
     await this.relay.call('/mcp', { ...request, env: { ...this.env, ...request.env } }, z.null(), START_TIMEOUT_MS);
   }
 
+  /** From now on, commands run as this user, and files are put as its own. */
+  async switchUser(request: SwitchUserRequest): Promise<void> {
+    if (request.user === (this.user ?? this.spec.user)) return;
+    await this.relay.call('/switch-user', request, z.null(), TRANSFER_TIMEOUT_MS);
+    this.user = request.user;
+  }
+
+  /** Files of the agent's are about to be unpacked. If the container runs out of memory after that, they are the cause. */
+  noteAgentFiles(): void {
+    if (this.relay.agentCode === 'none') this.relay.agentCode = 'unprivileged';
+  }
+
   read(path: string): Promise<string> {
     return this.relay.call('/read', { path }, z.string());
   }
@@ -289,7 +303,7 @@ export class Sandbox {
   }
 
   private noteAgentCode(user?: string): void {
-    const isRoot = allowsRoot({ ...this.spec, gradingUser: user });
+    const isRoot = allowsRoot({ ...this.spec, user: this.user ?? this.spec.user, gradingUser: user, otherUsers: [] });
     if (this.relay.agentCode !== 'root') this.relay.agentCode = isRoot ? 'root' : 'unprivileged';
   }
 }

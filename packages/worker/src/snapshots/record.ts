@@ -18,6 +18,8 @@ export class WorkspaceRecord implements Disposable {
   start: Start | undefined;
   /** The snapshot at the end of each step that was reached. */
   readonly snapshots: Spool[] = [];
+  /** For a test with artifacts: an archive of them for each step that was reached. */
+  readonly collected: Spool[] = [];
   /** The files that the latest snapshot replaced or deleted, if the store will not have them otherwise. */
   originals: Spool | undefined;
   /** False while the latest snapshot is known to hold no change. */
@@ -33,7 +35,8 @@ export class WorkspaceRecord implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    for (const spool of [this.start?.imageFiles, this.start?.setup?.changes, ...this.snapshots, this.originals])
+    const { start, snapshots, collected, originals } = this;
+    for (const spool of [start?.imageFiles, start?.setup?.changes, ...snapshots, ...collected, originals])
       spool?.[Symbol.dispose]();
   }
 }

@@ -17,11 +17,14 @@ import { Spool } from './spool.ts';
 
 type StoredWorkspace = Pick<AttemptResult, 'snapshots' | 'start' | 'snapshotTooLarge'>;
 
+const TOO_LARGE = `more than the ${formatBytes(MAX.snapshotBytes)} that are stored`;
+
 /** Adds as much as may be stored to `artifacts`. What the agent changed is worth reading even without the setup's part. */
 export async function storeWorkspace({ workspace, notes }: Evidence, artifacts: BlobSet): Promise<StoredWorkspace> {
   const { start, snapshots, originals } = workspace;
   const tooLarge = (what: string): { snapshotTooLarge: true } => {
-    notes.add(`${what} more than the ${formatBytes(MAX.snapshotBytes)} that are stored, so it cannot be regraded`);
+    // A separate verifier needs only the artifacts.
+    notes.add(`${what} ${TOO_LARGE}${workspace.collected.length > 0 ? '' : ', so it cannot be regraded'}`);
     return { snapshotTooLarge: true };
   };
   if (snapshots.length === 0) return { snapshots: [] };
@@ -51,6 +54,15 @@ export async function storeWorkspace({ workspace, notes }: Evidence, artifacts: 
     },
     ...(setup && !keepsSetUp && tooLarge("all the work was graded, but what the test's setup made is")),
   };
+}
+
+export async function storeCollected({ workspace, notes }: Evidence, blobs: BlobSet): Promise<BlobHash[] | undefined> {
+  const { collected } = workspace;
+  if (collected.length === 0) return undefined;
+  if (collected.reduce((sum, { size }) => sum + size, 0) <= MAX.snapshotBytes)
+    return Promise.all(collected.map(async (spool) => blobs.add(await spool.bytes())));
+  notes.add(`all the work was graded, but its artifacts are ${TOO_LARGE}, so it cannot be regraded`);
+  return [];
 }
 
 export async function loadStart(stored: StoredStart, blobs: RunBlobs): Promise<Start> {

@@ -1,4 +1,5 @@
-import { type Action, clip } from '@evalfarm/shared';
+import { type Action, clip, shellQuote } from '@evalfarm/shared';
+import type { Image } from '../sandbox/container.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { RunBlobs } from './blobs.ts';
 
@@ -6,6 +7,11 @@ import type { RunBlobs } from './blobs.ts';
 export class ScriptFailed extends Error {}
 
 const SCRIPT_TIMEOUT_MS = 10 * 60_000;
+
+/** An entry point ends by running its arguments. It runs in the background, so that it does not block the trial. */
+export function entrypointActions({ entrypoint }: Image): Action[] {
+  return entrypoint.length > 0 ? [{ run: `${entrypoint.map(shellQuote).join(' ')} sh -c 'sleep infinity' &` }] : [];
+}
 
 export async function putFiles({ files, folder, clear }: Action, sandbox: Sandbox, blobs: RunBlobs): Promise<void> {
   if (files) await sandbox.put(await blobs.bytes(files), { folder, clear });

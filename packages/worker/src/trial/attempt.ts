@@ -26,6 +26,7 @@ export interface Evidence {
   patch?: string;
   /** The checks of each step that is over. */
   graded: CheckResult[][];
+  missedMinimum?: boolean;
   notes: Set<string>;
   image?: string;
 }

@@ -13,6 +13,7 @@ import * as z from 'zod';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import type { Attempt } from './attempt.ts';
 import { testImage } from './environment.ts';
+import { verifierImages } from './verifier.ts';
 
 /** A failure of one of the test's own checks or scripts, which the agent's work may or may not have caused. */
 export class TestFault extends Fault {}
@@ -87,8 +88,10 @@ export class Control {
 
   private run(attempt: Attempt): Promise<ControlResult> {
     const startedAt = performance.now();
-    this.result ??= testImage(attempt)
-      .then(({ id }) => hashOf(JSON.stringify([attempt.job.test, id, attempt.limits])))
+    this.result ??= Promise.all([testImage(attempt), verifierImages(attempt)])
+      .then((images) =>
+        hashOf(JSON.stringify([attempt.job.test, ...images.flat().map(({ id }) => id), attempt.limits])),
+      )
       .then((key) => this.services.shared(key, () => runControl(attempt, this.services)))
       .finally(() => {
         this.spentMs += performance.now() - startedAt;

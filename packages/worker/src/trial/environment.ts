@@ -1,4 +1,12 @@
-import { asFault, type BlobHash, DEFAULT_USER, timerMs, unlessAborted } from '@evalfarm/shared';
+import {
+  asFault,
+  type BlobHash,
+  DEFAULT_USER,
+  hostsOfAgentContainer,
+  type TestSpec,
+  timerMs,
+  unlessAborted,
+} from '@evalfarm/shared';
 import { AGENT_PACKAGE_MOUNT } from '../guest/layout.ts';
 import type { NetworkProxy } from '../network/proxy.ts';
 import { startProxy } from '../network/start-proxy.ts';
@@ -22,8 +30,7 @@ export async function startAgentEnvironment(attempt: Attempt): Promise<Environme
   const { test, signal } = attempt;
   // A stopped trial stops waiting for its image. The pull, build or install goes on only if others wait for it.
   const spec = await unlessAborted(agentSpec(attempt), signal);
-  const hosts = [...test.network.agent, ...(test.grading === 'in-place' ? test.network.grading : [])];
-  return start(attempt, spec, hosts, '');
+  return start(attempt, spec, hostsOfAgentContainer(test), '');
 }
 
 export async function startGradingEnvironment(attempt: Attempt): Promise<Environment> {
@@ -104,6 +111,15 @@ export async function testImage({ test, images, blobs }: Pick<Attempt, 'test' | 
   );
 }
 
+function otherUsersOf({ steps }: TestSpec, image: Image): string[] {
+  return steps.flatMap(({ user, gradingUser, verifier, collect = [] }) => {
+    const collectors = collect.flatMap((one) => (one.service ? [] : [one.user ?? null]));
+    return [user, verifier ? undefined : gradingUser, ...collectors].flatMap((one) =>
+      one === null ? image.user : (one ?? []),
+    );
+  });
+}
+
 async function specOf(
   { images, test, limits, job }: Attempt,
   image: Image,
@@ -115,6 +131,7 @@ async function specOf(
     runtimeVolume: await images.runtimeVolume(),
     user: test.user ?? image.user,
     gradingUser: test.gradingUser === null ? image.user : test.gradingUser,
+    otherUsers: otherUsersOf(test, image),
     workdir: test.workdir ?? image.workdir,
     // A test that runs the image's entry point takes the image as it is.
     keepsOwners: test.runsEntrypoint,

@@ -1,7 +1,10 @@
-import { type Action, asFault, messageOf, type StepSpec, shellQuote, startingFilesOf } from '@evalfarm/shared';
+import { type Action, asFault, messageOf, type StepSpec, startingFilesOf } from '@evalfarm/shared';
+import { statePaths } from '../agents/adapter.ts';
 import { isAgentsDoing } from '../blame.ts';
+import { RelayError } from '../sandbox/relay-client.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { recordSetUp, startWorkspace } from '../snapshots/take.ts';
-import { runActions, ScriptFailed } from './actions.ts';
+import { entrypointActions, runActions, ScriptFailed } from './actions.ts';
 import type { Attempt } from './attempt.ts';
 import { adoptBashrc } from './bashrc.ts';
 import { TestFault } from './control.ts';
@@ -13,20 +16,18 @@ import type { Environment } from './environment.ts';
 export async function prepareStep(attempt: Attempt, { sandbox, proxy }: Environment, step: StepSpec): Promise<boolean> {
   const { test, blobs, evidence, control } = attempt;
   const isFirst = step === test.steps[0];
-  const { entrypoint } = sandbox.spec.image;
-  // An entry point ends by running its arguments. It runs in the background, so that it does not block the trial.
-  const startsService = isFirst && test.runsEntrypoint && entrypoint.length > 0;
-  const service = startsService ? [{ run: `${entrypoint.map(shellQuote).join(' ')} sh -c 'sleep infinity' &` }] : [];
+  const service = isFirst && test.runsEntrypoint ? entrypointActions(sandbox.spec.image) : [];
   // `startWorkspace` puts the starting files.
   const startingCount = isFirst ? startingFilesOf(test).length : 0;
   const prepare = step.prepare.map((action, index) =>
     index < startingCount ? { ...action, files: undefined } : action,
   );
   const actions: Action[] = [...service, ...prepare];
-  proxy?.allow(test.network.agent);
+  proxy?.allow(step.setUpHosts ?? step.agentHosts ?? test.network.agent);
   try {
     if (isFirst) await startWorkspace(attempt, sandbox);
     if (isFirst && test.readsBashrc) await adoptBashrc(sandbox);
+    if (step.user !== undefined) await switchUser(attempt, sandbox, step.user ?? sandbox.spec.image.user);
     await runActions(actions, sandbox, blobs);
     if (actions.some(({ run }) => run)) await sandbox.keepRunningProcesses();
     const { start } = evidence.workspace;
@@ -44,4 +45,11 @@ export async function prepareStep(attempt: Attempt, { sandbox, proxy }: Environm
     evidence.notes.add(fault.message);
     return false;
   }
+}
+
+/** The agent may have removed the user, or not made it, so a failure counts as that of a setup script. */
+async function switchUser({ job }: Attempt, sandbox: Sandbox, user: string): Promise<void> {
+  await sandbox.switchUser({ user, state: statePaths(job.agent) }).catch((error) => {
+    throw error instanceof RelayError ? new ScriptFailed(error.message) : error;
+  });
 }

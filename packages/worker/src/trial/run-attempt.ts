@@ -25,7 +25,7 @@ import type { Slot } from '../fleet/dispatcher.ts';
 import { oncePerRun } from '../fleet/once-per-run.ts';
 import type { FinishedAttempt } from '../fleet/result-upload.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
-import { storeWorkspace } from '../snapshots/stored.ts';
+import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
 import type { Attempt, Evidence, WorkerResources } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
 import { Control, controlResultSchema } from './control.ts';
@@ -115,6 +115,7 @@ export async function runAttempt(
   };
   const artifacts = new BlobSet();
   const storedWorkspace = await storeWorkspace(evidence, artifacts);
+  const collected = await storeCollected(evidence, artifacts);
   const result: AttemptResult = {
     attempt: ids.attempt,
     worker: ids.worker,
@@ -132,6 +133,8 @@ export async function runAttempt(
     image: evidence.image,
     trace: artifacts.add(await compress(JSON.stringify(trace))),
     ...storedWorkspace,
+    collected,
+    missedMinimum: evidence.missedMinimum,
     patch: evidence.patch === undefined ? undefined : artifacts.add(await compress(evidence.patch)),
     artifactBytes: artifacts.bytes,
   };

@@ -1,6 +1,7 @@
-import type { CheckResult, Ended, Outcome, StepSpec } from '@evalfarm/shared';
+import { type CheckResult, type Ended, type Outcome, type StepSpec, unlessAborted } from '@evalfarm/shared';
 import { startAgent } from '../agents/agent.ts';
 import type { Agent } from '../agents/work.ts';
+import { collectArtifacts } from '../artifacts/collect.ts';
 import { grade } from '../grading/grade.ts';
 import { allPassed, feedbackPrompt, meetsMinimumScores, scoreTrial } from '../grading/score.ts';
 import { readOriginals } from '../snapshots/restore.ts';
@@ -9,6 +10,7 @@ import type { Attempt } from './attempt.ts';
 import { type Environment, prewarmNextContainer, startAgentEnvironment } from './environment.ts';
 import { prepareStep } from './prepare-step.ts';
 import { promptAgent } from './prompt-agent.ts';
+import { verifierImages } from './verifier.ts';
 
 /** One attempt, from the empty container to the score. Throws a Fault when the blame is not the agent's. */
 export async function runTrial(attempt: Attempt): Promise<Outcome> {
@@ -21,6 +23,8 @@ export async function runTrial(attempt: Attempt): Promise<Outcome> {
 /** Takes the agent through the test's steps, and adds each one's checks to the evidence. */
 export async function runSteps(attempt: Attempt): Promise<Ended> {
   const { test, evidence } = attempt;
+  // A verifier's image that cannot be had must fail the trial before the agent is paid for.
+  await unlessAborted(verifierImages(attempt), attempt.signal);
   using environment = await startAgentEnvironment(attempt);
   using _next = prewarmNextContainer(attempt);
   let agent: Agent | undefined;
@@ -33,8 +37,9 @@ export async function runSteps(attempt: Attempt): Promise<Ended> {
     const outcome = await runStep(attempt, environment, step, agent);
     evidence.graded.push(outcome.checks);
     if (outcome.ended !== 'end_turn') ended = outcome.ended;
-    if (step === test.steps.at(-1) || !meetsMinimumScores(step, outcome.checks)) break;
-    if (await environment.sandbox.hasEnded()) break;
+    if (step === test.steps.at(-1)) break;
+    if (!meetsMinimumScores(step, outcome.checks)) evidence.missedMinimum = true;
+    if (evidence.missedMinimum || (await environment.sandbox.hasEnded())) break;
   }
   return ended;
 }
@@ -53,16 +58,18 @@ async function runStep(
   const stepIndex = test.steps.indexOf(step);
   let prompt = step.prompt;
   for (let iteration = 1; ; iteration++) {
-    environment.proxy?.allow(test.network.agent);
+    environment.proxy?.allow(step.agentHosts ?? test.network.agent);
     const { ended, agentRun } = await promptAgent(attempt, environment.sandbox, agent, { stepIndex, prompt });
 
     const snapshot = await takeSnapshot(attempt, environment.sandbox, stepIndex);
+    const collected = await collectArtifacts(attempt, environment, stepIndex);
     const isStepOver = ended !== 'end_turn' || iteration === step.maxIterations;
     const isTrialOver = isStepOver && (step === test.steps.at(-1) || (ended !== 'end_turn' && !test.combine));
-    if (isTrialOver && test.grading === 'fresh') environment.sandbox.close();
+    if (isTrialOver && (test.grading === 'fresh' || step.verifier)) environment.sandbox.close();
 
     const turns = attempt.model?.recorder.calls().turns ?? [];
-    const checks = await grade(attempt, { stepIndex, snapshot, agentRun, turns, agentEnvironment: environment });
+    const archive = (step.verifier && collected) ?? snapshot;
+    const checks = await grade(attempt, { stepIndex, archive, agentRun, turns, agentEnvironment: environment });
     if (isTrialOver) environment.sandbox.close();
     if (isStepOver || allPassed(checks)) return { ended, checks };
     prompt = feedbackPrompt(checks);

@@ -1,4 +1,13 @@
-import { messageOf, PUBLIC_HOSTS, parseHostRule, parseInput, readText, sizeBytes, UserError } from '@evalfarm/shared';
+import {
+  commandText,
+  messageOf,
+  PUBLIC_HOSTS,
+  parseHostRule,
+  parseInput,
+  readText,
+  sizeBytes,
+  UserError,
+} from '@evalfarm/shared';
 import { parse } from 'smol-toml';
 import * as z from 'zod';
 import { mcpServerName } from '../../schema.ts';
@@ -43,20 +52,6 @@ export type Healthcheck = z.infer<typeof healthcheck>;
 
 const agent = z.strictObject({ ...networkFields, timeout_sec: seconds.optional(), user }).prefault({});
 
-const IN_PLACE = "the verifier runs in the agent's container";
-const verifier = z
-  .strictObject({
-    ...networkFields,
-    timeout_sec: seconds.optional(),
-    env,
-    user,
-    environment_mode: z.literal('shared', `is not supported: ${IN_PLACE}`).optional(),
-    environment: unsupported(IN_PLACE),
-    collect: unsupported('a trial has one container, and no services to collect from'),
-  })
-  .prefault({});
-
-const artifacts = unsupported('only the working folder is kept');
 const NO_ACCELERATORS = 'containers get no accelerators';
 
 const mcpServer = z.strictObject({
@@ -93,6 +88,50 @@ const environment = z
   })
   .prefault({});
 
+const serviceName = z
+  .string()
+  .trim()
+  .regex(/^[a-z\d][\w.-]*$/i, 'expected the name of a Compose service')
+  .optional();
+
+const collectCommand = z.strictObject({
+  command: commandText,
+  service: serviceName,
+  timeout_sec: seconds.default(60),
+  user,
+});
+
+const verifier = z
+  .strictObject({
+    ...networkFields,
+    timeout_sec: seconds.optional(),
+    env,
+    user,
+    environment_mode: z.enum(['shared', 'separate']).optional(),
+    environment: environment.unwrap().optional(),
+    collect: z.array(collectCommand).default([]),
+  })
+  .refine((one) => !(one.environment_mode === 'shared' && one.environment), {
+    path: ['environment_mode'],
+    message: 'expected "separate", since the verifier has an environment of its own',
+  })
+  .prefault({});
+
+const artifactPath = z
+  .string()
+  .refine((path) => !/\0|(^|\/)\.\.(\/|$)/.test(path), 'expected a path without ".."')
+  .refine((path) => !/^(\.?\/)*\.?$/.test(path), 'expected a file or a folder below the root');
+
+const artifact = z.strictObject({
+  source: artifactPath,
+  destination: z.literal('').or(artifactPath.regex(/^[^/]/, 'expected a relative path')).optional(),
+  exclude: z.array(z.string()).optional(),
+  service: serviceName,
+});
+const artifacts = z
+  .array(z.preprocess((one) => (typeof one === 'string' ? { source: one } : one), artifact))
+  .default([]);
+
 const step = z.strictObject({
   name: z.string().regex(/^(?!\.\.?$)[^/\\]+$/, 'expected the name of a folder under steps/'),
   agent,
@@ -120,6 +159,7 @@ const configSchema = z.strictObject({
   multi_step_reward_strategy: z.enum(['mean', 'final']).default('mean'),
   artifacts,
 });
+export type HarborEnvironment = z.infer<typeof environment>;
 export type HarborConfig = z.infer<typeof configSchema>;
 
 /** What names and selects a task. It never fails, so that a task that cannot run can be left out by its name. */
@@ -161,7 +201,12 @@ export function readHarborConfig(
       `${file}: ${ignoredFields.join(', ')}: is not supported: it may belong to schema_version ${version}, and evalfarm knows ${SCHEMA_VERSION}`,
     );
   const sections = [config, ...config.steps].flatMap(({ agent, verifier }) => [agent, verifier]);
-  if ([config.environment, ...sections].some((one) => one.allowed_hosts?.length && one.network_mode !== 'allowlist'))
+  const environments = [config, ...config.steps].flatMap(({ verifier }) => verifier.environment ?? []);
+  if (
+    [config.environment, ...environments, ...sections].some(
+      (one) => one.allowed_hosts?.length && one.network_mode !== 'allowlist',
+    )
+  )
     throw new UserError(`${file}: allowed_hosts needs network_mode = "allowlist" beside it`);
   fillEnvTables(config, variables, file);
   return { config, ignoredFields };

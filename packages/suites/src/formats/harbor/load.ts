@@ -1,35 +1,12 @@
-import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import {
-  type BlobHash,
-  type BlobSet,
-  DEFAULT_LIMITS,
-  GiB,
-  type Limits,
-  MiB,
-  oneLine,
-  PUBLIC_HOSTS,
-  shellQuote,
-  type TestSpec,
-  UserError,
-} from '@evalfarm/shared';
+import { type BlobSet, oneLine, type StepSpec, shellQuote, type TestSpec, UserError } from '@evalfarm/shared';
 import type { LoadedTest } from '../../compile.ts';
-import { storeBuildContext } from '../../dockerfile.ts';
-import { readFolder, storeFiles } from '../../files.ts';
 import type { Variables } from '../../variables.ts';
 import { type Format, formatChecksCode, type ListedTest, TestCannotRun } from '../format.ts';
-import { type HarborConfig, hostsOf, readHarborConfig, readHeading } from './config.ts';
-import { compileStep, type Task } from './steps.ts';
-
-/** Harbor applies no limit where a task sets none. evalfarm always has limits, so these are generous. */
-const HARBOR_DEFAULT_LIMITS: Limits = {
-  ...DEFAULT_LIMITS,
-  timeoutMs: 3_600_000,
-  maxTurns: 500,
-  memoryBytes: 4 * GiB,
-  diskBytes: 10 * GiB,
-  processes: 4096,
-};
+import { readHarborConfig, readHeading } from './config.ts';
+import { environmentOf, limitsOf } from './environment.ts';
+import { withPhases } from './phases.ts';
+import { compileStep } from './steps.ts';
 
 export const harbor: Format = {
   file: /(^|\/)task\.toml$/,
@@ -67,11 +44,14 @@ async function compileTask(
   const { config, ignoredFields } = readHarborConfig(file, variables);
   const { environment, steps: written } = config;
   const task = { folder, config, blobs, variables };
-  const { image, files } = await environmentOf(task);
+  const { image, files } = await environmentOf(task, join(folder, 'environment'), environment);
   const compiled = await Promise.all(
     (written.length > 0 ? written : [undefined]).map((step, index) => compileStep(task, step, index === 0)),
   );
-  const steps = compiled.map(({ spec }) => spec);
+  const { steps, ...usersAndNetwork } = withPhases(
+    task,
+    compiled.map(({ spec }) => spec),
+  );
   if (files) steps[0]?.prepare.unshift({ files });
   const solved = compiled.flatMap(({ solution }) => solution ?? []);
   const servers = environment.mcp_servers.map(({ name, command, args }) => ({
@@ -82,6 +62,7 @@ async function compileTask(
 
   const spec: TestSpec = {
     name,
+    jobVersion: steps.some(needsJobVersion3) ? 3 : undefined,
     code: formatChecksCode(blobs),
     steps,
     combine: written.length > 0 ? config.multi_step_reward_strategy : undefined,
@@ -89,18 +70,21 @@ async function compileTask(
     image,
     runsEntrypoint: true,
     workdir: environment.workdir ?? null,
-    ...usersAndNetwork(config, file),
+    ...usersAndNetwork,
     env: environment.env,
     mcp: servers.length > 0 ? { servers } : undefined,
     hostedTools: false,
     grading: 'in-place',
-    keepProcesses: false,
+    // A collect command may ask a server of the agent's for its state, and no process can reach a separate verifier.
+    keepProcesses:
+      steps.every(({ verifier }) => verifier) &&
+      [config, ...written].some(({ verifier }) => verifier.collect.length > 0),
   };
   return {
     suite: suiteOf(folder),
     place: file,
     tags,
-    limits: limitsOf(config),
+    limits: limitsOf(environment, config.agent.timeout_sec),
     spec,
     mayHaveHistory: false,
     builtInChecks: [],
@@ -108,55 +92,6 @@ async function compileTask(
   };
 }
 
-async function environmentOf({ folder, config, blobs }: Task): Promise<{ image: TestSpec['image']; files?: BlobHash }> {
-  const context = join(folder, 'environment');
-  const compose = (existsSync(context) ? readdirSync(context) : []).find((name) =>
-    /^(docker-)?compose\.ya?ml$/.test(name),
-  );
-  if (compose) throw new UserError(`${join(context, compose)} is not supported: a trial has one container.`);
-  const dockerfile = join(context, 'Dockerfile');
-  const prebuilt = config.environment.docker_image;
-  // With no Dockerfile beside a prebuilt image, the folder's files go to the working folder.
-  if (prebuilt)
-    return {
-      image: prebuilt,
-      files: existsSync(dockerfile) ? undefined : await storeFiles(readFolder(context), blobs, context),
-    };
-  if (!existsSync(dockerfile))
-    throw new UserError(`${folder} has neither environment/Dockerfile nor environment.docker_image.`);
-  return { image: { context: await storeBuildContext(dockerfile, folder, blobs) } };
-}
-
-function usersAndNetwork(config: HarborConfig, file: string): Pick<TestSpec, 'user' | 'gradingUser' | 'network'> {
-  const defaultHosts =
-    hostsOf(config.environment) ?? (config.environment.allow_internet === false ? [] : [PUBLIC_HOSTS]);
-  const sameInEveryStep = <Value>(
-    phase: 'agent' | 'verifier',
-    field: string,
-    read: (section: HarborConfig['agent']) => Value | undefined,
-    otherwise: Value,
-  ): Value => {
-    const forTask = read(config[phase]) ?? otherwise;
-    const [first = forTask, ...others] = config.steps.map((step) => read(step[phase]) ?? forTask);
-    if (others.every((other) => String(other) === String(first))) return first;
-    throw new UserError(`${file}: steps.${phase}.${field} is not supported where it differs from step to step.`);
-  };
-  return {
-    user: sameInEveryStep<string | null>('agent', 'user', ({ user }) => user, null),
-    gradingUser: sameInEveryStep<string | null>('verifier', 'user', ({ user }) => user, null),
-    network: {
-      agent: sameInEveryStep('agent', 'network_mode', hostsOf, defaultHosts),
-      grading: sameInEveryStep('verifier', 'network_mode', hostsOf, defaultHosts),
-    },
-  };
-}
-
-function limitsOf({ agent, environment: { cpus, memory, memory_mb, storage, storage_mb } }: HarborConfig): Limits {
-  return {
-    ...HARBOR_DEFAULT_LIMITS,
-    timeoutMs: agent.timeout_sec ? 1000 * agent.timeout_sec : HARBOR_DEFAULT_LIMITS.timeoutMs,
-    cpus: cpus ?? HARBOR_DEFAULT_LIMITS.cpus,
-    memoryBytes: memory_mb ? memory_mb * MiB : (memory ?? HARBOR_DEFAULT_LIMITS.memoryBytes),
-    diskBytes: storage_mb ? storage_mb * MiB : (storage ?? HARBOR_DEFAULT_LIMITS.diskBytes),
-  };
+function needsJobVersion3({ artifacts, user, gradingUser, agentHosts, gradingHosts }: StepSpec): boolean {
+  return [artifacts, user, gradingUser, agentHosts, gradingHosts].some((field) => field !== undefined);
 }

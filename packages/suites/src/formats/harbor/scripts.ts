@@ -87,3 +87,10 @@ export function verifierTraits(tests: FileSet): VerifierTraits {
     kills: /\b(p?kill|killall)\b/.test(withoutComments(script)),
   };
 }
+
+/** Returns whether the file is there. */
+export function makeExecutable(files: FileSet, name: string): boolean {
+  const entry = files.get(name);
+  if (entry && 'bytes' in entry) files.set(name, { ...entry, executable: true });
+  return entry !== undefined;
+}

@@ -11,12 +11,15 @@ import {
   shellQuote,
   UserError,
 } from '@evalfarm/shared';
-import { overlay, readFolder, storeFiles } from '../../files.ts';
+import { readFolder, storeFiles } from '../../files.ts';
 import type { Variables } from '../../variables.ts';
 import { type CheckData, HARBOR_CHECK } from '../check-data.ts';
+import { EMPTY_ARTIFACTS, HIDE_SOLUTION, HIDE_TESTS, MAKE_LOGS } from './actions.ts';
+import { collectionOf, collects } from './artifacts.ts';
 import type { HarborConfig, HarborStep, Healthcheck } from './config.ts';
 import { readUnignored } from './harborignore.ts';
-import { assertDataUnconverted, verifierTraits, withUnixScripts } from './scripts.ts';
+import { makeExecutable, withUnixScripts } from './scripts.ts';
+import { compileVerifier, verifierEnvironmentOf } from './verifier.ts';
 
 export interface Task {
   folder: string;
@@ -27,13 +30,6 @@ export interface Task {
 }
 
 const DEFAULT_VERIFIER_SECONDS = 600;
-const LOG_FOLDERS = '/logs/agent /logs/verifier /logs/artifacts';
-const MAKE_LOGS: Action = { user: 'root', run: `mkdir -p ${LOG_FOLDERS} && chmod 777 ${LOG_FOLDERS}` };
-/** Removes any reward files that the agent planted, and those of an earlier step. */
-const RESET_REWARDS: Action = { user: 'root', run: 'rm -rf /logs/verifier && mkdir -p -m 777 /logs/verifier' };
-/** Keeps an unprivileged agent's code from editing the verifier that runs it. */
-const LOCK_TESTS: Action = { user: 'root', run: 'chown -hR 0:0 /tests' };
-const HIDE_TESTS: Action = { user: 'root', run: `rm -rf /tests /solution && ${RESET_REWARDS.run}` };
 
 /** Compiles one step of a multi-step task or, without `step`, the only step of a single-step task. */
 export async function compileStep(
@@ -49,14 +45,7 @@ export async function compileStep(
     );
   const store = (files: FileSet): Promise<string | undefined> => storeFiles(files, blobs, folder);
 
-  const written = overlay(
-    readUnignored(join(task.folder, 'tests')),
-    step ? readUnignored(join(folder, 'tests')) : new Map(),
-  );
-  assertDataUnconverted(written, folder);
-  const tests = withUnixScripts(written, 'test.sh');
-  if (!makeExecutable(tests, 'test.sh'))
-    throw new UserError(`${folder} has no tests/test.sh, which a Harbor task needs, or .harborignore names it.`);
+  const { traits, ...grading } = await compileVerifier(task, step);
   const solution = withUnixScripts(
     readUnignored(join(existsSync(join(folder, 'solution')) ? folder : task.folder, 'solution')),
     'solve.sh',
@@ -74,20 +63,21 @@ export async function compileStep(
   return {
     spec: {
       prepare: [
-        isFirst ? MAKE_LOGS : HIDE_TESTS,
+        ...(isFirst ? [MAKE_LOGS] : cleanUpBefore(task, step as HarborStep)),
         ...(healthchecks[0] ?? []),
         { files: await store(workdir), run: workdir.has('setup.sh') ? 'bash ./setup.sh' : undefined },
         ...(healthchecks[1] ?? []),
       ],
       prompt: instruction(join(folder, 'instruction.md')),
       timeoutMs: step?.agent.timeout_sec && 1000 * step.agent.timeout_sec,
-      reveal: [RESET_REWARDS, { files: await store(tests), folder: '/tests', clear: true }, LOCK_TESTS],
+      ...collectionOf(task, step),
+      ...grading,
       checks: [{ name: HARBOR_CHECK, weight: 1, bare: true }],
       data: {
         format: 'harbor',
         env: { ...config.verifier.env, ...step?.verifier.env },
         timeoutMs,
-        verifier: verifierTraits(tests),
+        verifier: traits,
       } satisfies CheckData,
       maxIterations: 1,
       gate: step?.min_reward,
@@ -102,10 +92,11 @@ export async function compileStep(
   };
 }
 
-function makeExecutable(files: FileSet, name: string): boolean {
-  const entry = files.get(name);
-  if (entry && 'bytes' in entry) files.set(name, { ...entry, executable: true });
-  return entry !== undefined;
+/** Removes what the step before left for its verifier. */
+function cleanUpBefore(task: Task, step: HarborStep): Action[] {
+  const { config } = task;
+  const wasSeparate = verifierEnvironmentOf(config, config.steps[config.steps.indexOf(step) - 1]);
+  return [wasSeparate ? HIDE_SOLUTION : HIDE_TESTS, ...(collects(task) ? [EMPTY_ARTIFACTS] : [])];
 }
 
 /** Reads a prompt without its leading canary lines, which are for training data filters and not for the agent. */

@@ -26,13 +26,18 @@ export function prepareContainer(given: RelayConfig): Container {
   const found = findAccount(given.user, given.env);
   const workdir = realFolder(given.workdir, found);
   if (given.ownsWorkdir) new FolderWriter(workdir, found).chownToOwner();
-  const account = { ...found, home: writableHome(found) };
-  const realFolders = new Map([
-    [given.workdir, workdir],
-    [account.home, realFolder(account.home, account)],
-  ]);
+  const realFolders = new Map([[given.workdir, workdir]]);
+  const account = enterAccount(given.user, given.env, realFolders);
   writeHostFiles();
   return { config: { ...given, workdir, env: { HOSTNAME: hostname(), ...given.env } }, account, realFolders };
+}
+
+/** Finds a user's account, with a home folder that it can write to, and adds that to `realFolders`. */
+export function enterAccount(user: string, env: RelayConfig['env'], realFolders: Container['realFolders']): Account {
+  const found = findAccount(user, env);
+  const account = { ...found, home: writableHome(found) };
+  if (!realFolders.has(account.home)) realFolders.set(account.home, realFolder(account.home, account));
+  return account;
 }
 
 /** A folder that does not exist is made, and belongs to the account. */

@@ -30,6 +30,12 @@ export interface ExecRequest {
   id?: string;
 }
 
+export interface SwitchUserRequest {
+  user: string;
+  /** The paths in the home folder that the new user gets from the old one. */
+  state: string[];
+}
+
 export interface McpRequest {
   socket: string;
   command: string;

@@ -6,12 +6,14 @@ import { Pipes } from '../pipes.ts';
 import { splice } from '../splice.ts';
 import { hostLoad, measureStarvation } from '../starvation.ts';
 import { findAccount } from './account.ts';
+import { placeArtifact } from './artifact.ts';
 import { FolderWriter, isBelow, readText } from './files.ts';
 import { connectToMcpServer, setUpMcpServer } from './mcp.ts';
 import type { Container } from './prepare.ts';
 import { keepRunningProcesses, stopProcesses } from './processes.ts';
-import type { ExecRequest, McpRequest, StopReport } from './protocol.ts';
+import type { ExecRequest, McpRequest, StopReport, SwitchUserRequest } from './protocol.ts';
 import { jsonRoute, type Route, startStream } from './route.ts';
+import { switchUser } from './switch-user.ts';
 import { accept, dial, listen } from './tunnels.ts';
 import { workspaceRoutes } from './workspace-routes.ts';
 
@@ -25,7 +27,6 @@ function isHostDiskFull(): boolean {
 export function createRoutes(container: Container): Record<string, Route> {
   const { config, account, realFolders } = container;
   const { workdir, maxOutputBytes } = config;
-  const owner = { uid: account.uid, gid: account.gid };
   const real = (folder: string): string => realFolders.get(folder) ?? folder;
   // /dev is in memory, so it is in no snapshot or image, and only root can write to it.
   const pipes = new Pipes('/dev/.relay');
@@ -64,15 +65,19 @@ export function createRoutes(container: Container): Record<string, Route> {
     '/read': jsonRoute(({ path }: { path: string }) => readText(resolve(workdir, path), maxOutputBytes)),
 
     '/write': jsonRoute(({ path, text }: { path: string; text: string }) => {
-      if (path.startsWith('~/')) return new FolderWriter(real(account.home), owner).write(path.slice(2), text);
+      if (path.startsWith('~/')) return new FolderWriter(real(account.home), account).write(path.slice(2), text);
       const target = resolve(workdir, path);
-      if (workdir !== '/' && isBelow(workdir, target)) return new FolderWriter(workdir, owner).write(target, text);
+      if (workdir !== '/' && isBelow(workdir, target)) return new FolderWriter(workdir, account).write(target, text);
       // Links outside the workspace, such as /lib, are the image's own.
       mkdirSync(dirname(target), { recursive: true });
-      return new FolderWriter(realpathSync(dirname(target)), owner).write(basename(target), text);
+      return new FolderWriter(realpathSync(dirname(target)), account).write(basename(target), text);
     }),
 
-    ...workspaceRoutes(container, owner),
+    '/switch-user': jsonRoute((request: SwitchUserRequest) => switchUser(container, request)),
+
+    '/artifact': (stream, query) => placeArtifact(stream, String(query.get('path')), query.get('kind') === 'folder'),
+
+    ...workspaceRoutes(container, account),
 
     async '/listen'(stream) {
       startStream(stream, await listen(stream));

@@ -1,0 +1,21 @@
+// What is done to the folders that every Harbor task has.
+import type { Action } from '@evalfarm/shared';
+
+const asRoot = (run: string): Action => ({ user: 'root', run });
+const LOG_FOLDERS = '/logs/agent /logs/verifier /logs/artifacts';
+
+export const MAKE_LOGS = asRoot(`mkdir -p ${LOG_FOLDERS} && chmod 777 ${LOG_FOLDERS}`);
+/** Removes any reward files that the agent planted, and those of an earlier step. */
+export const RESET_REWARDS = asRoot('rm -rf /logs/verifier && mkdir -p -m 777 /logs/verifier');
+/** Keeps an unprivileged agent's code from editing the verifier that runs it. */
+export const LOCK_TESTS = asRoot('chown -hR 0:0 /tests');
+export const HIDE_TESTS = asRoot(`rm -rf /tests /solution && ${RESET_REWARDS.run}`);
+export const HIDE_SOLUTION = asRoot('rm -rf /solution');
+/** The folder stays, since a service may share it. */
+export const EMPTY_ARTIFACTS = asRoot(
+  '[ -L /logs/artifacts ] || rm -rf /logs/artifacts/* /logs/artifacts/.[!.]* /logs/artifacts/..?*',
+);
+/** For an image that holds its own tests. It fails if there are none. */
+export const ENABLE_TESTS = asRoot('chmod +x /tests/test.sh');
+/** Other artifacts in that folder stay. */
+export const REMOVE_REWARDS = asRoot('rm -rf /logs/verifier/reward.txt /logs/verifier/reward.json');

@@ -1,0 +1,74 @@
+// A task's `artifacts` and `collect`.
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import {
+  type Artifact,
+  type CollectCommand,
+  commandText,
+  parseInput,
+  readText,
+  type StepSpec,
+  UserError,
+} from '@evalfarm/shared';
+import type { HarborStep } from './config.ts';
+import type { Task } from './steps.ts';
+
+const CONVENTIONAL_FOLDER = '/logs/artifacts';
+const MAIN_SERVICE = 'main';
+/** Harbor's fork Pier runs this script before it collects. Tasks that are written for it have no artifacts without. */
+const PIER_SCRIPT = 'pre_artifacts.sh';
+const PIER_TIMEOUT_MS = 300_000;
+
+/** Whether any step has artifacts. Then all have, if only the conventional folder. */
+export function collects({ config, folder }: Task): boolean {
+  return (
+    existsSync(join(folder, PIER_SCRIPT)) ||
+    [config, ...config.steps].some(
+      ({ artifacts, verifier }) =>
+        artifacts.length > 0 ||
+        verifier.collect.length > 0 ||
+        verifier.environment ||
+        verifier.environment_mode === 'separate',
+    )
+  );
+}
+
+export function collectionOf(task: Task, step: HarborStep | undefined): Pick<StepSpec, 'artifacts' | 'collect'> {
+  if (!collects(task)) return {};
+  const sections = step ? [task.config, step] : [task.config];
+  const artifacts = sections.flatMap((section) => section.artifacts).map(artifactOf);
+  if (!artifacts.some(({ source, service }) => source === CONVENTIONAL_FOLDER && !service))
+    artifacts.unshift(artifactOf({ source: CONVENTIONAL_FOLDER }));
+  const collect = sections
+    .flatMap(({ verifier }) => verifier.collect)
+    .map(({ command, timeout_sec, user, service }) => ({
+      command,
+      timeoutMs: 1000 * timeout_sec,
+      user,
+      service: sidecar(service),
+    }));
+  const { service } = [...artifacts, ...collect].find((one) => one.service) ?? {};
+  if (service) throw new UserError(`${task.folder} collects from the service "${service}", which it does not have.`);
+  return { artifacts, collect: [...collect, ...pierCommands(task.folder)] };
+}
+
+function artifactOf({ source, destination, exclude, service }: HarborStep['artifacts'][number]): Artifact {
+  return {
+    // As for "docker cp", a relative path starts at the root.
+    source: posix.resolve('/', source),
+    destination: posix.resolve('/', destination || source).slice(1),
+    exclude,
+    service: sidecar(service),
+  };
+}
+
+function sidecar(service: string | undefined): string | undefined {
+  return service === MAIN_SERVICE ? undefined : service;
+}
+
+function pierCommands(folder: string): CollectCommand[] {
+  const file = join(folder, PIER_SCRIPT);
+  if (!existsSync(file)) return [];
+  const command = parseInput(commandText, readText(file).replaceAll('\r\n', '\n'), file);
+  return [{ command, timeoutMs: PIER_TIMEOUT_MS }];
+}

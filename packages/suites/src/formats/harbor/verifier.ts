@@ -1,0 +1,98 @@
+// A step's verifier: in the agent's container, or in a separate one.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Action, type StepSpec, UserError } from '@evalfarm/shared';
+import { overlay, readFolder, storeFiles } from '../../files.ts';
+import type { VerifierTraits } from '../check-data.ts';
+import { ENABLE_TESTS, LOCK_TESTS, MAKE_LOGS, REMOVE_REWARDS, RESET_REWARDS } from './actions.ts';
+import type { HarborConfig, HarborEnvironment, HarborStep } from './config.ts';
+import { environmentOf, limitsOf } from './environment.ts';
+import { readUnignored } from './harborignore.ts';
+import { assertDataUnconverted, makeExecutable, verifierTraits, withUnixScripts } from './scripts.ts';
+import type { Task } from './steps.ts';
+
+/** For tests that only their image has. */
+const UNKNOWN_TRAITS: VerifierTraits = { interpreter: '', writes: [], locksReward: true, kills: true };
+
+interface Tests {
+  actions: Action[];
+  traits: VerifierTraits;
+}
+
+/** Undefined if the verifier runs in the agent's container. */
+export function verifierEnvironmentOf(
+  config: HarborConfig,
+  step: HarborStep | undefined,
+): HarborEnvironment | undefined {
+  const modeOf = (verifier?: HarborStep['verifier']): string | undefined =>
+    verifier?.environment ? 'separate' : verifier?.environment_mode;
+  if ((modeOf(step?.verifier) ?? modeOf(config.verifier)) !== 'separate') return undefined;
+  return step?.verifier.environment ?? config.verifier.environment ?? config.environment;
+}
+
+export async function compileVerifier(
+  task: Task,
+  step: HarborStep | undefined,
+): Promise<Pick<StepSpec, 'reveal' | 'verifier'> & { traits: VerifierTraits }> {
+  const { config, folder } = task;
+  const environment = verifierEnvironmentOf(config, step);
+  if (!environment) {
+    const { actions, traits } = await copiedTests(task, step);
+    return { reveal: [RESET_REWARDS, ...actions], traits };
+  }
+  const own = ownImageOf(task, step);
+  const { context, docker_image } = own ?? {
+    context: join(folder, 'environment'),
+    docker_image: config.environment.docker_image,
+  };
+  const { image, files } = await environmentOf(task, context, { ...environment, docker_image });
+  const { actions, traits } = own ? testsInImage(own) : await copiedTests(task, step);
+  const { cpus, memoryBytes, diskBytes } = limitsOf(environment);
+  return {
+    verifier: {
+      image,
+      workdir: environment.workdir ?? null,
+      env: environment.env,
+      limits: { cpus, memoryBytes, diskBytes },
+      prepare: [...(files ? [{ files }] : []), RESET_REWARDS, MAKE_LOGS, ...actions],
+    },
+    reveal: [REMOVE_REWARDS],
+    traits,
+  };
+}
+
+interface OwnImage {
+  context: string;
+  docker_image?: string;
+}
+
+/** The step's image comes before the task's, and a named one before one to build. Without any, it is the agent's. */
+function ownImageOf({ config, folder }: Task, step: HarborStep | undefined): OwnImage | undefined {
+  const candidates = [
+    ...(step ? [{ context: join(folder, 'steps', step.name, 'tests'), verifier: step.verifier }] : []),
+    { context: join(folder, 'tests'), verifier: config.verifier },
+  ].map(({ context, verifier }) => ({ context, docker_image: verifier.environment?.docker_image }));
+  return candidates.find(
+    ({ context, docker_image }) =>
+      docker_image || ['Dockerfile', 'docker-compose.yaml'].some((name) => existsSync(join(context, name))),
+  );
+}
+
+function testsInImage({ context, docker_image }: OwnImage): Tests {
+  const isKnown = !docker_image && existsSync(join(context, 'test.sh'));
+  return { actions: [ENABLE_TESTS], traits: isKnown ? verifierTraits(readFolder(context)) : UNKNOWN_TRAITS };
+}
+
+async function copiedTests(task: Task, step: HarborStep | undefined): Promise<Tests> {
+  const folder = step ? join(task.folder, 'steps', step.name) : task.folder;
+  const written = overlay(
+    readUnignored(join(task.folder, 'tests')),
+    step ? readUnignored(join(folder, 'tests')) : new Map(),
+  );
+  assertDataUnconverted(written, folder);
+  const tests = withUnixScripts(written, 'test.sh');
+  if (!makeExecutable(tests, 'test.sh'))
+    throw new UserError(`${folder} has no tests/test.sh, which a Harbor task needs, or .harborignore names it.`);
+  const files = await storeFiles(tests, task.blobs, folder);
+  return { actions: [{ files, folder: '/tests', clear: true }, LOCK_TESTS], traits: verifierTraits(tests) };
+}

@@ -1,0 +1,75 @@
+// After the agent's step: runs the test's collect commands, and packs its artifacts into one archive.
+import { type Artifact, asFault, type CollectCommand, clip, formatDuration, type StepSpec } from '@evalfarm/shared';
+import type { Pack } from 'tar-stream';
+import { SandboxDied } from '../blame.ts';
+import { RelayError } from '../sandbox/relay-client.ts';
+import type { Spool } from '../snapshots/spool.ts';
+import type { Attempt } from '../trial/attempt.ts';
+import type { Environment } from '../trial/environment.ts';
+import { copyTree, makeArchive, pathInside } from './copy-tree.ts';
+import { excludedBy } from './exclude.ts';
+import { Omissions } from './omissions.ts';
+import { NoArtifact, readPath } from './read-path.ts';
+
+/** Adds the step's artifacts, if it has any, to the evidence. Whatever the agent did to them only gives a note. */
+export async function collectArtifacts(
+  attempt: Attempt,
+  environment: Environment,
+  stepIndex: number,
+): Promise<Spool | undefined> {
+  const { test, evidence } = attempt;
+  const { artifacts, collect = [], setUpHosts } = test.steps[stepIndex] as StepSpec;
+  if (!artifacts) return undefined;
+  if (setUpHosts) environment.proxy?.allow(setUpHosts);
+  const read: Artifact[] = [];
+  try {
+    evidence.workspace.collected[stepIndex] = await makeArchive(async (tar) => {
+      for (const command of collect) await runCommand(attempt, environment, command);
+      for (const artifact of artifacts) {
+        if (read.some((earlier) => overlap(earlier, artifact))) continue;
+        read.push(artifact);
+        await addArtifact(attempt, environment, artifact, tar);
+      }
+    });
+    return evidence.workspace.collected[stepIndex];
+  } catch (error) {
+    throw asFault(error, 'sandbox', 'the artifacts could not be collected');
+  }
+}
+
+function overlap({ destination: a }: Artifact, { destination: b }: Artifact): boolean {
+  return (pathInside(a, b) ?? pathInside(b, a)) !== undefined;
+}
+
+async function runCommand({ evidence }: Attempt, { sandbox }: Environment, collect: CollectCommand): Promise<void> {
+  const { command, timeoutMs, user = sandbox.spec.image.user } = collect;
+  const note = (what: string): void =>
+    void evidence.notes.add(`the collect command ${JSON.stringify(clip(command, 100))} ${what}`);
+  try {
+    const { exitCode, stdout, stderr, timedOut } = await sandbox.execAgentCode({ command, timeoutMs, user });
+    if (timedOut) note(`timed out after ${formatDuration(timeoutMs)}`);
+    else if (exitCode !== 0) note(`exited with ${exitCode}: ${clip((stderr || stdout).trim(), 300)}`);
+  } catch (error) {
+    if (!(error instanceof SandboxDied || error instanceof RelayError)) throw error;
+    note(`could not run: ${error.message}`);
+  }
+}
+
+async function addArtifact(attempt: Attempt, environment: Environment, artifact: Artifact, tar: Pack): Promise<void> {
+  const { source, destination, exclude } = artifact;
+  const { notes } = attempt.evidence;
+  const content = await readPath(environment.sandbox.container, source, attempt.limits).catch((error) => {
+    if (!(error instanceof NoArtifact)) throw error;
+    notes.add(`the artifact ${source} was not collected: ${error.message}`);
+  });
+  if (!content) return;
+  using archive = content.archive;
+  const omissions = new Omissions(source);
+  await copyTree(archive, tar, {
+    from: content.top,
+    to: destination,
+    isExcluded: excludedBy(exclude),
+    onOmitted: omissions.add,
+  });
+  omissions.report((note) => notes.add(note));
+}

@@ -1,0 +1,108 @@
+// Copies a file or folder that an agent made from one archive to another, without what could reach beyond it.
+import { posix } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { archiveEntries, type TarEntry } from '@evalfarm/shared';
+import { type Pack, pack } from 'tar-stream';
+import { addEntry } from '../guest/relay/snapshot.ts';
+import { Spool } from '../snapshots/spool.ts';
+
+/** The latest date that a plain tar header holds. */
+const MAX_DATE_MS = 1000 * (8 ** 11 - 1);
+
+export interface CopyOptions {
+  /** The paths of the file or folder in the two archives. */
+  from: string;
+  to: string;
+  /** Gets a path inside the folder. */
+  isExcluded?(path: string): boolean;
+  onOmitted(path: string, cause: string): void;
+}
+
+/** `write` adds the entries. */
+export async function makeArchive(write: (tar: Pack) => Promise<void>): Promise<Spool> {
+  const [tar, gzip] = [pack(), createGzip({ level: 1 })];
+  const written = write(tar).then(
+    () => tar.finalize(),
+    (error) => tar.destroy(error),
+  );
+  const [archive] = await Promise.all([Spool.from(gzip, Infinity), pipeline(Readable.from(tar), gzip), written]);
+  return archive;
+}
+
+/** The path of `name` inside `folder`, which is "" for the folder itself. Undefined if it is outside. */
+export function pathInside(folder: string, name: string): string | undefined {
+  const path = posix.relative(`/${folder}`, `/${name}`);
+  return path === '..' || path.startsWith('../') ? undefined : path;
+}
+
+/** Returns what it found, if anything. */
+export async function copyTree(
+  archive: Spool,
+  tar: Pack,
+  { from, to, isExcluded, onOmitted }: CopyOptions,
+): Promise<'file' | 'folder' | undefined> {
+  const wanted = (name: string): string | undefined => {
+    const path = pathInside(from, name);
+    return path && isExcluded?.(path) ? undefined : path;
+  };
+  const kept = (name: string): string | undefined => (isUtf8Name(name) ? wanted(name) : undefined);
+  const standIns = await standInsOf(archive, kept);
+  let found: 'file' | 'folder' | undefined;
+  for await (const entry of archiveEntries(archive.stream())) {
+    const { name, type, linkname } = entry.header;
+    const path = standIns.get(name) ?? wanted(name);
+    if (path === undefined) continue;
+    const header = { name: posix.join(to, path), mtime: dateOf(entry) };
+    const firstName = type === 'link' ? (standIns.get(linkname) ?? kept(linkname)) : undefined;
+    const linkTo = type === 'symlink' ? targetInside(path, linkname) : undefined;
+
+    if (!isUtf8Name(path)) onOmitted(path, 'its name is not UTF-8');
+    else if (type === 'directory') await addEntry(tar, { ...header, type, mode: 0o755 });
+    else if (type === 'file') await addFile(tar, header, entry);
+    else if (linkTo) await addEntry(tar, { ...header, type: 'symlink', linkname: linkTo });
+    else if (firstName === undefined)
+      onOmitted(path, type === 'symlink' ? 'a link that leads out' : 'not a plain file');
+    else if (firstName !== path) await addEntry(tar, { ...header, type: 'link', linkname: posix.join(to, firstName) });
+    if (path !== '' || type === 'directory') found = 'folder';
+    else if (type === 'file') found = 'file';
+  }
+  return found;
+}
+
+/** A tar holds a file's content under the first of its names. Where that one is not kept, this gives the next. */
+async function standInsOf(archive: Spool, kept: (name: string) => string | undefined): Promise<Map<string, string>> {
+  const standIns = new Map<string, string>();
+  for await (const { header } of archiveEntries(archive.stream())) {
+    const path = header.type === 'link' && kept(header.linkname) === undefined ? kept(header.name) : undefined;
+    if (path !== undefined && !standIns.has(header.linkname)) standIns.set(header.linkname, path);
+  }
+  return standIns;
+}
+
+function isUtf8Name(name: string): boolean {
+  return !name.includes('\uFFFD');
+}
+
+/**
+ * A link's target, if it stays inside the folder. Once normalized, a target climbs only at its start, through real
+ * folders, so no chain of such links leads out either.
+ */
+function targetInside(path: string, target: string): string | undefined {
+  const reached = posix.join(posix.dirname(path), target);
+  const leadsOut = path === '' || posix.isAbsolute(target) || reached === '..' || reached.startsWith('../');
+  return leadsOut ? undefined : posix.normalize(target);
+}
+
+function dateOf({ header }: TarEntry): Date {
+  return new Date(Math.min(MAX_DATE_MS, Math.max(1000, header.mtime.getTime() || 0)));
+}
+
+/** As in Harbor, no file is setuid, and only its owner may write to it. */
+async function addFile(tar: Pack, place: { name: string; mtime: Date }, entry: TarEntry): Promise<void> {
+  const { mode, size } = entry.header;
+  const header = { ...place, size, mode: 0o600 | (mode & (mode & 0o100 ? 0o755 : 0o644)) };
+  if (size === 0) await addEntry(tar, header);
+  else await pipeline(Readable.from(entry), tar.entry(header) as unknown as NodeJS.WritableStream);
+}

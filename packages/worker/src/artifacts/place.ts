@@ -1,0 +1,39 @@
+// Puts a step's artifacts into its verifier's container, each at the path that it came from.
+import { posix } from 'node:path';
+import { type Artifact, archiveEntries, KiB, readCapped } from '@evalfarm/shared';
+import * as z from 'zod';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Spool } from '../snapshots/spool.ts';
+import { copyTree, makeArchive } from './copy-tree.ts';
+import { Omissions } from './omissions.ts';
+
+const refusalSchema = z.string().nullable();
+
+/** The room that the artifacts take once they are unpacked. */
+export async function unpackedBytes(collected: Spool): Promise<number> {
+  let bytes = 0;
+  for await (const { header } of archiveEntries(collected.stream())) bytes += header.size;
+  return bytes;
+}
+
+export async function placeArtifacts(artifacts: Artifact[], collected: Spool, sandbox: Sandbox): Promise<void> {
+  sandbox.noteAgentFiles();
+  for (const artifact of artifacts) await place(artifact, collected, sandbox);
+}
+
+async function place({ source, destination }: Artifact, collected: Spool, sandbox: Sandbox): Promise<void> {
+  const note = (text: string): void => sandbox.spec.onNote?.(text);
+  const omissions = new Omissions(source);
+  let kind: string | undefined;
+  using archive = await makeArchive(async (tar) => {
+    kind = await copyTree(collected, tar, { from: destination, to: posix.basename(source), onOmitted: omissions.add });
+  });
+  omissions.report(note);
+  if (!kind) return;
+  const refusal = await sandbox.transfer(
+    `/artifact?${new URLSearchParams({ path: source, kind })}`,
+    archive.stream(),
+    async (reply) => refusalSchema.parse(JSON.parse((await readCapped(reply, 16 * KiB)).toString())),
+  );
+  if (refusal) note(`the verifier did not get the artifact ${source}: ${refusal}`);
+}

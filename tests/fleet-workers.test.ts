@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { JOB_VERSION } from '@evalfarm/shared';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
@@ -85,7 +86,7 @@ test('a worker that is too old for a job leaves it on the queue, and says why', 
   await connection.sadd('evalfarm:queues', queue.name);
 
   const worker = await fleet.startWorker();
-  await worker.waitForOutput('it is too old for a job of format 99, and reads formats up to 2');
+  await worker.waitForOutput(`it is too old for a job of format 99, and reads formats up to ${JOB_VERSION}`);
   await until(async () => (await connection.hget('evalfarm:workers', worker.id)).includes('too old'));
   await until(async () => (await job.getState()) === 'prioritized');
   expect((await queue.getJob(job.id)).attemptsStarted).toBeGreaterThan(0);

@@ -36,6 +36,8 @@ function describeIssue(issue: z.core.$ZodIssue, parent: PropertyKey[]): string[]
     if (meant) return meant.flatMap((inner) => describeIssue(inner, path));
   }
   const shown = ['string', 'number', 'boolean'].includes(typeof issue.input);
-  const got = shown ? ` (got ${JSON.stringify(issue.input).slice(0, 80)})` : '';
+  // JSON would write an infinite number as null.
+  const write = typeof issue.input === 'number' ? String : JSON.stringify;
+  const got = shown ? ` (got ${write(issue.input).slice(0, 80)})` : '';
   return [`${path.length > 0 ? `${path.map(String).join('.')}: ` : ''}${issue.message}${got}`];
 }

@@ -53,9 +53,10 @@ export function findSuiteFiles(suite: string, cwd: string): string[] {
   const named = namedSuites(cwd);
   const path = named.get(suite);
   if (path) return filesBelow(path);
-  if (existsSync(resolve(cwd, suite))) {
+  const folder = [suite, join(USER_SUITES_FOLDER, suite)].find((candidate) => isFolder(resolve(cwd, candidate)));
+  if (folder !== undefined) {
     throw new UserError(
-      `The folder ${suite} holds no tests. A suite is a *.eval.ts file, or folders that each hold an eval.ts or a task.toml.`,
+      `The folder ${folder} holds no tests: no file such as NAME.eval.yaml or NAME.eval.ts, and no folder with an eval.yaml, eval.json, eval.ts or task.toml. To run any other file, name that file.`,
     );
   }
   throw unknownName('suite', suite, named.keys(), 'Or give the path of a file or folder that exists.');

@@ -43,7 +43,7 @@ export async function patchAction(file: string, { files, scripts, hasOwnImage }:
     const namesOwnFile = [...patch.matchAll(/^--- a\/([^\t\n]+)/gm)].some(([, path]) => !files.has(path as string));
     if (scripts.length > 0 || (hasOwnImage && namesOwnFile)) return inContainer(file, patch, '-p1');
     throw new UserError(
-      `${file} ${DOES_NOT_APPLY} to the test's files. Make it again with "git diff --binary", from the top of the workspace.\n  ${error.message.replaceAll('\n', '\n  ')}`,
+      `${file} ${DOES_NOT_APPLY} to the test's files. Those must be the files before the fix: for a commit, its parent's. If they are, make it again with "git diff --binary", from the top of the workspace.\n  ${error.message.replaceAll('\n', '\n  ')}`,
     );
   }
   const { changes, text, strip } = applied;

@@ -71,10 +71,10 @@ const texts = (files) => Object.fromEntries([...files].map(([path, one]) => [pat
 
 describe('a test that names a repository', () => {
   const FILES = {
-    '.gitattributes': 'secret.txt export-ignore\nv.txt export-subst ident\n*.bat text eol=crlf\n',
+    '.gitattributes': 'unexported.txt export-ignore\nv.txt export-subst ident\n*.bat text eol=crlf\n',
     '.gitignore': 'forced\n',
     forced: 'f',
-    'secret.txt': 's',
+    'unexported.txt': 's',
     'v.txt': '$Format:%H$ $Id$',
     'a.bat': 'x\n',
     'a/é b': '',
@@ -171,7 +171,8 @@ describe('a test that names a repository', () => {
     [{ repository: '../r', commit: 1234567 }, 'put quotes around'],
     [{ repository: '../r', commit: '--all' }, '"--all" is not the name'],
     [{ repository: '--upload-pack=x:y', commit: 'main' }, 'is not the name'],
-    [{ repository: '../r', commit: 'main~1..main' }, 'has no commit "main~1..main"'],
+    [{ repository: '../r', commit: 'main~1..main' }, 'has no commit "main~1..main". That is a range'],
+    [{ repository: '../r', commit: 'main~9' }, '"git log" lists'],
     [{ repository: '../r', commit: 'main:f' }, 'has no commit'],
     [{ repository: '../none', commit: 'main' }, 'There is no folder'],
     [{ repository: '.', commit: 'main' }, 'not a git repository'],
@@ -426,4 +427,24 @@ test('files that look like secrets, or that git ignores, get a warning', async (
     expect.stringContaining('looks like a secret: .env, a.py.'),
     expect.stringContaining('another clone lacks: a.log.'),
   ]);
+});
+
+test('a committed secret, and an exclude that matches nothing, get warnings', async () => {
+  const id = commit('r', { '.env': 'A=1', '.env.example': 'A=', '.npmrc': 'fund=false', 'docs/a': 'a' });
+  const fields = { repository: '../r', commit: id };
+  expect((await load({ ...fields, exclude: ['doks', 'docs'] })).warnings).toEqual([
+    expect.stringContaining('exclude: "doks" matches no file'),
+    expect.stringContaining('looks like a secret: .env. '),
+  ]);
+  expect((await load({ ...fields, exclude: ['.env'] })).warnings).toEqual([]);
+});
+
+test("a named suite's folder without a test says so", async () => {
+  write('evals/s/t', { 'test.yaml': 'prompt: p' });
+  await expect(loadSuites(['s'], root)).rejects.toThrow('The folder evals/s holds no tests');
+});
+
+test('a commit id that YAML reads as a number is shown as that number', async () => {
+  write('t', { 'eval.yaml': "prompt: p\nrepository: .\ncommit: 12e4567\nchecks: { c: { succeeds: 'true' } }" });
+  await expect(loadSuites(['t'], root)).rejects.toThrow(/put quotes.*got Infinity/);
 });

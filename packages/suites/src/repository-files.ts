@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, posix, relative } from 'node:path';
 import { type FileSet, UserError } from '@evalfarm/shared';
+import { committedFileWarnings } from './file-warnings.ts';
 import { pathMatcher } from './files.ts';
 import { findCommit, isCommitId } from './git/repository.ts';
 import { readTree } from './git/tree.ts';
@@ -23,8 +24,19 @@ export async function repositoryFiles(
     const own = commit.workTree && relative(commit.workTree, realpathSync(folder ?? file));
     const ownPaths = own === '' ? [posix.basename(file), 'hidden', 'solutions', 'mcp'] : own ? [own] : [];
     const isExcluded = pathMatcher([...exclude, ...ownPaths]);
+    const excluded: string[] = [];
+    const files = await readTree(commit, (path) => {
+      if (isExcluded(path)) excluded.push(path);
+      return isExcluded(path);
+    });
+    const unused = exclude.filter((glob) => !excluded.some(pathMatcher([glob])));
     const moves = `${place}: "${name}" is ${commit.id} now, and may move. Name the id, to compare and regrade runs.`;
-    return { files: await readTree(commit, isExcluded), warnings: isCommitId(name, commit) ? [] : [moves] };
+    const warnings = [
+      ...(isCommitId(name, commit) ? [] : [moves]),
+      ...unused.map((glob) => `${place}: exclude: "${glob}" matches no file of the commit.`),
+      ...committedFileWarnings(commit.publicUrl ?? commit.workTree ?? commit.gitDir, files),
+    ];
+    return { files, warnings };
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${place}: repository: ${error.message}`) : error;
   }

@@ -80,7 +80,11 @@ export async function fromCommit(name: string, options: FromCommitOptions): Prom
   const cwd = realpathSync(cwdOf(options));
   const fix = await readFix(repository, name, cwd, options);
   const folder = options.out ?? join(DEFAULT_FROM_COMMIT_FOLDER, folderNameOf(fix));
-  assertNewOrEmpty('--out', folder, options);
+  assertNewOrEmpty(
+    options.out === undefined ? 'This commit has a test already. For another, give --out' : '--out',
+    folder,
+    options,
+  );
   const task = { fix, runner: chooseRunner(fix, options), environment: options };
   const manifests = fix.solution.map(({ path }) => path).filter(isManifest);
   if (manifests.length > 0)

@@ -50,10 +50,14 @@ async function findLocalCommit(folder: string, name: string): Promise<Commit> {
   const workTree = folder === gitDir ? undefined : await gitAnswer(folder, ['rev-parse', '--show-toplevel']);
   const id = await commitId(gitDir, name);
   if (id) return { id, gitDir, workTree };
-  const advice = (await isShallow(gitDir))
-    ? 'It is a shallow clone: run "git fetch --unshallow" there, or check out with "fetch-depth: 0" in CI.'
-    : 'Fetch it, or give more digits of its id.';
-  throw new UserError(`${workTree ?? gitDir} has no commit "${name}". ${advice}`);
+  throw new UserError(`${workTree ?? gitDir} has no commit "${name}". ${await adviceOnMissing(gitDir, name)}`);
+}
+
+async function adviceOnMissing(gitDir: string, name: string): Promise<string> {
+  if (name.includes('..')) return 'That is a range. Name one commit.';
+  if (await isShallow(gitDir))
+    return 'It is a shallow clone: run "git fetch --unshallow" there, or check out with "fetch-depth: 0" in CI.';
+  return /^[\da-f]+$/i.test(name) ? 'Fetch it, or give more digits of its id.' : '"git log" lists those that it has.';
 }
 
 async function isShallow(gitDir: string): Promise<boolean> {

@@ -29,6 +29,7 @@ export default defineConfig({
       { test: { name: 'long', include: ['tests/long/*.test.ts'], maxConcurrency: 3, ...END_TO_END } },
       { test: { name: 'load', include: ['tests/load/*.test.ts'], ...END_TO_END } },
     ],
+    globalSetup: 'tests/support/docker-config.ts',
     // More than the two cores of a small machine, so that one file computes while another waits.
     maxWorkers: 4,
     sequence: { sequencer: SlowestFirst },

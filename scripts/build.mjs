@@ -39,7 +39,7 @@ const junitApart = {
     bundler.onResolve({ filter: /^\.\/junit\.ts$/ }, () => ({ path: './junit.js', external: true }));
   },
 };
-// Images are made with the classic builder, so dockerode never asks for these.
+// The worker talks to BuildKit by itself, so dockerode never asks for these.
 const ONLY_FOR_BUILDKIT = ['@grpc/grpc-js', '@grpc/proto-loader'];
 const common = {
   absWorkingDir: root,

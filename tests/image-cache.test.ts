@@ -1,12 +1,18 @@
 // Pulls, the disk budget and the choice of trials by image, on a second engine with a registry on its loopback.
 
-import { MiB } from '@evalfarm/shared';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { MiB, packFiles } from '@evalfarm/shared';
+import Docker from 'dockerode';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { SecondEngine } from './services/engine.ts';
 import { until } from './services/process.ts';
 import { Registry } from './services/registry.ts';
 import { startFleet } from './support/fleet.ts';
 import { latch, Project } from './support/project.ts';
+import { searchableStore } from './support/search.ts';
 
 let engine: SecondEngine;
 let registry: Registry;
@@ -17,6 +23,7 @@ beforeAll(async () => {
 afterEach(async () => {
   registry.script = () => undefined;
   registry.pulls.length = 0;
+  registry.accepted = undefined;
   const ids = await engine.docker('images', '--quiet', registry.nameOf('*'));
   if (ids) await engine.docker('rmi', '--force', ...new Set(ids.split('\n')));
 });
@@ -61,6 +68,73 @@ test("a worker pulls each image once within its budget, and leaves the user's im
   await project.output('run s -m o/x --test a --test d --concurrency 1');
   expect(project.requests.map(({ prompt }) => prompt).filter((name) => name.length === 1)).toEqual(['d', 'a']);
   expect(await imagesOnEngine()).toEqual(['c', 'kept', 'users']);
+});
+
+test("a private image is pulled with the user's login for its registry, and with no other", async () => {
+  const project = await projectOf(['by-file', 'by-token']);
+  const host = registry.nameOf('').slice(0, -1);
+  const others = { 'https://index.docker.io/v1/': { auth: btoa('u:hub') }, '127.0.0.1:1': { auth: btoa('u:other') } };
+  const base = await registry.add('base', MiB);
+  project.write({
+    'bin/docker-credential-own': `#!/bin/sh\n[ "$(cat)" = ${host} ] && echo '{"Username":"u","Secret":"secret-of-helper"}'`,
+    'image/Dockerfile': `ARG BASE=${base}\nFROM $BASE\nCOPY . /context`,
+    'built.eval.json': JSON.stringify({
+      tests: [
+        { name: 't', image: { dockerfile: 'image/Dockerfile' }, prompt: 'p', checks: { answers: { equals: 'done' } } },
+      ],
+    }),
+  });
+  chmodSync(join(project.dir, 'bin/docker-credential-own'), 0o755);
+  Object.assign(project.env, {
+    DOCKER_CONFIG: join(project.dir, 'docker'),
+    PATH: `${project.dir}/bin:${process.env.PATH}`,
+  });
+  const runWith = async (config, args, exitCode = 0) => {
+    project.write({ 'docker/config.json': JSON.stringify({ ...config, auths: { ...others, ...config.auths } }) });
+    const { stdout, stderr } = await project.output(`run ${args} -m o/x`, { exitCode });
+    expect(stdout + stderr + searchableStore(project)).not.toContain('secret-of');
+    return (await project.trials())[0];
+  };
+  registry.accepted = ['secret-of-file', 'secret-of-token', 'secret-of-helper'];
+
+  expect((await runWith({}, 's --test by-file', 3)).error.message).toContain(`run "docker login ${host}"`);
+  expect((await runWith({ credsStore: 'lost' }, 's --test by-file', 3)).error.message).toContain(
+    'docker-credential-lost is not on',
+  );
+  await runWith({ auths: { [host]: { auth: btoa('u:secret-of-file') } } }, 's --test by-file');
+  await runWith({ auths: { [host]: { auth: btoa('u:'), identitytoken: 'secret-of-token' } } }, 's --test by-token');
+  await runWith({ credHelpers: { [host]: 'own' } }, 'built');
+  expect(registry.pulls).toEqual(['by-file', 'by-token', 'base']);
+  expect([...registry.offered]).toEqual(registry.accepted);
+  await engine.docker('rmi', ...(await engine.docker('images', '--quiet', 'evalfarm-built')).split('\n'));
+});
+
+test("a built image's layers leave BuildKit's cache with it, and the user's stay", async () => {
+  const client = new Docker({ socketPath: engine.host.replace('unix://', '') });
+  const cacheBytes = async () => (await client.df()).BuildCache?.map(({ Size }) => Size) ?? [];
+  const usersFiles = { Dockerfile: Buffer.from('FROM scratch\nCOPY a a'), a: Buffer.alloc(MiB) };
+  const usersContext = await packFiles(new Map(Object.entries(usersFiles).map(([path, bytes]) => [path, { bytes }])));
+  await text(await client.buildImage(Readable.from([usersContext]), { t: 'users-own', version: '2' }));
+  await engine.docker('rmi', 'users-own');
+  const largeRecords = async () => (await cacheBytes()).filter((bytes) => bytes >= MiB).length;
+  const usersRecords = await largeRecords();
+  expect(usersRecords).toBeGreaterThan(0);
+
+  const project = await projectOf([]);
+  const tests = [
+    { name: 't', image: { dockerfile: 'image/Dockerfile' }, prompt: 'p', checks: { answers: { equals: 'done' } } },
+  ];
+  project.write({
+    's.eval.json': JSON.stringify({ tests }),
+    'image/Dockerfile': 'ARG EVALFARM_SANDBOX\nFROM $EVALFARM_SANDBOX\nCOPY large /large',
+    'image/large': 'x'.repeat(2 * MiB),
+  });
+  await project.output('run s -m o/x');
+  // The layer, and no copy of the context.
+  expect(await largeRecords()).toBe(usersRecords + 1);
+  await project.output('run s -m o/x --image-cache 1k');
+  expect(await engine.docker('images', '--quiet', 'evalfarm-built')).toBe('');
+  expect(await largeRecords()).toBe(usersRecords);
 });
 
 test('a pull is tried again if its failure may pass, and outlasts the timeout of its trials', async () => {

@@ -85,52 +85,61 @@ test('install, setup, users and images', async () => {
 const FROM_DEFAULT = 'ARG EVALFARM_SANDBOX\nFROM $EVALFARM_SANDBOX';
 const withImage = (name, more) => ({ name, prompt: 'p', checks: { check: () => true }, ...more });
 
-test("a build gets the worker's certificates and registries, and the image keeps neither", async () => {
-  const steps = [
-    'SHELL ["/bin/bash", "-euxc"]',
-    'ENV npm_config_registry=own',
-    'USER 1000',
-    // The file is larger than one variable can be.
-    `RUN test "$(grep -c BEGIN "$PIP_CERT")" = "$(($(grep -c BEGIN /etc/ssl/certs/ca-certificates.crt) + ${rootCertificates.length}))" \\`,
-    `  && printenv PIP_INDEX_URL npm_config_registry no_proxy | tr a-z A-Z > /tmp/seen # ${randomUUID()}`,
-  ];
-  const project = new Project({
-    Dockerfile: [FROM_DEFAULT, ...steps].join('\n'),
-    'ca.pem': rootCertificates.join('\n'),
-  });
-  const check = async ({ exec }) =>
-    (await exec('cat /tmp/seen; ls /dev/shm')).stdout === "HTTP://U:IT'S-SECRET@INDEX.INVALID\nOWN\nSECRET.INVALID\n";
-  project.suite(withImage('t', { image: { dockerfile: 'Dockerfile' }, checks: { check } }));
-  const env = {
-    NODE_EXTRA_CA_CERTS: join(project.dir, 'ca.pem'),
-    PIP_INDEX_URL: "http://u:it's-secret@index.invalid",
-    npm_config_registry: 'http://secret.invalid',
-    no_proxy: 'secret.invalid',
-  };
-  const { t } = await project.sweep('s -a nop', { env });
-  expect(t.score).toBe(1);
-  expect(docker('inspect', t.image) + docker('history', '--no-trunc', t.image)).not.toMatch(
-    /secret|CERTIFICATE|ca\.pem/,
-  );
-});
+const BUILDERS = [{ DOCKER_BUILDKIT: '1' }, { DOCKER_BUILDKIT: '0' }];
 
-test('the report shows a failed build once, with the lines of the step that failed', async () => {
-  const fails = String.raw`RUN seq -f 'line %g' 100 && printf '\033[31mred\033[0m\n10%%\r99%%\n' >&2 && exit 7`;
-  const project = new Project({ Dockerfile: `${FROM_DEFAULT}\nRUN echo earlier step\n${fails}\n` });
-  project.suite(...['one', 'two'].map((name) => withImage(name, { image: { dockerfile: 'Dockerfile' } })));
-  await project.provider();
-  const env = { PIP_INDEX_URL: 'http://index.invalid' };
-  const { stdout } = await project.output('run s -a nop -a builtin -m o/x -n 2', { exitCode: 3, env });
-  const markdown = (await project.output('export --format markdown')).stdout;
-  for (const report of [stdout, markdown]) {
-    expect(report.match(/its build exited with 7/g)).toHaveLength(1);
-    expect(report).toMatch(/one, two\W+8 trials/);
-    expect(report).toMatch(/Step 4\/4 : RUN seq/);
-    for (const line of ['line 1', 'line 50', 'line 100', 'red', '99%'])
-      expect(report.split('\n').map((one) => one.trim())).toContain(line);
-    expect(report).not.toMatch(/earlier step|\[91m|ftp_proxy|Running in/);
-  }
-});
+test.each(BUILDERS)(
+  "a build gets the worker's certificates and registries, and the image keeps neither: %o",
+  async (builder) => {
+    const steps = [
+      'SHELL ["/bin/bash", "-euxc"]',
+      'ENV npm_config_registry=own',
+      'USER 1000',
+      // The file is larger than one variable can be.
+      `RUN test "$(grep -c BEGIN "$PIP_CERT")" = "$(($(grep -c BEGIN /etc/ssl/certs/ca-certificates.crt) + ${rootCertificates.length}))" \\`,
+      `  && printenv PIP_INDEX_URL npm_config_registry no_proxy | tr a-z A-Z > /tmp/seen # ${randomUUID()}`,
+    ];
+    const project = new Project({
+      Dockerfile: [FROM_DEFAULT, ...steps].join('\n'),
+      'ca.pem': rootCertificates.join('\n'),
+    });
+    const check = async ({ exec }) =>
+      (await exec('cat /tmp/seen; ls /dev/shm')).stdout === "HTTP://U:IT'S-SECRET@INDEX.INVALID\nOWN\nSECRET.INVALID\n";
+    project.suite(withImage('t', { image: { dockerfile: 'Dockerfile' }, checks: { check } }));
+    const env = {
+      ...builder,
+      NODE_EXTRA_CA_CERTS: join(project.dir, 'ca.pem'),
+      PIP_INDEX_URL: "http://u:it's-secret@index.invalid",
+      npm_config_registry: 'http://secret.invalid',
+      no_proxy: 'secret.invalid',
+    };
+    const { t } = await project.sweep('s -a nop', { env });
+    expect(t.score).toBe(1);
+    expect(docker('inspect', t.image) + docker('history', '--no-trunc', t.image)).not.toMatch(
+      /secret|CERTIFICATE|ca\.pem/,
+    );
+  },
+);
+
+test.each(BUILDERS)(
+  'the report shows a failed build once, with the lines of the step that failed: %o',
+  async (builder) => {
+    const fails = String.raw`RUN seq -f 'line %g' 100 && printf '\033[31mred\033[0m\n10%%\r99%%\n' >&2 && exit 7`;
+    const project = new Project({ Dockerfile: `${FROM_DEFAULT}\nRUN echo earlier step\n${fails}\n` });
+    project.suite(...['one', 'two'].map((name) => withImage(name, { image: { dockerfile: 'Dockerfile' } })));
+    await project.provider();
+    const env = { ...builder, PIP_INDEX_URL: 'http://index.invalid' };
+    const { stdout } = await project.output('run s -a nop -a builtin -m o/x -n 2', { exitCode: 3, env });
+    const markdown = (await project.output('export --format markdown')).stdout;
+    for (const report of [stdout, markdown]) {
+      expect(report.match(/its build exited with 7/g)).toHaveLength(1);
+      expect(report).toMatch(/one, two\W+8 trials/);
+      expect(report).toMatch(/(Step 4\/4 ?:|3\/3\]) RUN seq/i);
+      for (const line of ['line 1', 'line 50', 'line 100', 'red', '99%'])
+        expect(report.split('\n').map((one) => one.trim())).toContain(line);
+      expect(report).not.toMatch(/earlier step|\[91m|ftp_proxy|evalfarm-settings|Running in/);
+    }
+  },
+);
 
 test("a cancelled run's build and install stop", async () => {
   const marker = randomUUID();

@@ -16,7 +16,7 @@ export const REPOSITORY = join(HERE, '../..');
 export const RELEASES = readdirSync(HERE).filter((name) => /^\d+\.\d+\.\d+$/.test(name));
 export const STORE_FILE = '.evalfarm/store/evalfarm.db';
 
-const PASSED_ON = ['PATH', 'HOME', 'DOCKER_HOST', 'NODE_EXTRA_CA_CERTS'];
+const PASSED_ON = ['PATH', 'HOME', 'DOCKER_HOST', 'DOCKER_CONFIG', 'NODE_EXTRA_CA_CERTS'];
 const POLL_MS = 50;
 /** It only catches a hang. */
 const GIVE_UP_MS = 120_000;

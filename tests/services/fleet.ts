@@ -140,6 +140,7 @@ export async function withFleet<T>(setup: FleetSetup, work: (fleet: Fleet) => Pr
   const fleet = new Fleet(folder, {
     PATH: process.env.PATH,
     DOCKER_HOST: process.env.DOCKER_HOST,
+    DOCKER_CONFIG: process.env.DOCKER_CONFIG ?? folder,
     EVALFARM_OFFLINE: '1',
   });
   try {

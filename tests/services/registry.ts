@@ -5,6 +5,7 @@ import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { hashOf, packFiles, productPath } from '@evalfarm/shared';
 import { defaultImage, type SecondEngine } from './engine.ts';
@@ -12,6 +13,8 @@ import { until } from './process.ts';
 
 const PORT = 5000;
 const MANIFEST_TYPE = 'application/vnd.docker.distribution.manifest.v2+json';
+const TOKEN = 'token';
+const UNAUTHORIZED = JSON.stringify({ errors: [{ code: 'UNAUTHORIZED', message: 'authentication required' }] });
 const ERROR_CODES: Record<number, string> = { 404: 'MANIFEST_UNKNOWN', 429: 'TOOMANYREQUESTS' };
 
 /** A status to answer with, a connection to break, or an answer that never ends. Undefined serves the request. */
@@ -26,6 +29,10 @@ export class Registry {
   readonly pulls: string[] = [];
   /** The images with a request that has stalled and is still open. */
   readonly stalled = new Set<string>();
+  /** With this, a pull needs a token, which is given only for these passwords and identity tokens. */
+  accepted: string[] | undefined;
+  /** Each password and identity token that a token was asked with. */
+  readonly offered = new Set<string>();
   script: (image: string, part: 'manifest' | 'layer') => Mishap | Promise<Mishap> = () => undefined;
   private readonly folder = mkdtempSync(join(tmpdir(), 'registry-'));
   private readonly server = createServer((request, response) => void this.answer(request, response));
@@ -110,7 +117,22 @@ export class Registry {
     return { mediaType: `application/vnd.docker.${type}`, size: bytes.length, digest };
   }
 
-  private async answer({ url = '', method }: IncomingMessage, response: ServerResponse): Promise<void> {
+  private async giveToken(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const basic = atob(request.headers.authorization?.replace('Basic ', '') ?? '');
+    const form = new URLSearchParams(await text(request));
+    const secret = form.get('refresh_token') ?? form.get('password') ?? basic.replace(/^.*?:/, '');
+    if (secret) this.offered.add(secret);
+    if (this.accepted?.includes(secret)) response.end(JSON.stringify({ token: TOKEN, access_token: TOKEN }));
+    else response.writeHead(401, { 'content-type': 'application/json' }).end(UNAUTHORIZED);
+  }
+
+  private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { url = '', method, headers } = request;
+    if (url.startsWith('/token')) return this.giveToken(request, response);
+    if (this.accepted && headers.authorization !== `Bearer ${TOKEN}`) {
+      const challenge = `Bearer realm="http://127.0.0.1:${PORT}/token",service="registry"`;
+      return void response.writeHead(401, { 'www-authenticate': challenge }).end(UNAUTHORIZED);
+    }
     if (url === '/v2/') return void response.end('{}');
     const [, name = '', kind, reference = ''] = /^\/v2\/(.+)\/(manifests|blobs)\/(.+)$/.exec(url) ?? [];
     const image = this.images.get(name);

@@ -13,7 +13,7 @@ export const KEY = 'sk-test-5f1c0d7e-must-stay-with-the-worker';
 export const PROTOCOLS = { a: 'anthropic-messages', o: 'openai-chat', r: 'openai-responses', g: 'gemini' };
 /** Pinned, so that a release elsewhere cannot break this project's tests. */
 export const CODEX_VERSION = '0.177.3';
-const PASSED_ON = ['PATH', 'HOME', 'DOCKER_HOST'];
+const PASSED_ON = ['PATH', 'HOME', 'DOCKER_HOST', 'DOCKER_CONFIG'];
 
 const cleanUps = [];
 afterAll(() => Promise.all(cleanUps.map((cleanUp) => cleanUp())));

@@ -27,17 +27,22 @@ export interface DoctorCheck {
   name: string;
   ok: boolean;
   detail: string;
+  /** What works less well than it could, though the check has passed. */
+  warnings?: string[];
 }
+
+type Finding = string | Pick<DoctorCheck, 'detail' | 'warnings'>;
 
 /** Checks the config, Docker, a sandbox and Redis by using each. Builds the default image if the engine lacks it. */
 export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: DoctorCheck[] }> {
   checkOptions('doctor', options);
-  const { defaultSlots, probeSandbox, WorkerHost } = await import('@evalfarm/worker');
+  const { defaultSlots, probeSandbox, reportOnEngine, WorkerHost } = await import('@evalfarm/worker');
   const { startPrivateRedis } = await import('./local-farm/redis.ts');
   const checks: DoctorCheck[] = [];
-  const runCheck = async (name: string, check: () => string | Promise<string>): Promise<void> => {
+  const runCheck = async (name: string, check: () => Finding | Promise<Finding>): Promise<void> => {
     try {
-      checks.push({ name, ok: true, detail: await check() });
+      const found = await check();
+      checks.push({ name, ok: true, ...(typeof found === 'string' ? { detail: found } : found) });
     } catch (error) {
       checks.push({ name, ok: false, detail: messageOf(error) });
     }
@@ -54,9 +59,10 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
       await redis.stop();
       return redis.description;
     });
-    await host.close();
+    const { name, lacks } = await reportOnEngine(host.engine, host.signal).finally(() => host.close());
     const { info } = host.engine;
-    return `${info.version}, ${plural(info.cpus, 'CPU')}, ${formatBytes(info.memoryBytes)}, ${defaultSlots(info)} trials at once`;
+    const size = `${plural(info.cpus, 'CPU')}, ${formatBytes(info.memoryBytes)}, ${defaultSlots(info)} trials at once`;
+    return { detail: `${name}, ${size}`, warnings: lacks };
   });
 
   if (options.agents && checks.every(({ ok }) => ok))

@@ -1,18 +1,13 @@
 import { posix } from 'node:path';
-import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { stripVTControlCharacters } from 'node:util';
-import { decompress } from '@evalfarm/shared';
-import { extract, pack } from 'tar-stream';
+import type { Image } from '../sandbox/container.ts';
 import type { Engine } from '../sandbox/engine.ts';
-import { RUN_PREFIX, withBuildSettings } from './build-settings.ts';
-import { baseImagesOf } from './dockerfile.ts';
-import { progressEvents } from './progress.ts';
-
-const CONTEXT_DATE = new Date('2000-01-01T00:00:00Z');
-const MAX_OUTPUT_CHARS = 4000;
-/** More is kept than is shown, since colour codes and progress bars are then taken out. */
-const KEPT_OUTPUT_CHARS = 16 * MAX_OUTPUT_CHARS;
+import { type BaseImage, baseImagesOf } from './base-images.ts';
+import { type ContextEntry, unpackContext } from './build-context.ts';
+import { assertCanBuild, type Builder, builderOf, isStandardFrontend } from './builder.ts';
+import { inspectImage } from './cached-images.ts';
+import { buildClassically } from './classic-build.ts';
+import { frontendOf, withoutFrontend } from './dockerfile.ts';
+import { isOffline } from './pull.ts';
 
 export interface Build {
   tag: string;
@@ -22,69 +17,94 @@ export interface Build {
   dockerfile?: string;
   target?: string;
   args: Record<string, string>;
-  /** Fetches an image that the Dockerfile starts from. */
-  fetchBase(name: string): Promise<unknown>;
+  /** Fetches an image that the Dockerfile reads. */
+  fetchBase(name: string): Promise<Image & { foreignPlatform?: string }>;
   signal: AbortSignal;
 }
 
+export interface PreparedBuild extends Pick<Build, 'tag' | 'target' | 'args' | 'signal'> {
+  files: ContextEntry[];
+  dockerfilePath: string;
+  /** Its text, read as Latin-1. */
+  dockerfile: string;
+  /** Undefined for the engine's own. */
+  platform?: string;
+  /** TARGETARCH and the like, which only BuildKit sets by itself. */
+  platformArgs: Record<string, string>;
+  /** The images that the builder may have to pull. */
+  leftToBuilder: string[];
+}
+
 export async function buildImage(engine: Engine, build: Build): Promise<void> {
-  const { tag, context, target, args, fetchBase, signal } = build;
-  const dockerfile = posix.normalize(build.dockerfile ?? 'Dockerfile');
-  const { archive, bases, settings } = await prepareContext(context, dockerfile);
-  // The engine would pull them itself, but with no retry, and they would stay outside the disk budget.
-  for (const base of bases) await fetchBase(base);
-  const progress = await engine.docker.buildImage(Readable.from([archive]), {
-    t: tag,
+  const { tag, target, args, signal } = build;
+  const builder = await builderOf(engine, signal);
+  const files = await unpackContext(build.context);
+  const dockerfilePath = posix.normalize(build.dockerfile ?? 'Dockerfile');
+  const file = files.find(({ path, type }) => path === dockerfilePath && type === 'file');
+  if (!file) throw new Error(`its context has no file ${dockerfilePath}`);
+  const dockerfile = await withUsableFrontend(file.bytes.toString('latin1'), builder, engine);
+  assertCanBuild(builder, dockerfile);
+
+  const own = engine.info.platform;
+  const buildsEveryStage = builder.name === 'the classic builder';
+  const bases = baseImagesOf(dockerfile, { args, target, platformArgs: platformArgsOf(own, own), buildsEveryStage });
+  const frontend = builder.name === 'BuildKit' && frontendOf(dockerfile);
+  if (frontend) bases.unshift({ name: frontend, isFoundation: false });
+  const { platform, leftToBuilder } = await fetchBases(engine, bases, build);
+
+  const platformArgs = platformArgsOf(own, platform ?? own);
+  const prepared = {
+    tag,
+    target,
+    args,
+    signal,
+    files,
+    dockerfilePath,
     dockerfile,
-    ...(target && { target }),
-    buildargs: { ...settings, ...args },
-    networkmode: engine.info.buildNetwork,
-    forcerm: true,
-    abortSignal: signal,
-  });
-  let [step, output] = ['', ''];
-  for await (const { error, stream = '' } of progressEvents(progress, signal)) {
-    if (error) throw new Error(describeFailure(error, step, output));
-    if (/^step \d+\/\d+ ?:/i.test(stream)) [step, output] = [stream, ''];
-    else output = (output + stream).slice(-KEPT_OUTPUT_CHARS);
-  }
-  signal.throwIfAborted();
+    platform,
+    platformArgs,
+    leftToBuilder,
+  };
+  if (builder.name !== 'BuildKit') return buildClassically(engine, prepared);
+  return (await import('./buildkit/build.ts')).buildWithBuildKit(engine, prepared);
 }
 
-/** A context's files are dated 1970, to keep its hash stable. But ZIP, and so a wheel or a jar, has no date before 1980. */
-async function prepareContext(
-  context: Buffer,
-  dockerfilePath: string,
-): Promise<{ archive: Buffer; bases: string[]; settings: Record<string, string> }> {
-  const [entries, dated] = [extract(), pack()];
-  let bases: string[] = [];
-  let settings: Record<string, string> = {};
-  entries.end(await decompress(context));
-  for await (const entry of entries) {
-    let bytes = await buffer(Readable.from(entry));
-    if (entry.header.name === dockerfilePath) {
-      // Latin-1 keeps every byte as it is, whatever the file's encoding.
-      const written = bytes.toString('latin1');
-      const { dockerfile, args } = withBuildSettings(written);
-      [bytes, bases, settings] = [Buffer.from(dockerfile, 'latin1'), baseImagesOf(written), args];
+/** Offline, BuildKit's own syntax stands in for a standard one that the engine lacks. */
+async function withUsableFrontend(dockerfile: string, { name }: Builder, { docker }: Engine): Promise<string> {
+  const frontend = frontendOf(dockerfile);
+  if (name !== 'BuildKit' || !frontend || !isOffline() || !isStandardFrontend(frontend)) return dockerfile;
+  return (await inspectImage(docker, frontend)) ? dockerfile : withoutFrontend(dockerfile);
+}
+
+/** The builder would pull them itself, but with no retry, and they would stay outside the disk budget. */
+async function fetchBases(
+  { docker, info }: Engine,
+  bases: BaseImage[],
+  { fetchBase }: Build,
+): Promise<Pick<PreparedBuild, 'platform' | 'leftToBuilder'>> {
+  let platform: string | undefined;
+  const leftToBuilder: string[] = [];
+  for (const base of bases) {
+    const asked = base.platform?.split('/').slice(0, 2).join('/') || info.platform;
+    if (asked === info.platform && /^\w[\w./:@-]*$/.test(base.name)) {
+      const { foreignPlatform } = await fetchBase(base.name);
+      // BuildKit would look for a variant of this image for the engine's own CPU.
+      if (base.isFoundation) platform = foreignPlatform;
+      continue;
     }
-    dated.entry({ ...entry.header, mtime: CONTEXT_DATE }, bytes);
+    const found = isOffline() && !base.name.includes('$') ? await inspectImage(docker, base.name) : undefined;
+    if (isOffline() && `${found?.Os}/${found?.Architecture}` !== asked)
+      throw new Error(`the engine has no image "${base.name}" for ${asked}, and EVALFARM_OFFLINE=1 forbids pulling it`);
+    if (base.isFoundation && asked !== info.platform) platform = base.platform;
+    leftToBuilder.push(base.name);
   }
-  dated.finalize();
-  return { archive: await buffer(Readable.from(dated)), bases, settings };
+  return { platform, leftToBuilder };
 }
 
-/** The step that failed and the end of its output, as a terminal would show it. */
-function describeFailure(error: string, step: string, output: string): string {
-  const lines = stripVTControlCharacters(output)
-    .split(/\r*\n/)
-    .map((line) => line.slice(line.lastIndexOf('\r') + 1).trimEnd())
-    .filter((line) => !/^( ---> |Removing intermediate container |$)/.test(line));
-  const text = lines.join('\n');
-  const shown = text.length > MAX_OUTPUT_CHARS ? `…${text.slice(-MAX_OUTPUT_CHARS).toWellFormed()}` : text;
-  const exitCode = /returned a non-zero code: (\d+)$/.exec(error)?.[1];
-  return [exitCode ? `its build exited with ${exitCode}` : `its build failed: ${error}`, step.trim(), shown]
-    .join('\n')
-    .replaceAll(`${RUN_PREFIX} `, '')
-    .trim();
+function platformArgsOf(own: string, target: string): Record<string, string> {
+  const argsOf = (prefix: string, platform: string): Record<string, string> => {
+    const [os = '', arch = ''] = platform.split('/');
+    return { [`${prefix}PLATFORM`]: platform, [`${prefix}OS`]: os, [`${prefix}ARCH`]: arch };
+  };
+  return { ...argsOf('BUILD', own), ...argsOf('TARGET', target) };
 }

@@ -99,12 +99,17 @@ export class DiskBudget {
     const roughBytes = images.reduce((sum, image) => sum + (ownNames(image).length > 0 ? image.Size : 0), 0);
     const cached = roughBytes > maxBytes ? await this.removableLayers(images) : new Map<string, Layers>();
     const usedBytes = (): number => bytesOf([...cached.values()]);
-    for (const { id, name } of usedBytes() > maxBytes ? await unusedImages(this.docker, images) : []) {
-      if (usedBytes() <= maxBytes) break;
-      if (!cached.get(id)?.size || !(await removeImage(this.docker, id))) continue;
-      cached.delete(id);
-      this.log.info({ image: name }, `removed an image, which leaves ${formatBytes(usedBytes())} of images`);
-    }
+    const unused = usedBytes() > maxBytes ? await unusedImages(this.docker, images) : [];
+    const removable = unused.filter(({ id }) => cached.get(id)?.size);
+    const removeOldest = async (): Promise<void> => {
+      for (const { id, name } of removable) {
+        if (usedBytes() <= maxBytes) break;
+        if (!(await removeImage(this.docker, id))) continue;
+        cached.delete(id);
+        this.log.info({ image: name }, `removed an image, which leaves ${formatBytes(usedBytes())} of images`);
+      }
+    };
+    if (removable.length > 0) await (await import('./buildkit/cache.ts')).withCachePruned(this.docker, removeOldest);
     this.state = usedBytes() > this.budgetBytes ? 'over' : 'under';
     if (this.state === 'over') this.timer = setTimeout(() => void this.trim(), RETRIM_MS).unref();
   }

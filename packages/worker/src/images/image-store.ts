@@ -26,7 +26,7 @@ export class ImageStore {
     readonly closing: AbortSignal,
   ) {
     this.budget = new DiskBudget(engine.docker, budgetBytes, log);
-    this.puller = new Puller(engine.docker, log, () => this.budget.removeAllUnused());
+    this.puller = new Puller(engine, log, () => this.budget.removeAllUnused());
   }
 
   /** The pulls, builds and installs that are under way. */
@@ -59,7 +59,8 @@ export class ImageStore {
       if (isNotFound(error)) return undefined;
       throw error;
     }
-    const { Id, Config } = found;
+    const { Id, Config, Os, Architecture } = found;
+    const platform = `${Os}/${Architecture}`;
     const env = (Config?.Env ?? []).map((entry) => /^([^=]*)=?(.*)$/s.exec(entry)?.slice(1) ?? []);
     return {
       id: Id,
@@ -67,6 +68,7 @@ export class ImageStore {
       user: Config?.User || 'root',
       workdir: Config?.WorkingDir || '/',
       entrypoint: [Config?.Entrypoint ?? []].flat(),
+      ...(Os && Architecture && platform !== this.engine.info.platform && { foreignPlatform: platform }),
     };
   }
 

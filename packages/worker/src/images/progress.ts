@@ -23,8 +23,9 @@ export async function* progressEvents(
   const lines = createInterface(stream).on('error', () => {});
   try {
     for await (const line of lines) {
-      const event = tryJson(line);
-      if (event) yield event as ProgressEvent;
+      const event = tryJson(line) as (ProgressEvent & { errorDetail?: { message?: string } }) | undefined;
+      // API 1.48 deprecates `error`.
+      if (event) yield { ...event, error: event.errorDetail?.message || event.error };
     }
   } finally {
     stream.destroy();

@@ -13,7 +13,7 @@ test.each([
   ["pull access denied for a, repository does not exist or may require 'docker login'", 'missing'],
   ['Head "https://host/v2/a/manifests/1": no basic auth credentials', 'denied'],
   ['failed to register layer: write /usr/lib/a: no space left on device', 'full'],
-  ['no matching manifest for linux/arm64 in the manifest list entries', 'other'],
+  ['no matching manifest for linux/arm64 in the manifest list entries', 'platform'],
   ['dial tcp: lookup nowhere.invalid: no such host', 'other'],
   ['invalid reference format', 'other'],
 ])('"%s" is %s', (reason, kind) => {

@@ -1,31 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Logger, messageOf, parseInput, UserError, withDeadline } from '@evalfarm/shared';
-import Docker from 'dockerode';
-import * as z from 'zod';
+import { type Logger, messageOf } from '@evalfarm/shared';
+import type Docker from 'dockerode';
+import { connectToEngine, describeMissingLimits, type EngineInfo, withinAbilities } from './engine-info.ts';
 import { Groups } from './groups.ts';
 import { HostLoad } from './host-load.ts';
 
+export type { EngineInfo };
+
 const WORKER_LABEL = 'evalfarm.worker';
-const CONNECT_TIMEOUT_MS = 10_000;
 const REMOVAL_TIMEOUT_MS = 15_000;
 const CLOSE_TIMEOUT_MS = 5000;
 /** Another worker's stopped container is kept this long, in case that worker is still reading its files. */
 const ORPHAN_AGE_MS = 5 * 60_000;
-
-const infoSchema = z.object({
-  ServerVersion: z.string(),
-  NCPU: z.number().positive(),
-  MemTotal: z.number().positive(),
-});
-
-export interface EngineInfo {
-  version: string;
-  cpus: number;
-  memoryBytes: number;
-  /** The Docker network for builds and install scripts: "bridge", or "host" on an engine that has no bridge. */
-  buildNetwork: string;
-}
 
 interface OrphanRules {
   /** These workers' stopped containers are orphans at once. */
@@ -56,19 +43,10 @@ export class Engine {
   }
 
   static async connect(workerId: string, log: Logger): Promise<Engine> {
-    try {
-      const docker = new Docker();
-      const requests = Promise.all([docker.info(), docker.listNetworks()]);
-      const [info, networks] = await withDeadline(requests, CONNECT_TIMEOUT_MS, () => new Error('no answer'));
-      const buildNetwork = networks.some(({ Name }) => Name === 'bridge') ? 'bridge' : 'host';
-      const { ServerVersion: version, NCPU: cpus, MemTotal: memoryBytes } = parseInput(infoSchema, info, 'its /info');
-      return new Engine(docker, { version, cpus, memoryBytes, buildNetwork }, workerId, log);
-    } catch (error) {
-      throw new UserError(
-        `No Docker engine answers at ${process.env.DOCKER_HOST || '/var/run/docker.sock'} (${messageOf(error)}). ` +
-          'Start Docker, run scripts/setup, or point DOCKER_HOST at an engine ("docker context ls" lists yours).',
-      );
-    }
+    const { docker, info } = await connectToEngine();
+    const missing = describeMissingLimits(info);
+    if (missing) log.warn(missing);
+    return new Engine(docker, info, workerId, log);
   }
 
   /** The container's name is marked as in use first, so that `reap` never removes one that is being created. */
@@ -77,7 +55,7 @@ export class Engine {
     this.inUse.add(name);
     try {
       const Labels = { ...options.Labels, [WORKER_LABEL]: this.workerId };
-      await this.tracked(this.docker.createContainer({ ...options, name, Labels }));
+      await this.tracked(this.docker.createContainer({ ...withinAbilities(options, this.info), name, Labels }));
       return this.docker.getContainer(name);
     } catch (error) {
       this.inUse.delete(name);

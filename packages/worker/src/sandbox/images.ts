@@ -23,6 +23,11 @@ import { ensureRuntimeVolume, ensureVolume } from './volumes.ts';
 const LOCAL_BASE = 'evalfarm-base:local';
 const RETRY_POLL_MS = 1000;
 
+function defaultSource(): { dockerfile: Buffer; tag: string } {
+  const dockerfile = readFileSync(productPath('docker/sandbox.Dockerfile'));
+  return { dockerfile, tag: `evalfarm-sandbox:${hashOf(dockerfile).slice(0, 12)}` };
+}
+
 /**
  * Gets images for one user, such as a trial, and keeps them on the engine until its signal aborts. Each is pulled or
  * built once, however many ask for it at the same time, and that work stops when none of them is left.
@@ -37,13 +42,12 @@ export class Images {
 
   default(): Promise<Image> {
     return this.forWorker().once('the default image', async (images) => {
-      const dockerfile = readFileSync(productPath('docker/sandbox.Dockerfile'));
-      const tag = `evalfarm-sandbox:${hashOf(dockerfile).slice(0, 12)}`;
+      const { dockerfile, tag } = defaultSource();
       return this.store.findOrMake({ image: tag, action: 'building' }, images.signal, async () => {
         const official = /^ARG BASE=(.*)$/m.exec(dockerfile.toString())?.[1] as string;
-        const base = (await this.store.find(LOCAL_BASE, images.signal)) ?? (await images.named(official));
+        const BASE = (await this.store.find(LOCAL_BASE, images.signal)) ? LOCAL_BASE : official;
         const context = await packFiles(new Map([['Dockerfile', { bytes: dockerfile }]]));
-        await images.build({ tag, context, args: { BASE: base.id } });
+        await images.build({ tag, context, args: { BASE } });
       });
     });
   }
@@ -65,14 +69,11 @@ export class Images {
 
   /** `readContext` gives the source's context. Its Dockerfile may start from the argument EVALFARM_SANDBOX. */
   async built(source: BuildSource, readContext: () => Promise<Buffer>): Promise<Image> {
-    const [base, tag] = await Promise.all([this.default(), this.builtTag(buildHashOf(source))]);
+    const tag = await this.builtTag(buildHashOf(source));
+    // BuildKit takes no image's id in FROM.
+    const args = { EVALFARM_SANDBOX: defaultSource().tag, ...source.args };
     return this.make({ image: tag, action: 'building' }, async (images) =>
-      images.build({
-        ...source,
-        tag,
-        context: await readContext(),
-        args: { EVALFARM_SANDBOX: base.id, ...source.args },
-      }),
+      images.build({ ...source, tag, context: await readContext(), args }),
     );
   }
 

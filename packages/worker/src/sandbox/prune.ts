@@ -77,7 +77,13 @@ async function unusedVolumes({ docker }: Engine, ageMs: number): Promise<string[
 async function removeOldImages({ docker }: Engine, ageMs: number, dryRun: boolean | undefined): Promise<string[]> {
   if (ageMs === Number.POSITIVE_INFINITY) return [];
   const removed: string[] = [];
-  for (const { id, name, usedAt } of await unusedImages(docker, await docker.listImages()))
-    if (Date.now() - usedAt > ageMs && (dryRun || (await removeImage(docker, id)))) removed.push(name);
+  const old = (await unusedImages(docker, await docker.listImages())).filter(
+    ({ usedAt }) => Date.now() - usedAt > ageMs,
+  );
+  if (dryRun || old.length === 0) return old.map(({ name }) => name);
+  const { withCachePruned } = await import('../images/buildkit/cache.ts');
+  await withCachePruned(docker, async () => {
+    for (const { id, name } of old) if (await removeImage(docker, id)) removed.push(name);
+  });
   return removed;
 }

@@ -16,6 +16,19 @@ export function agentsOf(run, ...filters) {
   return containersOf(run, 'label=evalfarm.role=agent', ...filters);
 }
 
+/** The names of a worker's containers, networks and volumes. */
+export function partsOf(worker) {
+  const lists = [
+    ['ps', '-a', '--format', '{{.Names}}'],
+    ['network', 'ls', '--format', '{{.Name}}'],
+    ['volume', 'ls', '-q'],
+  ];
+  return lists
+    .flatMap((list) => docker(...list, '--filter', `name=${worker}`).split('\n'))
+    .filter(Boolean)
+    .sort();
+}
+
 /** In place of the official one, which cannot be pulled offline. */
 export function redisImage() {
   const input = `FROM ${defaultImage()}\nRUN apt-get update -qq && apt-get install -y -qq --no-install-recommends redis-server\n`;

@@ -1,8 +1,10 @@
 import type { Target } from '@evalfarm/shared';
 import {
+  allServicesOf,
   type BlobHash,
   type BlobHolder,
   BlobSet,
+  blobsOfServices,
   definitionOf,
   hasRubric,
   hostsOfAgentContainer,
@@ -199,7 +201,8 @@ function judgeFor({ spec, place }: LoadedTest, { judge }: PlanOptions): ModelSpe
   throw new UserError(`${place} has a rubric, which a model must judge. Add --judge provider/name.`);
 }
 
-function blobsOf({ code, image, installFiles, mcp, steps, solutions }: TestSpec): (BlobHash | undefined)[] {
+function blobsOf(spec: TestSpec): (BlobHash | undefined)[] {
+  const { code, image, installFiles, mcp, steps, solutions } = spec;
   const actions = [
     ...steps.flatMap((step) => [...step.prepare, ...(step.verifier?.prepare ?? []), ...step.reveal]),
     ...solutions.flatMap((solution) => solution.steps),
@@ -208,6 +211,7 @@ function blobsOf({ code, image, installFiles, mcp, steps, solutions }: TestSpec)
     code,
     installFiles,
     mcp?.files,
+    ...allServicesOf(spec).flatMap(blobsOfServices),
     ...[image, ...steps.map(({ verifier }) => verifier?.image)].map((one) =>
       typeof one === 'object' ? one.context : undefined,
     ),

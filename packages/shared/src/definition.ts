@@ -28,7 +28,19 @@ export function definitionOf(spec: TestSpec, judge?: ModelSpec): Definition {
   });
   const judging = judge ? [judge.id, withSortedKeys(judge.settings)] : [];
   return {
-    task: digest([prompts, image, install, runsEntrypoint, workdir, user, env, network.agent, hostedTools, mcp]),
+    task: digest([
+      prompts,
+      image,
+      install,
+      runsEntrypoint,
+      workdir,
+      user,
+      env,
+      network.agent,
+      hostedTools,
+      mcp,
+      ...ifAny({ services: spec.services }),
+    ]),
     checks: digest([gradings, spec.code, spec.combine, spec.grading, spec.gradingUser, network.grading, ...judging]),
   };
 }
@@ -52,6 +64,8 @@ export function agentDefinitionOf(spec: AgentSpec): string | null {
 /** Why no work on this test can be graded again, whatever its checks become. Undefined if it can. */
 export function whyNeverRegradable(spec: TestSpec): string | undefined {
   if (gradesInPlace(spec)) return 'it is graded in place, in a container that is gone';
+  if (spec.services && spec.steps.some(({ isAnswerOnly, verifier }) => !isAnswerOnly && !verifier))
+    return 'its checks can reach services, whose state is in no snapshot';
   if (spec.steps.some(({ maxIterations }) => maxIterations > 1)) return 'its checks were fed back to the agent';
   return undefined;
 }

@@ -31,6 +31,7 @@ export * from './read-capped.ts';
 export * from './redis.ts';
 export * from './redis-keys.ts';
 export * from './result.ts';
+export * from './services.ts';
 export * from './snapshot.ts';
 export * from './test-spec.ts';
 export * from './text.ts';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { artifactSchema, collectCommandSchema } from './artifacts.ts';
 import { buildSourceSchema } from './build-source.ts';
+import { type ServicesSpec, servicesSchema } from './services.ts';
 
 export const DEFAULT_WORKDIR = '/workspace';
 export const DEFAULT_USER = '1000';
@@ -55,6 +56,8 @@ const verifierSchema = z.object({
   workdir: z.string().nullable(),
   env: variables,
   limits: z.object({ cpus: z.number(), memoryBytes: z.number(), diskBytes: z.number() }),
+  /** Its own. It cannot reach the agent's. */
+  services: servicesSchema.optional(),
   /** Actions that run before the artifacts are put there. */
   prepare: z.array(actionSchema),
 });
@@ -127,6 +130,7 @@ export const testSpecSchema = z.object({
       servers: z.array(z.object({ name: z.string(), command: z.string(), env: variables })),
     })
     .optional(),
+  services: servicesSchema.optional(),
   grading: z.enum(['fresh', 'in-place']),
   /** The checks get the image as it is, and the agent's work only as a git patch, in `PATCH_FILE`. */
   gradesPatch: z.boolean().optional(),
@@ -150,6 +154,11 @@ export function hostsOfAgentContainer({ grading, network, steps }: TestSpec): st
     grading === 'in-place' && !verifier ? [...setUpHosts, ...gradingHosts] : setUpHosts,
   );
   return [...network.agent, ...ofSteps];
+}
+
+/** The services of the agent's container, and those of each step's verifier. */
+export function allServicesOf({ services, steps }: TestSpec): ServicesSpec[] {
+  return [services, ...steps.map(({ verifier }) => verifier?.services)].flatMap((one) => one ?? []);
 }
 
 export function hasRubric({ steps }: TestSpec): boolean {

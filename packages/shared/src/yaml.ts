@@ -2,8 +2,8 @@ import { isPair, isSeq, parseDocument, visit } from 'yaml';
 import { UserError } from './errors.ts';
 import { messageOf } from './text.ts';
 
-/** `isText` gets the keys that lead to a value. If it returns true, the value stays a string, exactly as written. */
-export function parseYaml(text: string, place: string, isText?: (keys: string[]) => boolean): unknown {
+/** `isText` gets a value and the keys that lead to it. If it returns true, the value stays a string, as written. */
+export function parseYaml(text: string, place: string, isText?: (keys: string[], value: unknown) => boolean): unknown {
   try {
     const document = parseDocument(text, { merge: true });
     if (document.errors[0]) throw document.errors[0];
@@ -15,7 +15,7 @@ export function parseYaml(text: string, place: string, isText?: (keys: string[])
       Scalar(role, node, path) {
         if (role === 'key' || node.value === null || typeof node.value === 'string') return;
         const keys = path.flatMap((parent) => (isPair(parent) ? String(parent.key) : isSeq(parent) ? '-' : []));
-        if (isText?.(keys)) node.value = node.source;
+        if (isText?.(keys, node.value)) node.value = node.source;
       },
     });
     return document.toJS({ maxAliasCount: 10_000 });

@@ -21,6 +21,7 @@ import { filesForInstall } from './manifests.ts';
 import { repositoryFiles } from './repository-files.ts';
 import { rubricOf } from './rubric-schema.ts';
 import type { StepInput, TestInput } from './schema.ts';
+import { compileServices } from './services/compile.ts';
 import { loadSolutions } from './solutions.ts';
 
 export interface LoadedTest {
@@ -111,10 +112,10 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
   );
   const contextOf = (dockerfile: string): Promise<BlobHash> =>
     storeBuildContext(dockerfile, place, blobs, excludedFromImage(file, dockerfile));
-  const image =
-    typeof test.image === 'object'
-      ? { context: await contextOf(resolve(dirname(file), test.image.dockerfile)) }
-      : test.image;
+  const imageOf = async (written: TestInput['image']): Promise<TestSpec['image']> =>
+    typeof written === 'object' ? { context: await contextOf(resolve(dirname(file), written.dockerfile)) } : written;
+  const image = await imageOf(test.image);
+  const services = await compileServices(test, place, { store, imageOf });
 
   const servers = Object.entries(test.mcpServers);
   const mcp = {
@@ -147,6 +148,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     // In the script, the patterns are part of the test's definition. The files themselves are already.
     install: test.installFiles.length > 0 ? `${install}\n# ${JSON.stringify(test.installFiles)}` : install,
     ...(installFiles && { installFiles, jobVersion: 3 }),
+    ...(services && { services, jobVersion: 3 }),
     workdir: DEFAULT_WORKDIR,
     user,
     network,

@@ -26,20 +26,20 @@ export function excludedFromImage(suiteFile: string, dockerfile: string): PathTe
     (holdsSuite && SECRETS_BESIDE_SUITE.test(path));
 }
 
-/** Stores the Dockerfile's folder as `docker build` would send it, without the excluded paths. */
+/** Stores a folder, by default the Dockerfile's, as `docker build` would send it, without the excluded paths. */
 export async function storeBuildContext(
   dockerfile: string,
   place: string,
   blobs: BlobSet,
   isExcluded: PathTest = () => false,
+  folder = dirname(dockerfile),
 ): Promise<BlobHash> {
   if (!existsSync(dockerfile)) throw new UserError(`${place}: image.dockerfile: there is no file ${dockerfile}`);
-  const folder = dirname(dockerfile);
   const ignoreFile = [`${dockerfile}.dockerignore`, join(folder, '.dockerignore')].find(existsSync);
   const rules = ignoreFile ? readFileSync(ignoreFile, 'utf8').replace(/^\ufeff/, '') : '';
   const context = readContext(folder, rules, isExcluded);
   // The engine needs an ignored Dockerfile too. It keeps it from COPY if the context's .dockerignore names it.
-  if (!context.has(basename(dockerfile)) && !context.has('.dockerignore'))
+  if (!context.has(relative(folder, dockerfile)) && !context.has('.dockerignore'))
     context.set('.dockerignore', { bytes: Buffer.from('Dockerfile\n.dockerignore\n') });
   context.set('Dockerfile', { bytes: readFileSync(dockerfile) });
   return blobs.add(await packFiles(context));

@@ -197,7 +197,7 @@ test.each([
   ['artifacts = ["/x/../y"]', 'source: expected a path without ".."'],
   ['artifacts = ["/"]', 'source: expected a file or a folder below the root'],
   ['[[environment.mcp_servers]]\nname = "s"\ntransport = "sse"', 'must use stdio'],
-  ['', 'docker-compose.yaml is not supported', { 't/environment/docker-compose.yaml': '' }],
+  ['', 'main.pid: is refused', { 't/environment/docker-compose.yaml': 'services: { main: { pid: host } }' }],
 ])('a Harbor task with %j is refused: %s', async (toml, message, more = {}) => {
   const task = {
     't/task.toml': toml,

@@ -3,6 +3,7 @@ import { type AnswerFile, commandText, limitsInput, networkInput } from '@evalfa
 import * as z from 'zod';
 import type { Files } from './authoring/types.ts';
 import type { CheckData } from './formats/check-data.ts';
+import { servicesInput, volumesInput } from './services/schema.ts';
 
 const name = z
   .string()
@@ -75,6 +76,10 @@ const mcpServer = z.strictObject({
 
 const globs = z.array(z.string().min(1)).default([]);
 
+const image = z.union([imageName, z.strictObject({ dockerfile: z.string() })], {
+  error: 'expected the name of an image, or { dockerfile }',
+});
+
 const settings = z.strictObject({
   name,
   tags: z.array(name).default([]),
@@ -95,11 +100,7 @@ const settings = z.strictObject({
     })
     .default({}),
   limits: limitsInput.prefault({}),
-  image: z
-    .union([imageName, z.strictObject({ dockerfile: z.string() })], {
-      error: 'expected the name of an image, or { dockerfile }',
-    })
-    .optional(),
+  image: image.optional(),
   install: commandText.optional(),
   installFiles: globs.describe('Starting files that install needs besides the manifests, as paths or globs.'),
   setup: commandText.optional(),
@@ -110,6 +111,8 @@ const settings = z.strictObject({
     ])
     .optional(),
   mcpServers: z.record(mcpServerName, mcpServer).default({}),
+  services: servicesInput(image).describe("Containers that run beside the agent's, by their host names."),
+  volumes: volumesInput,
   solutionInHistory: z.boolean().default(false),
   network: networkInput.prefault([]),
   hostedTools: z.boolean().default(false),
@@ -147,6 +150,8 @@ export function testSchema(check: z.ZodType<{ weight: number }>): z.ZodType<Test
     if (test.commit && !test.repository) return refuse('repository', 'is required with "commit"');
     if (test.exclude.length > 0 && !test.repository) return refuse('exclude', 'needs a "repository"');
     if (test.installFiles.length > 0 && !test.install) return refuse('installFiles', 'needs an "install"');
+    if (Object.keys(test.volumes).length > 0 && Object.keys(test.services).length === 0)
+      return refuse('volumes', 'needs "services" to share them with');
     const all = steps ?? [{ prompt, checks, run, answerFile, feedback } as StepInput];
     if (!all.some((one) => Object.values(one.checks).some((given) => given.weight > 0))) {
       return refuse('checks', 'are all guards, so nothing can be earned; give one a weight above 0');

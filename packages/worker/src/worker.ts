@@ -6,7 +6,6 @@ import {
   connectRedis,
   type Env,
   type FarmAddress,
-  GiB,
   listWorkers,
   logOutages,
   messageOf,
@@ -30,6 +29,7 @@ import { imageFinder } from './images/on-engine.ts';
 import type { EngineInfo } from './sandbox/engine.ts';
 import { Images } from './sandbox/images.ts';
 import { WarmContainers } from './sandbox/warm-containers.ts';
+import { ASSUMED_BYTES, ServiceMemory } from './services/memory.ts';
 import { blobCache } from './trial/blobs.ts';
 import { type AttemptServices, runAttempt } from './trial/run-attempt.ts';
 
@@ -52,7 +52,7 @@ export interface WorkerOptions {
 const DEFAULT_LOCK_MS = 30_000;
 
 export function defaultSlots({ cpus, memoryBytes }: EngineInfo): number {
-  return Math.max(1, Math.min(4 * cpus, Math.floor(memoryBytes / GiB)));
+  return Math.max(1, Math.min(4 * cpus, Math.floor(memoryBytes / ASSUMED_BYTES)));
 }
 
 /** Takes trials from a farm's queues until it is drained. */
@@ -107,7 +107,7 @@ export class FarmWorker {
           ? undefined
           : new JobPicker({ ...shared, workerId: id, slots, prefetcher, findOnEngine }),
       slots: this.slots,
-      usableSlots: () => host.engine.load.usableSlots(this.slots),
+      usableSlots: () => Math.min(host.engine.load.usableSlots(this.slots), this.services.serviceMemory.usableSlots),
       acceptsQueue: (queue) => !this.services.health.problem && !heartbeat.reasonToDecline(queueModel(queue)),
       process: (job, slot) => processJob(job, slot, jobServices),
     });
@@ -185,6 +185,7 @@ export class FarmWorker {
       images,
       log,
       warmContainers: new WarmContainers(engine),
+      serviceMemory: new ServiceMemory(engine.info.memoryBytes, this.slots),
       health: new EngineHealth(host),
       threads: new CheckThreadPool(),
       http: providerHttpClient(),

@@ -40,7 +40,7 @@ export interface CheckContext {
   write(path: string, text: string): Promise<void>;
   /** Starts a server, which runs until grading ends or the same command is started again. */
   start(command: string, options?: Pick<ExecOptions, 'env'>): Promise<StartedProcess>;
-  /** An HTTP request to the container's localhost. Waits for a started server to open its port. */
+  /** An HTTP request to the container's localhost, or to a service. Waits for a started server to open its port. */
   fetch(url: string, init?: RequestInit): Promise<Response>;
 }
 
@@ -125,6 +125,35 @@ export interface McpServer {
   files?: Files;
 }
 
+/** A shell command, or a program and its arguments. */
+export type ServiceCommand = string | string[];
+
+/** A container beside the agent's, which the agent and the checks reach by its name. */
+export interface Service {
+  /** As for a test. */
+  image?: string | { dockerfile: string };
+  entrypoint?: string[];
+  /** Replaces the image's CMD. */
+  command?: ServiceCommand;
+  env?: Record<string, string>;
+  user?: string;
+  workdir?: string;
+  /** Files for the service alone, by their absolute paths. */
+  files?: Files;
+  /** The service is ready once this exits with 0. The defaults are "1s", "30s" and 60. */
+  healthcheck?: ServiceCommand | { command: ServiceCommand; interval?: string; timeout?: string; retries?: number };
+  /** The service is ready once it has exited with 0. */
+  runsOnce?: boolean;
+  /** Services that must be ready before this one starts. */
+  dependsOn?: string[];
+  /** Further host names. */
+  aliases?: string[];
+  /** The path of each volume, by its name. Containers that name the same volume share it. */
+  volumes?: Record<string, string>;
+  /** Default: the test's own. */
+  limits?: Pick<TestLimits, 'memory' | 'cpus' | 'processes'>;
+}
+
 /** Such as "example.com", "*.example.com" or "10.1.2.3:8080". "public" needs --allow-network. */
 export type Hosts = string[] | 'public';
 
@@ -163,6 +192,9 @@ interface TestSettings {
   /** Lets the provider search, fetch and call remote MCP servers for the agent. Default false. */
   hostedTools?: boolean;
   mcpServers?: Record<string, McpServer>;
+  services?: Record<string, Service>;
+  /** Where the agent and the checks have the services' volumes, by their names. */
+  volumes?: Record<string, string>;
   /** Finding the solution in git is the task, so `validate` does not count that as a leak. */
   solutionInHistory?: boolean;
 }

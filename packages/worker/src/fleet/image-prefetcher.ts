@@ -4,6 +4,7 @@ import { messageOf, type RedisKeys, type TrialJob } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 import type { ImageStore } from '../images/image-store.ts';
 import { Images } from '../sandbox/images.ts';
+import { imagesOfServices } from '../services/service-images.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
 import { testImage } from '../trial/environment.ts';
 import { verifierImages } from '../trial/verifier.ts';
@@ -48,7 +49,11 @@ export class ImagePrefetcher {
     // A failure is reported by the trials that need the image.
     blobs
       .test(job.test)
-      .then((test) => testImage({ test, images, blobs }).then(() => verifierImages({ test, images, blobs })))
+      .then(async (test) => {
+        await testImage({ test, images, blobs });
+        await imagesOfServices({ images, blobs }, test.services);
+        await verifierImages({ test, images, blobs });
+      })
       .catch((error) => this.store.log.debug(`could not fetch an image ahead: ${messageOf(error)}`));
   }
 

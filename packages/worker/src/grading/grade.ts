@@ -34,7 +34,7 @@ export interface StepWork {
   agentRun: AgentRun;
   /** The conversation so far. */
   turns: Turn[];
-  /** The agent's container, for tests that are graded in place. */
+  /** The agent's container, for tests that are graded in place or have services. */
   agentEnvironment?: Environment;
 }
 
@@ -64,6 +64,8 @@ async function gradeWithRetries(attempt: Attempt, work: StepWork): Promise<Gradi
   if (isAnswerOnly) return runChecks(attempt, work, NO_CONTAINER);
   if (attempt.test.grading === 'in-place' && !verifier && work.agentEnvironment)
     return gradeIn(work.agentEnvironment, attempt, work);
+  // A second try would find the services as the checks of the first had left them.
+  if (!verifier && work.agentEnvironment?.services) return gradeFresh(attempt, work);
   for (let tries = 0; ; tries++) {
     try {
       return await gradeFresh(attempt, work);
@@ -89,8 +91,10 @@ async function gradeFresh(attempt: Attempt, work: StepWork): Promise<Grading> {
   }
   using environment = await (step.verifier
     ? startVerifier(attempt, step, work.archive)
-    : startGradingEnvironment(attempt));
-  return await gradeIn(environment, attempt, work);
+    : startGradingEnvironment(attempt, work.agentEnvironment?.services));
+  const grading = await gradeIn(environment, attempt, work);
+  if (step.verifier) await environment.services?.assertUndisturbed();
+  return grading;
 }
 
 async function gradeIn(environment: Environment, attempt: Attempt, work: StepWork): Promise<Grading> {
@@ -105,7 +109,7 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
   let stopwatch: Stopwatch;
   try {
     if (test.gradesPatch) await sandbox.write(PATCH_FILE, attempt.evidence.patch as string);
-    else if (step.verifier) await prepareVerifier(attempt, step, work.archive, sandbox);
+    else if (step.verifier) await prepareVerifier(attempt, step, work.archive, environment);
     else if (environment !== work.agentEnvironment) await restoreWorkspace(attempt, sandbox, work.archive);
     await runActions(step.reveal, sandbox, blobs);
     // A wait for a blob would hide that the checks were starved, so it comes before the stopwatch.

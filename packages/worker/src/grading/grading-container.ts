@@ -141,14 +141,17 @@ export class GradingContainer implements CheckedContainer {
 
   async fetch(url: string, method: string, { headers, body }: HttpMessage): Promise<HttpMessage & { status: number }> {
     const { protocol, hostname, port } = new URL(url);
-    if (protocol !== 'http:' || !LOOPBACK.includes(hostname)) {
+    const service = this.sandbox.serviceAddress(hostname);
+    if (protocol !== 'http:' || !(service || LOOPBACK.includes(hostname))) {
       throw new TestFault(
         'check',
-        `a check fetched ${url}, but can reach only http://localhost in its container`,
+        `a check fetched ${url}, but can reach only http://localhost in its container, and the test's services`,
         false,
       );
     }
-    const connection = await this.connect(Number(port || 80));
+    const connection = await (service
+      ? this.sandbox.connect(Number(port || 80), service)
+      : this.connect(Number(port || 80)));
     const exchange = async (): Promise<HttpMessage & { status: number }> => {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const length = body ? { 'content-length': body.length } : {};

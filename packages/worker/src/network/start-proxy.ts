@@ -1,4 +1,5 @@
 import { parseHostRule } from '@evalfarm/shared';
+import type { Placement } from '../sandbox/placement.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { copyCaCertificates } from './certificates.ts';
 import { NetworkProxy } from './proxy.ts';
@@ -8,9 +9,13 @@ const MAX_NOTED_REFUSALS = 10;
 
 /**
  * Serves a proxy on a port in the container, and points the container's commands at it. `hosts` lists every host that
- * may later be passed to `allow`; if there is none, no proxy is started.
+ * may later be passed to `allow`; if there is none, no proxy is started. `address` is where it listens.
  */
-export async function startProxy(sandbox: Sandbox, hosts: string[]): Promise<NetworkProxy | undefined> {
+export async function startProxy(
+  sandbox: Sandbox,
+  hosts: string[],
+  address?: string,
+): Promise<NetworkProxy | undefined> {
   if (hosts.length === 0) return undefined;
   const refused = new Set<string>();
   const proxy = new NetworkProxy({
@@ -21,21 +26,25 @@ export async function startProxy(sandbox: Sandbox, hosts: string[]): Promise<Net
         `the proxy refused ${destination}: ${reason}${refused.size === MAX_NOTED_REFUSALS ? ' (later refusals are not listed)' : ''}`,
       );
     },
-    connectInside: (host, target) =>
-      host === '127.0.0.1' && target !== port && sandbox.listeningPorts.has(target)
-        ? sandbox.connect(target)
-        : undefined,
+    connectInside(host, target) {
+      // For a program that ignores no_proxy.
+      const service = sandbox.serviceAddress(host);
+      const isOwnPort = host === '127.0.0.1' && target !== port && sandbox.listeningPorts.has(target);
+      return service || isOwnPort ? sandbox.connect(target, service) : undefined;
+    },
   });
-  const port = await sandbox.listen((connection) => proxy.accept(connection));
-  const url = `http://127.0.0.1:${port}`;
-  // A loopback address bypasses the proxy and reaches the container. If the test allows it by name, it goes through the
-  // proxy and reaches the worker's machine.
-  const direct = LOOPBACK.filter((name) => !hosts.some((host) => parseHostRule(host)?.host === name)).join();
-  for (const [name, value] of Object.entries({ http_proxy: url, https_proxy: url, no_proxy: direct })) {
-    sandbox.env[name] = value;
-    sandbox.env[name.toUpperCase()] = value;
-  }
-  sandbox.env.NODE_USE_ENV_PROXY = '1';
+  const port = await sandbox.listen((connection) => proxy.accept(connection), address);
+  Object.assign(sandbox.env, proxyVariables(`http://127.0.0.1:${port}`, hosts, sandbox.spec.placement));
   await copyCaCertificates(sandbox);
   return proxy;
+}
+
+export function proxyVariables(url: string, hosts: string[], placement?: Placement): Record<string, string> {
+  // A loopback address bypasses the proxy and reaches the container. If the test allows it by name, it goes through the
+  // proxy and reaches the worker's machine.
+  const direct = LOOPBACK.filter((name) => !hosts.some((host) => parseHostRule(host)?.host === name));
+  const noProxy = [...new Set([...direct, ...Object.entries(placement?.hosts ?? {}).flat()])].join();
+  const variables = Object.entries({ http_proxy: url, https_proxy: url, no_proxy: noProxy });
+  const inBothCases = variables.flatMap(([name, value]) => [name, name.toUpperCase()].map((one) => [one, value]));
+  return { ...Object.fromEntries(inBothCases), NODE_USE_ENV_PROXY: '1' };
 }

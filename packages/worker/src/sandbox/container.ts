@@ -2,6 +2,7 @@ import { DEFAULT_WORKDIR, KiB, type Limits, MAX, STORED_IMAGE } from '@evalfarm/
 import type Docker from 'dockerode';
 import { RUNTIME, RUNTIME_MOUNT, runtimeCommand } from '../guest/layout.ts';
 import type { RelayConfig } from '../guest/relay/protocol.ts';
+import { type Placement, withPlacement } from './placement.ts';
 
 export interface Image {
   id: string;
@@ -27,6 +28,8 @@ export interface SandboxSpec {
   labels?: Record<string, string>;
   /** A Docker network. Only install scripts get one. */
   network?: string;
+  /** For a container of a trial with services. */
+  placement?: Placement;
   /** Receives a message for the user when a limit is hit or files are left out of a snapshot. */
   onNote?(note: string): void;
 }
@@ -57,6 +60,10 @@ function isRoot(user: string): boolean {
 }
 
 export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptions {
+  return withPlacement(optionsAlone(spec), spec.placement);
+}
+
+function optionsAlone(spec: SandboxSpec): Docker.ContainerCreateOptions {
   const { image, limits, user, workdir, network } = spec;
   const volumes = [{ name: spec.runtimeVolume, path: RUNTIME_MOUNT, writable: false }, ...(spec.volumes ?? [])];
   const config: RelayConfig = {

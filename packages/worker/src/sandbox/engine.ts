@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, messageOf } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { connectToEngine, describeMissingLimits, type EngineInfo, withinAbilities } from './engine-info.ts';
-import { Groups } from './groups.ts';
+import { GROUP_LABEL, Groups, KEEPER_ROLE } from './groups.ts';
 import { HostLoad } from './host-load.ts';
 
 export type { EngineInfo };
@@ -90,7 +90,8 @@ export class Engine {
       // An image that an install script made passes the label on to containers that are not ours.
       if (!name.startsWith(`evalfarm-${worker}-`)) return [];
       if (worker === this.workerId) return this.inUse.has(name) ? [] : [name];
-      if (State === 'running') return [];
+      // A service may have ended long before its trial does. It goes with its group.
+      if (State === 'running' || (Labels[GROUP_LABEL] && Labels['evalfarm.role'] !== KEEPER_ROLE)) return [];
       return goneWorkers.includes(worker) || (await this.stoppedMs(name)) > Math.min(ageMs, ORPHAN_AGE_MS)
         ? [name]
         : [];

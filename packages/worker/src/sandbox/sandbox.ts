@@ -19,6 +19,7 @@ import { NoAnswer, REPLY_TIMEOUT_MS, RelayConnection } from './connection.ts';
 import { allowsRoot, containerOptions, type SandboxSpec } from './container.ts';
 import { DiskWatch } from './disk-watch.ts';
 import type { Engine } from './engine.ts';
+import { joinOtherNetworks } from './placement.ts';
 import { Stopwatch } from './stopwatch.ts';
 import { Tunnel } from './tunnel.ts';
 
@@ -94,6 +95,7 @@ export class Sandbox {
       });
       sandbox = new Sandbox(engine, container, await withStartTimeout(attach(container)), spec, signal);
       signal.throwIfAborted();
+      await withStartTimeout(joinOtherNetworks(engine.docker, container, spec.placement));
       await withStartTimeout(container.start());
       engine.load.report(await withStartTimeout(sandbox.relay.client.call('/ready', null, z.number())));
       engine.load.sources.add(sandbox.isHealthy);
@@ -245,9 +247,15 @@ export class Sandbox {
     );
   }
 
-  /** A connection to a port on the container's loopback. */
-  connect(port: number): Promise<Duplex> {
-    return this.openTunnel(`/connect?port=${port}`);
+  /** The address of the service of that name, if the container can reach one. */
+  serviceAddress(host: string): string | undefined {
+    const hosts = Object.entries(this.spec.placement?.hosts ?? {});
+    return hosts.find(([name, address]) => name.toLowerCase() === host.toLowerCase() || address === host)?.[1];
+  }
+
+  /** A connection from the container to a port on its loopback, or at an address that `serviceAddress` gave. */
+  connect(port: number, address = ''): Promise<Duplex> {
+    return this.openTunnel(`/connect?${new URLSearchParams({ port: String(port), address })}`);
   }
 
   /** Starts an MCP server that has been set up, and connects to its stdin and stdout. It does the agent's bidding. */
@@ -256,10 +264,10 @@ export class Sandbox {
     return this.openTunnel(`/connect-mcp?${new URLSearchParams({ socket })}`);
   }
 
-  /** Opens a port on the container's loopback, passes each connection to `onConnection`, and returns the port. */
-  listen(onConnection: (connection: Duplex) => void): Promise<number> {
+  /** Opens a port, by default on the container's loopback, passes each connection to `onConnection`, and returns the port. */
+  listen(onConnection: (connection: Duplex) => void, address = '127.0.0.1'): Promise<number> {
     return this.relay.guard(async () => {
-      const { stream: notifications, details } = await this.relay.client.open('/listen');
+      const { stream: notifications, details } = await this.relay.client.open(`/listen?address=${address}`);
       const port = z.int().parse(details);
       this.listeningPorts.add(port);
       let open = 0;

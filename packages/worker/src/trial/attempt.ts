@@ -5,6 +5,7 @@ import type { EngineHealth } from '../health.ts';
 import type { Engine } from '../sandbox/engine.ts';
 import type { Images } from '../sandbox/images.ts';
 import type { WarmContainers } from '../sandbox/warm-containers.ts';
+import type { ServiceMemory } from '../services/memory.ts';
 import type { WorkspaceRecord } from '../snapshots/record.ts';
 import type { RunBlobs } from './blobs.ts';
 import type { Control } from './control.ts';
@@ -15,6 +16,7 @@ export interface WorkerResources {
   health: EngineHealth;
   images: Images;
   warmContainers: WarmContainers;
+  serviceMemory: ServiceMemory;
   threads: CheckThreadPool;
 }
 

@@ -10,6 +10,7 @@ import {
   type TestSpec,
 } from '@evalfarm/shared';
 import * as z from 'zod';
+import { imagesOfServices } from '../services/service-images.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import type { Attempt } from './attempt.ts';
 import { testImage } from './environment.ts';
@@ -88,7 +89,11 @@ export class Control {
 
   private run(attempt: Attempt): Promise<ControlResult> {
     const startedAt = performance.now();
-    this.result ??= Promise.all([testImage(attempt), verifierImages(attempt)])
+    this.result ??= Promise.all([
+      testImage(attempt),
+      verifierImages(attempt),
+      imagesOfServices(attempt, attempt.test.services),
+    ])
       .then((images) =>
         hashOf(JSON.stringify([attempt.job.test, ...images.flat().map(({ id }) => id), attempt.limits])),
       )

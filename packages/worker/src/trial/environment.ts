@@ -3,6 +3,7 @@ import {
   type BlobHash,
   DEFAULT_USER,
   hostsOfAgentContainer,
+  MAIN,
   type TestSpec,
   timerMs,
   unlessAborted,
@@ -12,6 +13,8 @@ import type { NetworkProxy } from '../network/proxy.ts';
 import { startProxy } from '../network/start-proxy.ts';
 import type { Image, SandboxSpec } from '../sandbox/container.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { imageOf } from '../services/service-images.ts';
+import { Services } from '../services/services.ts';
 import type { Attempt } from './attempt.ts';
 
 /**
@@ -19,33 +22,77 @@ import type { Attempt } from './attempt.ts';
  * likely to go unused.
  */
 const LONG_TRIAL_MS = timerMs('warmContainer', 15_000);
+const GRADING_NOTE = 'while grading, ';
 
 /** A container, and its network proxy if the test allows any host. */
 export interface Environment extends Disposable {
   sandbox: Sandbox;
-  proxy: NetworkProxy | undefined;
+  /** Decides for the services too. */
+  proxy: Pick<NetworkProxy, 'allow'> | undefined;
+  /** They outlive `sandbox.close`, so that checks can reach them. */
+  services?: Services;
 }
 
 export async function startAgentEnvironment(attempt: Attempt): Promise<Environment> {
   const { test, signal } = attempt;
   // A stopped trial stops waiting for its image. The pull, build or install goes on only if others wait for it.
   const spec = await unlessAborted(agentSpec(attempt), signal);
-  return start(attempt, spec, hostsOfAgentContainer(test), '');
+  return startWithServices(attempt, spec, hostsOfAgentContainer(test), '');
 }
 
-export async function startGradingEnvironment(attempt: Attempt): Promise<Environment> {
-  return start(attempt, await gradingSpec(attempt), attempt.test.network.grading, 'while grading, ');
+/** With the agent's `services`, the container can reach those, and has the volumes that the agent's has. */
+export async function startGradingEnvironment(attempt: Attempt, services?: Services): Promise<Environment> {
+  const spec = { ...(await gradingSpec(attempt)), placement: services?.layout.gradingPlacement() };
+  const environment = await start(attempt, spec, attempt.test.network.grading, GRADING_NOTE);
+  return services ? withServices(environment, services) : environment;
+}
+
+/** A grading container with services of its own. */
+export async function startVerifierEnvironment(attempt: Attempt): Promise<Environment> {
+  return startWithServices(attempt, await gradingSpec(attempt), attempt.test.network.grading, GRADING_NOTE);
 }
 
 /**
  * Starts a warm container while the agent works: the grading container if one is needed, or else one for the next
- * trial.
+ * trial. A test with services gets neither, since its containers are made for one trial's network and volumes.
  */
-export function prewarmNextContainer(attempt: Attempt): Disposable {
+export function prewarmNextContainer(attempt: Attempt): Disposable | undefined {
   const { test, warmContainers, signal } = attempt;
+  if (test.services) return undefined;
   return test.grading === 'fresh' && !test.steps.every(({ isAnswerOnly }) => isAnswerOnly)
     ? warmContainers.prewarm(() => gradingSpec(attempt), 0, signal)
     : warmContainers.prewarm(() => agentSpec(attempt), LONG_TRIAL_MS, signal);
+}
+
+/** The services are made, and run only after `Services.start`. */
+async function startWithServices(
+  attempt: Attempt,
+  spec: SandboxSpec,
+  hosts: string[],
+  notePrefix: string,
+): Promise<Environment> {
+  const { test } = attempt;
+  if (!test.services) return start(attempt, spec, hosts, notePrefix);
+  const services = await Services.create(attempt, test.services, [...hosts, ...test.network.grading]);
+  const { layout } = services;
+  const placed = { ...spec, placement: layout.placementOf(MAIN) };
+  const environment = await start(attempt, placed, layout.isMainOffline ? [] : hosts, notePrefix).catch((error) => {
+    services.close();
+    throw error;
+  });
+  const close = (): void => {
+    environment.sandbox.close();
+    services.close();
+  };
+  return { ...withServices(environment, services), [Symbol.dispose]: close };
+}
+
+function withServices(environment: Environment, services: Services): Environment {
+  const allow = (hosts: string[]): void => {
+    environment.proxy?.allow(hosts);
+    services.allow(hosts);
+  };
+  return { ...environment, services, proxy: { allow } };
 }
 
 async function start(
@@ -91,10 +138,8 @@ async function gradingSpec(attempt: Attempt): Promise<SandboxSpec> {
 
 export async function testImage({ test, images, blobs }: Pick<Attempt, 'test' | 'images' | 'blobs'>): Promise<Image> {
   const { image, install, installFiles } = test;
-  let base: Image;
-  if (image === undefined) base = await images.default();
-  else if (typeof image === 'string') base = await images.named(image);
-  else base = await images.built(image, () => blobs.bytes(image.context));
+  const found = await imageOf({ images, blobs }, image);
+  const base = { ...found, user: test.services?.main.user ?? found.user };
   if (!install) return base;
   const read = async (hash: BlobHash | undefined): Promise<Buffer | undefined> =>
     hash ? blobs.bytes(hash) : undefined;

@@ -13,10 +13,11 @@ import type { Environment } from './environment.ts';
 /**
  * Runs a step's setup. Returns false if the agent's earlier work made it fail, and throws for any other failure.
  */
-export async function prepareStep(attempt: Attempt, { sandbox, proxy }: Environment, step: StepSpec): Promise<boolean> {
+export async function prepareStep(attempt: Attempt, environment: Environment, step: StepSpec): Promise<boolean> {
+  const { sandbox, proxy, services } = environment;
   const { test, blobs, evidence, control } = attempt;
   const isFirst = step === test.steps[0];
-  const service = isFirst && test.runsEntrypoint ? entrypointActions(sandbox.spec.image) : [];
+  const service = isFirst && test.runsEntrypoint && !services ? entrypointActions(sandbox.spec.image) : [];
   // `startWorkspace` puts the starting files.
   const startingCount = isFirst ? startingFilesOf(test).length : 0;
   const prepare = step.prepare.map((action, index) =>
@@ -28,6 +29,7 @@ export async function prepareStep(attempt: Attempt, { sandbox, proxy }: Environm
     if (isFirst) await startWorkspace(attempt, sandbox);
     if (isFirst && test.readsBashrc) await adoptBashrc(sandbox);
     if (step.user !== undefined) await switchUser(attempt, sandbox, step.user ?? sandbox.spec.image.user);
+    if (isFirst) await services?.start(sandbox);
     await runActions(actions, sandbox, blobs);
     if (actions.some(({ run }) => run)) await sandbox.keepRunningProcesses();
     const { start } = evidence.workspace;

@@ -4,6 +4,7 @@ import type { ModelAccess, RunState, Throttle } from '@evalfarm/models/gateway';
 import {
   type AttemptEvent,
   type AttemptResult,
+  allServicesOf,
   BlobSet,
   CutOff,
   compress,
@@ -85,6 +86,7 @@ export async function runAttempt(
     const blobs = services.blobsOf(job.run, signal);
     const test = await blobs.test(job.test);
     await models.assertUsable();
+    using _memory = await services.serviceMemory.reserve(allServicesOf(test), signal);
     preflightMs = Date.now() - startedAt;
     if (job.model) {
       model = await models.openAgentModel(job.model, {

@@ -63,6 +63,7 @@ async function runStep(
 
     const snapshot = await takeSnapshot(attempt, environment.sandbox, stepIndex);
     const collected = await collectArtifacts(attempt, environment, stepIndex);
+    if (step.verifier) await environment.services?.assertUndisturbed();
     const isStepOver = ended !== 'end_turn' || iteration === step.maxIterations;
     const isTrialOver = isStepOver && (step === test.steps.at(-1) || (ended !== 'end_turn' && !test.combine));
     if (isTrialOver && (test.grading === 'fresh' || step.verifier)) environment.sandbox.close();
@@ -70,6 +71,7 @@ async function runStep(
     const turns = attempt.model?.recorder.calls().turns ?? [];
     const archive = (step.verifier && collected) ?? snapshot;
     const checks = await grade(attempt, { stepIndex, archive, agentRun, turns, agentEnvironment: environment });
+    if (!step.verifier) await environment.services?.assertUndisturbed();
     if (isTrialOver) environment.sandbox.close();
     if (isStepOver || allPassed(checks)) return { ended, checks };
     prompt = feedbackPrompt(checks);

@@ -2,21 +2,22 @@
 import type { StepSpec, TestSpec, VerifierSpec } from '@evalfarm/shared';
 import { placeArtifacts, unpackedBytes } from '../artifacts/place.ts';
 import type { Image } from '../sandbox/container.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import { imagesOfServices } from '../services/service-images.ts';
 import type { Spool } from '../snapshots/spool.ts';
 import { entrypointActions, runActions } from './actions.ts';
 import type { Attempt } from './attempt.ts';
-import { type Environment, startGradingEnvironment, testImage } from './environment.ts';
+import { type Environment, startVerifierEnvironment, testImage } from './environment.ts';
 
 /** The test as if the verifier's container were its own. */
 function asVerifier(test: TestSpec, step: StepSpec): TestSpec {
-  const { image, workdir, env } = step.verifier as VerifierSpec;
+  const { image, workdir, env, services } = step.verifier as VerifierSpec;
   const { gradingUser = test.gradingUser, gradingHosts = test.network.grading } = step;
   return {
     ...test,
     image,
     workdir,
     env,
+    services,
     user: null,
     gradingUser,
     network: { agent: [], grading: gradingHosts },
@@ -24,9 +25,19 @@ function asVerifier(test: TestSpec, step: StepSpec): TestSpec {
   };
 }
 
-export function verifierImages({ test, images, blobs }: Pick<Attempt, 'test' | 'images' | 'blobs'>): Promise<Image[]> {
-  const steps = test.steps.filter(({ verifier }) => verifier);
-  return Promise.all(steps.map((step) => testImage({ test: asVerifier(test, step), images, blobs })));
+export async function verifierImages({
+  test,
+  images,
+  blobs,
+}: Pick<Attempt, 'test' | 'images' | 'blobs'>): Promise<Image[]> {
+  const verifiers = test.steps.flatMap((step) => (step.verifier ? asVerifier(test, step) : []));
+  const found = await Promise.all(
+    verifiers.flatMap((one) => [
+      testImage({ test: one, images, blobs }),
+      imagesOfServices({ images, blobs }, one.services),
+    ]),
+  );
+  return found.flat();
 }
 
 export async function startVerifier(attempt: Attempt, step: StepSpec, collected: Spool): Promise<Environment> {
@@ -37,16 +48,17 @@ export async function startVerifier(attempt: Attempt, step: StepSpec, collected:
     // The artifacts come on top, so that none is cut.
     diskBytes: diskBytes + (await unpackedBytes(collected)),
   };
-  return startGradingEnvironment({ ...attempt, test: asVerifier(attempt.test, step), limits });
+  return startVerifierEnvironment({ ...attempt, test: asVerifier(attempt.test, step), limits });
 }
 
 export async function prepareVerifier(
   { blobs }: Attempt,
   step: StepSpec,
   collected: Spool,
-  sandbox: Sandbox,
+  { sandbox, services }: Environment,
 ): Promise<void> {
   const { prepare } = step.verifier as VerifierSpec;
-  await runActions([...entrypointActions(sandbox.spec.image), ...prepare], sandbox, blobs);
+  await services?.start(sandbox);
+  await runActions([...(services ? [] : entrypointActions(sandbox.spec.image)), ...prepare], sandbox, blobs);
   await placeArtifacts(step.artifacts ?? [], collected, sandbox);
 }

@@ -7,6 +7,8 @@ const LOG_FOLDERS = '/logs/agent /logs/verifier /logs/artifacts';
 export const MAKE_LOGS = asRoot(`mkdir -p ${LOG_FOLDERS} && chmod 777 ${LOG_FOLDERS}`);
 /** Removes any reward files that the agent planted, and those of an earlier step. */
 export const RESET_REWARDS = asRoot('rm -rf /logs/verifier && mkdir -p -m 777 /logs/verifier');
+/** The same script, for a folder that must stay. */
+export const EMPTY_REWARDS = 'find /logs/verifier -mindepth 1 -delete && chmod 777 /logs/verifier';
 /** Keeps an unprivileged agent's code from editing the verifier that runs it. */
 export const LOCK_TESTS = asRoot('chown -hR 0:0 /tests');
 export const HIDE_TESTS = asRoot(`rm -rf /tests /solution && ${RESET_REWARDS.run}`);

@@ -1,9 +1,10 @@
 // An environment of a task: the agent's, or a separate verifier's.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BlobHash, DEFAULT_LIMITS, GiB, type Limits, MiB, type TestSpec, UserError } from '@evalfarm/shared';
 import { storeBuildContext } from '../../dockerfile.ts';
 import { readFolder, storeFiles } from '../../files.ts';
+import { type Composed, loadCompose } from './compose/load.ts';
 import type { HarborEnvironment } from './config.ts';
 import type { Task } from './steps.ts';
 
@@ -19,14 +20,14 @@ const HARBOR_DEFAULT_LIMITS: Limits = {
 
 /** `context` is the folder that defines it. `files` go to the working folder. */
 export async function environmentOf(
-  { folder, blobs }: Task,
+  task: Task,
   context: string,
-  { docker_image: prebuilt }: HarborEnvironment,
-): Promise<{ image: TestSpec['image']; files?: BlobHash }> {
-  const compose = (existsSync(context) ? readdirSync(context) : []).find((name) =>
-    /^(docker-)?compose\.ya?ml$/.test(name),
-  );
-  if (compose) throw new UserError(`${join(context, compose)} is not supported: a trial has one container.`);
+  environment: HarborEnvironment,
+): Promise<{ image: TestSpec['image']; files?: BlobHash; composed?: Composed }> {
+  const composed = await loadCompose(context, environment, task);
+  if (composed) return { image: composed.image, composed };
+  const { folder, blobs } = task;
+  const { docker_image: prebuilt } = environment;
   const dockerfile = join(context, 'Dockerfile');
   // With no Dockerfile beside a prebuilt image, the files of environment/ go to the working folder.
   const hasFiles = context === join(folder, 'environment') && !existsSync(dockerfile);

@@ -3,6 +3,7 @@ import { type BlobSet, oneLine, type StepSpec, shellQuote, type TestSpec, UserEr
 import type { LoadedTest } from '../../compile.ts';
 import type { Variables } from '../../variables.ts';
 import { type Format, formatChecksCode, type ListedTest, TestCannotRun } from '../format.ts';
+import { withCompose } from './compose/merge.ts';
 import { readHarborConfig, readHeading } from './config.ts';
 import { environmentOf, limitsOf } from './environment.ts';
 import { withPhases } from './phases.ts';
@@ -44,7 +45,7 @@ async function compileTask(
   const { config, ignoredFields } = readHarborConfig(file, variables);
   const { environment, steps: written } = config;
   const task = { folder, config, blobs, variables };
-  const { image, files } = await environmentOf(task, join(folder, 'environment'), environment);
+  const { image, files, composed } = await environmentOf(task, join(folder, 'environment'), environment);
   const compiled = await Promise.all(
     (written.length > 0 ? written : [undefined]).map((step, index) => compileStep(task, step, index === 0)),
   );
@@ -80,7 +81,7 @@ async function compileTask(
       steps.every(({ verifier }) => verifier) &&
       [config, ...written].some(({ verifier }) => verifier.collect.length > 0),
   };
-  return {
+  const test: LoadedTest = {
     suite: suiteOf(folder),
     place: file,
     tags,
@@ -90,6 +91,7 @@ async function compileTask(
     builtInChecks: [],
     ignoredFields,
   };
+  return composed ? withCompose(test, composed) : test;
 }
 
 function needsJobVersion3({ artifacts, user, gradingUser, agentHosts, gradingHosts }: StepSpec): boolean {

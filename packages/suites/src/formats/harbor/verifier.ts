@@ -5,6 +5,8 @@ import { type Action, type StepSpec, UserError } from '@evalfarm/shared';
 import { overlay, readFolder, storeFiles } from '../../files.ts';
 import type { VerifierTraits } from '../check-data.ts';
 import { ENABLE_TESTS, LOCK_TESTS, MAKE_LOGS, REMOVE_REWARDS, RESET_REWARDS } from './actions.ts';
+import { COMPOSE_FILE } from './compose/load.ts';
+import { keepingMounts } from './compose/merge.ts';
 import type { HarborConfig, HarborEnvironment, HarborStep } from './config.ts';
 import { environmentOf, limitsOf } from './environment.ts';
 import { readUnignored } from './harborignore.ts';
@@ -45,16 +47,17 @@ export async function compileVerifier(
     context: join(folder, 'environment'),
     docker_image: config.environment.docker_image,
   };
-  const { image, files } = await environmentOf(task, context, { ...environment, docker_image });
+  const { image, files, composed } = await environmentOf(task, context, { ...environment, docker_image });
   const { actions, traits } = own ? testsInImage(own) : await copiedTests(task, step);
-  const { cpus, memoryBytes, diskBytes } = limitsOf(environment);
+  const { cpus, memoryBytes, diskBytes } = { ...limitsOf(environment), ...composed?.limits };
   return {
     verifier: {
       image,
-      workdir: environment.workdir ?? null,
-      env: environment.env,
+      workdir: environment.workdir ?? composed?.workdir ?? null,
+      env: composed?.env ?? environment.env,
+      services: composed?.services,
       limits: { cpus, memoryBytes, diskBytes },
-      prepare: [...(files ? [{ files }] : []), RESET_REWARDS, MAKE_LOGS, ...actions],
+      prepare: [...(files ? [{ files }] : []), RESET_REWARDS, MAKE_LOGS, ...actions].map(keepingMounts(composed)),
     },
     reveal: [REMOVE_REWARDS],
     traits,
@@ -74,7 +77,7 @@ function ownImageOf({ config, folder }: Task, step: HarborStep | undefined): Own
   ].map(({ context, verifier }) => ({ context, docker_image: verifier.environment?.docker_image }));
   return candidates.find(
     ({ context, docker_image }) =>
-      docker_image || ['Dockerfile', 'docker-compose.yaml'].some((name) => existsSync(join(context, name))),
+      docker_image || ['Dockerfile', COMPOSE_FILE].some((name) => existsSync(join(context, name))),
   );
 }
 

@@ -79,8 +79,8 @@ export function createRoutes(container: Container): Record<string, Route> {
 
     ...workspaceRoutes(container, account),
 
-    async '/listen'(stream) {
-      startStream(stream, await listen(stream));
+    async '/listen'(stream, query) {
+      startStream(stream, await listen(stream, String(query.get('address'))));
     },
 
     async '/accept'(stream, query) {
@@ -88,7 +88,7 @@ export function createRoutes(container: Container): Record<string, Route> {
     },
 
     async '/connect'(stream, query) {
-      splice(await dial(Number(query.get('port'))), startStream(stream));
+      splice(await dial(Number(query.get('port')), query.get('address')), startStream(stream));
     },
 
     async '/connect-mcp'(stream, query) {

@@ -9,17 +9,17 @@ const CONNECT_TIMEOUT_MS = 3000;
 const waiting = new Map<number, Socket[]>();
 
 /**
- * Opens a loopback port. An HTTP/2 server cannot open a stream, so for each new connection the relay writes one byte to
+ * Opens a port. An HTTP/2 server cannot open a stream, so for each new connection the relay writes one byte to
  * `notifications`, and the worker then calls /accept.
  */
-export async function listen(notifications: Writable): Promise<number> {
+export async function listen(notifications: Writable, address: string): Promise<number> {
   const sockets: Socket[] = [];
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     sockets.push(socket.on('error', () => {}));
     notifications.write('.');
   });
   server.maxConnections = MAX_TUNNELS;
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, address), 'listening');
   const { port } = server.address() as AddressInfo;
   waiting.set(port, sockets);
   return port;
@@ -31,8 +31,8 @@ export function accept(port: number): Socket {
   return socket;
 }
 
-/** Tries IPv4 and then IPv6, since a server that binds "localhost" may listen on either. */
-export async function dial(port: number): Promise<Socket> {
+/** Without an address, it tries loopback in IPv4 and then IPv6, since a server that binds "localhost" may listen on either. */
+export async function dial(port: number, address: string | null): Promise<Socket> {
   const open = async (host: string): Promise<Socket> => {
     const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
     socket.setTimeout(CONNECT_TIMEOUT_MS, () =>
@@ -42,5 +42,7 @@ export async function dial(port: number): Promise<Socket> {
     socket.setTimeout(0);
     return socket;
   };
+  // A service that has stopped cannot even be reached.
+  if (address) return open(address).catch((error) => Promise.reject(Object.assign(error, { code: 'ECONNREFUSED' })));
   return open('127.0.0.1').catch((ipv4Error) => open('::1').catch(() => Promise.reject(ipv4Error)));
 }

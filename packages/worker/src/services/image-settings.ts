@@ -1,0 +1,48 @@
+import type { HealthcheckSpec } from '@evalfarm/shared';
+import type Docker from 'dockerode';
+import * as z from 'zod';
+
+/** The engine gives nanoseconds, and 0 for what is not set. */
+const ms = z
+  .number()
+  .nullish()
+  .transform((ns) => (ns ? ns / 1e6 : undefined));
+
+const configSchema = z.object({
+  Volumes: z.record(z.string(), z.unknown()).nullish(),
+  Healthcheck: z
+    .object({
+      Test: z.array(z.string()).nullish(),
+      Interval: ms,
+      Timeout: ms,
+      StartPeriod: ms,
+      StartInterval: ms,
+      Retries: z.number().nullish(),
+    })
+    .nullish(),
+  Shell: z.array(z.string()).nullish(),
+});
+
+export interface ImageSettings {
+  id: string;
+  healthcheck: HealthcheckSpec;
+  /** The paths of its VOLUME instructions. */
+  volumes: string[];
+}
+
+export async function readImageSettings(docker: Docker, id: string): Promise<ImageSettings> {
+  const { Volumes, Healthcheck: own, Shell } = configSchema.parse((await docker.getImage(id).inspect()).Config ?? {});
+  const [kind, ...words] = own?.Test ?? [];
+  return {
+    id,
+    volumes: Object.keys(Volumes ?? {}),
+    healthcheck: {
+      command: kind === 'CMD' ? words : kind === 'CMD-SHELL' ? [...(Shell ?? ['/bin/sh', '-c']), ...words] : [],
+      intervalMs: own?.Interval,
+      timeoutMs: own?.Timeout,
+      startPeriodMs: own?.StartPeriod,
+      startIntervalMs: own?.StartInterval,
+      retries: own?.Retries || undefined,
+    },
+  };
+}

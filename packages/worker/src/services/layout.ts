@@ -1,0 +1,79 @@
+import { MAIN, type MemberSpec, type ServicesSpec } from '@evalfarm/shared';
+import type Docker from 'dockerode';
+import { GROUP_LABEL } from '../sandbox/groups.ts';
+import type { Placement } from '../sandbox/placement.ts';
+import type { Network } from './network.ts';
+
+type Member = MemberSpec & { name: string };
+
+/** Gives each container of a group its addresses, names and volumes. */
+export class Layout {
+  /** By their names in the spec. A network with no service on it is not made. */
+  readonly networks = new Map<string, Network>();
+  readonly labels: Record<string, string>;
+  private readonly members: Member[];
+
+  constructor(
+    private readonly group: string,
+    private readonly spec: ServicesSpec,
+  ) {
+    this.labels = { [GROUP_LABEL]: group };
+    this.members = [{ ...spec.main, name: MAIN }, ...spec.containers];
+  }
+
+  /** Whether the agent's container is on no network that gets the proxy. */
+  get isMainOffline(): boolean {
+    return Object.keys(this.spec.main.networks).every((key) => this.spec.offlineNetworks?.includes(key));
+  }
+
+  /** The volume's name on the engine. */
+  volumeName(volume: string): string {
+    return `${this.group}-v${Object.keys(this.spec.volumes).indexOf(volume)}`;
+  }
+
+  mountOf({ volume, path, readOnly, noCopy }: MemberSpec['mounts'][number]): Docker.MountSettings {
+    const VolumeOptions = { NoCopy: noCopy ?? false } as Docker.MountSettings['VolumeOptions'];
+    return { Type: 'volume', Source: this.volumeName(volume), Target: path, ReadOnly: readOnly, VolumeOptions };
+  }
+
+  placementOf(name: string): Placement {
+    const index = this.members.findIndex((member) => member.name === name);
+    const member = this.members[index] as Member;
+    const joined = [...this.networks].filter(([key]) => Object.hasOwn(member.networks, key));
+    const peers = joined.flatMap(([key, network]) =>
+      this.members.flatMap((peer, number) => namesOn(key, peer).map((one) => [one, network.addressOf(number)])),
+    );
+    return {
+      labels: this.labels,
+      networks: joined.map(([key, { name, addressOf }]) => ({
+        name,
+        address: addressOf(index),
+        aliases: namesOn(key, member),
+      })),
+      hosts: { ...Object.fromEntries(peers), ...member.hosts },
+      hostname: member.hostname,
+      mounts: member.mounts.map((mount) => this.mountOf(mount)),
+      tmpfs: member.tmpfs,
+      shmBytes: member.shmBytes,
+    };
+  }
+
+  /** A grading container sees what the agent's does, which may still be running and so keeps its names and addresses. */
+  gradingPlacement(): Placement {
+    const placement = this.placementOf(MAIN);
+    return { ...placement, networks: placement.networks.map(({ name }) => ({ name, aliases: [] })) };
+  }
+
+  /** The container that serves the services' proxy is on every network that is not offline. */
+  proxyPlacement(): Placement {
+    const networks = [...this.networks]
+      .filter(([key]) => !this.spec.offlineNetworks?.includes(key))
+      .map(([, { name, addressOf }]) => ({ name, address: addressOf(this.members.length), aliases: [] }));
+    return { labels: this.labels, networks, hosts: {}, mounts: [] };
+  }
+}
+
+function namesOn(network: string, { name, hostname, networks }: Member): string[] {
+  if (!Object.hasOwn(networks, network)) return [];
+  return [...new Set([name, hostname ?? name, ...(networks[network] ?? [])])];
+}

@@ -1,0 +1,41 @@
+import type { Limits, ServiceSpec } from '@evalfarm/shared';
+import type Docker from 'dockerode';
+
+/** With raw sockets, a service could send the host whatever it likes. */
+const DROPPED_CAPABILITIES = ['NET_RAW', 'MKNOD'];
+
+/** A service runs as under `docker run`, with no relay, since many images need their own program to be process 1. */
+export function serviceOptions(spec: ServiceSpec, imageId: string, limits: Limits): Docker.ContainerCreateOptions {
+  const { entrypoint, restart, ulimits = {} } = spec;
+  const { memoryBytes = limits.memoryBytes, cpus = limits.cpus, processes = limits.processes } = spec.limits;
+  return {
+    Image: imageId,
+    // This is how the engine is told to drop the image's entry point.
+    Entrypoint: entrypoint?.length === 0 ? [''] : entrypoint,
+    Cmd: spec.command,
+    Env: Object.entries(spec.env).map((pair) => pair.join('=')),
+    User: spec.user,
+    WorkingDir: spec.workdir,
+    Tty: spec.tty,
+    OpenStdin: spec.openStdin,
+    Healthcheck: { Test: ['NONE'] },
+    HostConfig: {
+      Init: spec.init,
+      // The engine copies no files into a read-only container.
+      ReadonlyRootfs: spec.readOnly && !spec.files,
+      RestartPolicy: restart && { Name: restart.when, MaximumRetryCount: restart.times },
+      CapDrop: [...new Set([...DROPPED_CAPABILITIES, ...(spec.droppedCapabilities ?? [])])],
+      SecurityOpt: spec.noNewPrivileges ? ['no-new-privileges'] : [],
+      Memory: memoryBytes,
+      MemorySwap: memoryBytes,
+      NanoCpus: Math.round(cpus * 1e9),
+      PidsLimit: processes,
+      Ulimits: [
+        { Name: 'fsize', Soft: limits.diskBytes, Hard: limits.diskBytes },
+        { Name: 'core', Soft: 0, Hard: 0 },
+        ...Object.entries(ulimits).map(([Name, { soft, hard }]) => ({ Name, Soft: soft, Hard: hard })),
+      ],
+      LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
+    },
+  };
+}

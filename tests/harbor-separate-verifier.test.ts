@@ -99,8 +99,8 @@ test('a regrade takes the stored artifacts to the verifier as it is now', async 
     'tasks/was-gated/task.toml': gated(0),
     'tasks/is-gated/task.toml': gated(1),
   });
-  const { stderr } = await project.output('regrade', { exitCode: 3 });
-  expect(stderr).toMatch(/other-artifacts.*its artifacts/);
+  const { leftOut } = await project.json('regrade', { exitCode: 3 });
+  expect(leftOut).toEqual([{ test: 'other-artifacts', reason: 'its artifacts or its collect commands changed' }]);
   expect(byTest(await project.trials())).toMatchObject({
     mended: { score: 1 },
     'no-script': { score: 1 },
@@ -122,10 +122,7 @@ describe('an agent that misuses its artifacts', () => {
       'mkdir -p out/d; ln -s .. out/d/up; ln -s d/up/../../tests/want out/answer; ln -s /tests/want deep/file',
       /it is a link/,
     ],
-    sparse: [
-      'mkdir out; for i in 1 2 3 4 5 6 7 8 9; do truncate -s 1G out/$i; done; touch $(seq -f out/0%g 9)',
-      /disk limit/,
-    ],
+    sparse: ['mkdir out; truncate -s 30M $(seq -f out/%g 1000)', /disk limit/],
     'odd-files': [
       `mkdir out; cd out; touch $'\\xff' $'\\xfe'; touch -d 1901-01-01 old; touch -d 2400-01-01 new; for i in $(seq 30); do mkdir $(printf %0200d 0); cd 0*; done`,
       /not UTF-8/,
@@ -139,7 +136,7 @@ describe('an agent that misuses its artifacts', () => {
   };
   const task = (misuse) => ({
     'task.toml': `artifacts = ["/app/out", "/app/deep/file", "/tests/test.sh", "/srv/tests", "/logs/verifier/reward.json"]
-      ${OFFLINE}storage_mb = 1100\n[verifier]\nenvironment_mode = "separate"\n[[verifier.collect]]\ncommand = "true"`,
+      ${OFFLINE}storage_mb = 32\n[verifier]\nenvironment_mode = "separate"\n[[verifier.collect]]\ncommand = "true"`,
     dockerfile: 'RUN mkdir deep',
     'instruction.md': misuse,
     'solution/solve.sh': script('mkdir out; echo right > out/answer'),
@@ -172,6 +169,12 @@ test('a verifier that fails the solution too, or whose image does not build, giv
       'solution/solve.sh': script('touch out'),
       'tests/test.sh': reward('[ -e out ]'),
     },
+    'over-its-limit-by-the-image': {
+      'task.toml': `artifacts = ["/app"]\n${OFFLINE}storage_mb = 1\n[verifier]\nenvironment_mode = "separate"`,
+      dockerfile: 'RUN seq 1000000 > large',
+      'tests/Dockerfile': `FROM ${image}\nCOPY test.sh /tests/`,
+      'tests/test.sh': reward('[ "$(wc -l < /app/large)" = 1000000 ]'),
+    },
     forgotten: {
       'task.toml': SEPARATE,
       'solution/solve.sh': script('touch out'),
@@ -182,6 +185,7 @@ test('a verifier that fails the solution too, or whose image does not build, giv
   const trials = await project.sweep('tasks -a nop', { exitCode: 3 });
   expect(trials).toMatchObject({
     good: { score: 0 },
+    'over-its-limit-by-the-image': { score: 1 },
     forgotten: { error: { kind: 'check', message: expect.stringContaining('reference solution fails too') } },
     unbuilt: { error: { kind: 'sandbox', message: expect.stringContaining('could not be prepared') } },
   });

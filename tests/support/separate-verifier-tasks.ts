@@ -101,7 +101,7 @@ export function separateVerifierTasks(image) {
           reward('[ -e /s3 ] && [ "$(echo $(ls . /logs/artifacts))" = ".: a /logs/artifacts: last" ]'),
         ],
       ),
-      'steps/s3/tests/Dockerfile': dockerfile('RUN touch /s3'),
+      'steps/s3/tests/Dockerfile': dockerfile('RUN mkdir /app && touch /s3'),
     },
     'step-users': {
       rewards: [1, 0],

@@ -33,6 +33,9 @@ export function adapterEnv({ env = {} }: CommandAgent, variables: Variables): Va
   return render(env, variables, []) as Variables;
 }
 
+/** Each program has a folder of its own in these. */
+const SHARED_FOLDERS = ['.config', '.local/share', '.local/state'];
+
 /** Where in its home folder an agent keeps its settings and its conversation: by its settings files, and by custom. */
 export function statePaths(agent: AgentSpec): string[] {
   if (agent.kind !== 'command') return [];
@@ -40,9 +43,9 @@ export function statePaths(agent: AgentSpec): string[] {
   const programs = [...agent.command.matchAll(/EVALFARM_AGENT_BIN\}?"?\/([\w-]+)/g)].flatMap(([, name]) => [
     `.${name}`,
     `.${name}.json`,
-    ...['.config', '.local/share', '.local/state'].map((folder) => `${folder}/${name}`),
+    ...SHARED_FOLDERS.map((folder) => `${folder}/${name}`),
   ]);
-  return [...settings, ...programs];
+  return [...settings, ...programs].filter((path) => !SHARED_FOLDERS.includes(path));
 }
 
 /** The text of each settings file, by its path in the home folder. */

@@ -1,11 +1,11 @@
 // Agents that are a command in the container: installed ones, a user's own, and a test's solutions.
 import { commonProtocol } from '@evalfarm/models';
-import { type AgentSpec, Fault } from '@evalfarm/shared';
-import { AGENT_BIN, AGENT_DIR } from '../guest/layout.ts';
+import { type AgentSpec, Fault, packFiles } from '@evalfarm/shared';
+import { AGENT_BIN, AGENT_DIR, SHARED_CODEX_HOME } from '../guest/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { putFiles } from '../trial/actions.ts';
 import type { Attempt } from '../trial/attempt.ts';
-import { adapterEnv, adapterFiles } from './adapter.ts';
+import { adapterEnv, adapterFiles, statePaths } from './adapter.ts';
 import { type Agent, NO_OUTPUT, type PromptRequest, stepVariables } from './work.ts';
 
 type Variables = Record<string, string>;
@@ -22,17 +22,22 @@ export async function startCommand(
 ): Promise<Agent> {
   const { test, blobs, evidence } = attempt;
   const endpoints = { ...(await serveGateway(attempt, sandbox)), ...mcpVariables };
+  const sharesCodexHome = test.steps.some(({ user }) => user !== undefined) && statePaths(agent).includes('.codex');
+  const placeOf = (path: string): string =>
+    `~/${path}`.replace(/^~\/\.codex(?=\/)/, sharesCodexHome ? SHARED_CODEX_HOME : '$&');
   return {
     async prepare(request) {
       const variables = variablesFor(request, endpoints);
       const isFirstPrompt = evidence.agentRuns.length === 0;
       if (isFirstPrompt) {
         await putFiles({ files: agent.files, folder: AGENT_DIR }, sandbox, blobs);
+        if (sharesCodexHome) await sandbox.put(await packFiles(new Map()), { folder: SHARED_CODEX_HOME });
         const servers = test.mcp?.servers.map(({ name }) => name) ?? [];
-        for (const [path, text] of adapterFiles(agent, variables, servers)) await sandbox.write(`~/${path}`, text);
+        for (const [path, text] of adapterFiles(agent, variables, servers)) await sandbox.write(placeOf(path), text);
       }
       const command = (!isFirstPrompt && agent.resume) || agent.command;
       const env = { ...variables, EVALFARM_PROMPT: request.prompt, ...adapterEnv(agent, variables) };
+      if (sharesCodexHome) Object.assign(env, { CODEX_HOME: SHARED_CODEX_HOME });
       return () => sandbox.execAgentCode({ command, env });
     },
   };

@@ -19,6 +19,8 @@ const BAD_PATH = /not a directory|too many (levels of symbolic )?links|name too 
 export class NoArtifact extends Error {}
 /** The engine sent all that it meant to, but a file shrank meanwhile, which breaks the tar. */
 class BrokenArchive extends NoArtifact {}
+/** Sparse files can come to more than a container holds, since the engine sends them at their full size. */
+class OverLimit extends NoArtifact {}
 
 export interface PathContent {
   archive: Spool;
@@ -36,13 +38,18 @@ export async function readPath(container: Docker.Container, path: string, limits
   });
 }
 
-async function readWithRetries(...args: Parameters<typeof read>): ReturnType<typeof read> {
-  const [container, path] = args;
+async function readWithRetries(container: Docker.Container, path: string, limits: Limits): ReturnType<typeof read> {
+  let imageBytes: number | undefined;
   for (let tries = 1; ; tries++) {
     try {
-      return await read(...args);
+      return await read(container, path, limits, imageBytes);
     } catch (error) {
       if (error instanceof BrokenArchive && tries < TRIES) continue;
+      if (error instanceof OverLimit && imageBytes === undefined) {
+        // The image's files do not count towards the limit. Measuring them is slow, and seldom needed.
+        imageBytes = await imageBytesOf(container);
+        continue;
+      }
       if (error instanceof NoArtifact) throw error;
       const isAboutPath = isNotFound(error) || ('statusCode' in (error as Error) && BAD_PATH.test(messageOf(error)));
       // A container that is gone gives a 404 too.
@@ -56,6 +63,7 @@ async function read(
   container: Docker.Container,
   path: string,
   limits: Limits,
+  imageBytes = 0,
 ): Promise<PathContent & { isLink: boolean }> {
   const done = new AbortController();
   const abortSignal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS)]);
@@ -67,7 +75,7 @@ async function read(
     entries.destroy(error);
   });
   source.pipe(entries as unknown as NodeJS.WritableStream);
-  const budget = new ReadBudget(container, limits);
+  let [bytes, files] = [0, 0];
   let first: { top: string; isLink: boolean } | undefined;
   try {
     const archive = await makeArchive(async (tar) => {
@@ -75,7 +83,11 @@ async function read(
         for await (const entry of entries) {
           const { name, type, size, mode, mtime, linkname } = entry.header;
           first ??= { top: name, isLink: type === 'symlink' };
-          await budget.spend(size);
+          bytes += size;
+          if (bytes > limits.diskBytes + imageBytes)
+            throw new OverLimit(`it is larger than the disk limit of ${formatBytes(limits.diskBytes)} allows`);
+          if (++files > 2 * maxChangedFiles(limits))
+            throw new NoArtifact('it has more files than the disk limit allows');
           const header = { name, type, size, mtime, linkname, mode: tarMode(mode) };
           if (size === 0) await addEntry(tar, header);
           else await pipeline(Readable.from(entry), tar.entry(header) as unknown as NodeJS.WritableStream);
@@ -94,32 +106,9 @@ async function read(
   }
 }
 
-/** Allows all that a container can hold. Only sparse files, which the engine sends at their full size, come to more. */
-class ReadBudget {
-  private bytes = 0;
-  private files = 0;
-  private imageBytes: number | undefined;
-
-  constructor(
-    private readonly container: Docker.Container,
-    private readonly limits: Limits,
-  ) {}
-
-  async spend(bytes: number): Promise<void> {
-    const { diskBytes } = this.limits;
-    const maxFiles = 2 * maxChangedFiles(this.limits);
-    if (++this.files > maxFiles) throw new NoArtifact(`it has more than ${maxFiles} files`);
-    this.bytes += bytes;
-    if (this.bytes <= diskBytes) return;
-    // The image's files do not count towards the limit. Measuring them is slow, and seldom needed.
-    this.imageBytes ??= await this.measureImage();
-    if (this.bytes > diskBytes + this.imageBytes)
-      throw new NoArtifact(`it is larger than the disk limit of ${formatBytes(diskBytes)} allows`);
-  }
-
-  private async measureImage(): Promise<number> {
-    const found = await this.container.inspect({ size: true } as Docker.ContainerInspectOptions);
-    const { SizeRootFs = 0, SizeRw = 0 } = found as { SizeRootFs?: number; SizeRw?: number };
-    return Math.max(0, SizeRootFs - SizeRw);
-  }
+/** The engine locks a container while it sends an archive, so this must wait until that has ended. */
+async function imageBytesOf(container: Docker.Container): Promise<number> {
+  const options = { size: true, abortSignal: AbortSignal.timeout(TIMEOUT_MS) };
+  const { SizeRootFs = 0, SizeRw = 0 } = (await container.inspect(options)) as { SizeRootFs?: number; SizeRw?: number };
+  return Math.max(0, SizeRootFs - SizeRw);
 }

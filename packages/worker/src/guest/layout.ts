@@ -3,6 +3,8 @@ export const AGENT_DIR = '/opt/evalfarm-agent';
 export const AGENT_PACKAGE_MOUNT = '/.evalfarm-agent';
 export const AGENT_PACKAGE = `${AGENT_PACKAGE_MOUNT}/package`;
 export const AGENT_BIN = `${AGENT_PACKAGE}/bin`;
+/** Codex notes the absolute paths of its conversations. So where steps differ in their user, it keeps them in no one's home. */
+export const SHARED_CODEX_HOME = '/home/evalfarm-codex';
 export const MCP_DIR = '/opt/evalfarm-mcp/files';
 export const RUNTIME_MOUNT = '/.evalfarm';
 export const RUNTIME = `${RUNTIME_MOUNT}/runtime`;

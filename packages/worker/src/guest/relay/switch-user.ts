@@ -1,7 +1,8 @@
 // Changes the user that the agent's commands run as, between two steps.
-import { lchownSync } from 'node:fs';
+import { existsSync, lchownSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
+import { SHARED_CODEX_HOME } from '../layout.ts';
 import type { Account } from './account.ts';
 import { FolderWriter } from './files.ts';
 import { type Container, enterAccount } from './prepare.ts';
@@ -16,9 +17,10 @@ export async function switchUser(container: Container, { user, state }: SwitchUs
   // In place, since the routes and the MCP servers hold this object.
   Object.assign(account, enterAccount(user, config.env, realFolders));
   if (state.length > 0) await handOver(state, oldHome, realHome(), account);
+  if (existsSync(SHARED_CODEX_HOME)) new FolderWriter(SHARED_CODEX_HOME, account).chownToOwner();
 }
 
-/** Copies paths from one home folder to another. Neither side follows a link, since the agent may have made it. */
+/** Moves paths from one home folder to another. Neither side follows a link, since the agent may have made it. */
 async function handOver(paths: string[], from: string, to: string, owner: Account): Promise<void> {
   const changes: Change[] = [];
   const onChange = (change: Change): void => {
@@ -34,6 +36,5 @@ async function handOver(paths: string[], from: string, to: string, owner: Accoun
     new FolderWriter(to, owner).unpack(archive, { maxBytes: Infinity }),
     sendChanges(from, changes, archive),
   ]);
-  // An earlier step may have left folders there that are another user's.
-  for (const { name } of changes) lchownSync(join(to, name), owner.uid, owner.gid);
+  for (const { name } of changes.toReversed()) rmSync(join(from, name), { recursive: true, force: true });
 }

@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
-import { type Extract, extract, pack } from 'tar-stream';
+import { extract, pack } from 'tar-stream';
 import { compress } from './blob.ts';
 import { UserError } from './errors.ts';
 import { MAX } from './limits.ts';
@@ -28,8 +28,20 @@ export async function packFiles(files: ReadonlyMap<string, ArchiveEntry>): Promi
   return compress(await buffer(Readable.from(tar)));
 }
 
-/** An entry of a tar, which is also a stream of its content. */
-export type TarEntry = Extract extends AsyncIterable<infer Entry> ? Entry : never;
+/** An entry of a tar, which is also a stream of its content. It is spelt out, since users do not get tar-stream's types. */
+export interface TarEntry extends AsyncIterable<unknown> {
+  header: {
+    name: string;
+    type: 'file' | 'link' | 'symlink' | 'directory' | 'block-device' | 'character-device' | 'fifo' | 'contiguous-file';
+    mode: number;
+    size: number;
+    mtime: Date;
+    linkname: string;
+    uid: number;
+    gid: number;
+    pax?: unknown;
+  };
+}
 
 /** The entries of a gzipped tar. Content that the caller does not read is skipped. */
 export async function* archiveEntries(archive: Buffer | Readable): AsyncGenerator<TarEntry> {

@@ -27,6 +27,7 @@ function taggedRun(gradesPatch, check) {
       steps: [{ prepare: [], prompt: 'p', reveal: [], checks: [{ name: check, weight: 1 }], maxIterations: 1 }],
       solutions: [],
       workdir: '/workspace',
+      user: '1000',
       network: { agent: [], grading: [] },
       hostedTools: false,
       grading: 'fresh',

@@ -119,7 +119,7 @@ test('applying a snapshot to the starting files reproduces the tree, and so does
     }
     expect(treeOf(await restored(...archives))).toEqual(treeOf(root));
 
-    const merged = mergeLayers(await Promise.all(archives.map(readLayer)));
+    const merged = mergeLayers(await Promise.all(archives.map((archive) => readLayer(archive))));
     const unpacked = await restored(await packEntries([...merged.values()]));
     expect(treeOf(unpacked).entries).toEqual(treeOf(root, 0o777).entries);
   });

@@ -75,10 +75,26 @@ describe('a test with services', () => {
       {
         name: 'proxy',
         ...withWeb,
-        services: { web: { ...web, command: `${fetchOutside('service')} > /srv/got; ${web.command}` } },
+        services: {
+          // With these flags, curl ignores no_proxy as BusyBox's wget does.
+          web: {
+            ...web,
+            command: `${fetchOutside('service')} > /srv/got; ${web.command}`,
+            healthcheck: { ...web.healthcheck, command: "curl -sf --noproxy '' localhost" },
+          },
+          peer: { command: "curl -sf --noproxy '' web/got", runsOnce: true, dependsOn: ['web'] },
+        },
         network: [`127.0.0.1:${port}`],
         prompt: commands(`{ curl -sf web/got; curl -sf --noproxy '' web/got; } > seen`),
         run: 'cat seen',
+        checks: reportsStdout,
+      },
+      {
+        name: 'volume emptied',
+        ...withWeb,
+        volumes: { skeleton: '/etc/skel' },
+        prompt: commands('ls -A /etc/skel | grep -q . && echo filled > seen; rm /etc/skel/.??*'),
+        run: 'cat seen; ls -A /etc/skel',
         checks: reportsStdout,
       },
       {
@@ -128,6 +144,10 @@ describe('a test with services', () => {
       attempts: 1,
       notes: [expect.stringMatching(/^the service "web" exited with 9\. Its log ends:\n.*told to stop$/s)],
     });
+  });
+
+  test('a volume that the agent emptied is empty for the checks', () => {
+    expect(trials['volume emptied'].checks[0].reason).toBe('filled');
   });
 
   test('volumes have a disk limit', () => {
@@ -241,4 +261,10 @@ test('after kill -9 of a worker, the next one removes its services, networks and
   expect(containers.filter((name) => survivors.includes(name))).toEqual([]);
   expect(partsOf(survivor.id)).toEqual(survivors);
   held.open();
+});
+
+test('a volume in the workspace is refused', async () => {
+  const test = { name: 't', prompt: 'p', ...withWeb, volumes: { site: '/workspace/site' }, checks: reportsStdout };
+  const { stderr } = await new Project().suite(test).output('run s -a nop', { exitCode: 2 });
+  expect(stderr).toContain('volumes.site: must be outside /workspace');
 });

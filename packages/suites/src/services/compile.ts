@@ -1,11 +1,14 @@
+import { posix } from 'node:path';
 import {
   type BlobHash,
   type Condition,
   DEFAULT_NETWORK,
+  DEFAULT_WORKDIR,
   type FileSet,
   type MemberSpec,
   type ServiceSpec,
   type ServicesSpec,
+  UserError,
 } from '@evalfarm/shared';
 import { inlineFiles } from '../files.ts';
 import type { TestInput } from '../schema.ts';
@@ -24,6 +27,12 @@ export async function compileServices(
 ): Promise<ServicesSpec | undefined> {
   const written = new Map(Object.entries(test.services));
   if (written.size === 0) return undefined;
+  for (const [volume, path] of Object.entries(test.volumes)) {
+    // Grading rebuilds the workspace, which would write into the live volume.
+    const [mounted, workspace] = [posix.join(path, '/'), `${DEFAULT_WORKDIR}/`];
+    if (mounted.startsWith(workspace) || workspace.startsWith(mounted))
+      throw new UserError(`${place}: volumes.${volume}: must be outside ${DEFAULT_WORKDIR} (got "${path}")`);
+  }
   const waitsFor = (names: string[]): Record<string, Condition> =>
     Object.fromEntries(names.map((name) => [name, written.get(name)?.runsOnce ? 'completed' : 'ready']));
   const mountsOf = (volumes: Record<string, string>): MemberSpec['mounts'] =>

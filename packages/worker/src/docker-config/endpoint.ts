@@ -26,7 +26,7 @@ export function findEndpoint(env = process.env): Endpoint {
     const folder = env.DOCKER_CERT_PATH || configFolder(env);
     return { host: env.DOCKER_HOST, ...(usesTls && { tls: { folder, verifies: true } }) };
   }
-  const context = env.DOCKER_CONTEXT || readDockerConfig(env).currentContext;
+  const context = env.DOCKER_CONTEXT || currentContext(env);
   if (!context || context === 'default') return {};
   const inStore = (part: string, name: string): string =>
     join(configFolder(env), 'contexts', part, hashOf(context), name);
@@ -39,6 +39,16 @@ export function findEndpoint(env = process.env): Endpoint {
   const folder = inStore('tls', 'docker');
   const usesTls = SkipTLSVerify || existsSync(folder);
   return { host: Host, context, ...(usesTls && { tls: { folder, verifies: !SkipTLSVerify } }) };
+}
+
+/** The Docker CLI too goes on without a config that it may not read, such as one that `sudo docker login` left. */
+function currentContext(env: NodeJS.ProcessEnv): string | null | undefined {
+  try {
+    return readDockerConfig(env).currentContext;
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    return undefined;
+  }
 }
 
 export function describeEndpoint({ host = '/var/run/docker.sock', context }: Endpoint): string {

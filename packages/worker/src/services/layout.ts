@@ -61,15 +61,29 @@ export class Layout {
   /** A grading container sees what the agent's does, which may still be running and so keeps its names and addresses. */
   gradingPlacement(): Placement {
     const placement = this.placementOf(MAIN);
-    return { ...placement, networks: placement.networks.map(({ name }) => ({ name, aliases: [] })) };
+    return {
+      ...placement,
+      networks: placement.networks.map(({ name }) => ({ name, aliases: [] })),
+      // The engine would fill a volume that the agent emptied with the image's files again.
+      mounts: this.spec.main.mounts.map((mount) => this.mountOf({ ...mount, noCopy: true })),
+    };
   }
 
   /** The container that serves the services' proxy is on every network that is not offline. */
   proxyPlacement(): Placement {
-    const networks = [...this.networks]
-      .filter(([key]) => !this.spec.offlineNetworks?.includes(key))
-      .map(([, { name, addressOf }]) => ({ name, address: addressOf(this.members.length), aliases: [] }));
-    return { labels: this.labels, networks, hosts: {}, mounts: [] };
+    const joined = [...this.networks].filter(([key]) => !this.spec.offlineNetworks?.includes(key));
+    const networks = joined.map(([, { name, addressOf }]) => ({
+      name,
+      address: addressOf(this.members.length),
+      aliases: [],
+    }));
+    // For programs that ignore no_proxy. Only a container on all of those networks is named, so the proxy joins no two.
+    const hosts = this.members.flatMap((member, number) =>
+      joined.every(([key]) => Object.hasOwn(member.networks, key))
+        ? joined.flatMap(([key, { addressOf }]) => namesOn(key, member).map((one) => [one, addressOf(number)]))
+        : [],
+    );
+    return { labels: this.labels, networks, hosts: Object.fromEntries(hosts), mounts: [] };
   }
 }
 

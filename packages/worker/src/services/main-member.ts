@@ -1,7 +1,7 @@
 import { MAIN, type MemberSpec, shellQuote, unlessAborted } from '@evalfarm/shared';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { ImageSettings } from './image-settings.ts';
-import type { Member } from './start-up.ts';
+import { type Member, PROBE_ENV } from './start-up.ts';
 
 /** The agent's container as one of the services. Its relay is running already, so starting it runs its entry point. */
 export function mainMember(
@@ -25,7 +25,7 @@ export function mainMember(
       await sandbox.exec({ command: `${script([...entrypoint, ...command])} &`, user });
       await sandbox.keepRunningProcesses();
     },
-    probe: (words, timeoutMs) => sandbox.exec({ command: script(words), user, timeoutMs }),
+    probe: (words, timeoutMs) => sandbox.exec({ command: script(words), user, timeoutMs, env: PROBE_ENV }),
     waitForExit: (signal) => unlessAborted(new Promise(() => {}), signal),
   };
 }

@@ -18,6 +18,7 @@ export interface ServiceCommand {
   timeoutMs: number;
   /** Default: the service's own. */
   user?: string;
+  env?: Record<string, string>;
 }
 
 /** A service's container. Its methods throw a Fault if the engine fails, and not if the service has stopped. */
@@ -37,7 +38,7 @@ export class Service {
   }
 
   /** A command that times out is left running, since the engine cannot end one. */
-  async exec({ command, timeoutMs, user }: ServiceCommand): Promise<ExecResult> {
+  async exec({ command, timeoutMs, user, env = {} }: ServiceCommand): Promise<ExecResult> {
     const [stdout, stderr] = [new CappedOutput(MAX.outputBytes), new CappedOutput(MAX.outputBytes)];
     const result = (exitCode: number, timedOut = false): ExecResult => ({
       stdout: stdout.text(),
@@ -48,7 +49,8 @@ export class Service {
     const Cmd = typeof command === 'string' ? ['sh', '-c', command] : command;
     let deadline: AbortSignal | undefined;
     try {
-      const settings = { Cmd, User: user, AttachStdout: true, AttachStderr: true };
+      const Env = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+      const settings = { Cmd, Env, User: user, AttachStdout: true, AttachStderr: true };
       const exec = await this.container.exec({ ...settings, ...this.within(CALL_TIMEOUT_MS) });
       const running = this.within(timeoutMs);
       deadline = running.abortSignal;

@@ -27,7 +27,7 @@ import { Service } from './service.ts';
 import { imagesOfServices, withImageVolumes } from './service-images.ts';
 import { serviceOptions } from './service-options.ts';
 import { ServicesProxy } from './services-proxy.ts';
-import { type Member, NotStarted, startMembers } from './start-up.ts';
+import { type Member, NotStarted, PROBE_ENV, startMembers } from './start-up.ts';
 
 const CREATE_TIMEOUT_MS = 5 * 60_000;
 const START_TIMEOUT_MS = 10 * 60_000;
@@ -197,7 +197,7 @@ export class Services implements Disposable {
       dependsOn: spec.dependsOn,
       healthchecks: [spec.healthcheck, image.healthcheck],
       start: () => service.start(),
-      probe: (command, timeoutMs) => service.exec({ command, timeoutMs }),
+      probe: (command, timeoutMs) => service.exec({ command, timeoutMs, env: PROBE_ENV }),
       waitForExit: (waiting) => service.waitForExit(waiting),
     });
     await joinOtherNetworks(engine.docker, container, placement);

@@ -4,6 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Condition, clip, formatDuration, type HealthcheckSpec, MAIN, messageOf, plural } from '@evalfarm/shared';
 import type { ExecResult } from '@evalfarm/suites/authoring';
 
+/** BusyBox's wget, which most health checks on Alpine use, ignores no_proxy and would ask the proxy for localhost. */
+export const PROBE_ENV = { http_proxy: '', HTTP_PROXY: '' };
+
 const DOCKER_DEFAULTS = { intervalMs: 30_000, timeoutMs: 30_000, startPeriodMs: 0, startIntervalMs: 5000, retries: 3 };
 /** A service with no health check is ready once it has run for this long, which shows most failures to start. */
 const SETTLE_MS = 1000;

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PUBLIC_HOSTS, type StepSpec, type TestSpec } from '@evalfarm/shared';
+import { COMPOSE_FILE } from './compose/load.ts';
 import { type HarborConfig, type HarborStep, hostsOf } from './config.ts';
 import type { Task } from './steps.ts';
 import { verifierEnvironmentOf } from './verifier.ts';
@@ -19,10 +20,13 @@ export function withPhases(
   const differing = (Object.keys(first) as (keyof Phases)[]).filter((field) =>
     phases.some((one) => JSON.stringify(one[field]) !== JSON.stringify(first[field])),
   );
+  const baseline = baselineHosts(config.environment);
+  const hasComposeFile = existsSync(join(task.folder, 'environment', COMPOSE_FILE));
   const own = steps.map((step, index): StepSpec => {
-    // Scripts of the task's own have the environment's network, and not the agent's.
+    // The task's own scripts, and its services while they start, have the environment's network, and not the agent's.
     const hasSetUp = differing.includes('agentHosts') && hasSetUpScript(task, config.steps[index]);
-    const setUpHosts = hasSetUp || step.collect?.length ? baselineHosts(config.environment) : undefined;
+    const startsServices = index === 0 && hasComposeFile && String(first.agentHosts) !== String(baseline);
+    const setUpHosts = hasSetUp || startsServices || step.collect?.length ? baseline : undefined;
     return { ...step, ...Object.fromEntries(differing.map((field) => [field, phases[index]?.[field]])), setUpHosts };
   });
   const all = (field: 'agentHosts' | 'gradingHosts'): string[] =>

@@ -50,21 +50,26 @@ export async function copyTree(
   const kept = (name: string): string | undefined => (isUtf8Name(name) ? wanted(name) : undefined);
   const standIns = await standInsOf(archive, kept);
   let found: 'file' | 'folder' | undefined;
+  const [symlinks, files] = [new Map<string, string>(), new Map<string, string>()];
   for await (const entry of archiveEntries(archive.stream())) {
     const { name, type, linkname } = entry.header;
+    if (type === 'symlink') symlinks.set(name, linkname);
     const path = standIns.get(name) ?? wanted(name);
     if (path === undefined) continue;
     const header = { name: posix.join(to, path), mtime: dateOf(entry) };
-    const firstName = type === 'link' ? (standIns.get(linkname) ?? kept(linkname)) : undefined;
-    const linkTo = type === 'symlink' ? targetInside(path, linkname) : undefined;
+    if (type === 'link' && standIns.get(linkname) === path) continue;
+    const firstName = type === 'link' ? files.get(linkname) : undefined;
+    // A second name of a symbolic link leads elsewhere, from its own folder.
+    const target = type === 'symlink' ? linkname : type === 'link' ? symlinks.get(linkname) : undefined;
+    const linkTo = target && targetInside(path, target);
+    if (type === 'file' && isUtf8Name(path)) files.set(name, path);
 
     if (!isUtf8Name(path)) onOmitted(path, 'its name is not UTF-8');
     else if (type === 'directory') await addEntry(tar, { ...header, type, mode: 0o755 });
     else if (type === 'file') await addFile(tar, header, entry);
     else if (linkTo) await addEntry(tar, { ...header, type: 'symlink', linkname: linkTo });
-    else if (firstName === undefined)
-      onOmitted(path, type === 'symlink' ? 'a link that leads out' : 'not a plain file');
-    else if (firstName !== path) await addEntry(tar, { ...header, type: 'link', linkname: posix.join(to, firstName) });
+    else if (firstName === undefined) onOmitted(path, target ? 'a link that leads out' : 'not a plain file');
+    else await addEntry(tar, { ...header, type: 'link', linkname: posix.join(to, firstName) });
     if (path !== '' || type === 'directory') found = 'folder';
     else if (type === 'file') found = 'file';
   }

@@ -29,7 +29,8 @@ export async function regrade(attempt: Attempt, source: RegradeSource, trace: Tr
   const lastEnding = trace.acts.at(-1)?.ended;
   // An attempt that ended in an error can be regraded only if a check caused it, and the agent had gone as far as it
   // could. A broken check may have ended the trial before its later steps.
-  const wasFinished = archives.length === test.steps.length || (lastEnding ?? 'end_turn') !== 'end_turn';
+  const endedEarly = (lastEnding ?? 'end_turn') !== 'end_turn' && !test.combine;
+  const wasFinished = archives.length === test.steps.length || endedEarly;
   const isRegradable = 'kind' in past && past.kind === 'check' && wasFinished;
   if ('kind' in past && !isRegradable) throw new Fault(past.kind, past.message, false);
   if (collected?.length === 0)

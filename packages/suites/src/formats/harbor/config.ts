@@ -162,20 +162,18 @@ const configSchema = z.strictObject({
 export type HarborEnvironment = z.infer<typeof environment>;
 export type HarborConfig = z.infer<typeof configSchema>;
 
-/** What names and selects a task. It never fails, so that a task that cannot run can be left out by its name. */
+/**
+ * What names and selects a task, even one that cannot run. A file that is not TOML is refused, since a filter or a gate
+ * would pass over a task whose name and tags are unknown.
+ */
 export function readHeading(file: string): { name?: string; tags: string[] } {
   const words = z.array(z.string()).catch([]);
   const heading = z.object({
     task: z.object({ name: z.string().optional(), keywords: words }).catch({ keywords: [] }),
     metadata: z.object({ tags: words }).catch({ tags: [] }),
   });
-  try {
-    const { task, metadata } = heading.parse(readToml(file));
-    return { name: task.name, tags: [...new Set([...task.keywords, ...metadata.tags])] };
-  } catch (error) {
-    if (error instanceof UserError) return { tags: [] };
-    throw error;
-  }
+  const { task, metadata } = heading.parse(readToml(file));
+  return { name: task.name, tags: [...new Set([...task.keywords, ...metadata.tags])] };
 }
 
 function readToml(file: string): object {

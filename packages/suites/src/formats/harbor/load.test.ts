@@ -64,7 +64,6 @@ describe('a task that cannot run', () => {
 
   test.each([
     [gpu, 'task.toml: environment.gpus: is not supported: containers get no accelerators (got 1)'],
-    ['not toml', 'task.toml: Invalid TOML'],
     ['[agent]\nallowed_hosts = ["a.test"]', 'task.toml: allowed_hosts needs network_mode = "allowlist"'],
     ['[[steps]]\nname = "s"\n[[steps]]\nname = "S"', 'task.toml: steps: repeats a name'],
     [{ 'trajectory.json': '{}' }, 'trajectory.json is not supported'],
@@ -99,6 +98,10 @@ test('variables come from --env or their default, and never from the host', asyn
     expect.stringContaining('--env SPARE is not used'),
     expect.stringContaining('needy: task.toml: solution.env.A: needs the variable OF_HOST. Pass --env OF_HOST'),
   ]);
+});
+
+test('a task.toml that is not TOML is refused, even if a filter might not select it', async () => {
+  await expect(load({ bad: 'not toml', good: '' }, { tests: ['good'] })).rejects.toThrow('task.toml: Invalid TOML');
 });
 
 test('.harborignore counts in tests/ and below, and not above', async () => {

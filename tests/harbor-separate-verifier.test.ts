@@ -175,6 +175,11 @@ test('a verifier that fails the solution too, or whose image does not build, giv
       'tests/Dockerfile': `FROM ${image}\nCOPY test.sh /tests/`,
       'tests/test.sh': reward('[ "$(wc -l < /app/large)" = 1000000 ]'),
     },
+    'for-pier': {
+      'task.toml': SEPARATE,
+      'pre_artifacts.sh': script('pwd > /logs/artifacts/place'),
+      'tests/test.sh': reward('grep -qx /app /logs/artifacts/place'),
+    },
     forgotten: {
       'task.toml': SEPARATE,
       'solution/solve.sh': script('touch out'),
@@ -185,6 +190,7 @@ test('a verifier that fails the solution too, or whose image does not build, giv
   const trials = await project.sweep('tasks -a nop', { exitCode: 3 });
   expect(trials).toMatchObject({
     good: { score: 0 },
+    'for-pier': { score: 1 },
     'over-its-limit-by-the-image': { score: 1 },
     forgotten: { error: { kind: 'check', message: expect.stringContaining('reference solution fails too') } },
     unbuilt: { error: { kind: 'sandbox', message: expect.stringContaining('could not be prepared') } },

@@ -78,6 +78,23 @@ export function separateVerifierTasks(image) {
       'solution/solve.sh': script('nohup tail -f /dev/null >/dev/null 2>&1 &'),
       'tests/test.sh': share('[ "$(echo $(cat /logs/artifacts/who))" = "1000 /app" ]', '[ -s /tmp/state ]'),
     },
+    service: {
+      rewards: [1, 0.5],
+      'task.toml': `artifacts = [{ source = "/srv/dump", service = "web" }, "/app"]\n${SEPARATE}
+        [[verifier.collect]]\nservice = "web"\ncommand = "mkdir /srv/dump; cp /tmp/log /srv/dump; id -u > /srv/dump/who"\n`,
+      'environment/docker-compose.yaml': `services:
+        main: { depends_on: [web] }
+        web:
+          image: ${image}
+          command: [sh, -c, 'python3 -m http.server 8000 2> /tmp/log']
+          healthcheck: { test: curl -s localhost:8000, interval: 1s, retries: 100 }`,
+      'solution/solve.sh': script('curl -s --noproxy web web:8000/visited'),
+      'tests/Dockerfile': dockerfile(),
+      'tests/docker-compose.yaml':
+        'services: { main: { volumes: ["./want:/tests/want:ro", "v:/app/v"] } }\nvolumes: { v: {} }',
+      'tests/want': '0\n',
+      'tests/test.sh': share('grep -q visited /srv/dump/log', 'cmp -s /srv/dump/who /tests/want'),
+    },
     shared: {
       rewards: [1, 0],
       'task.toml': `artifacts = ["/app/copy"]\n${OFFLINE}[[verifier.collect]]\ncommand = "cp out copy"\n`,

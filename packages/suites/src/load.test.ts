@@ -195,6 +195,7 @@ test.each([
   ['[environment]\nos = "windows"', 'environment.os: is not supported'],
   ['[verifier]\nenvironment_mode = "shared"\nenvironment = {}', 'verifier.environment_mode: expected "separate"'],
   ['artifacts = ["/x/../y"]', 'source: expected a path without ".."'],
+  ['artifacts = [{ source = "/x", service = "db" }]', 'service "db"'],
   ['artifacts = ["/"]', 'source: expected a file or a folder below the root'],
   ['[[environment.mcp_servers]]\nname = "s"\ntransport = "sse"', 'must use stdio'],
   ['', 'main.pid: is refused', { 't/environment/docker-compose.yaml': 'services: { main: { pid: host } }' }],

@@ -1,8 +1,9 @@
 // After the agent's step: runs the test's collect commands, and packs its artifacts into one archive.
 import { type Artifact, asFault, type CollectCommand, clip, formatDuration, type StepSpec } from '@evalfarm/shared';
 import type { Pack } from 'tar-stream';
-import { SandboxDied } from '../blame.ts';
+import { isAgentsDoing, SandboxDied } from '../blame.ts';
 import { RelayError } from '../sandbox/relay-client.ts';
+import type { Service } from '../services/service.ts';
 import type { Spool } from '../snapshots/spool.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import type { Environment } from '../trial/environment.ts';
@@ -18,18 +19,25 @@ export async function collectArtifacts(
   stepIndex: number,
 ): Promise<Spool | undefined> {
   const { test, evidence } = attempt;
-  const { artifacts, collect = [], setUpHosts } = test.steps[stepIndex] as StepSpec;
+  const { artifacts, collect = [], setUpHosts, verifier } = test.steps[stepIndex] as StepSpec;
   if (!artifacts) return undefined;
   if (setUpHosts) environment.proxy?.allow(setUpHosts);
   const read: Artifact[] = [];
+  const collectFrom = async (isWanted: (one: { service?: string }) => unknown, tar: Pack): Promise<void> => {
+    for (const command of collect.filter(isWanted)) await runCommand(attempt, environment, command);
+    for (const artifact of artifacts.filter(isWanted)) {
+      if (read.some((earlier) => overlap(earlier, artifact))) continue;
+      read.push(artifact);
+      await addArtifact(attempt, environment, artifact, tar);
+    }
+  };
   try {
     evidence.workspace.collected[stepIndex] = await makeArchive(async (tar) => {
-      for (const command of collect) await runCommand(attempt, environment, command);
-      for (const artifact of artifacts) {
-        if (read.some((earlier) => overlap(earlier, artifact))) continue;
-        read.push(artifact);
-        await addArtifact(attempt, environment, artifact, tar);
-      }
+      await collectFrom(({ service }) => !service, tar);
+      // Nothing of the agent's may change a service's state while that is collected.
+      if (verifier && stepIndex === test.steps.length - 1) await stopProcesses(environment, true);
+      else if (collect.length > 0) await stopProcesses(environment, false);
+      await collectFrom(({ service }) => service, tar);
     });
     return evidence.workspace.collected[stepIndex];
   } catch (error) {
@@ -37,16 +45,29 @@ export async function collectArtifacts(
   }
 }
 
+/** This throws if the host ran short of memory or disk, which may be why a command failed. */
+async function stopProcesses({ sandbox }: Environment, everything: boolean): Promise<void> {
+  await sandbox.stopProcesses(everything).catch((error) => {
+    if (!isAgentsDoing(error)) throw error;
+  });
+}
+
+function serviceOf({ services }: Environment, name: string | undefined): Service | undefined {
+  return name === undefined ? undefined : (services?.get(name) as Service);
+}
+
 function overlap({ destination: a }: Artifact, { destination: b }: Artifact): boolean {
   return (pathInside(a, b) ?? pathInside(b, a)) !== undefined;
 }
 
-async function runCommand({ evidence }: Attempt, { sandbox }: Environment, collect: CollectCommand): Promise<void> {
-  const { command, timeoutMs, user = sandbox.spec.image.user } = collect;
+async function runCommand({ evidence }: Attempt, environment: Environment, collect: CollectCommand): Promise<void> {
+  const { command, timeoutMs, user } = collect;
+  const [{ sandbox }, service] = [environment, serviceOf(environment, collect.service)];
   const note = (what: string): void =>
     void evidence.notes.add(`the collect command ${JSON.stringify(clip(command, 100))} ${what}`);
   try {
-    const { exitCode, stdout, stderr, timedOut } = await sandbox.execAgentCode({ command, timeoutMs, user });
+    const { exitCode, stdout, stderr, timedOut } = await (service?.exec({ command, timeoutMs, user }) ??
+      sandbox.execAgentCode({ command, timeoutMs, user: user ?? sandbox.spec.image.user }));
     if (timedOut) note(`timed out after ${formatDuration(timeoutMs)}`);
     else if (exitCode !== 0) note(`exited with ${exitCode}: ${clip((stderr || stdout).trim(), 300)}`);
   } catch (error) {
@@ -58,7 +79,8 @@ async function runCommand({ evidence }: Attempt, { sandbox }: Environment, colle
 async function addArtifact(attempt: Attempt, environment: Environment, artifact: Artifact, tar: Pack): Promise<void> {
   const { source, destination, exclude } = artifact;
   const { notes } = attempt.evidence;
-  const content = await readPath(environment.sandbox.container, source, attempt.limits).catch((error) => {
+  const { container } = serviceOf(environment, artifact.service) ?? environment.sandbox;
+  const content = await readPath(container, source, attempt.limits).catch((error) => {
     if (!(error instanceof NoArtifact)) throw error;
     notes.add(`the artifact ${source} was not collected: ${error.message}`);
   });

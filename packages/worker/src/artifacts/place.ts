@@ -2,8 +2,10 @@
 import { posix } from 'node:path';
 import { type Artifact, archiveEntries, KiB, readCapped } from '@evalfarm/shared';
 import * as z from 'zod';
+import { RelayError } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Spool } from '../snapshots/spool.ts';
+import { ScriptFailed } from '../trial/actions.ts';
 import { copyTree, makeArchive } from './copy-tree.ts';
 import { Omissions } from './omissions.ts';
 
@@ -18,7 +20,13 @@ export async function unpackedBytes(collected: Spool): Promise<number> {
 
 export async function placeArtifacts(artifacts: Artifact[], collected: Spool, sandbox: Sandbox): Promise<void> {
   sandbox.noteAgentFiles();
-  for (const artifact of artifacts) await place(artifact, collected, sandbox);
+  for (const artifact of artifacts) {
+    await place(artifact, collected, sandbox).catch((error) => {
+      // A mount is in the way. The control shows whether the task or the agent aimed at it.
+      const isMount = error instanceof RelayError && ['EBUSY', 'EROFS', 'EXDEV'].includes(error.code ?? '');
+      throw isMount ? new ScriptFailed(`the artifact ${artifact.source} could not be placed: ${error.message}`) : error;
+    });
+  }
 }
 
 async function place({ source, destination }: Artifact, collected: Spool, sandbox: Sandbox): Promise<void> {

@@ -1,6 +1,6 @@
-import { GiB, type ServicesSpec } from '@evalfarm/shared';
+import { GiB, type ServicesSpec, type TestSpec } from '@evalfarm/shared';
 import { expect, test } from 'vitest';
-import { ServiceMemory } from './memory.ts';
+import { ServiceMemory, verifierBytes } from './memory.ts';
 
 const withLimits = (...gibs: (number | undefined)[]): ServicesSpec[] => [
   { containers: gibs.map((size) => ({ limits: { memoryBytes: size && size * GiB } })) } as ServicesSpec,
@@ -14,6 +14,15 @@ test('services leave room for fewer trials, and one with no limit counts as a tr
   held?.[Symbol.dispose]();
   expect(memory.usableSlots).toBe(8);
   expect(new ServiceMemory(8 * GiB + 1, 200).usableSlots).toBe(200);
+});
+
+test("a separate verifier counts where the agent's container runs on beside it", async () => {
+  const step = { verifier: { limits: { memoryBytes: 4 * GiB } } };
+  const memory = new ServiceMemory(8 * GiB, 8);
+  await memory.reserve([], never, verifierBytes({ steps: [{}, step] } as TestSpec));
+  expect(memory.usableSlots).toBe(8);
+  await memory.reserve([], never, verifierBytes({ steps: [step, step, step] } as TestSpec));
+  expect(memory.usableSlots).toBe(7);
 });
 
 test('trials get memory in turn, a stopped one gives up its place, and one that is too large runs alone', async () => {

@@ -1,4 +1,4 @@
-import { GiB, type ServicesSpec, unlessAborted } from '@evalfarm/shared';
+import { GiB, type ServicesSpec, type TestSpec, unlessAborted } from '@evalfarm/shared';
 
 /** What a trial counts for, and a service that states no limit. Most use far less than their limit. */
 export const ASSUMED_BYTES = GiB;
@@ -6,6 +6,14 @@ export const ASSUMED_BYTES = GiB;
 interface Reservation {
   bytes: number;
   grant(): void;
+}
+
+/** A separate verifier counts as one more trial where it runs beside the agent's container. After the last step, it replaces that. */
+export function verifierBytes({ steps }: TestSpec): number {
+  return Math.min(
+    ASSUMED_BYTES,
+    Math.max(0, ...steps.slice(0, -1).map(({ verifier }) => verifier?.limits.memoryBytes ?? 0)),
+  );
 }
 
 /** Counts services toward the engine's memory, so that a worker runs fewer trials at once when they have some. */
@@ -28,11 +36,11 @@ export class ServiceMemory {
     return Math.max(1, Math.floor((this.engineBytes - reserved) / this.trialBytes));
   }
 
-  /** Waits until a trial's services fit, or until no other trial has any. */
-  async reserve(services: ServicesSpec[], signal: AbortSignal): Promise<Disposable | undefined> {
+  /** Waits until a trial's services and `otherBytes` fit, or until no other trial has any. */
+  async reserve(services: ServicesSpec[], signal: AbortSignal, otherBytes = 0): Promise<Disposable | undefined> {
     const bytes = services
       .flatMap(({ containers }) => containers)
-      .reduce((sum, one) => sum + (one.limits.memoryBytes ?? ASSUMED_BYTES), 0);
+      .reduce((sum, one) => sum + (one.limits.memoryBytes ?? ASSUMED_BYTES), otherBytes);
     if (bytes === 0) return undefined;
     const reservation = { bytes, grant: (): void => {} };
     const granted = new Promise<void>((resolve) => Object.assign(reservation, { grant: resolve }));

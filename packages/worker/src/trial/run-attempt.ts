@@ -25,6 +25,7 @@ import type { Dispatcher } from 'undici';
 import type { Slot } from '../fleet/dispatcher.ts';
 import { oncePerRun } from '../fleet/once-per-run.ts';
 import type { FinishedAttempt } from '../fleet/result-upload.ts';
+import { verifierBytes } from '../services/memory.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
 import type { Attempt, Evidence, WorkerResources } from './attempt.ts';
@@ -86,7 +87,7 @@ export async function runAttempt(
     const blobs = services.blobsOf(job.run, signal);
     const test = await blobs.test(job.test);
     await models.assertUsable();
-    using _memory = await services.serviceMemory.reserve(allServicesOf(test), signal);
+    using _memory = await services.serviceMemory.reserve(allServicesOf(test), signal, verifierBytes(test));
     preflightMs = Date.now() - startedAt;
     if (job.model) {
       model = await models.openAgentModel(job.model, {

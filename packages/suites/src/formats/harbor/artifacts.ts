@@ -5,16 +5,18 @@ import {
   type Artifact,
   type CollectCommand,
   commandText,
+  MAIN,
   parseInput,
   readText,
+  type ServicesSpec,
   type StepSpec,
   UserError,
+  unknownName,
 } from '@evalfarm/shared';
 import type { HarborStep } from './config.ts';
 import type { Task } from './steps.ts';
 
 const CONVENTIONAL_FOLDER = '/logs/artifacts';
-const MAIN_SERVICE = 'main';
 /** Harbor's fork Pier runs this script before it collects. Tasks that are written for it have no artifacts without. */
 const PIER_SCRIPT = 'pre_artifacts.sh';
 const PIER_TIMEOUT_MS = 300_000;
@@ -47,9 +49,14 @@ export function collectionOf(task: Task, step: HarborStep | undefined): Pick<Ste
       user,
       service: sidecar(service),
     }));
-  const { service } = [...artifacts, ...collect].find((one) => one.service) ?? {};
-  if (service) throw new UserError(`${task.folder} collects from the service "${service}", which it does not have.`);
   return { artifacts, collect: [...collect, ...pierCommands(task.folder)] };
+}
+
+export function assertServicesExist(steps: StepSpec[], services: ServicesSpec | undefined, file: string): void {
+  const known = [MAIN, ...(services?.containers ?? []).map(({ name }) => name)];
+  for (const { service = MAIN } of steps.flatMap(({ artifacts = [], collect = [] }) => [...artifacts, ...collect])) {
+    if (!known.includes(service)) throw new UserError(`${file}: ${unknownName('service', service, known).message}`);
+  }
 }
 
 function artifactOf({ source, destination, exclude, service }: HarborStep['artifacts'][number]): Artifact {
@@ -63,7 +70,7 @@ function artifactOf({ source, destination, exclude, service }: HarborStep['artif
 }
 
 function sidecar(service: string | undefined): string | undefined {
-  return service === MAIN_SERVICE ? undefined : service;
+  return service === MAIN ? undefined : service;
 }
 
 function pierCommands(folder: string): CollectCommand[] {

@@ -3,6 +3,7 @@ import { type BlobSet, oneLine, type StepSpec, shellQuote, type TestSpec, UserEr
 import type { LoadedTest } from '../../compile.ts';
 import type { Variables } from '../../variables.ts';
 import { type Format, formatChecksCode, type ListedTest, TestCannotRun } from '../format.ts';
+import { assertServicesExist } from './artifacts.ts';
 import { withCompose } from './compose/merge.ts';
 import { readHarborConfig, readHeading } from './config.ts';
 import { environmentOf, limitsOf } from './environment.ts';
@@ -53,6 +54,7 @@ async function compileTask(
     task,
     compiled.map(({ spec }) => spec),
   );
+  assertServicesExist(steps, composed?.services, file);
   if (files) steps[0]?.prepare.unshift({ files });
   const solved = compiled.flatMap(({ solution }) => solution ?? []);
   const servers = environment.mcp_servers.map(({ name, command, args }) => ({

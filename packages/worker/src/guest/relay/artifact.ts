@@ -1,5 +1,5 @@
 // Puts one artifact into a separate verifier's container.
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, unlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { RUNTIME_MOUNT } from '../layout.ts';
@@ -22,10 +22,23 @@ export async function placeArtifact(archive: Readable, path: string, isFolder: b
     return "it would replace the verifier's own files";
   if (found?.isDirectory() && !isFolder) return 'it is a file, where the verifier has a folder';
 
-  if (isFolder) new FolderWriter(target, ROOT).clear();
+  if (found?.isDirectory()) empty(target);
   await new FolderWriter(parent, ROOT).unpack(archive, { maxBytes: Infinity });
   // As in Harbor, so that a verifier of any user can write beside the artifact.
   const opened = isFolder ? target : parent;
   if (isFolder || !isGuarded) chmodSync(opened, lstatSync(opened).mode | 0o777);
   return undefined;
+}
+
+/** A volume that is mounted in the folder stays, and is emptied too. */
+function empty(folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) empty(path);
+    try {
+      (entry.isDirectory() ? rmdirSync : unlinkSync)(path);
+    } catch (error) {
+      if (!['EBUSY', 'ENOTEMPTY'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    }
+  }
 }

@@ -91,7 +91,7 @@ export function separateVerifierTasks(image) {
       'solution/solve.sh': script('curl -s --noproxy web web:8000/visited'),
       'tests/Dockerfile': dockerfile(),
       'tests/docker-compose.yaml':
-        'services: { main: { volumes: ["./want:/tests/want:ro", "v:/app/v"] } }\nvolumes: { v: {} }',
+        'services: { main: { volumes: ["./want:/tests/want:ro", "data:/app/data"] } }\nvolumes: { data: {} }',
       'tests/want': '0\n',
       'tests/test.sh': share('grep -q visited /srv/dump/log', 'cmp -s /srv/dump/who /tests/want'),
     },
@@ -115,7 +115,7 @@ export function separateVerifierTasks(image) {
         ['[ ! -e /tests ] && touch d', reward('[ -e c ] && [ -e d ]')],
         [
           'touch /logs/artifacts/last',
-          reward('[ -e /s3 ] && [ "$(echo $(ls . /logs/artifacts))" = ".: a /logs/artifacts: last" ]'),
+          reward('[ -e /s3 ] && [ "$(echo $(ls . /logs/artifacts))" = ".: a /logs/artifacts: first last" ]'),
         ],
       ),
       'steps/s3/tests/Dockerfile': dockerfile('RUN mkdir /app && touch /s3'),

@@ -13,10 +13,6 @@ export const EMPTY_REWARDS = 'find /logs/verifier -mindepth 1 -delete && chmod 7
 export const LOCK_TESTS = asRoot('chown -hR 0:0 /tests');
 export const HIDE_TESTS = asRoot(`rm -rf /tests /solution && ${RESET_REWARDS.run}`);
 export const HIDE_SOLUTION = asRoot('rm -rf /solution');
-/** The folder stays, since a service may share it. */
-export const EMPTY_ARTIFACTS = asRoot(
-  '[ -L /logs/artifacts ] || rm -rf /logs/artifacts/* /logs/artifacts/.[!.]* /logs/artifacts/..?*',
-);
 /** For an image that holds its own tests. It fails if there are none. */
 export const ENABLE_TESTS = asRoot('chmod +x /tests/test.sh');
 /** Other artifacts in that folder stay. */

@@ -22,7 +22,7 @@ const PIER_SCRIPT = 'pre_artifacts.sh';
 const PIER_TIMEOUT_MS = 300_000;
 
 /** Whether any step has artifacts. Then all have, if only the conventional folder. */
-export function collects({ config, folder }: Task): boolean {
+function collects({ config, folder }: Task): boolean {
   return (
     existsSync(join(folder, PIER_SCRIPT)) ||
     [config, ...config.steps].some(

@@ -14,8 +14,8 @@ import {
 import { readFolder, storeFiles } from '../../files.ts';
 import type { Variables } from '../../variables.ts';
 import { type CheckData, HARBOR_CHECK } from '../check-data.ts';
-import { EMPTY_ARTIFACTS, HIDE_SOLUTION, HIDE_TESTS, MAKE_LOGS } from './actions.ts';
-import { collectionOf, collects } from './artifacts.ts';
+import { HIDE_SOLUTION, HIDE_TESTS, MAKE_LOGS } from './actions.ts';
+import { collectionOf } from './artifacts.ts';
 import type { HarborConfig, HarborStep, Healthcheck } from './config.ts';
 import { readUnignored } from './harborignore.ts';
 import { makeExecutable, withUnixScripts } from './scripts.ts';
@@ -63,7 +63,7 @@ export async function compileStep(
   return {
     spec: {
       prepare: [
-        ...(isFirst ? [MAKE_LOGS] : cleanUpBefore(task, step as HarborStep)),
+        isFirst ? MAKE_LOGS : cleanUpBefore(task, step as HarborStep),
         ...(healthchecks[0] ?? []),
         { files: await store(workdir), run: workdir.has('setup.sh') ? 'bash ./setup.sh' : undefined },
         ...(healthchecks[1] ?? []),
@@ -93,10 +93,8 @@ export async function compileStep(
 }
 
 /** Removes what the step before left for its verifier. */
-function cleanUpBefore(task: Task, step: HarborStep): Action[] {
-  const { config } = task;
-  const wasSeparate = verifierEnvironmentOf(config, config.steps[config.steps.indexOf(step) - 1]);
-  return [wasSeparate ? HIDE_SOLUTION : HIDE_TESTS, ...(collects(task) ? [EMPTY_ARTIFACTS] : [])];
+function cleanUpBefore({ config }: Task, step: HarborStep): Action {
+  return verifierEnvironmentOf(config, config.steps[config.steps.indexOf(step) - 1]) ? HIDE_SOLUTION : HIDE_TESTS;
 }
 
 /** Reads a prompt without its leading canary lines, which are for training data filters and not for the agent. */

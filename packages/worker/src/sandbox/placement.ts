@@ -3,7 +3,7 @@ import type Docker from 'dockerode';
 /** Where a container stands among a trial's services: its networks, the names that it knows, and its mounts. */
 export interface Placement {
   labels: Record<string, string>;
-  networks: { name: string; address?: string; aliases: string[] }[];
+  networks: { name: string; address?: string; aliases: string[]; hasIpv6: boolean }[];
   /** The addresses of the containers that it can reach, by each of their names. */
   hosts: Record<string, string>;
   hostname?: string;
@@ -36,6 +36,7 @@ export function withPlacement(
       // This address means the container itself, where nothing answers.
       Dns: network && ['127.0.0.1'],
       DnsSearch: network && ['.'],
+      Sysctls: network?.hasIpv6 ? { 'net.ipv6.conf.all.disable_ipv6': '1' } : undefined,
       Mounts: [...(options.HostConfig?.Mounts ?? []), ...mounts],
       Tmpfs: tmpfs,
       ShmSize: shmBytes,

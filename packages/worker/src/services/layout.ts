@@ -45,8 +45,9 @@ export class Layout {
     );
     return {
       labels: this.labels,
-      networks: joined.map(([key, { name, addressOf }]) => ({
+      networks: joined.map(([key, { name, addressOf, hasIpv6 }]) => ({
         name,
+        hasIpv6,
         address: addressOf(index),
         aliases: namesOn(key, member),
       })),
@@ -63,7 +64,7 @@ export class Layout {
     const placement = this.placementOf(MAIN);
     return {
       ...placement,
-      networks: placement.networks.map(({ name }) => ({ name, aliases: [] })),
+      networks: placement.networks.map(({ name, hasIpv6 }) => ({ name, hasIpv6, aliases: [] })),
       // The engine would fill a volume that the agent emptied with the image's files again.
       mounts: this.spec.main.mounts.map((mount) => this.mountOf({ ...mount, noCopy: true })),
     };
@@ -72,8 +73,9 @@ export class Layout {
   /** The container that serves the services' proxy is on every network that is not offline. */
   proxyPlacement(): Placement {
     const joined = [...this.networks].filter(([key]) => !this.spec.offlineNetworks?.includes(key));
-    const networks = joined.map(([, { name, addressOf }]) => ({
+    const networks = joined.map(([, { name, addressOf, hasIpv6 }]) => ({
       name,
+      hasIpv6,
       address: addressOf(this.members.length),
       aliases: [],
     }));

@@ -18,6 +18,8 @@ export interface Network {
   name: string;
   /** The fixed address of the container with that number, from 0 to 29. */
   addressOf(index: number): string;
+  /** The engine gives each container an IPv6 address on it, which would reach the host's own on the bridge. */
+  hasIpv6: boolean;
 }
 
 interface Settings {
@@ -34,8 +36,9 @@ export async function createNetwork(docker: Docker, name: string, labels: Record
     const first = ADDRESSES * randomInt(256 / ADDRESSES);
     const at = (offset: number): string => `${start}.${first + offset}`;
     try {
-      if (!(await createOnDocker(docker, { name, labels, at }))) await createOnPodman(docker, { name, labels, at });
-      return { name, addressOf: (index) => at(2 + index) };
+      const isDocker = await createOnDocker(docker, { name, labels, at });
+      if (!isDocker) await createOnPodman(docker, { name, labels, at });
+      return { name, addressOf: (index) => at(2 + index), hasIpv6: !isDocker };
     } catch (error) {
       if (!IS_TAKEN.test(messageOf(error)) || tries + 1 === RANGES.length * TRIES_PER_RANGE) throw error;
     }

@@ -18,6 +18,8 @@ export function serviceOptions(spec: ServiceSpec, imageId: string, limits: Limit
     WorkingDir: spec.workdir,
     Tty: spec.tty,
     OpenStdin: spec.openStdin,
+    // Podman would otherwise wait 10 s to remove a service that ignores SIGTERM.
+    StopTimeout: 0,
     Healthcheck: { Test: ['NONE'] },
     HostConfig: {
       Init: spec.init,

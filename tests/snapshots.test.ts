@@ -4,6 +4,7 @@ import { Store } from '../packages/results/src/store/store.ts';
 import { attemptsOf } from '../packages/results/src/store/trials.ts';
 import { workspaceDiff } from '../packages/results/src/views/workspace-diff.ts';
 import { workspaceBlobs } from '../packages/shared/src/snapshot.ts';
+import { defaultImage } from './services/engine.ts';
 import { Project } from './support/project.ts';
 
 /** Prints every path with its type, mode and link target, and each file's checksum and date. */
@@ -117,9 +118,8 @@ describe('a snapshot', () => {
 test("a regrade in a rebuilt image keeps the agent's edit newer than the image, and refuses many other files", async () => {
   const scripts = { small: MAKE, large: `${MAKE} && ${BULK}`, changed: `${MAKE} && ${BULK}` };
   const tag = (name) => `evalfarm-test-moved-${name}:${process.pid}`;
-  const base = execFileSync('docker', ['images', '-q', 'evalfarm-sandbox'], { encoding: 'utf8' }).split('\n')[0];
   const build = (name, script) => {
-    const flags = ['-q', '--no-cache', '--network', 'none', '--build-arg', `EVALFARM_SANDBOX=${base}`, '-t', tag(name)];
+    const flags = ['-q', '--no-cache', '--network', 'none', '--build-arg', `EVALFARM_SANDBOX=${defaultImage()}`, '-t', tag(name)];
     execFileSync('docker', ['build', ...flags, '-'], { input: dockerfile(script), stdio: 'pipe' });
   };
   const tests = Object.keys(scripts).map((name) => ({

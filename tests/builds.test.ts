@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { gunzipSync } from 'node:zlib';
+import { hashOf, packFiles } from '@evalfarm/shared';
 import { expect, onTestFinished, test } from 'vitest';
 import { defaultImage } from './services/engine.ts';
 import { docker } from './support/docker.ts';
@@ -42,6 +44,22 @@ test.skipIf(isPodman)('the classic builder refuses what it would get wrong', asy
   );
 });
 
+/** An image for another CPU, with no program that would run. */
+async function loadForeignImage(tag) {
+  const tarOf = async (files) =>
+    gunzipSync(
+      await packFiles(new Map(Object.entries(files).map(([path, text]) => [path, { bytes: Buffer.from(text) }]))),
+    );
+  const layer = await tarOf({ 'etc/passwd': '', 'etc/hosts': '' });
+  const rootfs = { type: 'layers', diff_ids: [`sha256:${hashOf(layer)}`] };
+  const input = await tarOf({
+    'layer.tar': layer,
+    'config.json': JSON.stringify({ os: 'linux', architecture: 'mips64le', config: {}, rootfs, history: [{}] }),
+    'manifest.json': JSON.stringify([{ Config: 'config.json', RepoTags: [tag], Layers: ['layer.tar'] }]),
+  });
+  execFileSync('docker', ['load'], { input });
+}
+
 test('offline, a build asks no registry, and an image that the engine cannot emulate is an error', async () => {
   const foreign = `evalfarm-test-foreign:${randomUUID()}`;
   const project = new Project({
@@ -49,11 +67,8 @@ test('offline, a build asks no registry, and an image that the engine cannot emu
     'variable/Dockerfile': 'ARG TAG=1\nFROM 127.0.0.1:1/absent:$TAG',
     'platform/Dockerfile': `FROM --platform=linux/mips64le ${defaultImage()}`,
     'foreign/Dockerfile': `FROM ${foreign}\nCOPY . /context`,
-    'root/etc/passwd': '',
-    'root/etc/hosts': '',
   });
-  const input = execFileSync('tar', ['-c', '-C', `${project.dir}/root`, 'etc']);
-  execFileSync('docker', ['import', '--platform', 'linux/mips64le', '-', foreign], { input });
+  await loadForeignImage(foreign);
   onTestFinished(() => void docker('rmi', foreign));
   const checks = { built: async ({ exec }) => (await exec('head -1 /context/Dockerfile')).stdout.includes('syntax') };
   const names = ['unused', 'variable', 'platform', 'foreign'];
@@ -62,4 +77,5 @@ test('offline, a build asks no registry, and an image that the engine cannot emu
   expect(trials.unused.score).toBe(1);
   expect(trials.variable.error.message).toContain('no image "127.0.0.1:1/absent:1", and EVALFARM_OFFLINE=1');
   expect(trials.platform.error.message).toContain('for linux/mips64le, and EVALFARM_OFFLINE=1');
+  expect(trials.foreign.error.message).toMatch(/is for linux\/mips64le, which this \S+ engine does not emulate/);
 });

@@ -119,7 +119,16 @@ test("a regrade in a rebuilt image keeps the agent's edit newer than the image, 
   const scripts = { small: MAKE, large: `${MAKE} && ${BULK}`, changed: `${MAKE} && ${BULK}` };
   const tag = (name) => `evalfarm-test-moved-${name}:${process.pid}`;
   const build = (name, script) => {
-    const flags = ['-q', '--no-cache', '--network', 'none', '--build-arg', `EVALFARM_SANDBOX=${defaultImage()}`, '-t', tag(name)];
+    const flags = [
+      '-q',
+      '--no-cache',
+      '--network',
+      'none',
+      '--build-arg',
+      `EVALFARM_SANDBOX=${defaultImage()}`,
+      '-t',
+      tag(name),
+    ];
     execFileSync('docker', ['build', ...flags, '-'], { input: dockerfile(script), stdio: 'pipe' });
   };
   const tests = Object.keys(scripts).map((name) => ({

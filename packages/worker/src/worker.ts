@@ -26,7 +26,7 @@ import { CheckThreadPool } from './grading/thread-pool.ts';
 import { EngineHealth } from './health.ts';
 import type { WorkerHost } from './host.ts';
 import { imageFinder } from './images/on-engine.ts';
-import type { EngineInfo } from './sandbox/engine.ts';
+import type { EngineInfo } from './sandbox/engine-info.ts';
 import { Images } from './sandbox/images.ts';
 import { WarmContainers } from './sandbox/warm-containers.ts';
 import { ASSUMED_BYTES, ServiceMemory } from './services/memory.ts';

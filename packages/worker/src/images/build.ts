@@ -18,7 +18,7 @@ export interface Build {
   target?: string;
   args: Record<string, string>;
   /** Fetches an image that the Dockerfile reads. */
-  fetchBase(name: string): Promise<Image & { foreignPlatform?: string }>;
+  fetchBase(name: string): Promise<Image>;
   signal: AbortSignal;
 }
 

@@ -1,8 +1,10 @@
 import { parseHostRule } from '@evalfarm/shared';
+import { allowsRoot } from '../sandbox/container.ts';
 import type { Placement } from '../sandbox/placement.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { copyCaCertificates } from './certificates.ts';
 import { NetworkProxy } from './proxy.ts';
+import { keepProxyThroughSudo } from './sudo.ts';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 const MAX_NOTED_REFUSALS = 10;
@@ -36,6 +38,7 @@ export async function startProxy(
   const port = await sandbox.listen((connection) => proxy.accept(connection), address);
   Object.assign(sandbox.env, proxyVariables(`http://127.0.0.1:${port}`, hosts, sandbox.spec.placement));
   await copyCaCertificates(sandbox);
+  if (allowsRoot(sandbox.spec)) await keepProxyThroughSudo(sandbox);
   return proxy;
 }
 

@@ -10,6 +10,8 @@ export interface Image {
   user: string;
   workdir: string;
   entrypoint: string[];
+  /** Such as `linux/amd64`, if that is not the engine's own. */
+  foreignPlatform?: string;
 }
 
 export interface SandboxSpec {
@@ -21,6 +23,8 @@ export interface SandboxSpec {
   gradingUser?: string;
   /** The users of single steps, and of collect commands. */
   otherUsers?: string[];
+  /** The image lets one of those users run sudo, so processes may gain privileges. */
+  offersSudo?: boolean;
   workdir: string;
   /** Leaves the working folder's owners as the image has them, even if it is the default one. */
   keepsOwners?: boolean;
@@ -40,9 +44,17 @@ const RELAY_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID', 'KILL',
 const ROOT_CAPABILITIES = ['AUDIT_WRITE', 'NET_BIND_SERVICE', 'SETFCAP', 'SETPCAP', 'SYS_CHROOT'];
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
-/** Whether any of the agent's code runs as root here. */
-export function allowsRoot({ user, gradingUser = user, otherUsers = [] }: SandboxSpec): boolean {
-  return [user, gradingUser, ...otherUsers].some(isRoot);
+/** Whether any of the agent's code can run as root here. */
+export function allowsRoot(spec: SandboxSpec): boolean {
+  return spec.offersSudo || usersOf(spec).some(isRoot);
+}
+
+export function unprivilegedUsersOf(spec: SandboxSpec): string[] {
+  return usersOf(spec).filter((user) => !isRoot(user));
+}
+
+function usersOf({ user, gradingUser = user, otherUsers = [] }: SandboxSpec): string[] {
+  return [...new Set([user, gradingUser, ...otherUsers])];
 }
 
 /** The engine counts no bytes for an empty file, so a snapshot counts a block of the disk limit for each. */
@@ -102,7 +114,7 @@ function optionsAlone(spec: SandboxSpec): Docker.ContainerCreateOptions {
       })),
       CapDrop: ['ALL'],
       CapAdd: allowsRoot(spec) ? [...RELAY_CAPABILITIES, ...ROOT_CAPABILITIES] : RELAY_CAPABILITIES,
-      SecurityOpt: ['no-new-privileges'],
+      SecurityOpt: spec.offersSudo ? [] : ['no-new-privileges'],
       Memory: limits.memoryBytes,
       MemorySwap: limits.memoryBytes,
       NanoCpus: Math.round(limits.cpus * 1e9),

@@ -6,8 +6,6 @@ import { connectToEngine, describeMissingLimits, type EngineInfo, withinAbilitie
 import { GROUP_LABEL, Groups, KEEPER_ROLE } from './groups.ts';
 import { HostLoad } from './host-load.ts';
 
-export type { EngineInfo };
-
 const WORKER_LABEL = 'evalfarm.worker';
 const REMOVAL_TIMEOUT_MS = 15_000;
 const CLOSE_TIMEOUT_MS = 5000;

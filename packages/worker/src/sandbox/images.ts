@@ -10,12 +10,14 @@ import {
   NOT_PREPARED,
   packFiles,
   productPath,
+  unlessAborted,
 } from '@evalfarm/shared';
 import { type Build, buildImage } from '../images/build.ts';
 import type { ImageStore } from '../images/image-store.ts';
 import { DISK_FULL } from '../images/pull.ts';
 import { BUILT, canonicalName, INSTALLED } from '../images/tags.ts';
 import type { Image } from './container.ts';
+import { probeImage } from './image-probe.ts';
 import { type Install, type Installer, installIntoImage, installIntoVolume, packageVolumeName } from './install.ts';
 import { ensureRuntimeVolume, ensureVolume } from './volumes.ts';
 
@@ -89,6 +91,18 @@ export class Images {
     // The committed image has the relay's entry point, user and variables, so the base image's settings are used
     // instead.
     return { ...image, id };
+  }
+
+  /** Whether the image lets any of these users run sudo. Throws if the engine cannot run it. */
+  async probe(image: Image, users: string[]): Promise<boolean> {
+    if ((users.length === 0 && !image.foreignPlatform) || image.id === (await this.default()).id) return false;
+    const base = { image, runtimeVolume: await this.runtimeVolume() };
+    const probing = this.forWorker().once(
+      "the test's image",
+      ({ signal }) => probeImage(this.store.engine, base, users, signal),
+      JSON.stringify([image.id, users]),
+    );
+    return unlessAborted(probing, this.signal);
   }
 
   /** A read-only volume with an agent's package, which serves every image. */

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Docker from 'dockerode';
 
 /** How the worker lost touch with a container's relay. */
@@ -17,6 +18,7 @@ export interface PostMortem {
 }
 
 const ENGINE_TIMEOUT_MS = 60_000;
+const CLEAN_UP_POLL_MS = 100;
 /** A container that uses this share of a limit counts as having reached it. */
 const NEARLY_ALL = 0.9;
 
@@ -28,6 +30,7 @@ export async function examine(container: Docker.Container, symptom: Symptom): Pr
   const whileAlive = symptom === 'silent' && Running ? await examineRunning(container, abortSignal) : {};
   if (symptom !== 'exited') await container.kill({ abortSignal }).catch(() => {});
   await container.wait({ abortSignal });
+  await untilCleanedUp(container, abortSignal);
   const { State } = await container.inspect({ abortSignal });
   const wasKilled = symptom === 'exited' && State.ExitCode > 128;
   return {
@@ -38,6 +41,27 @@ export async function examine(container: Docker.Container, symptom: Symptom): Pr
     isOutOfMemory: wasKilled ? State.OOMKilled : whileAlive.isOutOfMemory,
     wasSignalledByEngine: wasKilled && (await wasSignalled(container, State, abortSignal)),
   };
+}
+
+/**
+ * Podman unmounts a container a moment after it reports the exit, and a read of its files that is under way then ends
+ * early, with no error. Only Podman's own API tells that moment, and Docker refuses the request.
+ */
+async function untilCleanedUp({ modem, id }: Docker.Container, abortSignal: AbortSignal): Promise<void> {
+  const request = {
+    path: `/v4.0.0/libpod/containers/${id}/json`,
+    method: 'GET',
+    statusCodes: { 200: true },
+    abortSignal,
+  };
+  const readStatus = (): Promise<string | undefined> =>
+    new Promise((resolve) => {
+      modem.dial({ ...request }, (_error: unknown, found?: Docker.ContainerInspectInfo) =>
+        resolve(found?.State?.Status),
+      );
+    });
+  while (['stopping', 'stopped'].includes((await readStatus()) ?? ''))
+    await sleep(CLEAN_UP_POLL_MS, null, { signal: abortSignal });
 }
 
 async function examineRunning(container: Docker.Container, abortSignal: AbortSignal): Promise<Partial<PostMortem>> {

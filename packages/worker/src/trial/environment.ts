@@ -11,7 +11,7 @@ import {
 import { AGENT_PACKAGE_MOUNT } from '../guest/layout.ts';
 import type { NetworkProxy } from '../network/proxy.ts';
 import { startProxy } from '../network/start-proxy.ts';
-import type { Image, SandboxSpec } from '../sandbox/container.ts';
+import { type Image, type SandboxSpec, unprivilegedUsersOf } from '../sandbox/container.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { imageOf } from '../services/service-images.ts';
 import { Services } from '../services/services.ts';
@@ -165,12 +165,9 @@ function otherUsersOf({ steps }: TestSpec, image: Image): string[] {
   });
 }
 
-async function specOf(
-  { images, test, limits, job }: Attempt,
-  image: Image,
-  labels: Record<string, string>,
-): Promise<SandboxSpec> {
-  return {
+async function specOf(attempt: Attempt, image: Image, labels: Record<string, string>): Promise<SandboxSpec> {
+  const { images, test, limits, job } = attempt;
+  const spec = {
     image,
     limits,
     runtimeVolume: await images.runtimeVolume(),
@@ -182,4 +179,6 @@ async function specOf(
     keepsOwners: test.runsEntrypoint,
     labels: { 'evalfarm.run': job.run, ...labels },
   };
+  // The test's own image decides, so that an agent's install script cannot give it sudo.
+  return { ...spec, offersSudo: await images.probe(await testImage(attempt), unprivilegedUsersOf(spec)) };
 }

@@ -15,6 +15,7 @@ import {
 } from '@evalfarm/shared';
 import type { HarborStep } from './config.ts';
 import type { Task } from './steps.ts';
+import { verifierEnvironmentOf } from './verifier.ts';
 
 const CONVENTIONAL_FOLDER = '/logs/artifacts';
 /** Harbor's fork Pier runs this script before it collects. Tasks that are written for it have no artifacts without. */
@@ -22,16 +23,13 @@ const PIER_SCRIPT = 'pre_artifacts.sh';
 const PIER_TIMEOUT_MS = 300_000;
 
 /** Whether any step has artifacts. Then all have, if only the conventional folder. */
-function collects({ config, folder }: Task): boolean {
-  return (
-    existsSync(join(folder, PIER_SCRIPT)) ||
-    [config, ...config.steps].some(
-      ({ artifacts, verifier }) =>
-        artifacts.length > 0 ||
-        verifier.collect.length > 0 ||
-        verifier.environment ||
-        verifier.environment_mode === 'separate',
-    )
+function collects({ config }: Task): boolean {
+  return [config, ...config.steps].some(
+    ({ artifacts, verifier }) =>
+      artifacts.length > 0 ||
+      verifier.collect.length > 0 ||
+      verifier.environment ||
+      verifier.environment_mode === 'separate',
   );
 }
 
@@ -49,7 +47,9 @@ export function collectionOf(task: Task, step: HarborStep | undefined): Pick<Ste
       user,
       service: sidecar(service),
     }));
-  return { artifacts, collect: [...collect, ...pierCommands(task.folder)] };
+  // Before a shared verifier it could change what the tests find, and so Harbor's reward.
+  const pier = verifierEnvironmentOf(task.config, step) ? pierCommands(task.folder) : [];
+  return { artifacts, collect: [...collect, ...pier] };
 }
 
 export function assertServicesExist(steps: StepSpec[], services: ServicesSpec | undefined, file: string): void {

@@ -106,6 +106,7 @@ await Promise.all([
     entryPoints: {
       relay: 'packages/worker/src/guest/relay/main.ts',
       bridge: 'packages/worker/src/guest/bridge.ts',
+      'http-bridge': 'packages/worker/src/guest/http-bridge.ts',
     },
   }),
 ]);

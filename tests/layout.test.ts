@@ -27,6 +27,7 @@ test('only the CLI and the entry points of other processes print or exit', () =>
   expect(files.filter((path) => !path.startsWith('cli/')).sort()).toEqual([
     'api/local-farm/process.ts',
     'worker/guest/bridge.ts',
+    'worker/guest/http-bridge.ts',
     'worker/guest/relay/main.ts',
   ]);
 });

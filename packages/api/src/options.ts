@@ -48,7 +48,7 @@ export interface EnvOption {
 }
 
 export interface JudgeOption {
-  /** The model that judges the tests' rubrics, as provider/name. */
+  /** The model that judges the tests' rubrics and that Harbor verifiers call, as provider/name. */
   judge?: string;
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { assertPricesKnown, modelSpecOf, resolveModel } from '@evalfarm/models';
+import { assertPricesKnown, modelSpecOf, providerOfModel, resolveModel } from '@evalfarm/models';
 import { assertTestsFitRequest, planSelection } from '@evalfarm/scheduler';
 import {
   type BlobHolder,
@@ -11,6 +11,7 @@ import {
   type ModelSpec,
   modelsOf,
   type Plan,
+  type ProtocolName,
   parseInput,
 } from '@evalfarm/shared';
 import { selectTests } from '@evalfarm/suites';
@@ -45,8 +46,12 @@ export async function planFrom(
     ...(timeout === undefined ? {} : { timeoutMs: parseInput(durationMs, timeout, '--timeout') }),
     ...(maxTurns === undefined ? {} : { maxTurns }),
   };
-  const judge = judgeSpecOf(options, cwd);
-  const plan = await planSelection(selected, { targets, agentBlobs }, { ...options, repeats, limits, judge }, blobs);
+  const plan = await planSelection(
+    selected,
+    { targets, agentBlobs },
+    { ...options, repeats, limits, ...judgeOptions(options, cwd) },
+    blobs,
+  );
   const capped = plan.tests.find((test) => test.limits.maxCostUsd);
   if (budget || capped)
     await assertPricesKnown(
@@ -56,8 +61,15 @@ export async function planFrom(
   return { ...plan, notices: [...notices, ...plan.notices] };
 }
 
-export function judgeSpecOf({ judge }: JudgeOption, cwd: string): ModelSpec | undefined {
-  return judge === undefined ? undefined : modelSpecOf(judge, loadConfig(cwd));
+/** What a plan needs to know of --judge.  */
+export function judgeOptions(
+  options: JudgeOption,
+  cwd: string,
+): { judge: ModelSpec | undefined; judgeProtocols?: ProtocolName[] } {
+  if (options.judge === undefined) return { judge: undefined };
+  const config = loadConfig(cwd);
+  const judge = modelSpecOf(options.judge, config);
+  return { judge, judgeProtocols: providerOfModel(judge.id, config, process.env).protocols };
 }
 
 /** Returns the folder whose evalfarm.yaml applies: ai-eval's project if it has one, and otherwise `cwd`. */

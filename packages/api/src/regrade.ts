@@ -20,7 +20,7 @@ import {
   type RunSelection,
   type TestSelection,
 } from './options.ts';
-import { judgeSpecOf } from './planning.ts';
+import { judgeOptions } from './planning.ts';
 import { openRunner, type Runner } from './runners/runner.ts';
 
 export interface RegradeOptions
@@ -101,6 +101,11 @@ async function currentTests(run: Run, options: RegradeOptions, blobs: BlobHolder
   };
   const current = await selectTests(names, cwd && existsSync(cwd) ? cwd : cwdOf(options), filter);
   if (current.count === 0) throw new UserError(`None of the tests of run ${id} is in ${names.join(', ')}.`);
-  const judge = judgeSpecOf(options, cwdOf(options)) ?? judgeOf(run);
-  return planSelection(current, { targets: [NOP] }, { allowNetwork: options.allowNetwork, repeats: 1, judge }, blobs);
+  const { judge = judgeOf(run), judgeProtocols } = judgeOptions(options, cwdOf(options));
+  return planSelection(
+    current,
+    { targets: [NOP] },
+    { allowNetwork: options.allowNetwork, repeats: 1, judge, judgeProtocols },
+    blobs,
+  );
 }

@@ -20,7 +20,7 @@ import {
   type ProgressOptions,
   type TestSelection,
 } from './options.ts';
-import { judgeSpecOf } from './planning.ts';
+import { judgeOptions } from './planning.ts';
 import { InProcessRunner } from './runners/in-process-runner.ts';
 
 export interface ValidateOptions
@@ -84,9 +84,9 @@ async function submit(
   options: ValidateOptions,
 ): Promise<{ run: Run; planned: ValidationPlan['tests'] }> {
   const { repeats = DEFAULT_VALIDATE_REPEATS } = options;
-  const judge = judgeSpecOf(options, cwdOf(options));
+  const judge = judgeOptions(options, cwdOf(options));
   using blobs = new BlobSpool();
-  const { plan, tests } = await planValidation(selected, { ...options, repeats, judge }, blobs);
+  const { plan, tests } = await planValidation(selected, { ...options, repeats, ...judge }, blobs);
   for (const warning of tests.flatMap(({ warnings = [] }) => warnings)) options.onMessage?.(warning);
   const run = await runner.submit({ ...plan, origin: { ...plan.origin, validation: true } }, {}, cwdOf(options));
   return { run, planned: tests };

@@ -86,7 +86,10 @@ export const INSTALL = [
   '--install <command>',
   'installs them, such as "npm ci" or "pip install -r requirements.txt"',
 ] as const;
-export const JUDGE = ['--judge <provider/name>', "the model that judges the tests' rubrics"] as const;
+export const JUDGE = [
+  '--judge <provider/name>',
+  "the model that judges the tests' rubrics, and that Harbor verifiers call",
+] as const;
 export const ENV = [
   '--env <name[=value]>',
   'a variable that Harbor tasks ask for; a run stores its value as plain text (repeatable)',

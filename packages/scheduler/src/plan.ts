@@ -16,6 +16,7 @@ import {
   type Origin,
   type Plan,
   type PlannedTest,
+  type ProtocolName,
   PUBLIC_HOSTS,
   parseHostRule,
   plural,
@@ -36,6 +37,8 @@ export interface PlanOptions {
   keepProcesses?: boolean;
   control?: TestSpec['control'];
   judge?: ModelSpec;
+  /** The protocols that the judge speaks, if they are known. */
+  judgeProtocols?: ProtocolName[];
 }
 
 const SHOWN_WARNINGS = 5;
@@ -134,7 +137,8 @@ export class Planner {
     const notices = targets.flatMap((target) => this.skippedTestNotices(target));
     if (targets.some(({ spec }) => spec.kind === 'direct')) notices.push(...directNotices(this.withoutAnswerFile));
     notices.push(...shownWarnings(this.warnings));
-    if (options.judge && !judgeOf({ tests })) notices.push('The judge is not used, since no test has a rubric.');
+    if (options.judge && !judgeOf({ tests }))
+      notices.push('The judge is not used, since no test has a rubric or a verifier that asks for one.');
     const cells: Plan['cells'] = [];
     for (const test of tests.keys()) {
       for (const [target, one] of targets.entries()) {
@@ -195,10 +199,16 @@ function withPreferredNetwork(test: LoadedTest, { allowNetwork }: PlanOptions): 
   return { ...test, spec: { ...test.spec, network: { ...test.spec.network, grading: [PUBLIC_HOSTS] } } };
 }
 
-function judgeFor({ spec, place }: LoadedTest, { judge }: PlanOptions): ModelSpec | undefined {
-  if (!hasRubric(spec)) return undefined;
-  if (judge) return judge;
-  throw new UserError(`${place} has a rubric, which a model must judge. Add --judge provider/name.`);
+function judgeFor({ spec, place }: LoadedTest, { judge, judgeProtocols }: PlanOptions): ModelSpec | undefined {
+  const callers = spec.steps.flatMap((step) => step.judge ?? []);
+  if (callers.length === 0 && !hasRubric(spec)) return undefined;
+  const need = callers.length > 0 ? 'a verifier that asks for a model' : 'a rubric, which a model must judge';
+  if (!judge) throw new UserError(`${place} has ${need}. Add --judge provider/name.`);
+  const unserved = callers.find(({ protocols }) => judgeProtocols?.every((one) => !protocols.includes(one)));
+  if (!unserved) return judge;
+  throw new UserError(
+    `${place} has a verifier that calls its model over ${unserved.protocols.join(' or ')}, and the judge speaks ${judgeProtocols?.join(' and ')}. Choose another --judge.`,
+  );
 }
 
 function blobsOf(spec: TestSpec): (BlobHash | undefined)[] {

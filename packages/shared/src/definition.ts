@@ -23,8 +23,15 @@ export function definitionOf(spec: TestSpec, judge?: ModelSpec): Definition {
     ...ifAny({ user, agentHosts, setUpHosts }),
   ]);
   const gradings = steps.map((step) => {
-    const { reveal, run, checks, data, gate, gradingUser, gradingHosts, verifier } = step;
-    return [reveal, run, checks, data, gate, ...ifAny({ gradingUser, gradingHosts, verifier, ...collectionOf(step) })];
+    const { reveal, run, checks, data, gate, gradingUser, gradingHosts, verifier, judge } = step;
+    return [
+      reveal,
+      run,
+      checks,
+      data,
+      gate,
+      ...ifAny({ gradingUser, gradingHosts, verifier, judge, ...collectionOf(step) }),
+    ];
   });
   const judging = judge ? [judge.id, withSortedKeys(judge.settings)] : [];
   return {
@@ -39,7 +46,7 @@ export function definitionOf(spec: TestSpec, judge?: ModelSpec): Definition {
       network.agent,
       hostedTools,
       mcp,
-      ...ifAny({ services: spec.services }),
+      ...ifAny({ services: spec.services, skillsDir: spec.skillsDir }),
     ]),
     checks: digest([gradings, spec.code, spec.combine, spec.grading, spec.gradingUser, network.grading, ...judging]),
   };

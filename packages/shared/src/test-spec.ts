@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { protocolSchema } from './adapter.ts';
 import { artifactSchema, collectCommandSchema } from './artifacts.ts';
 import { buildSourceSchema } from './build-source.ts';
 import { type ServicesSpec, servicesSchema } from './services.ts';
@@ -63,6 +64,15 @@ const verifierSchema = z.object({
 });
 export type VerifierSpec = z.infer<typeof verifierSchema>;
 
+/** How the commands of a step's checks call the run's judge themselves. */
+const verifierJudgeSchema = z.object({
+  /** Their variables, in which the worker fills in EVALFARM_ORIGIN, EVALFARM_API_KEY and EVALFARM_MODEL. */
+  env: variables,
+  /** The judge must speak one of these. */
+  protocols: z.array(protocolSchema),
+});
+export type VerifierJudge = z.infer<typeof verifierJudgeSchema>;
+
 const stepSpecSchema = z.object({
   /** Actions that run before the prompt. */
   prepare: z.array(actionSchema),
@@ -88,6 +98,7 @@ const stepSpecSchema = z.object({
   checks: z.array(checkSpecSchema),
   /** If the test's `code` exports a function, it is called with this data to make the checks. */
   data: z.unknown().optional(),
+  judge: verifierJudgeSchema.optional(),
   /** The checks read only the answer and the trace, so grading needs no container. */
   isAnswerOnly: z.boolean().optional(),
   /** The most prompts for this step. Above 1, failed checks are sent back as the next prompt until they pass. */
@@ -98,6 +109,12 @@ const stepSpecSchema = z.object({
 export type StepSpec = z.infer<typeof stepSpecSchema>;
 
 const solutionSchema = z.object({ name: z.string(), right: z.boolean(), steps: z.array(actionSchema) });
+
+const mcpServerSpecSchema = z.union([
+  z.object({ name: z.string(), command: z.string(), env: variables }),
+  z.object({ name: z.string(), url: z.string(), transport: z.enum(['streamable-http', 'sse']), headers: variables }),
+]);
+export type McpServerSpec = z.infer<typeof mcpServerSpecSchema>;
 
 /** A test as a worker gets it: plain data, with its files and check functions as blobs. */
 export const testSpecSchema = z.object({
@@ -127,10 +144,12 @@ export const testSpecSchema = z.object({
   mcp: z
     .object({
       files: blobHash.optional(),
-      servers: z.array(z.object({ name: z.string(), command: z.string(), env: variables })),
+      servers: z.array(mcpServerSpecSchema),
     })
     .optional(),
   services: servicesSchema.optional(),
+  /** The folder in the agent's container that holds its skills. */
+  skillsDir: z.string().optional(),
   grading: z.enum(['fresh', 'in-place']),
   /** The checks get the image as it is, and the agent's work only as a git patch, in `PATCH_FILE`. */
   gradesPatch: z.boolean().optional(),

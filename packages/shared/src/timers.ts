@@ -7,6 +7,7 @@ type Timer =
   | 'pullRetry'
   | 'pullStall'
   | 'relayReply'
+  | 'mcpServerStart'
   | 'agentPatience'
   | 'brokenReplyRetry';
 

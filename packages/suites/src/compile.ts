@@ -119,12 +119,14 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
 
   const servers = Object.entries(test.mcpServers);
   const mcp = {
-    files: await store(overlay(onDisk('mcp'), ...servers.map(([, server]) => inlineFiles(server.files)))),
-    servers: servers.map(([name, { command, args, env }]) => ({
-      name,
-      env,
-      command: [command, ...args.map(shellQuote)].join(' '),
-    })),
+    files: await store(
+      overlay(onDisk('mcp'), ...servers.map(([, server]) => inlineFiles('url' in server ? {} : server.files))),
+    ),
+    servers: servers.map(([name, server]) =>
+      'url' in server
+        ? { name, ...server }
+        : { name, env: server.env, command: [server.command, ...server.args.map(shellQuote)].join(' ') },
+    ),
   };
 
   const {
@@ -149,6 +151,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     install: test.installFiles.length > 0 ? `${install}\n# ${JSON.stringify(test.installFiles)}` : install,
     ...(installFiles && { installFiles, jobVersion: 3 }),
     ...(services && { services, jobVersion: 3 }),
+    ...(servers.some(([, server]) => 'url' in server) && { jobVersion: 3 }),
     workdir: DEFAULT_WORKDIR,
     user,
     network,

@@ -197,7 +197,8 @@ test.each([
   ['artifacts = ["/x/../y"]', 'source: expected a path without ".."'],
   ['artifacts = [{ source = "/x", service = "db" }]', 'service "db"'],
   ['artifacts = ["/"]', 'source: expected a file or a folder below the root'],
-  ['[[environment.mcp_servers]]\nname = "s"\ntransport = "sse"', 'must use stdio'],
+  ['[[environment.mcp_servers]]\nname = "s"', 'mcp_servers.0.url: is required'],
+  ['[[environment.mcp_servers]]\nname = "s"\nurl = "ws://s"', 'expected an http or https URL'],
   ['', 'main.pid: is refused', { 't/environment/docker-compose.yaml': 'services: { main: { pid: host } }' }],
 ])('a Harbor task with %j is refused: %s', async (toml, message, more = {}) => {
   const task = {

@@ -14,6 +14,17 @@ export const imageName = z.string().regex(/^\w[\w./:@-]*$/, 'expected the name o
 
 export const mcpServerName = z.string().regex(/^[\w-]{1,32}$/, 'expected up to 32 letters, digits, "_" and "-"');
 
+export const mcpUrl = z
+  .url({ protocol: /^https?$/, error: 'expected an http or https URL' })
+  .refine((url) => !/^https?:\/\/[^/]*@/i.test(url), 'must not hold a login; send that in a header');
+
+export const httpHeaders = z
+  .record(
+    z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'expected the name of an HTTP header'),
+    z.string().regex(/^[\t -~]*$/, 'expected one line of ASCII'),
+  )
+  .default({});
+
 /** A relative path in any form, as long as it stays inside the workspace. */
 const workspacePath = z.string().refine((path) => {
   const normal = posix.normalize(path);
@@ -67,12 +78,20 @@ const solution = z.union([solutionAction, z.array(solutionAction)], {
   error: 'expected a shell script, { files, run }, { edits } or a list of them',
 });
 
-const mcpServer = z.strictObject({
+const stdioServer = z.strictObject({
   command: commandText,
   args: z.array(z.string()).default([]),
   env: z.record(z.string(), z.string()).default({}),
   files: files.optional(),
 });
+
+const httpServer = z.strictObject({
+  url: mcpUrl,
+  transport: z.enum(['streamable-http', 'sse']).default('streamable-http'),
+  headers: httpHeaders,
+});
+
+const mcpServer = z.union([stdioServer, httpServer], { error: 'expected { command } or { url }' });
 
 const globs = z.array(z.string().min(1)).default([]);
 

@@ -11,6 +11,7 @@ import { RejectedSettings } from './rejected-settings.ts';
 import { type ModelRequest, RejectedRequest, type RequestRules, readRequest } from './request.ts';
 import { type CallTraits, standsAlone } from './side-calls.ts';
 import type { Upstream } from './upstream.ts';
+import { type CallProgress, carriesKey, outcomeOf } from './verifier-call.ts';
 
 /** An agent that keeps making failing calls is stopped after this many, with no successful turn between them. */
 const MAX_FAILED_CALLS = 20;
@@ -42,8 +43,18 @@ export class Gateway {
       const { prompt } = this;
       if (!prompt)
         return reject(response, new RejectedRequest(400, 'the model can be called only while the agent is at work'));
+      if (prompt.verifier && !carriesKey(request, prompt.verifier.key))
+        return reject(
+          response,
+          new RejectedRequest(401, 'only the verifier may call the judge, with the key that it was given'),
+        );
       options.onRequest();
-      const call = this.serve(prompt, request, response).finally(() => prompt.callsInFlight.delete(call));
+      const progress: CallProgress = { startedAt: performance.now(), waiting: { since: performance.now() } };
+      const call = this.serve(prompt, request, response, progress).finally(() => {
+        prompt.callsInFlight.delete(call);
+        // Clients also list models, and do without an answer.
+        if (request.method === 'POST') prompt.verifier?.onCallEnded(outcomeOf(progress));
+      });
       prompt.callsInFlight.add(call);
     });
     // On this status, clients that prefer a WebSocket fall back to HTTP at once.
@@ -95,19 +106,26 @@ export class Gateway {
     return prompt?.fatalFault ?? prompt?.lastFailure;
   }
 
-  private async serve(prompt: PromptState, incoming: IncomingMessage, to: ServerResponse): Promise<void> {
+  private async serve(
+    prompt: PromptState,
+    incoming: IncomingMessage,
+    to: ServerResponse,
+    progress: CallProgress,
+  ): Promise<void> {
     const hungUp = new AbortController();
     const hangUp = (by: 'agent' | 'gateway'): void => {
+      progress.hasLeft ??= !to.headersSent;
       hungUp.abort(by);
       if (!to.writableEnded) incoming.destroy();
     };
     to.on('close', () => hangUp('agent'));
     prompt.closed.signal.addEventListener('abort', () => hangUp('gateway'), { signal: hungUp.signal });
     try {
-      const request = await readRequest(incoming, this.options).catch((error) => {
+      const request = await readRequest(incoming, this.options, Boolean(prompt.verifier)).catch((error) => {
         // A request that cannot be processed, such as one nested too deeply, is the agent's error.
         throw error instanceof RejectedRequest ? error : new RejectedRequest(400, messageOf(error));
       });
+      progress.request = request;
       for (const note of request.notes) this.options.onNote(note);
       const traits: CallTraits = {
         isSideModel: request.upstream.model !== this.options.route.name,
@@ -119,26 +137,29 @@ export class Gateway {
       const limit = this.admit(prompt, traits);
       if (limit) prompt.stopAgent(limit);
       else
-        await this.forwardAndCount({
+        progress.failure = await this.forwardAndCount({
           prompt,
           request,
           traits,
           to,
           hungUp: hungUp.signal,
-          waiting: { since: performance.now() },
-          onAnswered: (reply) => this.noteAnswer(prompt, request, traits, reply),
+          waiting: Object.assign(progress.waiting, { since: performance.now() }),
+          onAnswered: (reply) => {
+            progress.reply = reply;
+            this.noteAnswer(prompt, request, traits, reply);
+          },
           failureOf: (error, message) => this.failureOf(request, traits, error, message),
         });
     } catch (error) {
       if (hungUp.signal.aborted) return;
       if (!(error instanceof RejectedRequest)) return prompt.stopAgent(asFault(error, 'worker', 'the gateway failed'));
+      progress.failure = {
+        kind: 'rejected',
+        status: error.status,
+        message: `the gateway refused a call: ${error.message}`,
+      };
       // Agents routinely try paths that the gateway does not serve, so a 404 is not a failure.
-      if (error.status !== 404)
-        prompt.lastFailure ??= {
-          kind: 'rejected',
-          status: error.status,
-          message: `the gateway refused a call: ${error.message}`,
-        };
+      if (error.status !== 404) prompt.lastFailure ??= progress.failure;
       reject(to, error);
     }
   }
@@ -189,7 +210,7 @@ export class Gateway {
     return turns > prompt.maxTurns || side > prompt.maxTurns + EXTRA_SIDE_CALLS ? 'max_turns' : undefined;
   }
 
-  private async forwardAndCount(call: AgentCall): Promise<void> {
+  private async forwardAndCount(call: AgentCall): Promise<CallProgress['failure']> {
     const { prompt, traits, hungUp } = call;
     let gaveUp = false;
     hungUp.addEventListener('abort', () => {
@@ -200,7 +221,7 @@ export class Gateway {
     const failure = await forward(call, this.upstream, this.recorder).finally(() => {
       for (const each of times) each.delete(traits);
     });
-    if (gaveUp || failure === 'abandoned') return;
+    if (gaveUp || failure === 'abandoned') return failure;
     // Until a turn is answered, a request for a title counts as one. It must not hide why the real turn failed.
     const mayBeTitle = standsAlone(traits) && prompt.lastFailureOfferedTools && prompt.lastFailure instanceof Fault;
     if (!prompt.callCounter.isSide(traits) && !mayBeTitle) {
@@ -208,9 +229,10 @@ export class Gateway {
       prompt.lastFailureOfferedTools = traits.offersTools;
       if (!failure) prompt.failuresInARow = 0;
     }
-    if (!failure) return;
+    if (!failure) return undefined;
     prompt.callCounter.add(traits, -1);
     if (++prompt.failuresInARow > MAX_FAILED_CALLS) prompt.stopAgent(failure instanceof Fault ? failure : 'crash');
+    return failure;
   }
 }
 

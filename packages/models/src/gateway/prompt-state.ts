@@ -12,6 +12,21 @@ export interface PromptLimits {
   maxTurns: number;
   clock: AgentClock;
   stopAgent(cause: StopCause): void;
+  /** Set when the caller is a test's verifier. Whatever model it asks for, it gets this one. */
+  verifier?: {
+    /** A call without it is refused, and is not reported. */
+    key: string;
+    onCallEnded(outcome: CallOutcome): void;
+  };
+}
+
+export interface CallOutcome {
+  /** The same for all calls with the same messages. Undefined if the gateway refused the call. */
+  question?: string;
+  failure?: CallFailure | 'abandoned';
+  durationMs: number;
+  /** It had to wait for a rate limit or an outage. */
+  wasHeldBack: boolean;
 }
 
 /** An agent that hangs up after waiting this long for a call has given up, and is not to blame. */
@@ -35,6 +50,7 @@ export class PromptState implements PromptLimits {
   readonly maxTurns: number;
   readonly clock: AgentClock;
   readonly stopAgent: PromptLimits['stopAgent'];
+  readonly verifier: PromptLimits['verifier'];
   /** Aborts when the gateway closes, at the end of the prompt. */
   readonly closed = new AbortController();
   readonly callsInFlight = new Set<Promise<void>>();
@@ -55,6 +71,7 @@ export class PromptState implements PromptLimits {
     this.maxTurns = limits.maxTurns;
     this.clock = limits.clock;
     this.stopAgent = limits.stopAgent;
+    this.verifier = limits.verifier;
     setMaxListeners(0, this.closed.signal);
   }
 }

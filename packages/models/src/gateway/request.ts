@@ -48,7 +48,11 @@ const NOT_FORWARDED =
   /^(host|connection|keep-alive|te|trailer|upgrade|expect|transfer-encoding|content-.*|accept-encoding|cookie|proxy-.*|authorization|.*api-key|openai-(organization|project)|x-goog-user-project)$/;
 
 /** Turns an agent's request into the provider's, if it is an inference call for a model that the trial may use. */
-export async function readRequest(incoming: IncomingMessage, rules: RequestRules): Promise<ModelRequest> {
+export async function readRequest(
+  incoming: IncomingMessage,
+  rules: RequestRules,
+  takesAnyName = false,
+): Promise<ModelRequest> {
   const { provider, name } = rules.route;
   const { pathname, searchParams } = new URL(incoming.url ?? '/', 'http://gateway');
   const protocolName = incoming.method === 'POST' ? protocolOfPath(pathname) : undefined;
@@ -65,7 +69,7 @@ export async function readRequest(incoming: IncomingMessage, rules: RequestRules
 
   const asked = modelOf(protocol, pathname, body).slice(0, 200);
   const named = [name, ...rules.model.sideModels].find((one) => asked === one || asked === `${provider.name}/${one}`);
-  if (!named && !(rules.renamesModel && offersTools))
+  if (!named && !takesAnyName && !(rules.renamesModel && offersTools))
     throw new RejectedRequest(400, `this trial's model is "${name}", not "${asked}"`);
   if (!named) notes.push(`the agent asked for ${asked}, and got ${name}`);
   const model = named ?? name;

@@ -120,7 +120,7 @@ export function leaderboardNotes(
       'A rank with a range cannot be told apart from the others in that range, on these tests.',
     withoutTools.length > 0 &&
       `${shortList(withoutTools.map((target) => quote(targetName(target))))} never called a tool. ${NO_TOOL_ADVICE}`,
-    Boolean(judge) && `The judge of the rubrics is ${quote(judge ?? '')}.`,
+    Boolean(judge) && `The judge is ${quote(judge ?? '')}.`,
     targets.some(({ scripted }) => scripted) &&
       'A scripted target was answered by the mock provider. Its score says nothing about a model.',
   ].filter((note) => note !== false);

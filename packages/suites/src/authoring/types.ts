@@ -125,6 +125,14 @@ export interface McpServer {
   files?: Files;
 }
 
+/** A server over HTTP, which the agent's container must be able to reach. */
+export interface HttpMcpServer {
+  url: string;
+  /** Default "streamable-http". */
+  transport?: 'streamable-http' | 'sse';
+  headers?: Record<string, string>;
+}
+
 /** A shell command, or a program and its arguments. */
 export type ServiceCommand = string | string[];
 
@@ -191,7 +199,7 @@ interface TestSettings {
   network?: Hosts | { agent?: Hosts; grading?: Hosts };
   /** Lets the provider search, fetch and call remote MCP servers for the agent. Default false. */
   hostedTools?: boolean;
-  mcpServers?: Record<string, McpServer>;
+  mcpServers?: Record<string, McpServer | HttpMcpServer>;
   services?: Record<string, Service>;
   /** Where the agent and the checks have the services' volumes, by their names. */
   volumes?: Record<string, string>;

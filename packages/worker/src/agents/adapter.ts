@@ -29,7 +29,7 @@ function render(template: unknown, variables: Variables, servers: string[]): unk
   );
 }
 
-export function adapterEnv({ env = {} }: CommandAgent, variables: Variables): Variables {
+export function fillVariables(env: Variables, variables: Variables): Variables {
   return render(env, variables, []) as Variables;
 }
 

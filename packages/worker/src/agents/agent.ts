@@ -1,5 +1,6 @@
-import { asFault, Fault, type TestSpec } from '@evalfarm/shared';
+import { asFault, Fault, type McpServerSpec, type TestSpec, timerMs } from '@evalfarm/shared';
 import { MCP_DIR, mcpLauncher, mcpSocket, runtimeScript } from '../guest/layout.ts';
+import { HTTP_BRIDGE_VARIABLE, type HttpBridgeConfig, type McpRequest } from '../guest/relay/protocol.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
@@ -7,6 +8,8 @@ import { startBuiltin } from './builtin/loop.ts';
 import { startCommand, startSolution } from './command.ts';
 import { startDirect } from './direct.ts';
 import { type Agent, NO_OUTPUT } from './work.ts';
+
+const HTTP_SERVER_START_MS = timerMs('mcpServerStart', 60_000);
 
 /** Sets up the job's agent, and the MCP servers that it may use. */
 export async function startAgent(attempt: Attempt, sandbox: Sandbox): Promise<Agent> {
@@ -34,13 +37,20 @@ async function setUpMcpServers({ mcp }: TestSpec, sandbox: Sandbox, blobs: RunBl
   if (!mcp) return {};
   if (mcp.files) await sandbox.put(await blobs.bytes(mcp.files), { folder: MCP_DIR });
   const launches: Record<string, object> = {};
-  for (const { name, command, env } of mcp.servers) {
+  for (const server of mcp.servers) {
+    const { name } = server;
     const socket = mcpSocket(name);
-    await sandbox.setUpMcpServer({ socket, command, env }).catch((error) => {
+    await sandbox.setUpMcpServer({ socket, ...asStdioServer(server) }).catch((error) => {
       throw asFault(error, 'sandbox', `the test's MCP server "${name}" did not start`);
     });
     await sandbox.write(mcpLauncher(name), `#!/bin/sh\n${runtimeScript('bridge.cjs', socket)}\n`);
     launches[name] = { command: mcpLauncher(name), args: [] };
   }
   return { EVALFARM_MCP_SERVERS: JSON.stringify(launches) };
+}
+
+function asStdioServer(server: McpServerSpec): Omit<McpRequest, 'socket'> {
+  if ('command' in server) return { command: server.command, env: server.env };
+  const config: HttpBridgeConfig = { ...server, startTimeoutMs: HTTP_SERVER_START_MS };
+  return { command: runtimeScript('http-bridge.cjs'), env: { [HTTP_BRIDGE_VARIABLE]: JSON.stringify(config) } };
 }

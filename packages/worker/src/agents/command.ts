@@ -5,7 +5,8 @@ import { AGENT_BIN, AGENT_DIR, SHARED_CODEX_HOME } from '../guest/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { putFiles } from '../trial/actions.ts';
 import type { Attempt } from '../trial/attempt.ts';
-import { adapterEnv, adapterFiles, statePaths } from './adapter.ts';
+import { adapterFiles, fillVariables, statePaths } from './adapter.ts';
+import { installSkills } from './skills.ts';
 import { type Agent, NO_OUTPUT, type PromptRequest, stepVariables } from './work.ts';
 
 type Variables = Record<string, string>;
@@ -25,6 +26,7 @@ export async function startCommand(
   const sharesCodexHome = test.steps.some(({ user }) => user !== undefined) && statePaths(agent).includes('.codex');
   const placeOf = (path: string): string =>
     `~/${path}`.replace(/^~\/\.codex(?=\/)/, sharesCodexHome ? SHARED_CODEX_HOME : '$&');
+  if (test.skillsDir) endpoints.EVALFARM_SKILLS_DIR = test.skillsDir;
   return {
     async prepare(request) {
       const variables = variablesFor(request, endpoints);
@@ -35,8 +37,11 @@ export async function startCommand(
         const servers = test.mcp?.servers.map(({ name }) => name) ?? [];
         for (const [path, text] of adapterFiles(agent, variables, servers)) await sandbox.write(placeOf(path), text);
       }
+      // A step with a user of its own has another home folder.
+      if (test.skillsDir && (isFirstPrompt || test.steps.some(({ user }) => user !== undefined)))
+        await installSkills(sandbox, test.skillsDir, isFirstPrompt);
       const command = (!isFirstPrompt && agent.resume) || agent.command;
-      const env = { ...variables, EVALFARM_PROMPT: request.prompt, ...adapterEnv(agent, variables) };
+      const env = { ...variables, EVALFARM_PROMPT: request.prompt, ...fillVariables(agent.env ?? {}, variables) };
       if (sharesCodexHome) Object.assign(env, { CODEX_HOME: SHARED_CODEX_HOME });
       return () => sandbox.execAgentCode({ command, env });
     },

@@ -25,6 +25,7 @@ import { judgeChecks } from './judge.ts';
 import { makePatch } from './patch/make-patch.ts';
 import { type CheckRun, runChecks } from './run-checks.ts';
 import { failAll } from './score.ts';
+import { withVerifierJudge } from './verifier-judge.ts';
 
 /** The agent's work on one step. */
 export interface StepWork {
@@ -132,7 +133,7 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
     return { checks, failedSetUp: new TestFault('check', error.message, false) };
   }
 
-  const run = await runChecks(attempt, work, container);
+  const run = await withVerifierJudge(attempt, step, { sandbox, container }, () => runChecks(attempt, work, container));
   try {
     if (container.startFailure) throw container.startFailure;
     const timedOut = run.checks.find(({ score, reason }) => score < 1 && MENTIONS_TIMEOUT.test(reason ?? ''));

@@ -67,6 +67,8 @@ export const NO_CONTAINER: CheckedContainer = {
 export class GradingContainer implements CheckedContainer {
   /** Whether one of our own timeouts has ended a command. Those allow for a busy host. */
   hasTimedOut = false;
+  /** Variables that `exec` adds to the check's own. */
+  env: Record<string, string> = {};
   private readonly started = new Map<string, BackgroundCommand>();
   /** Ports that never opened. Later checks do not wait for them all over again. */
   private readonly deadPorts = new Set<number>();
@@ -89,6 +91,7 @@ export class GradingContainer implements CheckedContainer {
     const given = parseOptions(options, 'exec');
     const result = await this.sandbox.execAgentCode({
       ...given,
+      env: { ...given.env, ...this.env },
       user: this.user,
       command: parseInput(commandText, command, 'exec'),
       timeoutMs: given.timeoutMs ?? this.timeoutMs,

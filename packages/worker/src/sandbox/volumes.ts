@@ -22,7 +22,7 @@ export async function ensureVolume({ docker }: Engine, volume: string, fill: () 
   return volume;
 }
 
-const SCRIPTS = ['relay.cjs', 'bridge.cjs'];
+const SCRIPTS = ['relay.cjs', 'bridge.cjs', 'http-bridge.cjs'];
 
 /**
  * The read-only volume that brings the relay into any image. Its Node comes from the default

@@ -40,7 +40,10 @@ export interface Attempt extends WorkerResources {
   limits: Limits;
   blobs: RunBlobs;
   model: ModelAccess | undefined;
-  /** A control skips the judge, whose verdict on one text proves nothing about its verdict on another. */
+  /**
+   * A control skips the judge, whose verdict on one text proves nothing about its verdict on another, unless a verifier
+   * needs it to run.
+   */
   judge: ModelAccess | 'skip' | undefined;
   evidence: Evidence;
   control: Control;

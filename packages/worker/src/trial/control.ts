@@ -137,7 +137,7 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
         job,
         evidence,
         model: undefined,
-        judge: 'skip',
+        judge: attempt.test.steps.some(({ judge }) => judge) ? attempt.judge : 'skip',
         control: new Control(services),
       });
       const { ended = 'end_turn' } = evidence.agentRuns.at(-1) ?? {};
@@ -153,7 +153,7 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
       workspace[Symbol.dispose]();
     }
     const steps = evidence.graded.map((checks) =>
-      checks.every(({ score }) => score === 1)
+      !checks.some(isFailedByCode)
         ? null
         : checks.map(({ name, score, reason }) => ({ name, score, reason: reason && clip(reason, MAX_REASON_CHARS) })),
     );

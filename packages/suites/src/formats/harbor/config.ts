@@ -10,9 +10,9 @@ import {
 } from '@evalfarm/shared';
 import { parse } from 'smol-toml';
 import * as z from 'zod';
-import { mcpServerName } from '../../schema.ts';
 import type { Variables } from '../../variables.ts';
 import { fillEnvTables } from './env.ts';
+import { mcpServer } from './mcp.ts';
 import { removeUnknownFields } from './unknown-fields.ts';
 
 /** The latest version of task.toml whose fields are all listed here. */
@@ -54,13 +54,6 @@ const agent = z.strictObject({ ...networkFields, timeout_sec: seconds.optional()
 
 const NO_ACCELERATORS = 'containers get no accelerators';
 
-const mcpServer = z.strictObject({
-  name: mcpServerName,
-  transport: z.literal('stdio', 'is not supported: MCP servers must use stdio'),
-  command: z.string(),
-  args: z.array(z.string()).default([]),
-});
-
 const environment = z
   .strictObject({
     ...networkFields,
@@ -80,7 +73,7 @@ const environment = z
     // It only narrows `gpus`.
     gpu_types: z.unknown().optional(),
     tpu: unsupported(NO_ACCELERATORS),
-    skills_dir: unsupported('agents get no skills folder'),
+    skills_dir: z.string().optional(),
     mcp_servers: z.array(mcpServer).default([]),
     env,
     healthcheck: healthcheck.optional(),

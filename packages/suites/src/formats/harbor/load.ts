@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { type BlobSet, oneLine, type StepSpec, shellQuote, type TestSpec, UserError } from '@evalfarm/shared';
+import { type BlobSet, oneLine, type StepSpec, type TestSpec, UserError } from '@evalfarm/shared';
 import type { LoadedTest } from '../../compile.ts';
 import type { Variables } from '../../variables.ts';
 import { type Format, formatChecksCode, type ListedTest, TestCannotRun } from '../format.ts';
@@ -7,6 +7,7 @@ import { assertServicesExist } from './artifacts.ts';
 import { withCompose } from './compose/merge.ts';
 import { readHarborConfig, readHeading } from './config.ts';
 import { environmentOf, limitsOf } from './environment.ts';
+import { mcpServersOf } from './mcp.ts';
 import { withPhases } from './phases.ts';
 import { compileStep } from './steps.ts';
 
@@ -57,11 +58,7 @@ async function compileTask(
   assertServicesExist(steps, composed?.services, file);
   if (files) steps[0]?.prepare.unshift({ files });
   const solved = compiled.flatMap(({ solution }) => solution ?? []);
-  const servers = environment.mcp_servers.map(({ name, command, args }) => ({
-    name,
-    env: {},
-    command: [command, ...args].map(shellQuote).join(' '),
-  }));
+  const servers = mcpServersOf(environment.mcp_servers, variables, file);
 
   const spec: TestSpec = {
     name,
@@ -76,6 +73,7 @@ async function compileTask(
     ...usersAndNetwork,
     env: environment.env,
     mcp: servers.length > 0 ? { servers } : undefined,
+    skillsDir: environment.skills_dir || undefined,
     hostedTools: false,
     grading: 'in-place',
     // A collect command may ask a server of the agent's for its state, and no process can reach a separate verifier.
@@ -83,6 +81,7 @@ async function compileTask(
       steps.every(({ verifier }) => verifier) &&
       [config, ...written].some(({ verifier }) => verifier.collect.length > 0),
   };
+  if (spec.skillsDir || servers.some((server) => 'url' in server)) spec.jobVersion = 3;
   const test: LoadedTest = {
     suite: suiteOf(folder),
     place: file,
@@ -96,6 +95,6 @@ async function compileTask(
   return composed ? withCompose(test, composed) : test;
 }
 
-function needsJobVersion3({ artifacts, user, gradingUser, agentHosts, gradingHosts }: StepSpec): boolean {
-  return [artifacts, user, gradingUser, agentHosts, gradingHosts].some((field) => field !== undefined);
+function needsJobVersion3({ artifacts, user, gradingUser, agentHosts, gradingHosts, judge }: StepSpec): boolean {
+  return [artifacts, user, gradingUser, agentHosts, gradingHosts, judge].some((field) => field !== undefined);
 }

@@ -17,6 +17,7 @@ import { type CheckData, HARBOR_CHECK } from '../check-data.ts';
 import { HIDE_SOLUTION, HIDE_TESTS, MAKE_LOGS } from './actions.ts';
 import { collectionOf } from './artifacts.ts';
 import type { HarborConfig, HarborStep, Healthcheck } from './config.ts';
+import { verifierEnv } from './env.ts';
 import { readUnignored } from './harborignore.ts';
 import { makeExecutable, withUnixScripts } from './scripts.ts';
 import { compileVerifier, verifierEnvironmentOf } from './verifier.ts';
@@ -25,7 +26,7 @@ export interface Task {
   folder: string;
   config: HarborConfig;
   blobs: BlobSet;
-  /** For the files beside task.toml. The `env` tables of `config` are filled in already. */
+  /** For the files beside task.toml. The `env` tables of `config` are filled in already, except the verifiers'. */
   variables: Variables;
 }
 
@@ -57,6 +58,11 @@ export async function compileStep(
   );
 
   const timeoutMs = 1000 * (step?.verifier.timeout_sec ?? config.verifier.timeout_sec ?? DEFAULT_VERIFIER_SECONDS);
+  const { env, judge } = verifierEnv(
+    { ...config.verifier.env, ...step?.verifier.env },
+    task.variables,
+    join(task.folder, 'task.toml'),
+  );
   const solutionEnv = Object.entries({ DEBIAN_FRONTEND: 'noninteractive', ...config.solution.env }).map((pair) =>
     shellQuote(pair.join('=')),
   );
@@ -75,10 +81,11 @@ export async function compileStep(
       checks: [{ name: HARBOR_CHECK, weight: 1, bare: true }],
       data: {
         format: 'harbor',
-        env: { ...config.verifier.env, ...step?.verifier.env },
+        env,
         timeoutMs,
         verifier: traits,
       } satisfies CheckData,
+      judge,
       maxIterations: 1,
       gate: step?.min_reward,
     },

@@ -3,6 +3,7 @@ import { Chat } from '@evalfarm/models/chat';
 import type { ModelAccess } from '@evalfarm/models/gateway';
 import type { TestSpec } from '@evalfarm/shared';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { describeSkills } from '../skills.ts';
 import { type Agent, asWork, stepVariables } from '../work.ts';
 import { runTool, type Tool } from './tool.ts';
 import { fileAndShellTools } from './tools.ts';
@@ -19,8 +20,9 @@ When you have finished, reply without calling a tool: with the answer if you wer
 export async function startBuiltin(test: TestSpec, model: ModelAccess, sandbox: Sandbox): Promise<Agent> {
   let env: Record<string, string> = {};
   const tools = [...fileAndShellTools(sandbox, () => env), ...(await serverTools(test, sandbox))];
+  const skills = test.skillsDir ? await describeSkills(sandbox, test.skillsDir) : '';
   const [chat] = await Promise.all([
-    Chat.start({ ...model, system: systemPrompt(sandbox.spec.workdir), tools }),
+    Chat.start({ ...model, system: systemPrompt(sandbox.spec.workdir) + skills, tools }),
     sandbox.startMeasuringStarvation(),
   ]);
 

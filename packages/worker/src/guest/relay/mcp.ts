@@ -12,6 +12,7 @@ type Launch = (stdio: StdioOptions) => ChildProcess;
 
 /** Servers run as the agent's user in this group, which alone can enter their folder. */
 const MCP_GID = 64_999;
+const EXIT_WAIT_MS = 2000;
 const INITIALIZE_REQUEST = {
   jsonrpc: '2.0',
   id: 0,
@@ -58,8 +59,9 @@ async function assertServerStarts(launch: Launch): Promise<void> {
       .on('error', reject)
       .on('close', (code) => reject(new Error(`it exited with ${code} before it answered: ${stderr.trim()}`)));
   });
-  // In MCP, closing stdin asks a server to exit.
+  // In MCP, closing stdin asks a server to exit. One that is slow to do so would count as left running by the agent.
   child.stdin?.end();
+  if (child.exitCode === null) await once(child, 'exit', { signal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() => {});
 }
 
 function serve(launch: Launch, connection: Socket): void {

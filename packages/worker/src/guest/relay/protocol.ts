@@ -42,6 +42,17 @@ export interface McpRequest {
   env: Record<string, string>;
 }
 
+/** The variable that holds the JSON of an HttpBridgeConfig. Unlike an argument, the agent cannot read it. */
+export const HTTP_BRIDGE_VARIABLE = 'EVALFARM_HTTP_BRIDGE';
+
+export interface HttpBridgeConfig {
+  url: string;
+  transport: 'streamable-http' | 'sse';
+  headers: Record<string, string>;
+  /** How long to wait for a server that does not listen yet. */
+  startTimeoutMs: number;
+}
+
 export interface StopReport {
   processes: number;
   /** So far, whether the container or its whole host ran out of memory. */

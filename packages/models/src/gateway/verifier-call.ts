@@ -1,0 +1,34 @@
+import type { IncomingMessage } from 'node:http';
+import { hashOf } from '@evalfarm/shared';
+import type { Reply } from '../protocols/protocol.ts';
+import type { Waiting } from './forward.ts';
+import type { CallOutcome } from './prompt-state.ts';
+import type { ModelRequest } from './request.ts';
+
+export function carriesKey({ headers, url = '' }: IncomingMessage, key: string): boolean {
+  return [headers.authorization, headers['x-api-key'], headers['x-goog-api-key'], url].some((text) =>
+    text?.includes(key),
+  );
+}
+
+/** What the gateway learns about one call while it serves it. */
+export interface CallProgress {
+  startedAt: number;
+  waiting: Waiting;
+  request?: ModelRequest;
+  reply?: Reply;
+  failure?: CallOutcome['failure'];
+  /** The caller hung up before any of the response was sent. */
+  hasLeft?: boolean;
+}
+
+export function outcomeOf({ startedAt, waiting, request, reply, failure, hasLeft }: CallProgress): CallOutcome {
+  const isEmpty = reply && !reply.text.trim() && reply.toolCalls.length === 0;
+  const noText = { kind: 'bad-request' as const, message: `a reply had no text, and ended with ${reply?.stopReason}` };
+  return {
+    question: request && hashOf(JSON.stringify(request.messages)),
+    failure: failure ?? (hasLeft || !reply ? 'abandoned' : isEmpty ? noText : undefined),
+    durationMs: performance.now() - startedAt,
+    wasHeldBack: waiting.reason !== undefined,
+  };
+}

@@ -2,9 +2,7 @@
 
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
-import { MiB, packFiles } from '@evalfarm/shared';
+import { MiB } from '@evalfarm/shared';
 import Docker from 'dockerode';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { SecondEngine } from './services/engine.ts';
@@ -109,32 +107,26 @@ test("a private image is pulled with the user's login for its registry, and with
   await engine.docker('rmi', ...(await engine.docker('images', '--quiet', 'evalfarm-built')).split('\n'));
 });
 
-test("a built image's layers leave BuildKit's cache with it, and the user's stay", async () => {
+test("a built image's layers leave BuildKit's cache with it, and other layers stay", async () => {
   const client = new Docker({ socketPath: engine.host.replace('unix://', '') });
-  const cacheBytes = async () => (await client.df()).BuildCache?.map(({ Size }) => Size) ?? [];
-  const usersFiles = { Dockerfile: Buffer.from('FROM scratch\nCOPY a a'), a: Buffer.alloc(MiB) };
-  const usersContext = await packFiles(new Map(Object.entries(usersFiles).map(([path, bytes]) => [path, { bytes }])));
-  await text(await client.buildImage(Readable.from([usersContext]), { t: 'users-own', version: '2' }));
-  await engine.docker('rmi', 'users-own');
-  const largeRecords = async () => (await cacheBytes()).filter((bytes) => bytes >= MiB).length;
-  const usersRecords = await largeRecords();
-  expect(usersRecords).toBeGreaterThan(0);
-
+  const largeRecords = async () => (await client.df()).BuildCache?.filter(({ Size }) => Size >= 2 * MiB && Size < 3 * MiB).length;
   const project = await projectOf([]);
-  const tests = [
-    { name: 't', image: { dockerfile: 'image/Dockerfile' }, prompt: 'p', checks: { answers: { equals: 'done' } } },
-  ];
+  const tests = [{ name: 't', image: { dockerfile: 'image/Dockerfile' }, prompt: 'p', checks: { answers: { equals: 'done' } } }];
   project.write({
     's.eval.json': JSON.stringify({ tests }),
     'image/Dockerfile': 'ARG EVALFARM_SANDBOX\nFROM $EVALFARM_SANDBOX\nCOPY large /large',
-    'image/large': 'x'.repeat(2 * MiB),
   });
-  await project.output('run s -m o/x');
+  const builtImages = () => engine.docker('images', '--quiet', 'evalfarm-built');
+
+  await project.write({ 'image/large': 'x'.repeat(2 * MiB) }).output('run s -m o/x');
   // The layer, and no copy of the context.
-  expect(await largeRecords()).toBe(usersRecords + 1);
+  expect(await largeRecords()).toBe(1);
+  // That layer is then like one of the user's own builds.
+  await engine.docker('rmi', await builtImages());
+  await project.write({ 'image/large': 'y'.repeat(2 * MiB) }).output('run s -m o/x');
+  expect(await largeRecords()).toBe(2);
   await project.output('run s -m o/x --image-cache 1k');
-  expect(await engine.docker('images', '--quiet', 'evalfarm-built')).toBe('');
-  expect(await largeRecords()).toBe(usersRecords);
+  expect([await builtImages(), await largeRecords()]).toEqual(['', 1]);
 });
 
 test('a pull is tried again if its failure may pass, and outlasts the timeout of its trials', async () => {

@@ -109,9 +109,12 @@ test("a private image is pulled with the user's login for its registry, and with
 
 test("a built image's layers leave BuildKit's cache with it, and other layers stay", async () => {
   const client = new Docker({ socketPath: engine.host.replace('unix://', '') });
-  const largeRecords = async () => (await client.df()).BuildCache?.filter(({ Size }) => Size >= 2 * MiB && Size < 3 * MiB).length;
+  const largeRecords = async () =>
+    (await client.df()).BuildCache?.filter(({ Size }) => Size >= 2 * MiB && Size < 3 * MiB).length;
   const project = await projectOf([]);
-  const tests = [{ name: 't', image: { dockerfile: 'image/Dockerfile' }, prompt: 'p', checks: { answers: { equals: 'done' } } }];
+  const tests = [
+    { name: 't', image: { dockerfile: 'image/Dockerfile' }, prompt: 'p', checks: { answers: { equals: 'done' } } },
+  ];
   project.write({
     's.eval.json': JSON.stringify({ tests }),
     'image/Dockerfile': 'ARG EVALFARM_SANDBOX\nFROM $EVALFARM_SANDBOX\nCOPY large /large',

@@ -65,6 +65,7 @@ test('gc removes old runs, unused artifacts, and orphaned containers and volumes
     artifacts: 0,
     bytes: 0,
     containers: [],
+    networks: [],
     volumes: [],
     images: [],
   });

@@ -70,7 +70,10 @@ function takeOverModelVariables(verifier: { env: Env; environment?: { env: Env }
 /** Those whose key the table asks for, and --env does not give. */
 function apisAskedIn(env: Env, variables: Variables): ModelApi[] {
   const asked = Object.values(env).map((text) => TEMPLATE.exec(text)?.[1]);
-  return MODEL_APIS.filter(({ keys }) => keys.some((key) => asked.includes(key) && variables(key) === undefined));
+  return MODEL_APIS.filter(({ keys }) => {
+    const wanted = keys.filter((key) => asked.includes(key));
+    return wanted.length > 0 && wanted.every((key) => variables(key) === undefined);
+  });
 }
 
 /**

@@ -21,6 +21,8 @@ beforeAll(async () => {
 afterEach(async () => {
   registry.script = () => undefined;
   registry.pulls.length = 0;
+  // The engine may keep the connection of a manifest that it has stopped waiting for.
+  registry.stalled.clear();
   registry.accepted = undefined;
   const ids = await engine.docker('images', '--quiet', registry.nameOf('*'));
   if (ids) await engine.docker('rmi', '--force', ...new Set(ids.split('\n')));

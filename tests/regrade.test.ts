@@ -124,10 +124,11 @@ test('a regrade leaves out what it cannot grade, with the reason, and fixes the 
     { test: 'broken', score: 1, ended: 'end_turn' },
     { test: 'stopped', score: 1, ended: 'max_turns', limits: { maxTurns: 1 } },
     { test: 'memory', score: 1 },
-    { test: 'no-image', error: before['no-image'].error },
     { test: 'steps' },
+    // Trials are grouped by their image.
+    { test: 'no-image', error: before['no-image'].error },
   ]);
-  expect(scores(trials[5])).toEqual(scores(before.steps));
+  expect(scores(trials[4])).toEqual(scores(before.steps));
   const { stdout } = await project.output(`regrade ${before.prompt.run} --test broken`);
   expect([stdout.includes('From an error to a score: 1 trial.'), stdout.includes('left out')]).toEqual([true, false]);
   // Each test counts as it was last graded.

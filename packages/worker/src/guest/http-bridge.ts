@@ -1,5 +1,6 @@
 // A stdio MCP server that passes each message on to a server over HTTP. It runs in the container, so it reaches what the
 // agent can reach and no more, and every agent that can launch a server can use one over HTTP.
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@evalfarm/shared/text';
 import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js';
@@ -9,6 +10,9 @@ import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { ErrorCode, type JSONRPCMessage, type RequestId } from '@modelcontextprotocol/sdk/types.js';
 import { EnvHttpProxyAgent, fetch } from 'undici';
 import { HTTP_BRIDGE_VARIABLE, type HttpBridgeConfig } from './relay/protocol.ts';
+
+// Node gives each address of "localhost" 250 ms, which a busy host may take from this process.
+setDefaultAutoSelectFamilyAttemptTimeout(30_000);
 
 const RETRY_MS = 250;
 const GOODBYE_MS = 1000;

@@ -26,8 +26,9 @@ export async function repositoryFiles(
     const isExcluded = pathMatcher([...exclude, ...ownPaths]);
     const excluded: string[] = [];
     const files = await readTree(commit, (path) => {
-      if (isExcluded(path)) excluded.push(path);
-      return isExcluded(path);
+      if (!isExcluded(path)) return false;
+      excluded.push(path);
+      return true;
     });
     const unused = exclude.filter((glob) => !excluded.some(pathMatcher([glob])));
     const moves = `${place}: "${name}" is ${commit.id} now, and may move. Name the id, to compare and regrade runs.`;

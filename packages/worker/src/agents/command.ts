@@ -23,7 +23,8 @@ export async function startCommand(
 ): Promise<Agent> {
   const { test, blobs, evidence } = attempt;
   const endpoints = { ...(await serveGateway(attempt, sandbox)), ...mcpVariables };
-  const sharesCodexHome = test.steps.some(({ user }) => user !== undefined) && statePaths(agent).includes('.codex');
+  const switchesUser = test.steps.some(({ user }) => user !== undefined);
+  const sharesCodexHome = switchesUser && statePaths(agent).includes('.codex');
   const placeOf = (path: string): string =>
     `~/${path}`.replace(/^~\/\.codex(?=\/)/, sharesCodexHome ? SHARED_CODEX_HOME : '$&');
   if (test.skillsDir) endpoints.EVALFARM_SKILLS_DIR = test.skillsDir;
@@ -38,7 +39,7 @@ export async function startCommand(
         for (const [path, text] of adapterFiles(agent, variables, servers)) await sandbox.write(placeOf(path), text);
       }
       // A step with a user of its own has another home folder.
-      if (test.skillsDir && (isFirstPrompt || test.steps.some(({ user }) => user !== undefined)))
+      if (test.skillsDir && (isFirstPrompt || switchesUser))
         await installSkills(sandbox, test.skillsDir, isFirstPrompt);
       const command = (!isFirstPrompt && agent.resume) || agent.command;
       const env = { ...variables, EVALFARM_PROMPT: request.prompt, ...fillVariables(agent.env ?? {}, variables) };

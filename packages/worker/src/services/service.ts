@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { asFault, Fault, MAX, type ServiceSpec } from '@evalfarm/shared';
 import type { ExecResult } from '@evalfarm/suites/authoring';
 import type Docker from 'dockerode';
+import { splitFrames } from '../frames.ts';
 import { CappedOutput } from '../guest/capped-output.ts';
 import { wasSignalled } from '../sandbox/post-mortem.ts';
 
@@ -139,14 +140,6 @@ export class Service {
 
 /** Splits the engine's stream of stdout and stderr. dockerode's own way recurses, and so fails on many short writes. */
 async function* frames(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<{ isStderr: boolean; bytes: Buffer }> {
-  let rest = Buffer.alloc(0);
-  for await (const chunk of chunks) {
-    rest = Buffer.concat([rest, chunk]);
-    while (rest.length >= FRAME.headerBytes) {
-      const end = FRAME.headerBytes + rest.readUInt32BE(4);
-      if (rest.length < end) break;
-      yield { isStderr: rest[0] === FRAME.stderr, bytes: rest.subarray(FRAME.headerBytes, end) };
-      rest = rest.subarray(end);
-    }
-  }
+  for await (const { header, body } of splitFrames(chunks, FRAME.headerBytes))
+    yield { isStderr: header[0] === FRAME.stderr, bytes: body };
 }

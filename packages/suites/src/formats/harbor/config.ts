@@ -155,17 +155,18 @@ const configSchema = z.strictObject({
 export type HarborEnvironment = z.infer<typeof environment>;
 export type HarborConfig = z.infer<typeof configSchema>;
 
+const words = z.array(z.string()).catch([]);
+const headingSchema = z.object({
+  task: z.object({ name: z.string().optional(), keywords: words }).catch({ keywords: [] }),
+  metadata: z.object({ tags: words }).catch({ tags: [] }),
+});
+
 /**
  * What names and selects a task, even one that cannot run. A file that is not TOML is refused, since a filter or a gate
  * would pass over a task whose name and tags are unknown.
  */
 export function readHeading(file: string): { name?: string; tags: string[] } {
-  const words = z.array(z.string()).catch([]);
-  const heading = z.object({
-    task: z.object({ name: z.string().optional(), keywords: words }).catch({ keywords: [] }),
-    metadata: z.object({ tags: words }).catch({ tags: [] }),
-  });
-  const { task, metadata } = heading.parse(readToml(file));
+  const { task, metadata } = headingSchema.parse(readToml(file));
   return { name: task.name, tags: [...new Set([...task.keywords, ...metadata.tags])] };
 }
 

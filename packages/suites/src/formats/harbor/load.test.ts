@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { unpackFiles } from '@evalfarm/shared';
+import { PUBLIC_HOSTS, unpackFiles } from '@evalfarm/shared';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { selectTests } from '../../select.ts';
 
@@ -121,4 +121,14 @@ test('.harborignore counts in tests/ and below, and not above', async () => {
   const { files: hash } = tests.t.spec.steps[0].reveal.find(({ folder }) => folder === '/tests');
   const kept = [...(await unpackFiles(tests.t.blobs.get(hash))).keys()];
   expect(kept.sort()).toEqual(['A.LOG', 'c.txt', 'keep.log', 'sub/b.log', 'sub/top', 'test.sh']);
+});
+
+test("services start with the environment's network, even if the agent has none", async () => {
+  const { tests } = await load({
+    t: {
+      'task.toml': '[agent]\nnetwork_mode = "no-network"',
+      'environment/docker-compose.yaml': 'services: { db: { image: x } }',
+    },
+  });
+  expect(tests.t.spec).toMatchObject({ network: { agent: [] }, steps: [{ setUpHosts: [PUBLIC_HOSTS] }] });
 });

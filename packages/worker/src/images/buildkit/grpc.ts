@@ -1,4 +1,5 @@
 // gRPC with the engine's BuildKit, over connections that the Engine API hands over. The gRPC library cannot call through those.
+
 import { once } from 'node:events';
 import { connect, type IncomingHttpHeaders } from 'node:http2';
 import type { Socket } from 'node:net';
@@ -7,6 +8,7 @@ import type { Readable } from 'node:stream';
 import { Fault, MiB, messageOf } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import protobuf from 'protobufjs';
+import { splitFrames } from '../../frames.ts';
 import definitions from './messages.proto?raw';
 
 export interface Messages {
@@ -65,16 +67,8 @@ export async function* decode<Name extends keyof Messages>(
   name: Name,
   stream: Readable,
 ): AsyncGenerator<Messages[Name]> {
-  let unread = Buffer.alloc(0);
-  for await (const chunk of stream.iterator({ destroyOnReturn: false })) {
-    unread = Buffer.concat([unread, chunk]);
-    while (unread.length >= HEADER_BYTES) {
-      const end = HEADER_BYTES + unread.readUInt32BE(1);
-      if (unread.length < end) break;
-      yield root.lookupType(name).decode(unread.subarray(HEADER_BYTES, end)) as unknown as Messages[Name];
-      unread = unread.subarray(end);
-    }
-  }
+  for await (const { body } of splitFrames(stream.iterator({ destroyOnReturn: false }), HEADER_BYTES))
+    yield root.lookupType(name).decode(body) as unknown as Messages[Name];
 }
 
 /** A connection on which the engine speaks HTTP/2. */

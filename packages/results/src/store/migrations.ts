@@ -185,6 +185,11 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE trials ADD COLUMN judge_cost_usd REAL DEFAULT 0;  -- not a part of cost_usd; NULL once a call has no price
   ALTER TABLE trials ADD COLUMN called_tool INTEGER;            -- of a trial with a score; NULL if it says nothing
   `,
+  `
+  ALTER TABLE runs ADD COLUMN stopping TEXT;                          -- JSON: what the run's stopping rule has decided
+  ALTER TABLE trials ADD COLUMN unneeded INTEGER NOT NULL DEFAULT 0;  -- that rule cancelled it
+  ALTER TABLE trials ADD COLUMN weight REAL NOT NULL DEFAULT 1;       -- in the mean of its cell
+  `,
 ];
 
 /** Applies the missing migrations in one transaction. */

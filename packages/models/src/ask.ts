@@ -6,14 +6,17 @@ import {
   type ModelSettings,
   type ModelSpec,
   openRedis,
+  type ProtocolName,
   RedisKeys,
+  type Responder,
   type Turn,
   UserError,
 } from '@evalfarm/shared';
 import { askOnce } from './chat/ask-once.ts';
 import { createModelAccess, type ModelAccess } from './gateway/model-access.ts';
 import { providerHttpClient } from './gateway/provider-call.ts';
-import { preflight } from './preflight.ts';
+import { respondersOf } from './gateway/responders.ts';
+import { PREFLIGHT_PROMPT, preflight } from './preflight.ts';
 import type { ModelRoute } from './providers.ts';
 import { Throttle } from './rate-limits/throttle.ts';
 
@@ -59,9 +62,22 @@ export function tryModel(caller: Caller): Promise<{ toolProblem?: string }> {
   });
 }
 
+/** Makes one small call, to see who answers for the model's name today. A failure does not pause the model for others. */
+export function identifyModel(caller: Caller, protocol: ProtocolName): Promise<Responder> {
+  const { route, model, signal } = caller;
+  const overProtocol = { ...route, provider: { ...route.provider, protocols: [protocol] } };
+  if (!route.provider.protocols.includes(protocol))
+    throw new UserError(`${route.provider.name} no longer speaks ${protocol}`);
+  return withModel({ ...caller, route: overProtocol, declinesModel: true }, async (open) => {
+    const access = await open(model.settings);
+    await askOnce({ ...access, prompt: PREFLIGHT_PROMPT, signal });
+    return respondersOf({ ...access, route })[0] as Responder;
+  });
+}
+
 /** Where a run would pause the model and wait for it, this throws a UserError. */
 async function withModel<Result>(
-  { route, model, config, farm, onWait }: Caller,
+  { route, model, config, farm, onWait, declinesModel = false }: Caller & { declinesModel?: boolean },
   use: (open: (settings: ModelSettings) => Promise<ModelAccess>) => Promise<Result>,
 ): Promise<Result> {
   const redis = await openRedis(farm.url);
@@ -80,7 +96,7 @@ async function withModel<Result>(
           return pause && new Fault('provider', pause.message, false);
         },
       },
-      declineModel: async () => false,
+      declineModel: async () => declinesModel,
       freeSlotDuring(waiting, reason) {
         if (reason !== lastReason) onWait(reason);
         lastReason = reason;

@@ -102,7 +102,8 @@ export class Planner {
     const test = withPreferredNetwork(loaded, options);
     const { suite, tags, spec, warnings = [] } = test;
     const judge = judgeFor(test, options);
-    const stored = blobs.addText(JSON.stringify(applyOptions(test, options)));
+    const applied = applyOptions(test, options);
+    const stored = blobs.addText(JSON.stringify(applied));
     // Solutions that neither a target nor the control runs need not be stored or sent.
     const solutions = spec.solutions.filter(({ name }) => name === REFERENCE || this.runsSolution(name));
     this.keep([stored, ...blobsOf({ ...spec, solutions })], blobs);
@@ -113,7 +114,7 @@ export class Planner {
       tags: intern(tags),
       spec: stored,
       limits: intern({ ...test.limits, ...options.limits }),
-      definition: definitionOf(spec, judge),
+      definition: definitionOf(applied, judge),
     };
     this.tests.push(judge ? { ...planned, judge } : planned);
     this.solutions.push(intern(spec.solutions.map(({ name }) => name)));
@@ -193,7 +194,6 @@ function directNotices(names: string[]): string[] {
   ];
 }
 
-/** Unlike the other options, this can change a score, so it is applied before the test's definition is hashed. */
 function withPreferredNetwork(test: LoadedTest, { allowNetwork }: PlanOptions): LoadedTest {
   if (!(allowNetwork && test.gradingPrefersNetwork)) return test;
   return { ...test, spec: { ...test.spec, network: { ...test.spec.network, grading: [PUBLIC_HOSTS] } } };

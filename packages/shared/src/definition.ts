@@ -1,54 +1,72 @@
 import * as z from 'zod';
 import { hashOf } from './blob.ts';
 import { buildHashOf } from './build-source.ts';
+import { fieldsOf, STEP_FIELDS, TEST_FIELDS, withSortedKeys } from './identity.ts';
 import type { AgentSpec } from './job.ts';
 import type { ModelSpec } from './model.ts';
 import { gradesInPlace, type StepSpec, type TestSpec } from './test-spec.ts';
 
-/** Two short hashes that tell whether two runs used the same test. Neither covers its limits or its solutions. */
+/**
+ * Short hashes that tell whether two runs used the same test, one for each `Part` of identity.ts. None covers its limits or
+ * its solutions.
+ */
 export const definitionSchema = z.object({
   /** The hash of everything that the agent is given. */
   task: z.string(),
+  /** The hash of how the agent is run, such as the timeouts of steps. Release 0.1.0 exported and submitted none. */
+  settings: z.string().optional(),
   /** The hash of everything that grades its work. That includes the code of the whole suite file, and the judge. */
   checks: z.string(),
 });
 export type Definition = z.infer<typeof definitionSchema>;
 
+/**
+ * The fields that are named here keep their places, so that hashes in older exports still compare. Every other field goes
+ * where identity.ts puts it.
+ */
 export function definitionOf(spec: TestSpec, judge?: ModelSpec): Definition {
-  const { steps, image, install, runsEntrypoint, workdir, user, env, network, hostedTools, mcp } = spec;
-  const prompts = steps.map(({ prepare, prompt, maxIterations, user, agentHosts, setUpHosts }) => [
-    prepare,
-    prompt,
-    maxIterations,
-    ...ifAny({ user, agentHosts, setUpHosts }),
-  ]);
-  const gradings = steps.map((step) => {
-    const { reveal, run, checks, data, gate, gradingUser, gradingHosts, verifier, judge } = step;
-    return [
-      reveal,
-      run,
-      checks,
-      data,
-      gate,
-      ...ifAny({ gradingUser, gradingHosts, verifier, judge, ...collectionOf(step) }),
-    ];
-  });
+  const {
+    name: _,
+    steps,
+    image,
+    install,
+    runsEntrypoint,
+    workdir,
+    user,
+    env,
+    network,
+    hostedTools,
+    mcp,
+    ...more
+  } = spec;
+  const { services, skillsDir, code, combine, grading, gradingUser, ...rest } = more;
+  const ofSteps = steps.map(hashedFieldsOf);
   const judging = judge ? [judge.id, withSortedKeys(judge.settings)] : [];
   return {
     task: digest([
-      prompts,
-      image,
-      install,
-      runsEntrypoint,
-      workdir,
-      user,
-      env,
-      network.agent,
-      hostedTools,
-      mcp,
-      ...ifAny({ services: spec.services, skillsDir: spec.skillsDir }),
+      ofSteps.map(({ task }) => task),
+      ...[image, install, runsEntrypoint, workdir, user, env, network.agent, hostedTools, mcp],
+      ...ifAny({ services, skillsDir, ...fieldsOf(rest, TEST_FIELDS, 'task') }),
     ]),
-    checks: digest([gradings, spec.code, spec.combine, spec.grading, spec.gradingUser, network.grading, ...judging]),
+    settings: digest(
+      withSortedKeys([
+        fieldsOf(spec, TEST_FIELDS, 'settings'),
+        steps.map((step) => fieldsOf(step, STEP_FIELDS, 'settings')),
+      ]),
+    ),
+    checks: digest([
+      ofSteps.map(({ checks }) => checks),
+      ...[code, combine, grading, gradingUser, network.grading, ...judging],
+      ...ifAny(fieldsOf(rest, TEST_FIELDS, 'checks')),
+    ]),
+  };
+}
+
+function hashedFieldsOf(step: StepSpec): Record<'task' | 'checks', unknown[]> {
+  const { prepare, prompt, maxIterations, reveal, run, checks, data, gate, ...rest } = step;
+  return {
+    task: [prepare, prompt, maxIterations, ...ifAny(fieldsOf(rest, STEP_FIELDS, 'task'))],
+    checks: [reveal, run, checks, data, gate, ...ifAny(fieldsOf(rest, STEP_FIELDS, 'checks'))],
   };
 }
 
@@ -91,13 +109,6 @@ export function imageKeyOf({
 export function parseImageKey(key: string): { name?: string; context?: string } {
   const [, kind = '', value] = /^(name|context) (.*)$/s.exec(key) ?? [];
   return kind ? { [kind]: value } : {};
-}
-
-function withSortedKeys(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(withSortedKeys);
-  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
-  return Object.fromEntries(entries.map(([key, one]) => [key, withSortedKeys(one)]));
 }
 
 function digest(value: unknown): string {

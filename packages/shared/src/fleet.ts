@@ -27,6 +27,8 @@ const workerInfoSchema = z.object({
   declines: z.array(z.object({ model: z.string().nullable(), reason: z.string() })),
   /** A worker of release 0.1.0 reports none. */
   imageTasks: z.array(imageTaskSchema).optional(),
+  /** It tells a scheduler what trials would run with. A worker of release 0.1.0 does not. */
+  answersSurveys: z.boolean().optional(),
   seenAt: z.number(),
 });
 export type WorkerInfo = z.infer<typeof workerInfoSchema>;

@@ -27,6 +27,16 @@ export class RedisKeys {
     return `${this.prefix}:alive:${worker}`;
   }
 
+  /** Set: the ids of the surveys that a scheduler is waiting for. */
+  get surveys(): string {
+    return `${this.prefix}:surveys`;
+  }
+
+  /** Hash, expiring: a Survey, and each worker's reply. */
+  survey(id: string): string {
+    return `${this.prefix}:survey:${id}`;
+  }
+
   /** Hash: the Reservation of each attempt whose result is not yet stored. */
   get reservations(): string {
     return `${this.prefix}:reservations`;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { conditionsSchema } from './conditions.ts';
 import { type Limits, limitsSchema } from './limits.ts';
 import { storedStartSchema } from './snapshot.ts';
 import { NO_USAGE, usageSchema } from './trace.ts';
@@ -27,6 +28,9 @@ export const LEFT_OUT_OF_SNAPSHOT = 'left out of the snapshot';
 
 /** How the message of an error starts if the judge caused it. */
 export const NO_VERDICT = 'the judge gave no verdict';
+
+/** Part of the message of an error that only the stored work causes, and that new work would not. */
+export const NOT_REGRADABLE = 'cannot be regraded';
 
 export const BUDGET_SPENT = "the run's budget is spent";
 
@@ -81,6 +85,9 @@ export const attemptResultSchema = z.object({
   /** The limits that were applied. On a small Docker host, that may be fewer CPUs than the test asked for. */
   limits: limitsSchema,
   image: z.string().optional(),
+  /** What the agent worked with, and what the checks had besides. A worker of release 0.1.0 records neither. */
+  ranWith: conditionsSchema.optional(),
+  gradedWith: conditionsSchema.optional(),
   trace: z.string().optional(),
   /** What had changed in the workspace at the end of each step that was reached. */
   snapshots: z.array(z.string()),
@@ -106,6 +113,7 @@ export const regradeSourceSchema = attemptResultSchema
     waitedMs: true,
     scripted: true,
     image: true,
+    ranWith: true,
     trace: true,
     snapshots: true,
     start: true,

@@ -22,6 +22,7 @@ import { ImagePrefetcher } from './fleet/image-prefetcher.ts';
 import { type JobServices, processJob } from './fleet/job.ts';
 import { JobPicker } from './fleet/job-picker.ts';
 import { type FinishedAttempt, ResultUploader } from './fleet/result-upload.ts';
+import { SurveyResponder } from './fleet/survey-responder.ts';
 import { CheckThreadPool } from './grading/thread-pool.ts';
 import { EngineHealth } from './health.ts';
 import type { WorkerHost } from './host.ts';
@@ -65,6 +66,7 @@ export class FarmWorker {
   private readonly uploader: ResultUploader;
   private readonly services: AttemptServices;
   private readonly heartbeat: Heartbeat;
+  private readonly surveys: SurveyResponder;
   private readonly prefetcher: ImagePrefetcher;
   private readonly dispatcher: Dispatcher;
   private draining: Promise<void> | undefined;
@@ -87,6 +89,7 @@ export class FarmWorker {
       describe: () => this.describe(),
       assertCanCallModel: this.services.routeOf,
     });
+    this.surveys = new SurveyResponder(redis, keys, options);
     const { heartbeat, uploader } = this;
     const jobServices: JobServices = {
       ...shared,
@@ -142,6 +145,7 @@ export class FarmWorker {
   /** Finishes the trials under way, and leaves the farm. */
   drain(): Promise<void> {
     this.prefetcher.close();
+    this.surveys.close();
     this.draining ??= this.dispatcher.drain().then(async () => {
       this.options.host.goneWorkers = undefined;
       await Promise.all([this.heartbeat.deregister(), this.services.threads.close(), this.services.http.destroy()]);

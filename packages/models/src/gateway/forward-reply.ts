@@ -5,6 +5,7 @@ import { createParser } from 'eventsource-parser';
 import { NO_REPLY, type Protocol, type Reply } from '../protocols/protocol.ts';
 import { isStatusEvent, type ProviderError, type ProviderResponse } from './provider-call.ts';
 import { classifyError, httpErrorText, inBandError, retryAfterMs } from './provider-errors.ts';
+import { modelIdIn } from './responders.ts';
 
 export interface ForwardReplyOptions {
   protocol: Protocol;
@@ -82,7 +83,8 @@ export async function readUnstreamed(protocol: Protocol, from: ProviderResponse)
   let unsentBody = '';
   try {
     for await (const text of from.text) unsentBody += text;
-    const reply = protocol.reply(tryJson(unsentBody));
+    const body = tryJson(unsentBody);
+    const reply = { ...protocol.reply(body), modelId: modelIdIn(body) };
     if (reply.finishReason && !reply.stopReason) return { reply, incompleteReason: failedReason(reply) };
     return { reply: { ...reply, stopReason: reply.stopReason ?? 'other' }, unsentBody };
   } catch (error) {
@@ -99,7 +101,7 @@ function failedReason({ finishReason }: Reply): string {
 
 function parseStream(protocol: Protocol, events: object[], incompleteReason: string): ReplyResult {
   try {
-    const reply = protocol.reply(protocol.assemble(events));
+    const reply = { ...protocol.reply(protocol.assemble(events)), modelId: modelIdIn(events.findLast(modelIdIn)) };
     if (reply.stopReason) return { reply };
     const error = events.map(inBandError).find(Boolean);
     if (!error) return { reply, incompleteReason: reply.finishReason ? failedReason(reply) : incompleteReason };

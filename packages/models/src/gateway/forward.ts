@@ -55,8 +55,9 @@ export async function forward(
   const { model, body, ping } = request.upstream;
   const startedMs = prompt.clock.elapsedMs;
   const spentMs = (): number => Math.round(prompt.clock.elapsedMs - startedMs);
+  const call = { model, protocol: request.upstream.protocol, traits, messages };
   const record = (reply: Reply, requestBytes = body.length): Usage =>
-    recorder.record({ step: prompt.step, model, traits, messages, requestBytes, reply, durationMs: spentMs() });
+    recorder.record({ ...call, step: prompt.step, requestBytes, reply, durationMs: spentMs() });
   // A reply that the agent never receives counts towards the cost, but not as a turn.
   const undelivered = (reply: Reply): Reply => ({ ...reply, isUndelivered: true });
 

@@ -5,3 +5,4 @@ export { createModelAccess, type ModelAccess, type ModelAccessOptions } from './
 export type { CallFailure, CallOutcome, StopCause } from './prompt-state.ts';
 export { GIVE_UP_MS } from './prompt-state.ts';
 export { providerHttpClient } from './provider-call.ts';
+export { respondersOf } from './responders.ts';

@@ -1,15 +1,18 @@
-import type { Turn } from '@evalfarm/shared';
+import type { ProtocolName, Responder, Turn } from '@evalfarm/shared';
 import { addUsage, clip, hashOf, MAX, type Message, NO_USAGE, type ToolCall, type Usage } from '@evalfarm/shared';
 import type { Pricer } from '../prices.ts';
 import { CONTINUATION, type Reply } from '../protocols/protocol.ts';
 import { type CallTraits, splitCalls } from './side-calls.ts';
 
 const CHARS_PER_TOKEN = 4;
+/** A router may name another model in every reply. */
+const MAX_RESPONDERS = 50;
 const CHARS_ONCE_TRACE_IS_FULL = 2000;
 
 export interface Call {
   step: number;
   model: string;
+  protocol: ProtocolName;
   traits: CallTraits;
   messages: Message[];
   requestBytes: number;
@@ -24,6 +27,8 @@ export class Recorder {
   answeredUsd = 0;
   /** The mock provider answered. */
   scripted = false;
+  /** Each id that the provider has returned for a model's name. */
+  readonly answered = new Map<string, Pick<Responder, 'model' | 'protocol' | 'id'>>();
   private readonly recorded: { traits: CallTraits; turn: Turn }[] = [];
   private chars = 0;
   private readonly timesSeen = new Map<string, number>();
@@ -43,7 +48,7 @@ export class Recorder {
   }
 
   /** Records a call and returns its usage. A reply that broke off counts towards the cost, but not as a turn. */
-  record({ step, model, traits, messages, requestBytes, reply: given, durationMs }: Call): Usage {
+  record({ step, model, protocol, traits, messages, requestBytes, reply: given, durationMs }: Call): Usage {
     const reply = { ...given, toolCalls: given.toolCalls.map(withBoundedDepth) };
     const usage = usageOf(reply, requestBytes);
     const costUsd = this.price(model, usage, reply.billedUsd);
@@ -51,6 +56,8 @@ export class Recorder {
     this.onSpend(usage, costUsd);
     if (reply.stopReason) this.answeredUsd += costUsd ?? 0;
     if (!reply.stopReason || reply.isUndelivered) return usage;
+    const responder = { model, protocol, id: reply.modelId ?? null };
+    if (this.answered.size < MAX_RESPONDERS) this.answered.set(JSON.stringify(responder), responder);
     const turn = {
       step,
       model,

@@ -63,7 +63,7 @@ export async function startMockProvider(script: MockScript, options: MockOptions
     }
     const scripted = withDefaults(reply, `mock${++replies}`);
     sent.add(scripted, request);
-    await send(response, request, reply, scripted);
+    await send(response, { ...request, model: options.models?.[request.model]?.id ?? request.model }, reply, scripted);
   }
 
   const server = createServer((incoming, response) => {

@@ -131,6 +131,8 @@ export type MockScript = (request: MockRequest) => MockReply | Promise<MockReply
 
 /** What one model accepts. Whatever is left out is not limited. */
 export interface MockModel {
+  /** The id that its replies give, as for an alias. Default: the name that was asked for. */
+  id?: string;
   /** In place of the mock's own `dialect`. */
   dialect?: ChatDialect;
   /** The largest output limit that a request may set. */

@@ -13,6 +13,8 @@ export interface Reply {
   /** The provider's own word, where `stopReason` is `refusal` or `other`, or where it says that the reply failed. */
   finishReason?: string;
   usage?: Usage;
+  /** The model's id as the provider returned it. */
+  modelId?: string;
   /** What the provider says that the call cost. */
   billedUsd?: number;
   /** The reply is marked as Ollama's. */

@@ -96,7 +96,7 @@ export class Heartbeat {
       const reason = this.reasonToDecline(model);
       return reason ? { model, reason } : [];
     });
-    const info: WorkerInfo = { id, ...describe(), declines, seenAt: Date.now() };
+    const info: WorkerInfo = { id, ...describe(), declines, answersSurveys: true, seenAt: Date.now() };
     [this.queues] = await Promise.all([
       redis.smembers(keys.queues),
       redis.set(keys.alive(id), 1, 'PX', lockMs),

@@ -5,7 +5,7 @@ import { inspectImage } from './cached-images.ts';
 import { DiskBudget } from './disk-budget.ts';
 import { Puller } from './pull.ts';
 import { SharedTasks } from './shared-tasks.ts';
-import { addTag, canonicalName, namesOf, ownNames, pulledTag } from './tags.ts';
+import { addTag, canonicalName, digestsOf, namesOf, ownNames, pulledTag } from './tags.ts';
 
 /** Another worker of the engine may remove an image between the moment that it is made and its lease. */
 const MAX_MAKES = 2;
@@ -64,6 +64,7 @@ export class ImageStore {
     const env = (Config?.Env ?? []).map((entry) => /^([^=]*)=?(.*)$/s.exec(entry)?.slice(1) ?? []);
     return {
       id: Id,
+      digest: digestsOf(found)[0],
       env: Object.fromEntries(env),
       user: Config?.User || 'root',
       workdir: Config?.WorkingDir || '/',

@@ -40,6 +40,10 @@ export function namesOf(image: TaggedImage): string[] {
   return [...tagsOf(image), ...(image.RepoDigests ?? []).filter((digest) => !digest.startsWith('<none>'))];
 }
 
+export function digestsOf({ RepoDigests }: TaggedImage): string[] {
+  return (RepoDigests ?? []).flatMap((name) => /@(sha256:\w+)$/.exec(name)?.[1] ?? []);
+}
+
 /**
  * The names to remove, in order, to be rid of an image that evalfarm pulled or built. None if the image is the user's, as
  * it is once the user has given it a tag.

@@ -6,6 +6,8 @@ import { type Placement, withPlacement } from './placement.ts';
 
 export interface Image {
   id: string;
+  /** Its digest in a registry, if it came from one. */
+  digest?: string;
   env: Record<string, string>;
   user: string;
   workdir: string;

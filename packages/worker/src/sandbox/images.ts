@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type BuildSource,
   buildHashOf,
+  DEFAULT_IMAGE,
   Fault,
   hashOf,
   type ImageTask,
@@ -35,12 +36,29 @@ function defaultSource(): { dockerfile: Buffer; tag: string } {
  * built once, however many ask for it at the same time, and that work stops when none of them is left.
  */
 export class Images {
+  /** The images that this user's test has asked for, as `Conditions` record them. */
+  readonly used: Record<string, string> = {};
+  private ofVerifiers: Images | undefined;
+
   constructor(
     private readonly store: ImageStore,
     private readonly signal: AbortSignal,
     /** Lets the worker do other work while a pull waits to be tried again. */
     private readonly freeSlotDuring?: (waiting: Promise<void>) => Promise<void>,
   ) {}
+
+  /** The same images with a `used` of their own, since a verifier's have no bearing on the agent's work. */
+  get forVerifiers(): Images {
+    this.ofVerifiers ??= new Images(this.store, this.signal, this.freeSlotDuring);
+    return this.ofVerifiers;
+  }
+
+  /** The default image, for a test that runs in it or builds on it. */
+  async defaultOfTest(): Promise<Image> {
+    const image = await this.default();
+    this.used[DEFAULT_IMAGE] = image.id;
+    return image;
+  }
 
   default(): Promise<Image> {
     return this.forWorker().once('the default image', async (images) => {
@@ -71,6 +89,7 @@ export class Images {
 
   /** `readContext` gives the source's context. Its Dockerfile may start from the argument EVALFARM_SANDBOX. */
   async built(source: BuildSource, readContext: () => Promise<Buffer>): Promise<Image> {
+    await this.defaultOfTest();
     const tag = await this.builtTag(buildHashOf(source));
     // BuildKit takes no image's id in FROM.
     const args = { EVALFARM_SANDBOX: defaultSource().tag, ...source.args };
@@ -142,12 +161,15 @@ export class Images {
     return buildImage(this.store.engine, { ...build, fetchBase, signal: this.signal });
   }
 
-  private make(task: ImageTask, make: (images: Images) => Promise<void>): Promise<Image> {
-    return this.once(
+  private async make(task: ImageTask, make: (images: Images) => Promise<void>): Promise<Image> {
+    const image = await this.once(
       `the image ${task.image}`,
       (images) => this.store.findOrMake(task, images.signal, () => make(images)),
       canonicalName(task.image),
     );
+    // A name with a digest cannot move.
+    if (!task.image.includes('@')) this.used[task.image] = image.digest ?? image.id;
+    return image;
   }
 
   /** `work` gets an Images of its own, since it may outlast the user that started it. */

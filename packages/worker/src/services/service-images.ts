@@ -8,7 +8,7 @@ type Sources = Pick<Attempt, 'images' | 'blobs'>;
 
 /** Pulls or builds the image that a test or a service names. */
 export function imageOf({ images, blobs }: Sources, source: ServiceSpec['image']): Promise<Image> {
-  if (source === undefined) return images.default();
+  if (source === undefined) return images.defaultOfTest();
   return typeof source === 'string' ? images.named(source) : images.built(source, () => blobs.bytes(source.context));
 }
 

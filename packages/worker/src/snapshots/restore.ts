@@ -1,5 +1,5 @@
 // Rebuilds the agent's workspace in an unused container of the test's image.
-import { asFault, Fault, MAX, packFiles, startingFilesOf } from '@evalfarm/shared';
+import { asFault, Fault, MAX, NOT_REGRADABLE, packFiles, startingFilesOf } from '@evalfarm/shared';
 import { type DateShift, type RestoreOptions, shiftDate } from '../guest/relay/protocol.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from '../trial/attempt.ts';
@@ -78,7 +78,7 @@ async function adaptToImage(
   const { listing, newestDateMs } = await readImageFiles(sandbox);
   if (listing === imageListing) return { fromMs: filesDateMs, byMs: Math.max(0, newestDateMs + 1 - filesDateMs) };
   const cause = `the image has other files in ${sandbox.spec.workdir} than the agent started with`;
-  throw new Fault('check', `${cause}, so the work cannot be graded in it. The agent had ${agentsImage}`, false);
+  throw new Fault('check', `${cause}, so the work ${NOT_REGRADABLE} in it. The agent had ${agentsImage}`, false);
 }
 
 function restore(

@@ -2,6 +2,7 @@ import {
   decompress,
   endedSchema,
   Fault,
+  NOT_REGRADABLE,
   type Outcome,
   type RegradeSource,
   type StepSpec,
@@ -34,11 +35,11 @@ export async function regrade(attempt: Attempt, source: RegradeSource, trace: Tr
   const isRegradable = 'kind' in past && past.kind === 'check' && wasFinished;
   if ('kind' in past && !isRegradable) throw new Fault(past.kind, past.message, false);
   if (collected?.length === 0)
-    throw new Fault('worker', 'its artifacts were too large to store, so it cannot be regraded', false);
+    throw new Fault('worker', `its artifacts were too large to store, so it ${NOT_REGRADABLE}`, false);
   if (snapshotTooLarge && !collected)
-    throw new Fault('worker', 'its workspace was too large to store, so it cannot be regraded', false);
+    throw new Fault('worker', `its workspace was too large to store, so it ${NOT_REGRADABLE}`, false);
   if (archives.length === 0 || trace.acts.length < archives.length)
-    throw new Fault('worker', 'its workspace or its trace was not kept, so it cannot be regraded', false);
+    throw new Fault('worker', `its workspace or its trace was not kept, so it ${NOT_REGRADABLE}`, false);
 
   const { graded, workspace } = evidence;
   if (start && !collected) workspace.start = await loadStart(start, blobs);
@@ -54,7 +55,7 @@ export async function regrade(attempt: Attempt, source: RegradeSource, trace: Tr
     if (source.missedMinimum && stepIndex === archives.length - 1)
       throw new Fault(
         'check',
-        `step ${stepIndex + 1} now meets its min_reward, but the agent was never given the next`,
+        `step ${stepIndex + 1} now meets its min_reward, but the agent was never given the next, so it ${NOT_REGRADABLE}`,
         false,
       );
   }

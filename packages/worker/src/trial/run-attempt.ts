@@ -6,6 +6,7 @@ import {
   type AttemptResult,
   allServicesOf,
   BlobSet,
+  type Conditions,
   CutOff,
   compress,
   Fault,
@@ -16,6 +17,7 @@ import {
   outcomeOf,
   type RedisKeys,
   runsInWorker,
+  SCORING_VERSION,
   type Trace,
   type TrialJob,
   type Usage,
@@ -134,6 +136,7 @@ export async function runAttempt(
     scripted: model?.recorder.scripted ?? false,
     limits,
     image: evidence.image,
+    ...conditionsOf(job, services, models, limits.cpus),
     trace: artifacts.add(await compress(JSON.stringify(trace))),
     ...storedWorkspace,
     collected,
@@ -145,6 +148,24 @@ export async function runAttempt(
   // A regrade keeps the original attempt's figures for the agent, and the store already has its snapshots.
   const { past: _past, trace: _trace, ...original } = job.source;
   return { result: { ...result, ...original }, artifacts };
+}
+
+function conditionsOf(
+  { source }: TrialJob,
+  { engine, images }: WorkerResources,
+  models: TrialModels,
+  cpus: number,
+): { ranWith?: Conditions; gradedWith: Conditions } {
+  const common = { scoringVersion: SCORING_VERSION, platform: engine.info.platform, cpus };
+  const { agent, judge } = models.responders();
+  const gradedWith = {
+    ...common,
+    images: { ...(source && images.used), ...images.forVerifiers.used },
+    responders: judge,
+  };
+  return source
+    ? { gradedWith }
+    : { ranWith: { ...common, images: { ...images.used }, responders: agent }, gradedWith };
 }
 
 function hasCalledTool({ test, model }: Attempt): boolean | undefined {

@@ -1,7 +1,13 @@
 // An attempt's two models: the agent's, and the judge.
-import { commonProtocol } from '@evalfarm/models';
+import { commonProtocol, endpointHashOf } from '@evalfarm/models';
 import { preflight } from '@evalfarm/models/chat';
-import { createModelAccess, type ModelAccess, type ModelAccessOptions, RunState } from '@evalfarm/models/gateway';
+import {
+  createModelAccess,
+  type ModelAccess,
+  type ModelAccessOptions,
+  RunState,
+  respondersOf,
+} from '@evalfarm/models/gateway';
 import {
   CutOff,
   Fault,
@@ -10,6 +16,8 @@ import {
   type ModelSpec,
   modelLabel,
   patienceFor,
+  type Responder,
+  responderSchema,
   runsInWorker,
   type TrialJob,
 } from '@evalfarm/shared';
@@ -18,9 +26,17 @@ import type { Slot } from '../fleet/dispatcher.ts';
 import { oncePerRun } from '../fleet/once-per-run.ts';
 import type { AttemptServices } from './run-attempt.ts';
 
-const preflightSchema = z.object({ verdict: z.string(), message: z.string().optional() });
+const preflightSchema = z.object({
+  verdict: z.string(),
+  message: z.string().optional(),
+  responders: z.array(responderSchema).optional(),
+});
 
 export class TrialModels {
+  private preflightResponders: Responder[] = [];
+  private agent: ModelAccess | undefined;
+  private judge: ModelAccess | undefined;
+
   constructor(
     private readonly job: TrialJob,
     private readonly services: AttemptServices,
@@ -48,17 +64,26 @@ export class TrialModels {
     const { route } = options;
     const protocol = commonProtocol(route.provider, agent.kind === 'command' ? agent.protocols : undefined);
     const provider = { ...route.provider, protocols: protocol ? [protocol] : route.provider.protocols };
-    await this.preflight({ ...options, route: { ...route, provider } }, runsInWorker(agent));
+    const responders = await this.preflight({ ...options, route: { ...route, provider } }, runsInWorker(agent));
+    this.preflightResponders = responders.map((one) => ({ ...one, endpoint: endpointHashOf(route.provider) }));
   }
 
-  openAgentModel(model: ModelSpec, rules: Partial<ModelAccessOptions>): Promise<ModelAccess> {
-    return createModelAccess({ ...this.agentOptions(model), ...rules });
+  /** Who answered the agent and the judge. For an agent that got no reply, it is who answered the small call. */
+  responders(): Record<'agent' | 'judge', Responder[]> {
+    const [agent = [], judge = []] = [this.agent, this.judge].map((access) => access && respondersOf(access));
+    return { agent: agent.length > 0 ? agent : this.preflightResponders, judge };
   }
 
-  openJudge(judge: ModelSpec, onSpend: ModelAccessOptions['onSpend']): Promise<ModelAccess> {
+  async openAgentModel(model: ModelSpec, rules: Partial<ModelAccessOptions>): Promise<ModelAccess> {
+    this.agent = await createModelAccess({ ...this.agentOptions(model), ...rules });
+    return this.agent;
+  }
+
+  async openJudge(judge: ModelSpec, onSpend: ModelAccessOptions['onSpend']): Promise<ModelAccess> {
     const options = { ...this.judgeOptions(judge), onSpend };
     // Leaving the trial to another worker would throw the agent's work away, unless that is stored already.
-    return createModelAccess(this.job.source ? options : { ...options, declineModel: async () => false });
+    this.judge = await createModelAccess(this.job.source ? options : { ...options, declineModel: async () => false });
+    return this.judge;
   }
 
   private agentOptions(model: ModelSpec): ModelAccessOptions {
@@ -91,7 +116,7 @@ export class TrialModels {
   }
 
   /** `isOwnClient` says that the trial's calls are written by the same client as the small one. */
-  private async preflight(options: ModelAccessOptions, isOwnClient: boolean, worker?: string): Promise<void> {
+  private async preflight(options: ModelAccessOptions, isOwnClient: boolean, worker?: string): Promise<Responder[]> {
     const { redis, keys } = this.services;
     const { signal, freeSlotDuring } = this.slot;
     const { model, route } = options;
@@ -101,15 +126,23 @@ export class TrialModels {
       await (isHeldUp ? freeSlotDuring(waiting) : waiting);
       isHeldUp = (await redis.exists(keys.waiting(model.id))) > 0;
     };
-    const open = (settings: ModelSettings): Promise<ModelAccess> =>
-      createModelAccess({ ...options, model: { ...model, settings } });
-    const { verdict, message = '' } = await oncePerRun(
+    let access: ModelAccess | undefined;
+    const open = async (settings: ModelSettings): Promise<ModelAccess> => {
+      access = await createModelAccess({ ...options, model: { ...model, settings } });
+      return access;
+    };
+    const {
+      verdict,
+      message = '',
+      responders = [],
+    } = await oncePerRun(
       { redis, keys, run: this.job.run, slot: { signal, freeSlotDuring: wait } },
       hashOf(JSON.stringify([model.id, model.settings, route.provider.protocols[0], worker])),
       preflightSchema,
-      () => preflight(model.settings, open, signal),
+      async () => ({ ...(await preflight(model.settings, open, signal)), responders: access && respondersOf(access) }),
     );
     if (verdict === 'bad-setting' || (verdict === 'bad-request' && isOwnClient))
       throw new Fault('provider', message, false);
+    return responders;
   }
 }

@@ -27,7 +27,7 @@ function asVerifier(test: TestSpec, step: StepSpec): TestSpec {
 
 export async function verifierImages({
   test,
-  images,
+  images: { forVerifiers: images },
   blobs,
 }: Pick<Attempt, 'test' | 'images' | 'blobs'>): Promise<Image[]> {
   const verifiers = test.steps.flatMap((step) => (step.verifier ? asVerifier(test, step) : []));
@@ -48,7 +48,8 @@ export async function startVerifier(attempt: Attempt, step: StepSpec, collected:
     // The artifacts come on top, so that none is cut.
     diskBytes: diskBytes + (await unpackedBytes(collected)),
   };
-  return startVerifierEnvironment({ ...attempt, test: asVerifier(attempt.test, step), limits });
+  const images = attempt.images.forVerifiers;
+  return startVerifierEnvironment({ ...attempt, test: asVerifier(attempt.test, step), limits, images });
 }
 
 export async function prepareVerifier(

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { productPath, UserError, unknownName } from '@evalfarm/shared';
 import { FORMATS } from './formats/index.ts';
 
@@ -44,6 +44,13 @@ export function namedSuites(cwd: string): Map<string, string> {
     }
   }
   return named;
+}
+
+/** Where a suite is, by its path or its name in `cwd`. Undefined for one that is built in, or unknown. */
+export function ownSuitePath(suite: string, cwd: string): string | undefined {
+  if (filesBelow(resolve(cwd, suite)).length > 0) return resolve(cwd, suite);
+  const path = namedSuites(cwd).get(suite);
+  return path && dirname(path) !== productPath('suites') ? path : undefined;
 }
 
 /** The files of a suite that is given by its path or its name. */

@@ -1,9 +1,11 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { hashOf } from '@evalfarm/shared';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { bundleTogether } from './module.ts';
 import { selectTests } from './select.ts';
+import { globFor, Selector, subsetOf } from './selector.ts';
 
 function folderWith(files) {
   const folder = mkdtempSync(join(tmpdir(), 'suite-'));
@@ -117,4 +119,97 @@ test('a file with too many cases to keep is read again, and must not have change
   }
   writeFileSync(join(folder, 'c.csv'), cases(2));
   await expect(compiled(selected)).rejects.toThrow('c.csv changed while it was read');
+});
+
+describe('by suite and name', () => {
+  const suite = (name, ...tests) =>
+    JSON.stringify({ name, tests: tests.map((one) => ({ name: one, prompt: 'p', checks: { c: { equals: 'x' } } })) });
+  const files = {
+    'a.eval.json': suite('basic', 'sort', 'bfs'),
+    'b.eval.json': suite('more', 'search'),
+    'cases.csv': 'name,question,expected\nq1,q,a',
+    'he.jsonl': JSON.stringify({
+      task_id: 'HumanEval/7',
+      prompt: 'p',
+      entry_point: 'f',
+      test: 'def check(candidate): pass',
+    }),
+    'tasks/e/task.toml': '[task]\nname = "org/e"',
+    'tasks/e/instruction.md': 'i',
+    'tasks/e/environment/Dockerfile': 'FROM x',
+    'tasks/e/tests/test.sh': 'true',
+  };
+  const select = (...tests) => selectTests(['a', 'b', 'cases.csv', 'he.jsonl', 'tasks'], folderWith(files), { tests });
+
+  test('every format takes suite/name as a trial shows it', async () => {
+    const all = await compiled(select());
+    expect(all).toHaveLength(6);
+    for (const { suite, spec } of all) expect(await namesOf(select(`${suite}/${spec.name}`))).toEqual([spec.name]);
+  });
+
+  test.each([
+    ['basic/*', ['sort', 'bfs']],
+    ['basic/s*', ['sort']],
+    ['b*', ['bfs']],
+    ['*/*', ['HumanEval/7', 'org/e']],
+    ['!basic/*', ['search', 'q1', 'HumanEval/7', 'org/e']],
+  ])('%s selects %j', async (glob, names) => {
+    expect(await namesOf(select(glob))).toEqual(names);
+  });
+
+  test("a test is not found under another's suite", async () => {
+    await expect(select('more/sort')).rejects.toThrow('Unknown test "more/sort"');
+  });
+
+  test('`globFor` selects one name, whatever it holds', () => {
+    const names = ['a*', 'ab', 'a?', '!a', 'a[b]', '{a,b}', 'a', 'a\\b', '@(a)', '"a"', 'a+b'];
+    for (const name of names) {
+      const selector = new Selector({ tests: [globFor(name)] });
+      expect(names.filter((other) => selector.selects({ suite: 's', name: other, tags: [] }))).toEqual([name]);
+    }
+  });
+});
+
+describe('the first tests, or a sample', () => {
+  const cases = (count) => `question,expected\n${'q,a\n'.repeat(count)}`;
+  const names = (count, filter) => namesOf(selectTests(['c.csv'], folderWith({ 'c.csv': cases(count) }), filter));
+
+  test('the first are counted among those that match', async () => {
+    expect(await names(30, { tests: ['c-2*'], first: 3 })).toEqual(['c-2', 'c-20', 'c-21']);
+    expect(await names(30, { tests: ['c-1', 'c-30'], first: 1 })).toEqual(['c-1']);
+    expect(await names(2, { first: 5 })).toEqual(['c-1', 'c-2']);
+    await expect(names(30, { tests: ['c-1', 'x'], first: 1 })).rejects.toThrow('Unknown test "x"');
+    await expect(names(2, { first: 1, sample: 1 })).rejects.toThrow('only one of --first and --sample');
+  });
+
+  test('a sample keeps the order, follows its seed, and is a part of a larger one', async () => {
+    // Printed sweep files rely on this choice, so it must never change.
+    const byHash = Array.from({ length: 50 }, (_, index) => `c-${index + 1}`).sort((a, b) =>
+      hashOf(`0 ${a}`).localeCompare(hashOf(`0 ${b}`)),
+    );
+    const inOrder = (some) => some.toSorted((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+    expect(await names(50, { sample: 5 })).toEqual(inOrder(byHash.slice(0, 5)));
+    expect(await names(50, { sample: 10, seed: 0 })).toEqual(inOrder(byHash.slice(0, 10)));
+    expect(await names(50, { sample: 5, seed: 1 })).not.toEqual(inOrder(byHash.slice(0, 5)));
+  });
+
+  test('a sample can come from a file that is too large to keep', async () => {
+    const sample = await names(20_001, { sample: 3 });
+    expect(sample).toHaveLength(3);
+    expect(await names(20_001, { tests: sample })).toEqual(sample);
+  });
+
+  test('no file of another test is read', async () => {
+    const [taken] = subsetOf(
+      ['a', 'b', 'c', 'd'].map((name) => ({ name, tags: [] })),
+      { sample: 1 },
+    );
+    const only = (good) =>
+      Object.fromEntries(
+        ['a', 'b', 'c', 'd'].map((name) => [`s/${name}/eval.yaml`, yaml(name === good ? '' : 'fixtures: [missing]')]),
+      );
+    expect(await namesOf(selectTests(['s'], folderWith(only(taken.name)), { sample: 1 }))).toEqual([taken.name]);
+    const unlistable = folderWith({ ...only('a'), 's/d/eval.yaml': '{' });
+    expect(await namesOf(selectTests(['s'], unlistable, { first: 1 }))).toEqual(['a']);
+  });
 });

@@ -1,24 +1,14 @@
 import { createHash } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { BlobSet, groupBy, MiB, UserError, unknownName } from '@evalfarm/shared';
-import picomatch from 'picomatch';
+import { BlobSet, groupBy, hashOf, MiB, UserError } from '@evalfarm/shared';
 import type { LoadedTest } from './compile.ts';
 import { findSuiteFiles } from './find.ts';
 import { type Format, type ListedTest, TestCannotRun } from './formats/format.ts';
 import { FORMATS } from './formats/index.ts';
 import { assertTestCountAllowed } from './formats/syntax/entries.ts';
 import { LoadNotes } from './load-notes.ts';
-
-/** Keeps the tests that match any of the globs and have any of the tags. An empty list does not filter. */
-export interface TestFilter {
-  tests?: string[];
-  tags?: string[];
-  /** Of those, keeps only the tests with these names, even if that leaves none. */
-  among?: Set<string>;
-  /** Two suites may have a test of the same name, which is an error only where they meet in one run. */
-  areSuitesApart?: boolean;
-}
+import { type Heading, Selector, subsetOf, type TestFilter } from './selector.ts';
 
 export interface SelectOptions extends TestFilter {
   /** The values of --env. */
@@ -46,7 +36,10 @@ export interface SelectedTests {
 }
 
 /** The selected tests of one file. Where they would take too much memory, the file is listed again to compile them. */
-type Selection = { file: string; tests: ListedTest[] } | { file: string; namesHash: string };
+type Selection = { file: string; headings?: Heading[] } & (
+  | { tests: ListedTest[] }
+  | { namesHash: string; only?: Set<string> }
+);
 
 const MAX_KEPT = { tests: 20_000, bytes: 32 * MiB };
 /** A batch's bundle may start once for each of its files, at a cost that grows with the square of this. */
@@ -56,32 +49,67 @@ const TESTS_PER_TURN = 500;
 /** Finds suites by name or path, and selects among their tests. */
 export async function selectTests(suites: string[], cwd: string, options: SelectOptions = {}): Promise<SelectedTests> {
   const selector = new Selector(options);
+  const listed = await listSelections(suites, cwd, options, selector);
+  selector.finish();
+  const { selections, count, tags } = selector.isSubset
+    ? takeSubset(listed, options)
+    : { ...selector.totals, selections: listed };
+  const notes = new LoadNotes(options.env);
+  return { from: { names: suites, cwd }, count, tags, notes, compile: () => compileEach(selections, selector, notes) };
+}
+
+async function listSelections(
+  suites: string[],
+  cwd: string,
+  filter: TestFilter,
+  selector: Selector,
+): Promise<Selection[]> {
   const selections: Selection[] = [];
   const room = { ...MAX_KEPT };
-  for (const together of options.areSuitesApart ? suites.map((suite) => [suite]) : [suites]) {
+  for (const together of filter.areSuitesApart ? suites.map((suite) => [suite]) : [suites]) {
     const places = new Map<string, string>();
     for await (const { file, listing } of listingsOf(together, cwd)) {
       const [tests, names, listedBefore] = [[] as ListedTest[], createHash('sha256'), places.size];
+      const headings: Heading[] | undefined = selector.isSubset ? [] : undefined;
       let count = 0;
       for await (const test of listing) {
         assertNameIsNew(test, places);
         assertTestCountAllowed(places.size, together.join(' with '));
         if (places.size % TESTS_PER_TURN === 0) await nextTurn();
-        if (!selector.offer(test)) continue;
-        names.update(test.name);
-        if (++count <= room.tests) tests.push(test);
+        if (selector.offer(test)) {
+          names.update(test.name);
+          headings?.push({ name: test.name, tags: test.tags });
+          if (++count <= room.tests) tests.push(test);
+        }
+        if (selector.hasSeenEnough()) break;
       }
-      if (count === 0) continue;
       const bytes = (statSync(file).size * count) / (places.size - listedBefore);
       const fits = count <= room.tests && bytes <= room.bytes;
-      selections.push(fits ? { file, tests } : { file, namesHash: names.digest('hex') });
+      if (count > 0) selections.push({ file, headings, ...(fits ? { tests } : { namesHash: names.digest('hex') }) });
       if (fits) [room.tests, room.bytes] = [room.tests - count, room.bytes - bytes];
+      if (selector.hasSeenEnough()) return selections;
     }
   }
-  selector.finish();
-  const { count, tags } = selector;
-  const notes = new LoadNotes(options.env);
-  return { from: { names: suites, cwd }, count, tags, notes, compile: () => compileEach(selections, selector, notes) };
+  return selections;
+}
+
+/** Narrows the selections to the first tests, or to a sample. */
+function takeSubset(
+  all: Selection[],
+  filter: TestFilter,
+): { selections: Selection[]; count: number; tags: Set<string> } {
+  const taken = subsetOf(
+    all.flatMap(({ headings = [] }) => headings),
+    filter,
+  );
+  const selections = all.flatMap((selection): Selection[] => {
+    const { file, headings = [] } = selection;
+    const only = new Set(headings.flatMap((one) => (taken.has(one) ? one.name : [])));
+    if (only.size === 0) return [];
+    if ('tests' in selection) return [{ file, tests: selection.tests.filter(({ name }) => only.has(name)) }];
+    return [{ file, only, namesHash: hashOf([...only].join('')) }];
+  });
+  return { selections, count: taken.size, tags: new Set([...taken].flatMap(({ tags }) => tags)) };
 }
 
 /** Compiles every test, which checks it, and keeps only what `describe` makes of it. */
@@ -118,14 +146,16 @@ async function* compileEach(
 }
 
 async function* listAgain(
-  { file, namesHash }: { file: string; namesHash: string },
+  { file, namesHash, only }: Extract<Selection, { namesHash: string }>,
   selector: Selector,
 ): AsyncIterable<ListedTest> {
   const names = createHash('sha256');
+  let count = 0;
   for await (const test of formatOf(file).list(file)) {
-    if (!selector.selects(test)) continue;
+    if (!(only ? only.has(test.name) : selector.selects(test))) continue;
     names.update(test.name);
     yield test;
+    if (++count === only?.size) break;
   }
   if (names.digest('hex') !== namesHash) throw new UserError(`${file} changed while it was read. Try again.`);
 }
@@ -168,58 +198,4 @@ function assertNameIsNew({ name, place }: ListedTest, places: Map<string, string
   const other = places.get(name);
   if (other) throw new UserError(`Two tests are named "${name}". Rename one:\n  ${other}\n  ${place}`);
   places.set(name, place);
-}
-
-/** Applies a filter to tests as they come, and can then tell which of its globs or tags matched nothing. */
-class Selector {
-  count = 0;
-  /** Those of the selected tests. */
-  readonly tags = new Set<string>();
-  private readonly globs: { glob: string; matches: (name: string) => boolean; isUsed: boolean }[];
-  private readonly known = { names: [] as string[], tags: new Set<string>() };
-  private hasMatch = false;
-
-  constructor(private readonly filter: TestFilter) {
-    this.globs = (filter.tests ?? []).map((glob) => {
-      // A name is not a path, so "*" crosses "/" too.
-      const isMatch = glob ? picomatch(glob, { bash: true, dot: true }) : () => false;
-      return { glob, matches: (name) => name === glob || isMatch(name), isUsed: false };
-    });
-  }
-
-  selects(test: ListedTest): boolean {
-    return this.matches(test) && (this.filter.among?.has(test.name) ?? true);
-  }
-
-  /** Like `selects`, for the first time that a test is seen. */
-  offer(test: ListedTest): boolean {
-    if (this.globs.length > 0) this.known.names.push(test.name);
-    for (const tag of test.tags) this.known.tags.add(tag);
-    for (const one of this.globs) one.isUsed ||= one.matches(test.name);
-    this.hasMatch ||= this.matches(test);
-    if (!this.selects(test)) return false;
-    for (const tag of test.tags) this.tags.add(tag);
-    this.count++;
-    return true;
-  }
-
-  /** Throws if the filter names something that no test has. */
-  finish(): void {
-    const { tests: globs = [], tags = [] } = this.filter;
-    const names = this.known.names.splice(0);
-    const unused = this.globs.find(({ isUsed }) => !isUsed);
-    if (unused) throw unknownName('test', unused.glob, names);
-    const unknown = tags.find((tag) => !this.known.tags.has(tag));
-    if (unknown !== undefined) throw unknownName('tag', unknown, this.known.tags);
-    if (!this.hasMatch)
-      throw new UserError(`No test matches both --test ${globs.join(', ')} and --tag ${tags.join(', ')}.`);
-  }
-
-  private matches({ name, tags }: ListedTest): boolean {
-    const wanted = this.filter.tags ?? [];
-    return (
-      (this.globs.length === 0 || this.globs.some(({ matches }) => matches(name))) &&
-      (wanted.length === 0 || wanted.some((tag) => tags.includes(tag)))
-    );
-  }
 }

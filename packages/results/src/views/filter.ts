@@ -7,7 +7,7 @@ export const filterSchema = z
     suite: z.string(),
     tag: z.string(),
     test: z.string(),
-    /** Part of a test's name. */
+    /** Part of a test's name or, if it has a slash, of suite/name. */
     search: z.string(),
     target: z.string(),
     outcome: z.enum(['passed', 'failed', 'error', 'pending', 'cancelled']),
@@ -43,7 +43,7 @@ export function scopeOf(data: RunData, filter: Filter): { tests: number[]; targe
     position === (only ?? position) &&
     one.suite === (suite ?? one.suite) &&
     (tag === undefined || one.tags.includes(tag)) &&
-    one.name.toLowerCase().includes(part)
+    (part.includes('/') ? `${one.suite}/${one.name}` : one.name).toLowerCase().includes(part)
       ? position
       : [],
   );

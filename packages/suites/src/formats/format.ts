@@ -7,7 +7,7 @@ import { suiteSchema, type TestInput } from '../schema.ts';
 import type { Variables } from '../variables.ts';
 
 /** What it takes to select a test. Its files are read, and most of its fields checked, only by `compile`. */
-export interface ListedTest extends Pick<LoadedTest, 'place' | 'tags'> {
+export interface ListedTest extends Pick<LoadedTest, 'suite' | 'place' | 'tags'> {
   name: string;
   /** Adds every blob that the test's spec names to `blobs`. */
   compile(blobs: BlobSet, variables: Variables): Promise<LoadedTest>;
@@ -70,6 +70,7 @@ export function* listNativeSuite(
     // The whole schema has the better message for a bad name or tag.
     const { name, tags } = heading.safeParse(test).data ?? parse();
     return {
+      suite,
       name,
       tags,
       place,

@@ -18,11 +18,11 @@ export const harbor: Format = {
   async *list(file) {
     const folder = dirname(file);
     const { name = basename(resolve(folder)), tags } = readHeading(file);
-    const listed = { name, tags, place: file };
+    const listed = { suite: suiteOf(folder), name, tags, place: file };
     // A benchmark is published whole, so whatever is refused in one task must not stop the others.
     const leaveOut = (error: unknown): never => {
       if (!(error instanceof UserError)) throw error;
-      throw new TestCannotRun(suiteOf(folder), withinTask(error.message, folder));
+      throw new TestCannotRun(listed.suite, withinTask(error.message, folder));
     };
     yield { ...listed, compile: (blobs, variables) => compileTask(listed, blobs, variables).catch(leaveOut) };
   },

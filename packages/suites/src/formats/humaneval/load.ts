@@ -2,6 +2,7 @@ import { type BlobSet, parseInput } from '@evalfarm/shared';
 import * as z from 'zod';
 import type { LoadedTest } from '../../compile.ts';
 import { HUMANEVAL_CHECK, HUMANEVAL_FILE } from '../check-data.ts';
+import { stemOf } from '../format.ts';
 import { compileRow, type RowFormat } from '../rows.ts';
 
 const problemSchema = z.object({
@@ -20,6 +21,7 @@ export const humanEval: RowFormat = {
   list({ fields, place }, _index, file) {
     const problem = parseInput(problemSchema, fields, place);
     return {
+      suite: stemOf(file),
       name: problem.task_id,
       tags: [],
       place,

@@ -47,7 +47,13 @@ export const questionCases: Pick<RowFormat, 'list'> = {
       throw new UserError(`${place}: unknown field "${misspelt}". Name it max_turns.`);
     const written = parseInput(caseSchema, fields, place);
     const name = written.name || `${stemOf(file)}-${written.id || index + 1}`;
-    return { name, tags: [], place, compile: (blobs) => compileCase({ ...written, name }, { file, place }, blobs) };
+    return {
+      suite: stemOf(file),
+      name,
+      tags: [],
+      place,
+      compile: (blobs) => compileCase({ ...written, name }, { file, place }, blobs),
+    };
   },
 };
 

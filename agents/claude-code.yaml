@@ -19,3 +19,6 @@ home:
       ${MCP_NAME}: { command: "${MCP_COMMAND}" }
 command: $EVALFARM_AGENT_BIN/claude --mcp-config ~/mcp.json --dangerously-skip-permissions -p -- "$EVALFARM_PROMPT"
 resume: $EVALFARM_AGENT_BIN/claude --mcp-config ~/mcp.json --dangerously-skip-permissions --continue -p -- "$EVALFARM_PROMPT"
+withInstructions:
+  command: $EVALFARM_AGENT_BIN/claude --mcp-config ~/mcp.json --dangerously-skip-permissions --append-system-prompt="$EVALFARM_INSTRUCTIONS" -p -- "$EVALFARM_PROMPT"
+  resume: $EVALFARM_AGENT_BIN/claude --mcp-config ~/mcp.json --dangerously-skip-permissions --append-system-prompt="$EVALFARM_INSTRUCTIONS" --continue -p -- "$EVALFARM_PROMPT"

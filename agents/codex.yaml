@@ -13,3 +13,5 @@ home:
       ${MCP_NAME}: { command: "${MCP_COMMAND}", required: true, startup_timeout_sec: 120 }
 command: $EVALFARM_AGENT_BIN/codex exec --skip-git-repo-check -- "$EVALFARM_PROMPT"
 resume: $EVALFARM_AGENT_BIN/codex exec --skip-git-repo-check resume --last -- "$EVALFARM_PROMPT"
+withInstructions:
+  home: { .codex/config.toml: { developer_instructions: "${EVALFARM_INSTRUCTIONS}" } }

@@ -18,3 +18,7 @@ home:
       ${MCP_NAME}: { command: "${MCP_COMMAND}" }
 command: $EVALFARM_AGENT_BIN/gemini --yolo --prompt="$EVALFARM_PROMPT"
 resume: $EVALFARM_AGENT_BIN/gemini --yolo --resume latest --prompt="$EVALFARM_PROMPT"
+withInstructions:
+  file: .gemini/GEMINI.md
+  # It takes a word such as @dataclass for an import. In its default format, it would put an error in that word's place.
+  home: { .gemini/settings.json: { context: { importFormat: flat } } }

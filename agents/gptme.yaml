@@ -30,3 +30,5 @@ byProtocol:
     home: *named
     command: $EVALFARM_AGENT_BIN/gptme -n --name trial --workspace . --model "openai/$EVALFARM_MODEL" --tool-format tool -- "$EVALFARM_PROMPT"
   openai-chat: {}
+withInstructions:
+  file: .config/gptme/AGENTS.md

@@ -31,3 +31,5 @@ byProtocol:
 # As an argument, the prompt would reach the model in quotes. The title saves a call that asks for one.
 command: printf %s "$EVALFARM_PROMPT" | $EVALFARM_AGENT_BIN/opencode run --auto --title trial
 resume: printf %s "$EVALFARM_PROMPT" | $EVALFARM_AGENT_BIN/opencode run --auto --continue
+withInstructions:
+  file: .config/opencode/AGENTS.md

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { defaultImage } from '../services/engine.ts';
 import { startCloud } from '../support/cloud.ts';
 import { harborFiles } from '../support/harbor-tasks.ts';
+import { AWKWARD_INSTRUCTIONS } from '../support/instructions.ts';
 import { looksUpPin, SKILL_TASK, vaultTask } from '../support/mcp-and-skills.ts';
 import { CODEX_VERSION, KEY, Project } from '../support/project.ts';
 import { WORK, WORK_CHECKS } from '../support/work.ts';
@@ -41,21 +42,29 @@ test.for([
   [GEMINI_CLI, 'g/m'],
   [OPENCODE, 'o/m'],
   [GPTME, 'o/m'],
-])("%s uses a Harbor task's MCP server over SSE, and tells its model of the task's skill", async ([agent, model]) => {
-  const vault = vaultTask('sse');
-  const task = {
-    ...SKILL_TASK,
-    ...vault,
-    'task.toml': vault['task.toml'].replace('[[', 'skills_dir = "/skills"\n[['),
-    dockerfile: vault.dockerfile + SKILL_TASK.dockerfile,
-  };
-  const project = await new Project(harborFiles({ task }, defaultImage())).withRegistries().provider(looksUpPin);
-  expect((await project.sweep(`tasks -a ${agent} -m ${model} --env TOKEN=open-sesame`)).task.score).toBe(1);
-  const { body } = project.requests.find(({ tools }) => tools.length > 0);
-  // Codex gives a skill's path without its description.
-  const mention = agent === CODEX ? /greet\/SKILL\.md/g : /Writes the greeting/g;
-  expect(JSON.stringify(body).match(mention)).toHaveLength(1);
-});
+])(
+  "%s uses a Harbor task's MCP server over SSE, and tells its model of the task's skill and of a variant's instructions",
+  async ([agent, model]) => {
+    const vault = vaultTask('sse');
+    const task = {
+      ...SKILL_TASK,
+      ...vault,
+      'task.toml': vault['task.toml'].replace('[[', 'skills_dir = "/skills"\n[['),
+      dockerfile: vault.dockerfile + SKILL_TASK.dockerfile,
+    };
+    const agents = { varied: { extends: agent, instructions: AWKWARD_INSTRUCTIONS } };
+    const project = await new Project(harborFiles({ task }, defaultImage()))
+      .withRegistries()
+      .provider(looksUpPin, { agents });
+    const trial = (await project.sweep(`tasks -a varied -m ${model} --env TOKEN=open-sesame`)).task;
+    expect(trial.score).toBe(1);
+    const { body, messages } = project.requests.find(({ tools }) => tools.length > 0);
+    expect(messages.filter(({ text }) => text.includes(AWKWARD_INSTRUCTIONS))).toMatchObject([{ role: 'system' }]);
+    // Codex gives a skill's path without its description.
+    const mention = agent === CODEX ? /greet\/SKILL\.md/g : /Writes the greeting/g;
+    expect(JSON.stringify(body).match(mention)).toHaveLength(1);
+  },
+);
 
 // Unlike in the self-test, the mock refuses unknown fields here, and demands its signed reasoning back.
 test.for([

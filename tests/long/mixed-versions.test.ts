@@ -54,3 +54,24 @@ test.each([
     expect(await project.json('regrade')).toMatchObject({ targets, leftOut: [] });
   },
 );
+
+test('neither an old scheduler nor an old worker runs a variant without its instructions', async () => {
+  const project = new Project().suite({ name: 't', prompt: commands(WORK), checks: WORK_CHECKS });
+  await project.provider(undefined, { agents: { terse: { extends: 'builtin', instructions: 'Be brief.' } } });
+  // A release refuses a config that has a variant, so it runs in a folder of its own.
+  const theirs = await new Project().provider();
+  const fleet = await startFleet(theirs);
+  const startOld = (...args) => fleet.start(process.execPath, [PROGRAMS.old, ...args, '--redis', fleet.redisUrl()]);
+  fleet.serverPort = await freePort();
+  await startOld('scheduler', '--listen', String(fleet.serverPort)).waitForOutput('"scheduling"');
+  const { stderr } = await project.output(`run s -a terse -m a/m --server ${fleet.server}`, { exitCode: 2 });
+  expect(stderr).toContain('upgrade evalfarm there');
+
+  const worker = startOld('worker', '--prefix', 'other');
+  await worker.waitForOutput('"joined"');
+  const run = project.start(`run s -a terse -m a/m --redis ${fleet.redisUrl()} --prefix other`);
+  await worker.waitForOutput('too old for a job of format');
+  run.child.kill('SIGINT');
+  await run.done;
+  expect(theirs.requests).toEqual([]);
+});

@@ -179,7 +179,7 @@ function runsSolution(targets: Target[]): (name: string) => boolean {
 }
 
 function agentFiles(targets: Target[]): (BlobHash | undefined)[] {
-  return targets.map(({ spec }) => (spec.kind === 'command' ? spec.files : undefined));
+  return targets.map(({ spec }) => ('files' in spec ? spec.files : undefined));
 }
 
 function shownWarnings(all: string[]): string[] {

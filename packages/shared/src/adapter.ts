@@ -12,6 +12,12 @@ const homePath = z
   .string()
   .regex(/^(?!\/|(.*\/)?\.\.\/).*\.(json|toml)$/, 'expected the path of a .json or .toml file inside the home folder');
 
+const homeFile = z
+  .string()
+  .regex(/^(?![/~]|(.*\/)?\.\.(\/|$)).*[^/]$/, 'expected the path of a file inside the home folder');
+
+export const plainName = z.string().regex(/^\w[\w.-]*$/, 'expected a name of letters, digits, ".", "_" and "-"');
+
 /** How to run an agent that is a command, as a job has it. */
 export const adapterSchema = z.strictObject({
   /** The agent's package, installed into a read-only volume. Its programs are in $EVALFARM_AGENT_BIN. */
@@ -35,12 +41,21 @@ export const adapterSchema = z.strictObject({
   command: commandText,
   /** The command for each prompt after the first. Default: `command`. */
   resume: commandText.optional(),
+  /** Added to the agent's own instructions. The command gets them as $EVALFARM_INSTRUCTIONS. */
+  instructions: commandText.optional(),
+  /** Where in the home folder they are written too. */
+  instructionsFile: homeFile.optional(),
 });
 
 const formSchema = adapterSchema.pick({ env: true, home: true, command: true, resume: true }).partial();
 
 /** An adapter as it is written, in the config or in agents/. */
-export const writtenAdapterSchema = adapterSchema.extend({
+export const writtenAdapterSchema = adapterSchema.omit({ instructionsFile: true }).extend({
+  /**
+   * What to add to the other fields when there are `instructions`. Like `byProtocol`, no job has it, so an agent without
+   * instructions has the definition that it would have without this field.
+   */
+  withInstructions: formSchema.extend({ file: homeFile.optional() }).optional(),
   /**
    * What to add to the fields above for each protocol that the agent speaks. It is applied when a run is planned, so
    * no job has this field.
@@ -56,3 +71,12 @@ export const writtenAdapterSchema = adapterSchema.extend({
     .optional(),
 });
 export type WrittenAdapter = z.infer<typeof writtenAdapterSchema>;
+
+/** An entry under `agents`: an adapter, changes to a shipped one, or a variant, which extends any other agent. */
+export const agentEntrySchema = z.strictObject({
+  extends: z.string().min(1).optional(),
+  ...writtenAdapterSchema.partial({ command: true }).shape,
+});
+export type AgentEntry = z.infer<typeof agentEntrySchema>;
+
+export const agentEntriesSchema = z.record(plainName, agentEntrySchema);

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { protocolsInput, writtenAdapterSchema } from './adapter.ts';
+import { agentEntrySchema, plainName, protocolsInput } from './adapter.ts';
 import { endpointSchema } from './endpoint.ts';
 import { parseInput } from './errors.ts';
 import { priceSchema, settingsSchema } from './model.ts';
@@ -52,13 +52,12 @@ function section<Value extends z.ZodType>(key: z.ZodString, value: Value): z.Zod
     .transform((entries) => new Map(Object.entries(entries ?? {})));
 }
 
-const plainName = z.string().regex(/^\w[\w.-]*$/, 'expected a name of letters, digits, ".", "_" and "-"');
 const modelName = z.string().regex(/^[^/]+\/./, 'expected provider/name');
 
 const configSchema = z.strictObject({
   providers: section(plainName, providerSchema),
   models: section(modelName, modelSchema),
-  agents: section(plainName, writtenAdapterSchema.partial({ command: true })),
+  agents: section(plainName, agentEntrySchema),
   /** The disk that a worker's engine may give to the images that evalfarm pulls and builds. */
   imageCache: sizeBytes.optional(),
 });

@@ -92,6 +92,8 @@ export const AGENT_FIELDS: Parts<AgentSpec> = {
   home: ['settings'],
   command: ['settings'],
   resume: ['settings'],
+  instructions: ['settings'],
+  instructionsFile: ['settings'],
 };
 
 export const MODEL_FIELDS: Parts<ModelSpec> = {

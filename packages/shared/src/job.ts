@@ -5,10 +5,12 @@ import { modelSpecSchema } from './model.ts';
 import { regradeSourceSchema } from './result.ts';
 import type { TestSpec } from './test-spec.ts';
 
+const { instructions, env, files } = adapterSchema.shape;
+
 export const agentSpecSchema = z.discriminatedUnion('kind', [
   // A release before version 2 of `builtin` recorded none.
-  z.object({ kind: z.literal('builtin'), version: z.string().optional() }),
-  z.object({ kind: z.literal('direct'), version: z.string() }),
+  z.object({ kind: z.literal('builtin'), version: z.string().optional(), instructions, env, files }),
+  z.object({ kind: z.literal('direct'), version: z.string(), instructions }),
   z.object({ kind: z.literal('nop') }),
   z.object({ kind: z.literal('solution'), name: z.string() }),
   // The agent of imported results. It cannot be run. `definition` is the hash that the file gave for it.
@@ -31,13 +33,16 @@ export function agentVersionOf(agent: AgentSpec): string | null {
 }
 
 /** Raise it when a job or a TestSpec gains something that an older worker must not ignore. */
-export const JOB_VERSION = 3;
+export const JOB_VERSION = 4;
 
 /** The oldest format that can hold a job, so that older workers still take the jobs that they can do. */
 export function jobVersionFor(
   { agent, judge, source }: Pick<TrialJob, 'agent' | 'judge' | 'source'>,
   test: Pick<TestSpec, 'jobVersion'> = {},
 ): number {
+  // An older worker or scheduler would drop these fields, and run the plain agent under the variant's name.
+  if (('instructions' in agent && agent.instructions) || (agent.kind === 'builtin' && (agent.env || agent.files)))
+    return Math.max(test.jobVersion ?? 1, 4);
   // An older worker would grade a difference as if it were the whole workspace.
   return Math.max(test.jobVersion ?? 1, source?.start ? 3 : 1, agent.kind === 'direct' || judge ? 2 : 1);
 }

@@ -1,4 +1,4 @@
-import { isPair, isSeq, parseDocument, visit } from 'yaml';
+import { Document, isPair, isSeq, parseDocument, visit } from 'yaml';
 import { UserError } from './errors.ts';
 import { messageOf } from './text.ts';
 
@@ -22,4 +22,22 @@ export function parseYaml(text: string, place: string, isText?: (keys: string[],
   } catch (error) {
     throw new UserError(`${place}: ${messageOf(error).trim()}`);
   }
+}
+
+/** Text that a terminal would act on, or that would not be read back as it is. It is written with escapes. */
+const UNSAFE = /[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069\ufeff]/gu;
+
+/** YAML that `parseYaml` reads back as `value`, and that is safe to print. */
+export function toYaml(value: unknown): string {
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_role, node) {
+      // Spaces at either end are hard to see in a block of lines, and an editor may trim them. A plain << is a merge.
+      if (typeof node.value === 'string' && (node.value.search(UNSAFE) >= 0 || /^<<$|^\s|[ \t]\n*$/.test(node.value)))
+        node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document
+    .toString({ lineWidth: 0, doubleQuotedAsJSON: true })
+    .replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -52,7 +52,8 @@ async function selfTest(
   try {
     const providers = { mock: { baseUrl: mock.baseUrl, protocols: protocol ? [protocol] : protocolSchema.options } };
     writeFileSync(join(folder, CONFIG_FILE), JSON.stringify({ providers }));
-    const checks = (await runSelfTest(agent, folder, options)).map((trial) => checkTrial(trial, sent.get(trial.test)));
+    const { trials, instructions } = await runSelfTest(agent, folder, options);
+    const checks = trials.map((trial) => checkTrial(trial, sent.get(trial.test), instructions));
     return protocol ? checks.map((check) => ({ ...check, name: `${check.name}, over ${protocol}` })) : checks;
   } finally {
     await mock.close();
@@ -60,7 +61,11 @@ async function selfTest(
   }
 }
 
-async function runSelfTest(agent: string, folder: string, options: DoctorOptions): Promise<TrialDetail[]> {
+async function runSelfTest(
+  agent: string,
+  folder: string,
+  options: DoctorOptions,
+): Promise<{ trials: TrialDetail[]; instructions?: string }> {
   const { image, modelName = 'scripted' } = options;
   const { tests, blobs } = await loadSuites([productPath('packages/api/self-test')], folder);
   const config = { ...loadConfig(cwdOf(options)), providers: loadConfig(folder).providers };
@@ -73,11 +78,21 @@ async function runSelfTest(agent: string, folder: string, options: DoctorOptions
   await using runner = new InProcessRunner({ ...options, store: join(folder, 'store') });
   const run = await runner.submit(plan, {}, folder);
   await runner.wait(run);
-  return plan.tests.map((_, index) => trialDetail(runner.store, trialId(run.id, index + 1)).detail);
+  const trials = plan.tests.map((_, index) => trialDetail(runner.store, trialId(run.id, index + 1)).detail);
+  const [instructions] = targets.map(({ spec }) => ('instructions' in spec ? spec.instructions : undefined));
+  return { trials, instructions };
 }
 
-/** A trial is good if it passed, its prompts reached the model unchanged, and its trace matches what the mock sent. */
-function checkTrial(trial: TrialDetail, sent: SentReplies | undefined): DoctorCheck {
+/** Some agents trim their instructions, or drop blank lines. */
+function wordsOf(text: string): string {
+  return text.trim().replace(/\s+/g, ' ');
+}
+
+/**
+ * A trial is good if it passed, its prompts and the agent's instructions reached the model unchanged, and its trace
+ * matches what the mock sent.
+ */
+function checkTrial(trial: TrialDetail, sent: SentReplies | undefined, instructions?: string): DoctorCheck {
   const { agent, agentVersion, test, error, checks, ended, notes, usage, trace, acts } = trial;
   const failed = checks.find(({ score }) => score < 1);
   const recorded: SentReplies = {
@@ -95,6 +110,9 @@ function checkTrial(trial: TrialDetail, sent: SentReplies | undefined): DoctorCh
     problem ||
     (failed && `"${failed.name}" failed: ${failed.reason}`) ||
     (garbled && `the model did not get the prompt ${JSON.stringify(garbled.prompt)} as it was written`) ||
+    (instructions &&
+      !inputs.some((text) => wordsOf(text).includes(wordsOf(instructions))) &&
+      'the model did not get the instructions as they were written') ||
     (!isDeepStrictEqual(recorded, sent) &&
       `the trace has ${JSON.stringify(recorded)}, but the mock provider sent ${JSON.stringify(sent)}`);
   const name = `${withoutVersion(agent)}${agentVersion ? ` ${agentVersion}` : ''}: ${test}`;

@@ -39,7 +39,8 @@ const SHARED_FOLDERS = ['.config', '.local/share', '.local/state'];
 /** Where in its home folder an agent keeps its settings and its conversation: by its settings files, and by custom. */
 export function statePaths(agent: AgentSpec): string[] {
   if (agent.kind !== 'command') return [];
-  const settings = Object.keys(agent.home ?? {}).flatMap((path) => [posix.normalize(path), posix.dirname(path)]);
+  const paths = [...Object.keys(agent.home ?? {}), ...(agent.instructionsFile ? [agent.instructionsFile] : [])];
+  const settings = paths.flatMap((path) => [posix.normalize(path), posix.dirname(path)]);
   const programs = [...agent.command.matchAll(/EVALFARM_AGENT_BIN\}?"?\/([\w-]+)/g)].flatMap(([, name]) => [
     `.${name}`,
     `.${name}.json`,
@@ -48,10 +49,12 @@ export function statePaths(agent: AgentSpec): string[] {
   return [...settings, ...programs].filter((path) => !SHARED_FOLDERS.includes(path));
 }
 
-/** The text of each settings file, by its path in the home folder. */
-export function adapterFiles({ home = {} }: CommandAgent, variables: Variables, servers: string[]): [string, string][] {
-  return Object.entries(home).map(([path, template]) => {
+/** The text of each settings file and of the file with the instructions, by its path in the home folder. */
+export function adapterFiles(agent: CommandAgent, variables: Variables, servers: string[]): [string, string][] {
+  const { home = {}, instructions, instructionsFile } = agent;
+  const files = Object.entries(home).map(([path, template]): [string, string] => {
     const settings = render(template, variables, servers);
     return [path, path.endsWith('.toml') ? toToml(settings) : JSON.stringify(settings, null, 2)];
   });
+  return instructions && instructionsFile ? [...files, [instructionsFile, instructions]] : files;
 }

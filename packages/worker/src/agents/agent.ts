@@ -20,7 +20,9 @@ export async function startAgent(attempt: Attempt, sandbox: Sandbox): Promise<Ag
     case 'builtin':
     case 'direct':
       if (!model) throw new Fault('worker', `the agent ${agent.kind} needs a model`, false);
-      return agent.kind === 'builtin' ? startBuiltin(test, model, sandbox) : startDirect(attempt, model, sandbox);
+      return agent.kind === 'builtin'
+        ? startBuiltin(attempt, agent, model, sandbox)
+        : startDirect(attempt, agent, model, sandbox);
     case 'command':
       return startCommand(attempt, agent, sandbox, mcpVariables);
     case 'solution':

@@ -28,6 +28,7 @@ export async function startCommand(
   const placeOf = (path: string): string =>
     `~/${path}`.replace(/^~\/\.codex(?=\/)/, sharesCodexHome ? SHARED_CODEX_HOME : '$&');
   if (test.skillsDir) endpoints.EVALFARM_SKILLS_DIR = test.skillsDir;
+  if (agent.instructions) endpoints.EVALFARM_INSTRUCTIONS = agent.instructions;
   return {
     async prepare(request) {
       const variables = variablesFor(request, endpoints);

@@ -1,15 +1,20 @@
-// The agent `direct`: one model call for each prompt, with no tools and no system prompt.
+// The agent `direct`: one model call for each prompt, with no tools. Its only system prompt is a variant's instructions.
 import { Chat } from '@evalfarm/models/chat';
 import type { ModelAccess } from '@evalfarm/models/gateway';
-import { type AnswerFile, asFault } from '@evalfarm/shared';
+import { type AgentSpec, type AnswerFile, asFault } from '@evalfarm/shared';
 import { RelayError } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import { codeInReply } from './code-in-reply.ts';
 import { type Agent, asWork } from './work.ts';
 
-export async function startDirect({ test, evidence }: Attempt, model: ModelAccess, sandbox: Sandbox): Promise<Agent> {
-  const chat = await Chat.start(model);
+export async function startDirect(
+  { test, evidence }: Attempt,
+  { instructions }: Extract<AgentSpec, { kind: 'direct' }>,
+  model: ModelAccess,
+  sandbox: Sandbox,
+): Promise<Agent> {
+  const chat = await Chat.start({ ...model, system: instructions });
   const startingTexts: string[] = [];
   return {
     async prepare({ stepIndex, prompt }) {

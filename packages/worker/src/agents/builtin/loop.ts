@@ -1,8 +1,12 @@
 // The built-in agent: asks the model, runs the tools that it calls, and repeats until it calls none.
 import { Chat } from '@evalfarm/models/chat';
 import type { ModelAccess } from '@evalfarm/models/gateway';
-import type { TestSpec } from '@evalfarm/shared';
+import type { AgentSpec, TestSpec } from '@evalfarm/shared';
+import { AGENT_DIR } from '../../guest/layout.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { putFiles } from '../../trial/actions.ts';
+import type { Attempt } from '../../trial/attempt.ts';
+import { fillVariables } from '../adapter.ts';
 import { describeSkills } from '../skills.ts';
 import { type Agent, asWork, stepVariables } from '../work.ts';
 import { runTool, type Tool } from './tool.ts';
@@ -17,12 +21,18 @@ When you have finished, reply without calling a tool: with the answer if you wer
 }
 
 /** One conversation lasts through all of a trial's prompts. */
-export async function startBuiltin(test: TestSpec, model: ModelAccess, sandbox: Sandbox): Promise<Agent> {
+export async function startBuiltin(
+  { test, blobs, evidence }: Attempt,
+  agent: Extract<AgentSpec, { kind: 'builtin' }>,
+  model: ModelAccess,
+  sandbox: Sandbox,
+): Promise<Agent> {
   let env: Record<string, string> = {};
   const tools = [...fileAndShellTools(sandbox, () => env), ...(await serverTools(test, sandbox))];
   const skills = test.skillsDir ? await describeSkills(sandbox, test.skillsDir) : '';
+  const instructions = agent.instructions ? `\n\n${agent.instructions}` : '';
   const [chat] = await Promise.all([
-    Chat.start({ ...model, system: systemPrompt(sandbox.spec.workdir) + skills, tools }),
+    Chat.start({ ...model, system: systemPrompt(sandbox.spec.workdir) + skills + instructions, tools }),
     sandbox.startMeasuringStarvation(),
   ]);
 
@@ -42,7 +52,9 @@ export async function startBuiltin(test: TestSpec, model: ModelAccess, sandbox: 
 
   return {
     async prepare(request) {
-      env = stepVariables(request);
+      if (evidence.agentRuns.length === 0) await putFiles({ files: agent.files, folder: AGENT_DIR }, sandbox, blobs);
+      const variables = { ...stepVariables(request), ...(agent.files && { EVALFARM_AGENT_DIR: AGENT_DIR }) };
+      env = { ...variables, ...fillVariables(agent.env ?? {}, variables) };
       return asWork((stop) => work(request.prompt, stop));
     },
   };

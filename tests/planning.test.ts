@@ -50,7 +50,7 @@ describe('a plan that is sent to a scheduler', () => {
       const { method, url } = request;
       const body = method === 'GET' ? undefined : await buffer(request);
       calls.push(`${method} ${url.replace(/\w{64}$/, 'HASH')}`);
-      const error = intercept(calls.at(-1), body, store);
+      const error = await intercept(calls.at(-1), body, store);
       const reply = error
         ? Response.json({ error }, { status: 404 })
         : await fetch(fleet.server + url, { method, body });
@@ -83,8 +83,8 @@ describe('a plan that is sent to a scheduler', () => {
 
   test('has its blobs sent together, and gc leaves them alone until the run holds them', async () => {
     const pruned = [];
-    const { submit, store, count } = await throughProxy({ 'c.eval.csv': cases(50) }, (call, _body, store) => {
-      if (call === 'POST /api/runs') pruned.push(pruneStore(store, {}).artifacts);
+    const { submit, store, count } = await throughProxy({ 'c.eval.csv': cases(50) }, async (call, _body, store) => {
+      if (call === 'POST /api/runs') pruned.push((await pruneStore(store, {})).artifacts);
     });
     const { run, total } = await submit();
     expect([total, pruned, count('POST /api/blobs'), count('PUT /api/blobs/HASH')]).toEqual([50, [0], 1, 0]);
@@ -93,11 +93,11 @@ describe('a plan that is sent to a scheduler', () => {
   });
 
   test('is sent again if gc removes a blob that the scheduler had', async () => {
-    const { submit, store, count } = await throughProxy({ 'c.eval.csv': cases(2) }, (call, body, store) => {
+    const { submit, store, count } = await throughProxy({ 'c.eval.csv': cases(2) }, async (call, body, store) => {
       // The first time, the blobs are stored as those of a run that is about to be removed would be.
       if (call === 'POST /api/blobs/missing' && count(call) === 1)
         store.putBlobs(JSON.parse(body).map((hash) => [hash, Buffer.from('old')]));
-      if (call === 'POST /api/runs') pruneStore(store, {});
+      if (call === 'POST /api/runs') await pruneStore(store, {});
     });
     expect([(await submit()).total, count('POST /api/runs')]).toEqual([2, 2]);
     expect(store.sql('PRAGMA foreign_key_check').all()).toEqual([]);

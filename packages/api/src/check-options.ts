@@ -21,6 +21,8 @@ const OPTIONS = {
   baseline: z.string(),
   judge: z.string(),
   env: z.record(z.string(), z.string()),
+  labels: z.record(z.string(), z.string()),
+  trust: z.boolean(),
   imageCache: z.string(),
   repeats: count,
   concurrency: count,

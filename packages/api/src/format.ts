@@ -3,6 +3,7 @@ export {
   AUDIT_QUESTIONS,
   describeTrust,
   errorSteps,
+  formatRank,
   leaderboard,
   leaderboardNotes,
   markdownText,

@@ -4,13 +4,14 @@ import {
   type GateResult,
   minScoreGate,
   type Results,
+  type Run,
   type RunSummary,
   scoresByTarget,
   type TargetScores,
 } from '@evalfarm/results';
 import type { PlanOutline } from '@evalfarm/shared';
 import type { GateOptions, SourceOptions } from './options.ts';
-import { loadScores } from './target-scores.ts';
+import { baselineFor, loadScores } from './target-scores.ts';
 
 /** The conditions that --min-score and --baseline put on a run's result. */
 export class Gates {
@@ -21,10 +22,13 @@ export class Gates {
 
   /** Loads and checks the baseline. Call it before the run starts, so that a wrong baseline costs nothing. */
   static async load(
-    { tests, targets }: Pick<PlanOutline, 'tests' | 'targets'>,
+    { id, tests, targets }: Pick<PlanOutline, 'tests' | 'targets'> & Partial<Pick<Run, 'id'>>,
     options: GateOptions & SourceOptions,
   ): Promise<Gates> {
-    const baseline = options.baseline === undefined ? undefined : await loadScores(options.baseline, options);
+    const baseline =
+      options.baseline === undefined
+        ? undefined
+        : await loadScores(await baselineFor(id, options.baseline, options), options);
     if (baseline)
       assertBaselineMatches(
         baseline,

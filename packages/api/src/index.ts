@@ -6,12 +6,17 @@ export type {
   Comparison,
   GateResult,
   ImportReport,
+  ListedRun,
+  OverallComparison,
   PairComparison,
   Problem,
   Results,
   Run,
+  RunListing,
   RunStatus,
   RunSummary,
+  Standing,
+  Standings,
   Status,
   TargetSummary,
   TargetTrend,
@@ -27,12 +32,14 @@ export type { WrittenPatch } from './ai-eval/patches.ts';
 export { type CancelOptions, cancel } from './cancel.ts';
 export { type CompareOptions, compare } from './compare.ts';
 export { type DoctorOptions, doctor } from './doctor.ts';
-export { type ExportRunOptions, exportRun, importResults } from './export-import.ts';
+export { type ExportRunOptions, exportRun } from './export.ts';
 export { fromCommit } from './from-commit.ts';
 export { type GcOptions, type GcReport, gc } from './gc.ts';
 export { generateEval, saveEval } from './generate-eval.ts';
+export { importResults } from './import.ts';
 export { init } from './init.ts';
 export { audit, type ShowOptions, show, status } from './inspect.ts';
+export { type LeaderboardOptions, leaderboard } from './leaderboard.ts';
 export {
   type ListedSuite,
   type ListedTest,
@@ -42,10 +49,12 @@ export {
   loadSuites,
   type TestInfo,
 } from './list.ts';
+export { deleteRuns, type EditRunOptions, editRun, type ListRunsOptions, listRuns } from './manage-runs.ts';
 export { connect, openResults, openStore } from './open-results.ts';
 export type { FarmOptions, ProgressOptions, RunEvent, SourceOptions } from './options.ts';
 export { type RegradeOptions, type RegradeReport, regrade } from './regrade.ts';
 export { exitCodeOf, type ReportOptions, type RunReport, report, trend } from './report.ts';
+export { type Repriced, type RepriceOptions, reprice } from './reprice.ts';
 export { type DryRun, dryRun, type ResumeOptions, type RunOptions, resume, run } from './run.ts';
 export {
   type RunningServer,

@@ -35,7 +35,7 @@ export async function audit(
   return { run, findings: await auditTrials(results.trials(run)) };
 }
 
-/** `trial` is an id, or a number in the latest run. */
+/** `trial` is an id, a number in the latest run, or a run's name with `.NUMBER`. */
 export async function show(trial: string | number, options: ShowOptions = {}): Promise<TrialDetail> {
   checkOptions('show', options);
   const { attempt, workspace } = options;

@@ -32,7 +32,7 @@ export interface SourceOptions extends FolderOptions {
 }
 
 export interface RunSelection {
-  /** Default: the latest. */
+  /** An id, the start of one, a name, or "latest", which is the default. */
   run?: string;
 }
 

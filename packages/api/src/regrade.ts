@@ -21,6 +21,8 @@ import {
   type TestSelection,
 } from './options.ts';
 import { judgeOptions } from './planning.ts';
+import { type ProvenanceOptions, withProvenance } from './provenance.ts';
+import { assertSuitesAreOwn, storedTests, type TrustOption } from './received.ts';
 import { openRunner, type Runner } from './runners/runner.ts';
 
 export interface RegradeOptions
@@ -28,6 +30,8 @@ export interface RegradeOptions
     FarmOptions,
     TestSelection,
     EnvOption,
+    ProvenanceOptions,
+    TrustOption,
     Pick<Permissions, 'allowNetwork'> {
   /** The model that judges the tests' rubrics. Default: the run's own judge. */
   judge?: string;
@@ -78,8 +82,10 @@ export async function regrade(options: RegradeOptions = {}): Promise<RegradeRepo
 
 async function submit(runner: Runner, old: Run, options: RegradeOptions): Promise<Regrade> {
   using blobs = new BlobSpool();
-  const plan = await currentTests(old, options, blobs);
-  const regrade = await runner.regrade(old, plan, cwdOf(options));
+  const plan = await (old.origin.receivedFrom !== undefined && options.trust
+    ? storedTests(runner.results, old, options)
+    : currentTests(old, options, blobs));
+  const regrade = await runner.regrade(old, await withProvenance(plan, { command: options.command }), cwdOf(options));
   const reasons = new Map(plan.origin?.cannotRun?.map(({ test, reason }) => [test, reason]));
   return {
     ...regrade,
@@ -91,6 +97,7 @@ async function submit(runner: Runner, old: Run, options: RegradeOptions): Promis
 async function currentTests(run: Run, options: RegradeOptions, blobs: BlobHolder): Promise<Plan> {
   assertWorkspacesKept(run);
   const { id, origin, tests } = run;
+  if (origin.receivedFrom !== undefined && !options.suites) assertSuitesAreOwn(run, cwdOf(options));
   const { names, cwd } = options.suites ? { names: options.suites, cwd: undefined } : (origin.suites ?? {});
   if (!names) throw new UserError(`Run ${id} does not say where its suites are. Name them with --suite.`);
   const filter = {

@@ -1,15 +1,17 @@
-import type { BreakdownRow, GateResult, Results, RunSummary, TargetTrend } from '@evalfarm/results';
+import type { BreakdownRow, GateResult, Results, Run, RunSummary, TargetTrend } from '@evalfarm/results';
+import { CONFIG_FILE, loadConfig, messageOf, plural } from '@evalfarm/shared';
 import type { PatchReport } from './ai-eval/patches.ts';
 import { checkOptions } from './check-options.ts';
 import { EXIT } from './defaults.ts';
 import { Gates } from './gates.ts';
 import { openResults } from './open-results.ts';
-import type { GateOptions, RunSelection, SourceOptions } from './options.ts';
+import { cwdOf, type GateOptions, type MessageOptions, type RunSelection, type SourceOptions } from './options.ts';
+import { repriceWork } from './reprice.ts';
 
-export interface ReportOptions extends SourceOptions, RunSelection, GateOptions {
+export interface ReportOptions extends SourceOptions, RunSelection, GateOptions, MessageOptions {
   /** The k of pass@k and pass^k. */
   k?: number[];
-  /** Adds a breakdown of the scores by `suite`, `tag`, `test` or `check`. */
+  /** Adds a breakdown of the scores by `suite`, `tag`, `test`, `check`, `agent` or `model`. */
   by?: string;
 }
 
@@ -23,7 +25,21 @@ export async function report(options: ReportOptions = {}): Promise<RunReport> {
   checkOptions('report', options);
   using results = openResults(options);
   const run = await results.run(options.run);
+  // A server's store is shared, so one reader's prices get into it only through `reprice`.
+  if (!options.server) await applyNewPrices(results, run, options);
   return await buildReport(results, run.id, await Gates.load(run, options), options);
+}
+
+/** A broken config, or a store that cannot be written, must not keep anyone from a report. */
+async function applyNewPrices(results: Results, run: Run, options: ReportOptions): Promise<void> {
+  try {
+    for (const one of (await repriceWork(results, run, loadConfig(cwdOf(options)))).runs)
+      options.onMessage?.(
+        `Filled in the costs of ${plural(one.trials, 'trial')} of run ${one.run}, from ${CONFIG_FILE}.`,
+      );
+  } catch (error) {
+    options.onMessage?.(`No unknown cost was filled in: ${messageOf(error)}`);
+  }
 }
 
 /** Returns each target's scores from run to run. Given a run, it covers only that run's targets, up to that run. */

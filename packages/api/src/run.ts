@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { BlobSpool, estimate, type Run, Store, type TargetEstimate } from '@evalfarm/results';
+import { assertMayResume } from '@evalfarm/scheduler';
 import { type BlobHolder, type CannotRun, type Plan, UserError } from '@evalfarm/shared';
 import { namedSuites } from '@evalfarm/suites';
 import type { ApplyOptions } from './ai-eval/patches.ts';
@@ -9,6 +10,8 @@ import { checkOptions } from './check-options.ts';
 import { Gates } from './gates.ts';
 import { cwdOf, type FarmOptions, type GateOptions, type RunSelection, storeFolderOf } from './options.ts';
 import { configFolderOf, type PlanningOptions, planFrom } from './planning.ts';
+import { checkNaming, type NamingOptions, type ProvenanceOptions, withProvenance } from './provenance.ts';
+import type { TrustOption } from './received.ts';
 import { buildReport, type RunReport } from './report.ts';
 import { openRunner, type Runner } from './runners/runner.ts';
 
@@ -16,12 +19,19 @@ import { openRunner, type Runner } from './runners/runner.ts';
  * The flags of `evalfarm run`.
  * `project`, `image`, `install`, `maxIterations` and `apply` are for the suite "ai-eval".
  */
-export interface RunOptions extends PlanningOptions, FarmOptions, GateOptions, ProjectOptions, ApplyOptions {
+export interface RunOptions
+  extends PlanningOptions,
+    FarmOptions,
+    GateOptions,
+    ProjectOptions,
+    ApplyOptions,
+    NamingOptions,
+    ProvenanceOptions {
   suites: string[];
   maxIterations?: number;
 }
 
-export interface ResumeOptions extends RunSelection, FarmOptions, GateOptions, ApplyOptions {
+export interface ResumeOptions extends RunSelection, FarmOptions, GateOptions, ApplyOptions, TrustOption {
   retryErrors?: boolean;
   /** A new budget for the whole run, in USD. What the run has already spent counts against it. */
   budget?: number;
@@ -61,21 +71,25 @@ export async function run(options: RunOptions): Promise<RunReport> {
 async function submit(runner: Runner, options: RunOptions): Promise<{ created: Run; gates: Gates }> {
   using blobs = new BlobSpool();
   const { plan, configFolder, gates } = await prepare(options, blobs);
-  return { created: await runner.submit(plan, { budget: options.budget }, configFolder), gates };
+  return {
+    created: await runner.submit(await withProvenance(plan, options), { budget: options.budget }, configFolder),
+    gates,
+  };
 }
 
 /** Finishes a run from the store. Its suites are not read again. */
 export async function resume(options: ResumeOptions = {}): Promise<RunReport> {
   checkOptions('resume', options);
-  const { retryErrors, budget } = options;
+  const { retryErrors, budget, trust } = options;
   await using runner = openRunner(options);
   const stored = await runner.results.run(options.run);
+  assertMayResume(stored, options);
   const { project } = stored.origin;
   if (options.apply && !project) throw new UserError(`--apply is for a run of ai-eval, which ${stored.id} is not.`);
   const gates = await Gates.load(stored, options);
   const reopened = await runner.resume(
     stored,
-    { retryErrors, budget },
+    { retryErrors, budget, trust },
     configFolderOf(project?.folder, cwdOf(options)),
   );
   if (options.detach) return await runner.results.summary(stored.id);
@@ -104,6 +118,7 @@ async function prepare(
   options: RunOptions,
   blobs: BlobHolder,
 ): Promise<{ plan: Plan; configFolder: string; gates: Gates }> {
+  checkNaming(options);
   const { plan, configFolder } = await planOf(options, blobs);
   for (const notice of plan.notices) options.onMessage?.(notice);
   return { plan, configFolder, gates: await Gates.load(plan, options) };

@@ -9,7 +9,7 @@ import {
   type TrialRecord,
 } from '@evalfarm/results';
 import { ServerDown } from '@evalfarm/scheduler';
-import { UserError } from '@evalfarm/shared';
+import { LATEST, UserError } from '@evalfarm/shared';
 import { openResults } from './open-results.ts';
 import { pathIn, type SourceOptions } from './options.ts';
 
@@ -50,6 +50,26 @@ export async function loadScores(name: string, options: SourceOptions): Promise<
     if (!(error instanceof UserError) || error instanceof ServerDown) throw error;
     throw new NoScoresFound(`There is no file ${name}. ${error.message}`);
   }
+}
+
+/**
+ * A run must not pass its gate by being compared with itself. So where `baseline` is `latest` or the judged run's own name,
+ * it means the run before it.
+ */
+export async function baselineFor(
+  judged: string | undefined,
+  baseline: string,
+  options: SourceOptions,
+): Promise<string> {
+  if (judged === undefined || baseline === judged || existsSync(pathIn(options, baseline))) return baseline;
+  using results = openResults(options);
+  const isLatest = baseline === LATEST;
+  const own = await results.run(isLatest ? LATEST : judged);
+  if (isLatest ? own.id !== judged : own.origin.name !== baseline) return baseline;
+  const { runs } = await results.runs(isLatest ? {} : { name: baseline });
+  const before = runs.slice(runs.findIndex(({ run }) => run === judged) + 1).find(({ validation }) => !validation);
+  if (before) return before.run;
+  throw new UserError(`--baseline ${baseline} is run ${judged} itself, and no such run comes before it.`);
 }
 
 /** The name matches neither a file of results nor a run. */

@@ -21,6 +21,7 @@ import {
   type TestSelection,
 } from './options.ts';
 import { judgeOptions } from './planning.ts';
+import { type ProvenanceOptions, withProvenance } from './provenance.ts';
 import { InProcessRunner } from './runners/in-process-runner.ts';
 
 export interface ValidateOptions
@@ -30,6 +31,7 @@ export interface ValidateOptions
     JudgeOption,
     EnvOption,
     ProgressOptions,
+    ProvenanceOptions,
     ImageCacheOption {
   suites: string[];
   /** Only load the suites, which needs no Docker. */
@@ -88,7 +90,8 @@ async function submit(
   using blobs = new BlobSpool();
   const { plan, tests } = await planValidation(selected, { ...options, repeats, ...judge }, blobs);
   for (const warning of tests.flatMap(({ warnings = [] }) => warnings)) options.onMessage?.(warning);
-  const run = await runner.submit({ ...plan, origin: { ...plan.origin, validation: true } }, {}, cwdOf(options));
+  const validation = { ...plan, origin: { ...plan.origin, validation: true } };
+  const run = await runner.submit(await withProvenance(validation, { command: options.command }), {}, cwdOf(options));
   return { run, planned: tests };
 }
 

@@ -13,6 +13,12 @@ export function appendVariable(text: string, earlier: Record<string, string> = {
   return { ...earlier, [name]: value };
 }
 
+/** KEY=VALUE, or KEY alone. */
+export function appendLabel(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [key = '', ...value] = text.split('=');
+  return { ...earlier, [key]: value.join('=') };
+}
+
 export function parsePositiveInteger(text: string): number {
   if (!/^0*[1-9]\d{0,8}$/.test(text.trim())) throw new InvalidArgumentError('Expected a whole number of 1 or more.');
   return Number(text);

@@ -3,6 +3,7 @@
 import { DEFAULT_PATIENCE } from '@evalfarm/api/defaults';
 import { type Command, Option } from 'commander';
 import {
+  appendLabel,
   appendValue,
   appendVariable,
   parsePositiveInteger,
@@ -29,6 +30,18 @@ function redisOption(description: string): Option {
 
 export function withServerOption(command: Command): Command {
   return command.addOption(new Option('--server <url>', 'a scheduler, in place of the store').env('EVALFARM_SERVER'));
+}
+
+/** For `import` and `gc`, which work on this machine even where EVALFARM_SERVER is set, as on a worker's. */
+export const SERVER_BY_FLAG = [
+  '--server <url>',
+  "a scheduler's store, in place of this machine (EVALFARM_SERVER is not read)",
+] as const;
+
+export function withRunFilters(command: Command): Command {
+  return command
+    .option('--name <name>', 'only the runs with this name')
+    .option('--label <key[=value]>', 'only the runs with this label (repeatable)', appendLabel);
 }
 
 const PREFIX = ['--prefix <name>', "of the farm's keys in Redis (default: evalfarm)", parsePrefix] as const;

@@ -4,6 +4,7 @@ import {
   DEFAULT_EXPORT_FORMAT,
   DEFAULT_FROM_COMMIT_FOLDER,
   DEFAULT_FROM_COMMIT_REPEATS,
+  DEFAULT_LISTED_RUNS,
   DEFAULT_LISTEN,
   DEFAULT_MAX_ITERATIONS,
   DEFAULT_STORE,
@@ -13,7 +14,13 @@ import {
 } from '@evalfarm/api/defaults';
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import { appendValue, parseIterations, parsePositiveInteger, parsePositiveIntegers } from './flag-parsers.ts';
+import {
+  appendLabel,
+  appendValue,
+  parseIterations,
+  parsePositiveInteger,
+  parsePositiveIntegers,
+} from './flag-parsers.ts';
 import {
   applyOption,
   BUDGET,
@@ -27,9 +34,11 @@ import {
   LISTEN,
   PATIENCE,
   PROJECT,
+  SERVER_BY_FLAG,
   withFarmOptions,
   withGateOptions,
   withRequiredRedis,
+  withRunFilters,
   withServerOption,
   withTestFilters,
   withTestOptions,
@@ -54,7 +63,8 @@ function command(usage: string, description: string, load: Loader): Command {
     .option('--store <folder>', 'where runs are kept', DEFAULT_STORE)
     .action(async (...args) => {
       // Commander passes the arguments, then the flags, then the command.
-      const given = [...args.slice(0, -2), toApiOptions(args.at(-2))];
+      const options = { ...toApiOptions(args.at(-2)), command: [program.name(), ...process.argv.slice(2)] };
+      const given = [...args.slice(0, -2), options];
       process.exitCode = await (await load()).default(...(given as never[]));
     });
 }
@@ -82,6 +92,8 @@ withGateOptions(
   .option(...BUDGET)
   .option(...PATIENCE)
   .option(...DETACH)
+  .option('--name <name>', "stands for the run's id, until a later run has the same name")
+  .option('--label <key[=value]>', 'a label to find the run by (repeatable)', appendLabel)
   .option('--dry-run', 'print the plan and what it may cost, and run nothing')
   .option('--timeout <duration>', "the agent's time for each prompt, such as 5m, in place of the tests' own")
   .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", parsePositiveInteger)
@@ -138,6 +150,7 @@ withGateOptions(
   .option(...DETACH)
   .addOption(applyOption())
   .option(...PROJECT)
+  .option('--trust', 'for a run from a bundle: let its checks and agents run, which are code')
   .option('--retry-errors', 'also run the trials that ended in an error again')
   .option(...BUDGET)
   .option(...PATIENCE)
@@ -145,6 +158,27 @@ withGateOptions(
   .option(...IMAGE_CACHE);
 
 withFarmOptions(command('cancel [run]', "stop a run's trials, on every worker", () => import('./commands/cancel.ts')));
+
+withRunFilters(withServerOption(command('runs', 'list the runs, newest first', () => import('./commands/runs.ts'))))
+  .option('--limit <n>', 'at most this many', parsePositiveInteger, DEFAULT_LISTED_RUNS)
+  .option('--all', 'every run that matches');
+
+withServerOption(command('rename <run> [name]', 'give a run a name', () => import('./commands/rename.ts'))).option(
+  '--remove',
+  'take its name away',
+);
+
+withServerOption(
+  command('label <run> [label...]', 'give a run labels, as KEY=VALUE or KEY', () => import('./commands/label.ts')),
+).option('--remove <key>', 'take this label away (repeatable)', appendValue);
+
+withServerOption(
+  command(
+    'delete <run...>',
+    'delete runs, with their conversations and workspaces',
+    () => import('./commands/delete.ts'),
+  ),
+);
 
 withTestFilters(
   command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')),
@@ -179,17 +213,35 @@ withGateOptions(
     command('report [run]', "show a run's scores and failed checks", () => import('./commands/report.ts')),
   ),
 )
-  .option('--by <what>', 'break it down by suite, tag, test or check')
+  .option('--by <what>', 'break it down by suite, tag, test, check, agent or model')
   .addOption(
     new Option('--trend', 'follow targets across runs, and tell flaky tests from regressed').conflicts(['by', 'k']),
   )
   .option('--k <list>', 'the k of pass@k and pass^k, such as 1,5', parsePositiveIntegers)
   .option('--all', 'list every failed check');
 
+withRunFilters(
+  withServerOption(
+    command(
+      'leaderboard [run]',
+      "rank every target by its latest work, in any run, on one run's tests",
+      () => import('./commands/leaderboard.ts'),
+    ),
+  ),
+).option('--include-changed', 'also count work from before a test or an agent was changed');
+
+withServerOption(
+  command(
+    'reprice [run]',
+    "fill in one run's unknown costs, or every run's, from the prices in evalfarm.yaml",
+    () => import('./commands/reprice.ts'),
+  ),
+);
+
 withServerOption(
   command(
     'compare <a> <b>',
-    'compare two runs, exported files or targets, test by test',
+    'compare two runs, exported files, targets, agents or models, test by test',
     () => import('./commands/compare.ts'),
   ),
 ).option('--run <run>', 'whose targets are meant (default: the latest)');
@@ -210,6 +262,7 @@ withFarmOptions(
   .option(JUDGE[0], `${JUDGE[1]} (default: the run's own)`)
   .option(...ENV)
   .option(...PATIENCE)
+  .option('--trust', 'for a run from a bundle: grade with the checks in it, which are code')
   .option('--suite <suite>', 'where the tests are now (default: where they were; repeatable)', appendValue)
   .option('--allow-network', 'let the tests that ask for it reach any public host')
   .option(...DETACH)
@@ -231,16 +284,16 @@ command('view', 'serve the dashboard for the store on this machine', () => impor
 withServerOption(command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts')))
   .option(
     '--format <name>',
-    `jsonl, csv, junit, markdown, atif, swebench, or html for a leaderboard to publish (default: by the ending of --out, or ${DEFAULT_EXPORT_FORMAT})`,
+    `jsonl, csv, junit, markdown, atif, swebench, bundle for the whole run, or html for a leaderboard to publish (default: by the ending of --out, or ${DEFAULT_EXPORT_FORMAT})`,
   )
   .option('--traces', "for html: add each trial's checks and conversation, which may give the tests away")
   .option('--out <path>', 'in place of stdout; for atif and swebench, a folder or a .jsonl file');
 
 command(
   'import <path>',
-  "add results from our JSON Lines, a CSV file, or gptme's eval_results",
+  "add results from a bundle, our JSON Lines, a CSV file, or gptme's eval_results",
   () => import('./commands/import.ts'),
-);
+).option(...SERVER_BY_FLAG);
 
 withRequiredRedis(command('worker', "run a fleet's trials on this machine", () => import('./commands/worker.ts')))
   .option('--slots <n>', CONCURRENCY[1], parsePositiveInteger)
@@ -258,7 +311,8 @@ withRequiredRedis(
 
 command('gc', 'remove unused artifacts, and orphaned containers and volumes', () => import('./commands/gc.ts'))
   .option('--older-than <age>', 'also remove the runs, cached images and agents of this age, such as 30d')
-  .option('--dry-run', 'list them, and remove nothing');
+  .option('--dry-run', 'list them, and remove nothing')
+  .option(...SERVER_BY_FLAG);
 
 command('init', 'write a first config and suite into this folder', () => import('./commands/init.ts'));
 command('doctor', 'check Redis, Docker, the image, the config and the keys', () => import('./commands/doctor.ts'))

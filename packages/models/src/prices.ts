@@ -1,5 +1,5 @@
 import type { Usage } from '@evalfarm/shared';
-import { CONFIG_FILE, type ModelSpec, NO_USAGE, type Price, UserError } from '@evalfarm/shared';
+import { CONFIG_FILE, costAt, type ModelSpec, NO_USAGE, UserError } from '@evalfarm/shared';
 import { splitModel } from './model-names.ts';
 
 /**
@@ -29,12 +29,6 @@ export async function pricerFor({ id, prices }: ModelSpec): Promise<Pricer> {
     };
     return calcPrice(tokens, name, { providerId })?.total_price ?? null;
   };
-}
-
-function costAt({ input, output, cacheRead = input, cacheWrite = input }: Price, usage: Usage): number {
-  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = usage;
-  const fresh = Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens);
-  return (fresh * input + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite + outputTokens * output) / 1e6;
 }
 
 /**

@@ -1,16 +1,23 @@
 export { AUDIT_QUESTIONS, type AuditFinding, audit } from './analysis/audit.ts';
-export { type Comparison, compare, type PairComparison } from './analysis/compare.ts';
+export { type Comparison, compare, type OverallComparison, type PairComparison } from './analysis/compare.ts';
+export { compareAcross } from './analysis/compare-across.ts';
 export { assertBaselineMatches, baselineGate, type GateResult, minScoreGate } from './analysis/gate.ts';
+export type { Standing, Standings, StandingsQuery } from './analysis/standings.ts';
 export { scoresByTarget, scoresGained, type TargetScores, targetId } from './analysis/target-scores.ts';
 export type { TargetTrend } from './analysis/trend.ts';
+export { isBundle } from './bundle/format.ts';
+export { importBundle } from './bundle/import.ts';
+export { readBundle } from './bundle/read.ts';
+export { bundleOf } from './bundle/write.ts';
 export { type ExportOptions, exporterOf, formatOfFile } from './export/index.ts';
 export { markdownText } from './export/markdown.ts';
 export { type ImportReport, importResults } from './import/import.ts';
 export { NoResultsInFolder, readResults } from './import/read.ts';
 export type { BreakdownRow } from './reports/breakdown.ts';
 export { estimate, type TargetEstimate } from './reports/estimate.ts';
-export { leaderboard, leaderboardNotes, targetLabel } from './reports/leaderboard.ts';
+export { formatRank, leaderboard, leaderboardNotes, targetLabel } from './reports/leaderboard.ts';
 export type { Problem } from './reports/problems.ts';
+export type { ListedRun, RunListing, RunListQuery } from './reports/run-list.ts';
 export { type RunStatus, runStatus } from './reports/status.ts';
 export { type RunSummary, summarize, type TargetSummary } from './reports/summary.ts';
 export { errorSteps, type NextStep, type TestFault, testFaults } from './reports/test-faults.ts';
@@ -30,9 +37,10 @@ export {
 export { BlobSpool } from './store/blob-spool.ts';
 export { condensedCells } from './store/cells.ts';
 export { spentUsd } from './store/costs.ts';
-export { type PruneResult, pruneStore } from './store/prune.ts';
+export { compactIfIdle, type PruneResult, type PruneRules, pruneStore } from './store/prune.ts';
 export { cancelRun, isCancelled, reopenRun } from './store/run-control.ts';
 export { type BlobSource, RunDraft, storeRun } from './store/run-draft.ts';
+export { allRunIds } from './store/run-rows.ts';
 export { RunWriter } from './store/run-writer.ts';
 export {
   createRun,

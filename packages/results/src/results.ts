@@ -1,14 +1,19 @@
-import type { FarmStatus } from '@evalfarm/shared';
+import type { FarmStatus, LatePrices, RunEdit } from '@evalfarm/shared';
+import { type Standings, type StandingsQuery, standings } from './analysis/standings.ts';
 import { type TargetTrend, trend } from './analysis/trend.ts';
 import { type ExportOptions, exporterOf } from './export/index.ts';
 import { type BreakdownRow, breakdown } from './reports/breakdown.ts';
 import { type Problem, problemsOf } from './reports/problems.ts';
+import { type ListedRun, listedRun, listRuns, type RunListing, type RunListQuery } from './reports/run-list.ts';
 import { type RunStatus, runStatus } from './reports/status.ts';
 import { type RunSummary, summarize } from './reports/summary.ts';
 import { type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 import { recordsOf, type TrialRecord } from './reports/trial-record.ts';
+import { fillInCosts } from './store/late-prices.ts';
+import { deleteRuns, type PruneResult } from './store/prune.ts';
 import { cancelRun } from './store/run-control.ts';
-import { findRun, type Run } from './store/runs.ts';
+import { editRun, resolveRun } from './store/run-names.ts';
+import { findRun, planBlobHashes, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
 import { type ImageReader, savedWorkspace, startingFilesOfTrial } from './workspace/stored-workspace.ts';
 
@@ -16,15 +21,24 @@ import { type ImageReader, savedWorkspace, startingFilesOfTrial } from './worksp
 export type Status = RunStatus | (FarmStatus & { run: null });
 
 /**
- * The operations that commands need on results, from a local store or through a server. Where `run` is optional, it
- * defaults to the latest run.
+ * The operations that commands need on results, from a local store or through a server. `run` is an id, the start of
+ * one, a name or `latest`. Where it is optional, it defaults to the latest run.
  */
 export interface Results {
   run(run?: string): Promise<Run>;
+  runs(query?: RunListQuery): Promise<RunListing>;
+  edit(run: string, edit: RunEdit): Promise<ListedRun>;
+  delete(runs: string[]): Promise<PruneResult>;
+  /** Returns the number of trials that got another cost. */
+  reprice(run: string, prices: LatePrices): Promise<number>;
+  /** The hashes of the files that the run's tests and agents need. */
+  planBlobs(run: string): Promise<string[]>;
+  /** The leaderboard across runs, on this run's tests. */
+  standings(run?: string, query?: StandingsQuery): Promise<Standings>;
   status(run?: string): Promise<Status>;
   summary(run: string, ks?: number[]): Promise<RunSummary>;
   problems(run: string): Promise<Problem[][]>;
-  /** `by` is `suite`, `tag`, `test` or `check`. */
+  /** `by` is `suite`, `tag`, `test`, `check`, `agent` or `model`. */
   breakdown(run: string, by: string): Promise<BreakdownRow[]>;
   /** Without `run`, covers every target in the store. */
   trend(run?: string): Promise<TargetTrend[]>;
@@ -44,6 +58,32 @@ export class StoreResults implements Results {
 
   async run(run?: string): Promise<Run> {
     return findRun(this.store, run);
+  }
+
+  runs(query: RunListQuery = {}): Promise<RunListing> {
+    return listRuns(this.store, query);
+  }
+
+  async edit(run: string, edit: RunEdit): Promise<ListedRun> {
+    const id = resolveRun(this.store, run);
+    editRun(this.store, id, edit);
+    return listedRun(this.store, id);
+  }
+
+  delete(runs: string[]): Promise<PruneResult> {
+    return deleteRuns(this.store, runs);
+  }
+
+  async reprice(run: string, prices: LatePrices): Promise<number> {
+    return fillInCosts(this.store, resolveRun(this.store, run), prices);
+  }
+
+  async planBlobs(run: string): Promise<string[]> {
+    return planBlobHashes(this.store, resolveRun(this.store, run));
+  }
+
+  async standings(run?: string, query: StandingsQuery = {}): Promise<Standings> {
+    return standings(this.store, findRun(this.store, run), query);
   }
 
   async status(run?: string): Promise<RunStatus> {
@@ -70,7 +110,7 @@ export class StoreResults implements Results {
     yield* recordsOf(this.store, findRun(this.store, run));
   }
 
-  async export(run: string, format: string, options: ExportOptions = {}): Promise<Iterable<string>> {
+  async export(run: string, format: string, options: ExportOptions = {}): ReturnType<Results['export']> {
     return exporterOf(format)(this.store, findRun(this.store, run), options);
   }
 

@@ -30,7 +30,8 @@ export function assertWorkspacesKept({ id, origin }: Run): void {
 
 export function regradeOrigin(old: Run, { origin }: Pick<PlanOutline, 'origin'>): Origin {
   const { validation, cannotRun } = old.origin;
-  return { suites: origin?.suites, regradeOf: old.id, validation, cannotRun };
+  const { suites, startedBy, command, commits } = origin ?? {};
+  return { suites, startedBy, command, commits, regradeOf: old.id, validation, cannotRun };
 }
 
 /**

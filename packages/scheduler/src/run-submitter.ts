@@ -1,5 +1,5 @@
 import { type BlobSource, findRun, type Run, reopenRun, type Store, storeRun, writePlan } from '@evalfarm/results';
-import { type ModelSpec, modelsOf, type PlanOutline } from '@evalfarm/shared';
+import { type ModelSpec, modelsOf, type PlanOutline, UserError } from '@evalfarm/shared';
 import { assertTrialCountAllowed } from './plan.ts';
 import { readFacts } from './queue/test-facts.ts';
 import { assertWorkspacesKept, type Regrade, regradeOrigin, writeRegrade } from './regrade.ts';
@@ -12,6 +12,15 @@ export interface RunSettings {
   patienceMs: number;
   /** When resuming, also run the trials that ended in an error again. */
   retryErrors?: boolean;
+  /** When resuming, run the tests and agents even if they came in a bundle. */
+  trust?: boolean;
+}
+
+export function assertMayResume({ id, origin }: Run, { trust }: Pick<RunSettings, 'trust'>): void {
+  if (origin.receivedFrom === undefined || trust) return;
+  throw new UserError(
+    `Run ${id} came in the bundle ${origin.receivedFrom}. Resuming it runs its sender's checks outside the sandbox, and its agents with your keys. If you trust the sender, add --trust.`,
+  );
 }
 
 export interface SubmitterHooks {
@@ -56,6 +65,7 @@ export class RunSubmitter {
   }
 
   async resume(run: Run, settings: RunSettings): Promise<Run> {
+    assertMayResume(run, settings);
     if (settings.budget) await this.hooks.assertPrices(modelsOf(run), '--budget');
     this.store.transaction(() => {
       reopenRun(this.store, run, settings);

@@ -1,6 +1,6 @@
 import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { createGunzip } from 'node:zlib';
+import { constants, createGunzip, createGzip } from 'node:zlib';
 import { extract, pack } from 'tar-stream';
 import { compress } from './blob.ts';
 import { UserError } from './errors.ts';
@@ -28,6 +28,26 @@ export async function packFiles(files: ReadonlyMap<string, ArchiveEntry>): Promi
   return compress(await buffer(Readable.from(tar)));
 }
 
+/** Makes a gzipped tar as it is read, taking one file at a time. It compresses lightly, for files that mostly are already. */
+export async function* packAsStream(files: Iterable<[name: string, content: Buffer]>): AsyncGenerator<Uint8Array> {
+  const tar = pack();
+  const fill = async (): Promise<void> => {
+    for (const [name, content] of files)
+      await new Promise<void>((resolve, reject) =>
+        tar.entry({ name, mtime: new Date(0) }, content, (error) => (error ? reject(error) : resolve())),
+      );
+    tar.finalize();
+  };
+  const filled = fill().catch((error) => tar.destroy(error));
+  try {
+    // A failure of the first stream destroys the last, whose reader then gets it.
+    yield* pipeline(Readable.from(tar), createGzip({ level: constants.Z_BEST_SPEED }), () => {});
+  } finally {
+    tar.destroy();
+    await filled;
+  }
+}
+
 /** An entry of a tar, which is also a stream of its content. It is spelt out, since users do not get tar-stream's types. */
 export interface TarEntry extends AsyncIterable<unknown> {
   header: {
@@ -48,6 +68,8 @@ export async function* archiveEntries(archive: Buffer | Readable): AsyncGenerato
   const entries = extract();
   const source = Buffer.isBuffer(archive) ? Readable.from([archive]) : archive;
   const gunzip = pipeline(source, createGunzip({ chunkSize: 256 * KiB }), (error) => error && entries.destroy(error));
+  // An archive that is cut short may fail only after `pipeline` has ended, and has stopped listening.
+  gunzip.on('error', (error) => entries.destroy(error));
   gunzip.pipe(entries as unknown as NodeJS.WritableStream);
   try {
     for await (const entry of entries) {

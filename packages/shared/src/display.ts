@@ -36,8 +36,19 @@ export function formatScore(score: number | null): string {
   return (score > 0 && score < 1 ? Math.min(0.99, Math.max(0.01, score)) : score).toFixed(2);
 }
 
-export function formatCost(usd: number | null): string {
-  return usd === null ? 'unknown' : formatUsd(usd);
+/** `knownUsd` is the part of an unknown cost that is known. */
+export function formatCost(usd: number | null, knownUsd = 0): string {
+  if (usd !== null) return formatUsd(usd);
+  return knownUsd > 0 ? `at least ${formatUsd(knownUsd)}` : 'unknown';
+}
+
+/** What a run spent on its agents and its judge. */
+export function formatSpend(costs: Parameters<typeof totalCost>[0] & { knownCostUsd?: number }): string {
+  return formatCost(totalCost(costs), (costs.knownCostUsd ?? 0) + (costs.judgeCostUsd ?? 0));
+}
+
+export function formatLabels(labels: Record<string, string>): string[] {
+  return Object.entries(labels).map(([key, value]) => (value ? `${key}=${value}` : key));
 }
 
 /** What counts against a run's budget. A scheduler of an earlier version sends no cost of a judge. */

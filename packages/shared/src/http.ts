@@ -27,6 +27,8 @@ export interface HttpService {
 
 const TOKEN_VARIABLE = 'EVALFARM_TOKEN';
 const MIN_TOKEN_CHARS = 16;
+/** Node's own five minutes are too few for a large bundle. */
+const UPLOAD_TIMEOUT_MS = 60 * 60_000;
 
 function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
@@ -97,6 +99,7 @@ export async function serveHttp(
     )
     .route('/', routes ?? new Hono());
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
+  server.requestTimeout = UPLOAD_TIMEOUT_MS;
   await once(server.listen(port, hostname.replace(/[[\]]/g, '')), 'listening').catch((error) => {
     throw new UserError(`Cannot listen on ${hostname}:${port} (${error.code}). Choose another address with --listen.`);
   });

@@ -10,6 +10,11 @@ export const MAX = {
   yamlPieceBytes: 4 * MiB,
   /** The JSON of a request to a scheduler. */
   requestBytes: 128 * MiB,
+  /** A bundle that is sent to a scheduler, as it is and unpacked. */
+  importBytes: 4 * GiB,
+  importUnpackedBytes: 16 * GiB,
+  /** Above the largest blob, which is a test's files. */
+  bundleEntryBytes: 256 * MiB,
   testFilesBytes: 128 * MiB,
   runBlobBytes: 2 * GiB,
   snapshotBytes: 128 * MiB,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Usage } from './trace.ts';
 
 const usdPerMillion = z.number().nonnegative();
 export const priceSchema = z.strictObject({
@@ -8,6 +9,16 @@ export const priceSchema = z.strictObject({
   cacheWrite: usdPerMillion.optional(),
 });
 export type Price = z.infer<typeof priceSchema>;
+
+export function costAt({ input, output, cacheRead = input, cacheWrite = input }: Price, usage: Usage): number {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = usage;
+  const fresh = Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens);
+  return (fresh * input + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite + outputTokens * output) / 1e6;
+}
+
+/** Prices for a run's calls that had none: for each of its targets, and for its judge. */
+export const latePricesSchema = z.object({ targets: z.array(priceSchema.nullable()), judge: priceSchema.optional() });
+export type LatePrices = z.infer<typeof latePricesSchema>;
 
 export const settingsSchema = z.strictObject({
   temperature: z.number().min(0).max(2).optional(),

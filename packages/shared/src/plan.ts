@@ -4,7 +4,8 @@ import { oneLine } from './display.ts';
 import { groupBy } from './group-by.ts';
 import type { AgentSpec } from './job.ts';
 import type { Limits } from './limits.ts';
-import type { ModelSpec } from './model.ts';
+import type { LatePrices, ModelSpec } from './model.ts';
+import type { RunFacts } from './run-facts.ts';
 import { plural, shortList } from './text.ts';
 
 /** An agent with a model. */
@@ -61,18 +62,24 @@ export function describeCannotRun(
 }
 
 /** Where a run came from. */
-export interface Origin {
+export interface Origin extends RunFacts {
   /** The suites as the user named them, and the working folder. A regrade loads them again. */
   suites?: { names: string[]; cwd: string };
   /** The selected tests that are not in the run. */
   cannotRun?: CannotRun[];
   regradeOf?: string;
+  /** For a regrade whose original was deleted: when that was started. */
+  workStartedAt?: number;
   /** The run of `validate`, or a regrade of one. It is no sweep, so it is never the latest run, and is in no trend. */
   validation?: boolean;
   /** The name of the file that the results were imported from. */
   importedFrom?: string;
   /** How many trials that file said the run has. It may have held fewer. */
   exportedTrials?: number;
+  /** The name of the bundle that the run came in. Its tests and agents are then someone else's code. */
+  receivedFrom?: string;
+  /** The prices that its unknown costs were last filled in with. */
+  latePrices?: LatePrices;
   /** For ai-eval: the project's folder, and the paths that are restored for grading. */
   project?: { folder: string; fixtures: string[] };
 }

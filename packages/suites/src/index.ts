@@ -6,6 +6,7 @@ export type { DeclaredCheck } from './formats/check-data.ts';
 export { gitIgnoreMatcher } from './git/gitignore.ts';
 export { makePatch } from './git/patch.ts';
 export { type Commit, findCommit, isUrl, readCommit } from './git/repository.ts';
+export { suiteCommits } from './git/suite-commits.ts';
 export { readTree } from './git/tree.ts';
 export { type LoadedSuites, loadSuites } from './load.ts';
 export { imageName } from './schema.ts';

@@ -1,23 +1,27 @@
-import { type ImportReport, importResults } from '@evalfarm/api';
+import { type ImportReport, importResults, type SourceOptions } from '@evalfarm/api';
 import { EXIT } from '@evalfarm/api/defaults';
 import { oneLine, plural } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
-import { printResult } from '../output/text.ts';
+import { printMessage, printResult } from '../output/text.ts';
 import { keepHeapSmall } from '../process.ts';
 
-export default async function importCommand(path: string, flags: Flags<object>): Promise<number> {
+export default async function importCommand(path: string, flags: Flags<SourceOptions>): Promise<number> {
   keepHeapSmall();
   printResult(flags, await importResults(path, flags), render);
+  if (process.env.EVALFARM_SERVER && !flags.server)
+    printMessage("That was the store on this machine. For the scheduler's, add --server.");
   return EXIT.ok;
 }
 
 function render(report: ImportReport): string {
-  const { runs, skipped, completed, partial, ignoredColumns, trials, passed, errors, models, tests } = report;
+  const { runs, skipped, completed, received, partial, ignoredColumns, trials, passed, errors, models, tests } = report;
   const name = (ids: string[]): string => (ids.length === 1 ? `run ${ids[0]}` : plural(ids.length, 'run'));
   const counts = `${plural(trials, 'trial')} of ${plural(models, 'model')} on ${plural(tests, 'test')}`;
   return [
     runs.length > 0 && `Imported ${name(runs)}: ${counts}, with ${passed} passed and ${plural(errors, 'error')}.`,
     completed.length > 0 && `That replaces the part of ${name(completed)} that was imported before.`,
+    received.length > 0 &&
+      "The bundle holds its sender's checks and agents. They run only with --trust, on resume or regrade.",
     ...partial.map(
       ({ run, missing }) =>
         `warning: the file lacks ${plural(missing, 'trial')} of run ${run}. Import a whole export to complete it.`,

@@ -1,4 +1,4 @@
-import type { Comparison, PairComparison, RegradeReport } from '@evalfarm/api';
+import type { Comparison, OverallComparison, PairComparison, RegradeReport } from '@evalfarm/api';
 import { formatDifference, formatScore, oneLine, plural, targetName } from '@evalfarm/shared';
 import { indent, styled, tableWithHeader } from './text.ts';
 
@@ -11,9 +11,17 @@ function capped(lines: string[]): string[] {
 }
 
 /** `sides` are the names that the user gave for a and b. */
-export function renderComparison({ pairs, unpaired }: Comparison, sides: [string, string]): string {
+export function renderComparison({ pairs, unpaired, overall }: Comparison, sides: [string, string]): string {
   const alone = unpaired.length > 0 ? [`On one side only: ${oneLine(unpaired.map(targetName).join(', '), 400)}`] : [];
-  return [`a is ${oneLine(sides[0])}, and b is ${oneLine(sides[1])}.`, ...pairs.map(renderPair), ...alone].join('\n\n');
+  const together = overall
+    ? [`${styled('bold', `Over all ${plural(pairs.length, overall.across)}`)}\n${indent(verdict(overall), 2)}`]
+    : [];
+  return [
+    `a is ${oneLine(sides[0])}, and b is ${oneLine(sides[1])}.`,
+    ...pairs.map(renderPair),
+    ...together,
+    ...alone,
+  ].join('\n\n');
 }
 
 function renderPair(pair: PairComparison): string {
@@ -30,7 +38,7 @@ function renderPair(pair: PairComparison): string {
   return `${styled('bold', title)}\n${indent(lines.filter(Boolean).join('\n'), 2)}`;
 }
 
-function verdict({ a, b, tests, difference, interval, p, better }: PairComparison): string {
+function verdict({ a, b, tests, difference, interval, p, better }: PairComparison | OverallComparison): string {
   if (difference === null || !interval || p === null) return 'No test has a score on both sides.';
   return [
     `a ${formatScore(a.score)}, b ${formatScore(b.score)} on ${plural(tests, 'test')}: ${formatDifference(difference)} (95% interval ${interval.map(formatDifference).join(' to ')}, p = ${p.toPrecision(2)})`,

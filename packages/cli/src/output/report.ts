@@ -74,6 +74,7 @@ export function renderReport(view: ReportView): string {
 }
 
 function breakdownTable(by: string, rows: BreakdownRow[]): string {
+  if (by === 'agent' || by === 'model') return targetPartTable(by, rows);
   const title = ({ test, name }: BreakdownRow): string => oneLine(test === undefined ? name : `${test}: ${name}`);
   const hasIntervals = rows.some(({ interval }) => interval);
   return tableWithHeader(
@@ -86,6 +87,25 @@ function breakdownTable(by: string, rows: BreakdownRow[]): string {
       `${row.passed}/${row.passed + row.failed}`,
     ]),
   );
+}
+
+function targetPartTable(by: 'agent' | 'model', rows: BreakdownRow[]): string {
+  if (rows.length === 0) return 'No target has a model.';
+  const other = by === 'agent' ? 'model' : 'agent';
+  const table = tableWithHeader(
+    [by, 'score', '95% interval', 'tests', 'passed', `${other}s`],
+    rows.map((row) => [
+      oneLine(row.name),
+      formatScore(row.score),
+      formatInterval(row.interval),
+      String(row.tests),
+      `${row.passed}/${row.passed + row.failed}`,
+      oneLine(row[other] ?? '-'),
+    ]),
+  );
+  const footings = rows.filter((row) => row[other]).map((row) => `${row.tests} ${row[other]?.split(', ').sort()}`);
+  const caveat = `These ${by}s ran with different ${other}s, or have scores on different tests. "compare A B" pairs what two share.`;
+  return new Set(footings).size > 1 ? `${table}\n${caveat}` : table;
 }
 
 function tagTable(targets: TargetSummary[]): string {
@@ -152,12 +172,21 @@ export function howToFinish({ pending, cancelled, budgetUsd, ...costs }: RunSumm
   return `${cause}${plural(pending + cancelled, 'trial')} ${pending > 0 ? 'to go' : 'cancelled'}. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
 }
 
+function describeSource({ origin: { receivedFrom, startedBy } }: Run): string {
+  if (receivedFrom === undefined) return '';
+  return oneLine(
+    `Imported from the bundle ${receivedFrom}${startedBy ? `, which says that ${startedBy} ran it` : ''}.`,
+    400,
+  );
+}
+
 function footnotes({ run, summary, problems, commandFor }: ReportView): string {
   if (run.origin.importedFrom)
     return [...leaderboardNotes(summary), `Imported from ${escapeControls(run.origin.importedFrom)}.`].join('\n');
   const { failed, errors, pending, cancelled } = summary;
   return [
     ...leaderboardNotes(summary),
+    describeSource(run),
     failed + errors > 0 && 'To look into a trial: evalfarm show <trial>',
     errors > 0 && "Errors are not the agent's fault, and are outside the score.",
     ...errorSteps(run, problems, commandFor).map(({ text, command, tests = [] }) =>

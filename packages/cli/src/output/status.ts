@@ -4,6 +4,7 @@ import {
   formatBytes,
   formatCost,
   formatEta,
+  formatSpend,
   formatWait,
   formatWorkerProblem,
   oneLine,
@@ -18,14 +19,12 @@ export function renderStatus(status: Status): string {
   return [...head, ...farm].filter(Boolean).join('\n\n');
 }
 
-import { totalCost } from '@evalfarm/shared';
-
 function runSections(status: RunStatus): string[] {
   const { run, state, total, pending, cancelled, running, waits, budgetUsd, targets } = status;
   const facts = [
     `${total - pending - cancelled}/${total} done`,
     `${running} running`,
-    `cost ${formatCost(totalCost(status))}${budgetUsd === null ? '' : ` of ${formatCost(budgetUsd)}`}`,
+    `cost ${formatSpend(status)}${budgetUsd === null ? '' : ` of ${formatCost(budgetUsd)}`}`,
     ...(state === 'running'
       ? [`${status.trialsPerMinute.toFixed(1)} trials a minute`, `ETA ${formatEta(status.etaMs)}`]
       : []),
@@ -34,7 +33,7 @@ function runSections(status: RunStatus): string[] {
     targetName(one),
     `${one.total - one.pending - one.cancelled}/${one.total}`,
     String(one.errors),
-    formatCost(one.costUsd),
+    formatCost(one.costUsd, one.knownCostUsd),
   ]);
   return [
     [`Run ${run} is ${state}: ${facts.join(', ')}`, ...waits.map(formatWait)].join('\n'),

@@ -9,15 +9,18 @@ const SHOWN_CHANGES = 3;
 
 export function renderTrend(targets: TargetTrend[], all = false): string {
   if (targets.length === 0) return 'There are no runs.';
-  const legend = 'A bar is a run, and a dot one with no score. "dropped" and "rose" rest on too few trials to be sure.';
+  const legend =
+    'A bar is a run, a dot one with no score, and | another version of the agent.\n"dropped" and "rose" rest on too few trials to be sure.';
   return [...targets.map((target) => renderTarget(target, all)), legend].join('\n\n');
 }
 
 function renderTarget(target: TargetTrend, all: boolean): string {
   const { runs, tests, scripted } = target;
-  const bars = runs
-    .slice(-SHOWN_RUNS)
-    .map(({ score }) => (score === null ? '·' : BARS[Math.round(score * (BARS.length - 1))]));
+  const bars = runs.slice(-SHOWN_RUNS).map(({ score, agentVersion }, index, shown) => {
+    const before = shown[index - 1]?.agentVersion;
+    const mark = before && agentVersion && before !== agentVersion ? '|' : '';
+    return mark + (score === null ? '·' : BARS[Math.round(score * (BARS.length - 1))]);
+  });
   const last = runs.findLast(({ score }) => score !== null);
   const latest = last
     ? `latest ${formatScore(last.score)} (${formatInterval(last.interval)}) on ${plural(last.scoredTests, 'test')}, ${last.started.slice(0, 10)}`

@@ -130,7 +130,11 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         model ? `${formatCompact(usage.inputTokens)}/${formatCompact(usage.outputTokens)}` : '-',
       ),
     rows.some(({ model, workCostUsd }) => model && workCostUsd !== null) &&
-      numberColumn('Cost', ({ model, workCostUsd }) => (model ? formatCost(workCostUsd) : '-'), ''),
+      numberColumn(
+        'Cost',
+        ({ model, workCostUsd, knownCostUsd }) => (model ? formatCost(workCostUsd, knownCostUsd) : '-'),
+        '',
+      ),
   ];
   const legend =
     changes.length > 0 && 'A change is marked ▲ or ▼ where chance does not explain it. It opens the comparison.';

@@ -1,5 +1,12 @@
 import type { Overview, RunView } from '@evalfarm/results/views';
-import { formatCost, formatEta, formatWait, formatWorkerProblem } from '@evalfarm/shared/display';
+import {
+  formatCost,
+  formatEta,
+  formatSpend,
+  formatWait,
+  formatWorkerProblem,
+  totalCost,
+} from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
 import { formatCount, shortName } from '../format.ts';
 import { Badge, OutcomeBar } from './indicators.tsx';
@@ -7,8 +14,6 @@ import { DescriptionList, Section } from './layout.tsx';
 import { Table } from './table.tsx';
 
 type Activity = NonNullable<Overview['activity']>;
-
-import { totalCost } from '@evalfarm/shared/display';
 
 export function Totals({
   run,
@@ -21,7 +26,7 @@ export function Totals({
   const hasSpend = board.rows.some(({ model }) => model) && (costUsd !== null || !run.importedFrom);
   const spend = (
     <>
-      {formatCost(totalCost(run))}
+      {formatSpend(run)}
       {budgetUsd !== null && (
         <>
           {' '}

@@ -33,6 +33,10 @@ function options(lines: Lines, width: number): Plot.PlotOptions {
         fillOpacity: 0.15,
       }),
       Plot.line(points, { ...at, stroke: 'name', strokeWidth: points.length > 150 ? 1 : 2 }),
+      Plot.dot(
+        points.filter(({ changes }) => changes.length > 0),
+        { ...at, stroke: 'name', r: 9, pointerEvents: 'none' },
+      ),
       Plot.dot(points, {
         ...at,
         fill: 'name',

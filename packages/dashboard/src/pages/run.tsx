@@ -1,4 +1,5 @@
 import type { RunView } from '@evalfarm/results/views';
+import { formatLabels } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link, NavLink, Outlet, useOutletContext, useParams } from 'react-router';
@@ -33,13 +34,15 @@ function RunLayout({ id }: { id: string }): ReactNode {
         <RunRevision value={`${run.revision} ${run.state}`}>
           <title>{`Run ${id} · evalfarm`}</title>
           <h1>
-            {shortList(run.suites)}, {formatDate(run.started)}{' '}
+            {run.name ?? shortList(run.suites)}, {formatDate(run.started)}{' '}
             <span role="status">
               <Badge>{run.state}</Badge>
             </span>
           </h1>
           <p className="hint">
-            Run {id} · {describeSize(run)}
+            Run {run.id} · {describeSize(run)}
+            {run.startedBy && ` · by ${run.startedBy}`}
+            {formatLabels(run.labels).map((label) => ` · ${label}`)}
             {run.isValidation && ' · a validation'}
             {run.importedFrom && ` · imported from ${run.importedFrom}`}
             {run.regradeOf && (

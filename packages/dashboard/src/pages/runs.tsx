@@ -1,7 +1,7 @@
 import type { Page, RunListItem } from '@evalfarm/results/views';
-import { formatCost } from '@evalfarm/shared/display';
+import { formatCost, formatLabels } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { Search } from '../components/filters.tsx';
 import { Badge, OutcomeBar } from '../components/indicators.tsx';
@@ -32,14 +32,27 @@ function RunTable({ runs }: { runs: RunListItem[] }): ReactNode {
         {
           title: 'Run',
           className: 'name stacked',
-          cell: ({ id, started }) => (
+          cell: ({ id, name, started, startedBy }) => (
             <>
-              <Link to={`/${runPath(id)}`}>{formatDate(started)}</Link>
+              <Link to={`/${runPath(id)}`}>{name ? `${name}, ${formatDate(started)}` : formatDate(started)}</Link>
               <small>{id}</small>
+              {startedBy && <small>by {startedBy}</small>}
             </>
           ),
         },
         { title: 'State', cell: (run) => <Badge>{stateOf(run)}</Badge> },
+        runs.some(({ labels }) => Object.keys(labels).length > 0) && {
+          title: 'Labels',
+          className: 'prose minor',
+          cell: ({ labels }) =>
+            formatLabels(labels).map((label) => (
+              <Fragment key={label}>
+                <Link className="badge" to={withQuery('/', { search: label })}>
+                  {label}
+                </Link>{' '}
+              </Fragment>
+            )),
+        },
         {
           title: 'Suites',
           className: 'stacked minor',
@@ -52,12 +65,12 @@ function RunTable({ runs }: { runs: RunListItem[] }): ReactNode {
         },
         { title: 'Targets', className: 'prose minor', cell: ({ targets }) => shortList(targets.map(shortName), 2) },
         { title: 'Trials', cell: (run) => <OutcomeBar counts={run} /> },
-        runs.some(({ costUsd, workCostUsd }) => costUsd || workCostUsd) && {
+        runs.some(({ knownCostUsd, workCostUsd }) => knownCostUsd || workCostUsd) && {
           title: 'Cost',
           className: 'number minor stacked',
-          cell: ({ costUsd, workCostUsd }) => (
+          cell: ({ costUsd, knownCostUsd, workCostUsd }) => (
             <>
-              {formatCost(costUsd)}
+              {formatCost(costUsd, knownCostUsd)}
               {workCostUsd !== costUsd && <small>{formatCost(workCostUsd)} in the original</small>}
             </>
           ),
@@ -74,7 +87,7 @@ export function Runs(): ReactNode {
       <title>Runs · evalfarm</title>
       <h1>Runs</h1>
       <search className="filters">
-        <Search label="Id, suite or target" />
+        <Search label="Id, name, label, suite or target" />
       </search>
       <Loaded view={useView<Page<RunListItem>>(withQuery('runs', query), true)}>
         {(runs) =>

@@ -142,7 +142,7 @@ export function Trends(): ReactNode {
               <p className="hint">
                 A point is a run, and opens it. So does{' '}
                 <Link to={withQuery('/', { search: lines[0]?.name })}>the list of runs</Link>. Runs may cover different
-                tests.
+                tests. A ring marks a change of the agent or the tests.
                 {lines.length === 1 && ' The band is the 95% interval.'}
               </p>
               <TrendChart lines={lines} />

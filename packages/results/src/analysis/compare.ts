@@ -38,10 +38,20 @@ export interface PairComparison {
   leftOut: string[];
 }
 
+/** All the pairs together. A side's score on a test is its mean over the pairs in which both sides have one. */
+export interface OverallComparison extends Pick<PairComparison, 'tests' | 'difference' | 'interval' | 'p' | 'better'> {
+  /** What the two targets of each pair have in common. */
+  across: 'agent' | 'model';
+  a: { score: number | null };
+  b: { score: number | null };
+}
+
 export interface Comparison {
   pairs: PairComparison[];
   /** The targets that only one side has. */
   unpaired: TargetName[];
+  /** Only where two agents are compared on several models, or two models with several agents. */
+  overall?: OverallComparison;
 }
 
 export function compare(a: TargetScores[], b: TargetScores[]): Comparison {

@@ -9,9 +9,13 @@ import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { type AgentIdentity, describeAgentChanges, describeTestChanges, summarizeChanges } from './changes.ts';
 import type { TargetName } from './target-scores.ts';
 import { type TestTrend, testTrends } from './test-trend.ts';
+import { agentOfLine, familyOf, TrendLines } from './trend-lines.ts';
 
 export interface TrendPoint {
   run: string;
+  /** As this run named it, with any `@version`. */
+  agent: string;
+  agentVersion: string | null;
   /** In ISO 8601. */
   started: string;
   score: number | null;
@@ -46,13 +50,15 @@ export function trend(store: Store, upTo?: Run): TargetTrend[] {
 export type LazyTrend = Omit<TargetTrend, 'tests'> & { tests(): TestTrend[] };
 
 export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], upTo?: Run): LazyTrend[] {
-  const keyOf = ({ agent, model }: TargetName): string => JSON.stringify([agent, model]);
-  const wanted = upTo && new Set(upTo.targets.map(keyOf));
+  const wanted = upTo && new Set(upTo.targets.map(familyOf));
+  const [lines, lineOf] = [new TrendLines(), new Map<TargetRun, string>()];
+  const keyOf = (one: TargetRun): string => lineOf.get(one) as string;
   const points = new Map<TargetRun, TrendPoint>();
   const lastScored = new Map<string, { identity: AgentIdentity; tests: Map<string, GradedTest> }>();
   for (const sweep of upTo ? sweepsUpTo(store, upTo.id) : listSweeps(store)) {
-    const targetRuns = targetRunsOf(store, sweep).filter((one) => !wanted || wanted.has(keyOf(one)));
+    const targetRuns = targetRunsOf(store, sweep).filter((one) => !wanted || wanted.has(familyOf(one)));
     if (targetRuns.length === 0) continue;
+    for (const [line, one] of lines.place(targetRuns)) lineOf.set(one, line);
     const tests = gradedTests(store, sweep.runs);
     const cellsByTarget = groupBy(gradedCells(tests, cellsOfRun), ({ target }) => [target]);
     for (const one of targetRuns) {
@@ -63,18 +69,19 @@ export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], up
       const scored = cells.flatMap((cell) => (cell.scored > 0 ? (tests[cell.test] as GradedTest) : []));
       const changed = scored.filter((test) => hasChanged(last.tests.get(test.name), test)).map(({ name }) => name);
       const changes = score === null ? [] : summarizeChanges(describeAgentChanges(last.identity, identity), changed);
-      points.set(one, { run, started: new Date(sweep.createdAt).toISOString(), score, interval, scoredTests, changes });
+      const [{ agent, agentVersion }, started] = [identity, new Date(sweep.createdAt).toISOString()];
+      points.set(one, { run, agent, agentVersion, started, score, interval, scoredTests, changes });
       for (const test of scored) last.tests.set(test.name, test);
       if (score !== null) lastScored.set(keyOf(one), { identity, tests: last.tests });
     }
   }
   return [...groupBy(points.keys(), (one) => [keyOf(one)]).values()]
     .map((targetRuns): LazyTrend => {
-      const { agent, model } = targetRuns[0] as TargetRun;
+      const { model } = targetRuns[0] as TargetRun;
       const recentScored = targetRuns.filter((one) => points.get(one)?.scoredTests).slice(-CLASSIFIED_RUNS);
       const runs = targetRuns.map((one) => points.get(one) as TrendPoint);
       return {
-        agent,
+        agent: agentOfLine(targetRuns),
         model,
         scripted: targetRuns.some(({ scripted }) => scripted),
         runs,
@@ -85,7 +92,7 @@ export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], up
 }
 
 /** The cells of a sweep. Their `test` is a position in `tests`. */
-function gradedCells(tests: GradedTest[], cellsOfRun: (run: string) => Cell[]): Cell[] {
+export function gradedCells(tests: GradedTest[], cellsOfRun: (run: string) => Cell[]): Cell[] {
   return [...groupBy(tests.entries(), ([, { run }]) => [run])].flatMap(([run, entries]) => {
     const indexes = new Map(entries.map(([index, { position }]) => [position, index]));
     return cellsOfRun(run).flatMap((cell) => {
@@ -95,7 +102,7 @@ function gradedCells(tests: GradedTest[], cellsOfRun: (run: string) => Cell[]): 
   });
 }
 
-function hasChanged(before: GradedTest | undefined, now: GradedTest): boolean {
+export function hasChanged(before: GradedTest | undefined, now: GradedTest): boolean {
   // Nearly always the JSON is the same, and need not be parsed.
   if (!before || (before.definition === now.definition && before.limits === now.limits)) return false;
   return describeTestChanges(identityOf(before), identityOf(now)).length > 0;

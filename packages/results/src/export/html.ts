@@ -17,7 +17,7 @@ import type { ExportOptions } from './index.ts';
  * or reason, or an error message, could give an answer away.
  */
 export interface PublishedView {
-  run: Omit<RunListItem, 'importedFrom'>;
+  run: Omit<RunListItem, 'importedFrom' | 'name' | 'labels' | 'startedBy'>;
   isImported: boolean;
   board: LeaderboardView;
   grid: Grid;
@@ -33,7 +33,8 @@ export interface PublishedView {
 
 function publishedView(data: RunData, traces: boolean): PublishedView {
   const { store, run } = data;
-  const { importedFrom, ...runInfo } = runListItem(data);
+  // Names and labels are for the team, and may say more than a published page should.
+  const { importedFrom, name: _name, labels: _labels, startedBy: _startedBy, ...runInfo } = runListItem(data);
   const definitions = run.tests.map(({ name, definition }) => definition && JSON.stringify([name, definition]));
   const byLimits = groupBy(importedFrom ? [] : run.tests, ({ limits }) => [formatLimits(limits)]);
   return {

@@ -1,5 +1,7 @@
 import { extname } from 'node:path';
 import { jsonLine, UserError, unknownName } from '@evalfarm/shared';
+import { BUNDLE_ENDING } from '../bundle/format.ts';
+import { bundle } from '../bundle/write.ts';
 import { recordsOf } from '../reports/trial-record.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -18,14 +20,16 @@ export interface ExportOptions {
   repeat?: number;
 }
 
-/** An exporter yields its text in chunks, so that a run of any size can be streamed. */
-export type Exporter = (store: Store, run: Run, options: ExportOptions) => Iterable<string>;
+/** An exporter yields its text or its bytes in chunks, so that a run of any size can be streamed. */
+export type Exporter = (store: Store, run: Run, options: ExportOptions) => Iterable<string> | AsyncIterable<Uint8Array>;
 
 function* jsonl(store: Store, run: Run): Generator<string> {
   for (const record of recordsOf(store, run)) yield jsonLine(record);
 }
 
-const EXPORTERS = new Map<string, Exporter>(Object.entries({ jsonl, csv, junit, markdown, atif, html, swebench }));
+const EXPORTERS = new Map<string, Exporter>(
+  Object.entries({ jsonl, csv, junit, markdown, atif, html, swebench, bundle }),
+);
 
 const FORMAT_OF_ENDING: Record<string, string> = {
   '.csv': 'csv',
@@ -34,6 +38,7 @@ const FORMAT_OF_ENDING: Record<string, string> = {
   '.markdown': 'markdown',
   '.html': 'html',
   '.htm': 'html',
+  [BUNDLE_ENDING]: 'bundle',
 };
 /** JSON Lines under one of these names would only look like such a file. */
 const FOREIGN_ENDING = /^\.(tsv|xlsx?|ods|pdf|parquet|ya?ml|zip|gz|tgz)$/;
@@ -43,7 +48,7 @@ export function formatOfFile(path: string): string | undefined {
   const ending = extname(path).toLowerCase();
   if (FOREIGN_ENDING.test(ending))
     throw new UserError(
-      `--out: no format is written as ${ending}. Use .jsonl, .csv, .xml, .md or .html, or add --format.`,
+      `--out: no format is written as ${ending}. Use .jsonl, .csv, .xml, .md, .html or ${BUNDLE_ENDING}, or add --format.`,
     );
   return FORMAT_OF_ENDING[ending];
 }

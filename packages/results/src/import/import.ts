@@ -1,14 +1,15 @@
 import { basename } from 'node:path';
 import { DEFAULT_LIMITS, MAX, UserError } from '@evalfarm/shared';
-import type { TrialRecord } from '../reports/trial-record.ts';
-import { removeRun } from '../store/prune.ts';
+import { removeAtOnce } from '../store/run-removal.ts';
+import { outlineOf } from '../store/run-totals.ts';
 import { RunWriter } from '../store/run-writer.ts';
-import { findRun, hasRun } from '../store/runs.ts';
+import { hasRun } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { namedScores } from '../store/trials.ts';
 import { readResults } from './read.ts';
 import type { ImportedTrial } from './schema.ts';
 import { shortKey } from './short-key.ts';
+import { StoredScores } from './stored-scores.ts';
 
 export interface ImportReport {
   runs: string[];
@@ -16,6 +17,8 @@ export interface ImportReport {
   skipped: string[];
   /** Those of `runs` that replaced an earlier import of only a part of them. */
   completed: string[];
+  /** Those of `runs` that came in a bundle, with their work and their code. */
+  received: string[];
   /** The runs that have more trials than the file held. */
   partial: { run: string; missing: number }[];
   /** The columns of a CSV file that were not read. */
@@ -52,7 +55,7 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
       const run = runs.get(id) ?? (hasRun(store, id) ? new StoredRun(store, id) : new ImportedRun(store, trial));
       runs.set(id, run);
       if (run instanceof ImportedRun) add(run, trial);
-      else run.compare(trial.record);
+      else run.scores?.compare(trial.record);
     }
 
     // Only now is it known which runs the file completes, so their trials are read a second time.
@@ -62,7 +65,7 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
     for await (const trial of completed.size > 0 ? readResults(path) : []) {
       const { run: id } = trial.record;
       if (!completed.has(id)) continue;
-      if (runs.get(id) instanceof StoredRun) runs.set(id, new ImportedRun(store, trial, removeRun(store, id) + 1));
+      if (runs.get(id) instanceof StoredRun) runs.set(id, new ImportedRun(store, trial));
       add(runs.get(id) as ImportedRun, trial);
     }
 
@@ -71,6 +74,7 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
       runs: added.map(({ id }) => id),
       skipped: [...runs.keys()].filter((id) => runs.get(id) instanceof StoredRun),
       completed: [...completed],
+      received: [],
       partial: added.filter(({ missing }) => missing > 0).map(({ id, missing }) => ({ run: id, missing })),
       ignoredColumns: [...ignoredColumns],
       ...counts,
@@ -82,33 +86,21 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
 
 /** A run that both the store and the file have. */
 class StoredRun {
-  /** The stored scores that the file has not repeated yet. Undefined if the run was not imported, and so must stay. */
-  private readonly unmatched: Map<string, number | null> | undefined;
-  private fileHasMore = false;
+  /** Undefined if the run was not imported from such a file, and so must stay. */
+  readonly scores: StoredScores | undefined;
 
   constructor(store: Store, id: string) {
-    if (!findRun(store, id).origin.importedFrom) return;
-    this.unmatched = new Map();
-    for (const trial of namedScores(store, id)) this.unmatched.set(keyOf(trial), trial.score);
+    if (!outlineOf(store, id).origin.importedFrom) return;
+    this.scores = new StoredScores();
+    for (const trial of namedScores(store, id)) this.scores.add(trial);
   }
 
-  compare(record: TrialRecord): void {
-    const key = keyOf(record);
-    const stored = this.unmatched?.get(key);
-    if (stored === undefined || (stored === null && record.score !== null)) this.fileHasMore = true;
-    if (stored === null || stored === record.score) this.unmatched?.delete(key);
-  }
-
-  /** The file has every stored trial with its score, and more trials or more scores. */
   get isCompleted(): boolean {
-    return this.fileHasMore && this.unmatched?.size === 0;
+    return Boolean(this.scores?.areInFile && this.scores.fileHasMore);
   }
 }
 
-function keyOf({ test, agent, model, repeat }: Pick<TrialRecord, 'test' | 'agent' | 'model' | 'repeat'>): string {
-  return shortKey(test, agent, model, repeat);
-}
-
+/** It replaces a run with its id, and takes over that one's name and labels. */
 class ImportedRun {
   private readonly writer: RunWriter;
   private readonly tests = new Map<string, number>();
@@ -116,9 +108,11 @@ class ImportedRun {
   private readonly seenTrials = new Set<string>();
   private readonly exportedTrials: number;
 
-  constructor(store: Store, { record, file }: ImportedTrial & { file: string }, revision?: number) {
+  constructor(store: Store, { record, file }: ImportedTrial & { file: string }) {
     this.exportedTrials = record.runTrials;
-    const origin = { importedFrom: basename(file), exportedTrials: record.runTrials || undefined };
+    const { name, labels } = hasRun(store, record.run) ? outlineOf(store, record.run).origin : {};
+    const revision = (removeAtOnce(store, record.run) ?? -1) + 1;
+    const origin = { name, labels, importedFrom: basename(file), exportedTrials: record.runTrials || undefined };
     this.writer = new RunWriter(store, { id: record.run, createdAt: Date.parse(record.runStarted), origin, revision });
   }
 

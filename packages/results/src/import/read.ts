@@ -2,6 +2,7 @@ import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { parseInput, tryJson, UserError } from '@evalfarm/shared';
+import { isBundle } from '../bundle/format.ts';
 import { readCsv } from './csv.ts';
 import { type ImportedTrial, importedTrialSchema } from './schema.ts';
 import { shortKey } from './short-key.ts';
@@ -32,6 +33,7 @@ export async function* readResults(path: string): AsyncGenerator<ImportedTrial &
 function filesAt(path: string): string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new UserError(`There is no file or folder ${path}.`);
+  if (isBundle(path)) throw new UserError(`${path} is a bundle. "import" it, and then give its run's id or name.`);
   if (/\.(tar|tgz|tar\.gz|zip|xlsx?|ods)$/i.test(path))
     throw new UserError(`${path} cannot be read as it is. Unpack it, or save it as CSV.`);
   if (!stats.isDirectory()) return [path];

@@ -4,6 +4,7 @@ import {
   endedSchema,
   errorKindSchema,
   limitsSchema,
+  runIdSchema,
   usageSchema,
 } from '@evalfarm/shared';
 import * as z from 'zod';
@@ -30,8 +31,7 @@ const text = z.string().nullable().default(null);
 /** The schema of an imported TrialRecord. Only the first few fields are required; the rest have defaults. */
 export const importedTrialSchema = z
   .object({
-    // A run's id becomes the name of a lock file and part of a URL, where "farm" and "latest" are reserved.
-    run: z.string().regex(/^(?!latest$|farm$)\w[\w.-]{0,99}$/, 'expected an id of letters, digits, ".", "_" and "-"'),
+    run: runIdSchema,
     test: z.string().min(1),
     agent: z.string().min(1),
     model: text,

@@ -3,10 +3,11 @@ import type { Interval } from '../statistics/scores.ts';
 import { cellsOf } from '../store/cells.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
+import { byTargetPart } from './by-target-part.ts';
 import { tally } from './tally.ts';
 import { recordsOf } from './trial-record.ts';
 
-/** One target's results on one suite, tag, test or check. */
+/** One target's results on one suite, tag, test or check; or those of all the targets with one agent or model. */
 export interface BreakdownRow {
   agent: string;
   model: string | null;
@@ -18,6 +19,9 @@ export interface BreakdownRow {
   interval: Interval | null;
   passed: number;
   failed: number;
+  /** Set in a breakdown by agent or model: the row's targets, and how many tests all of them have a score on. */
+  targets?: string[];
+  tests?: number;
 }
 
 const GROUPS = new Map<string, (test: Run['tests'][number]) => string[]>([
@@ -28,8 +32,9 @@ const GROUPS = new Map<string, (test: Run['tests'][number]) => string[]>([
 
 export function breakdown(store: Store, run: Run, by: string): BreakdownRow[] {
   if (by === 'check') return byCheck(store, run);
+  if (by === 'agent' || by === 'model') return byTargetPart(store, run, by);
   const groupsOf = GROUPS.get(by);
-  if (!groupsOf) throw unknownName('breakdown', by, [...GROUPS.keys(), 'check']);
+  if (!groupsOf) throw unknownName('breakdown', by, [...GROUPS.keys(), 'check', 'agent', 'model']);
   const groups = groupBy(cellsOf(store, run.id), ({ test }) => groupsOf(run.tests[test] as Run['tests'][number]));
   return [...groups].flatMap(([name, cells]) =>
     [...groupBy(cells, ({ target }) => [target])].map(([target, targetCells]) => {

@@ -27,7 +27,7 @@ export function hasUnevenTests({ targets, sharedTests }: RunSummary): boolean {
   return targets.some(({ scoredTests }) => scoredTests > sharedTests);
 }
 
-export function formatRank({ shared }: TargetSummary): string {
+export function formatRank({ shared }: Pick<TargetSummary, 'shared'>): string {
   if (!shared) return '-';
   return shared.tiedWith.length > 0 ? `${shared.rank} (${shared.rankRange.join('–')})` : String(shared.rank);
 }
@@ -81,7 +81,12 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
       ({ model, usage: tokens }) =>
         model ? `${formatCompact(tokens.inputTokens)}/${formatCompact(tokens.outputTokens)}` : '-',
     ],
-    ['cost', hasModels, ({ model, costUsd, workCostUsd = costUsd }) => (model ? formatCost(workCostUsd) : '-')],
+    [
+      'cost',
+      hasModels,
+      ({ model, costUsd, workCostUsd = costUsd, knownCostUsd }) =>
+        model ? formatCost(workCostUsd, knownCostUsd) : '-',
+    ],
     ['judge cost', Boolean(summary.judge), ({ judgeCostUsd }) => formatCost(judgeCostUsd)],
   ];
   const columns = all.filter(([, isShown]) => isShown);

@@ -1,4 +1,13 @@
-import { agentVersionOf, type CannotRun, groupBy, isModelFreeAgent, judgeOf, modelLabel } from '@evalfarm/shared';
+import {
+  agentVersionOf,
+  type CannotRun,
+  groupBy,
+  isModelFreeAgent,
+  judgeOf,
+  modelLabel,
+  type ShownFacts,
+  shownFacts,
+} from '@evalfarm/shared';
 import { isInstance } from '@evalfarm/shared/patch';
 import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
 import { type Cell, cellsOf, unusualEndings } from '../store/cells.ts';
@@ -36,7 +45,7 @@ export interface TargetSummary extends Tally {
   trust: Trust;
 }
 
-export interface RunSummary extends Tally {
+export interface RunSummary extends Tally, ShownFacts {
   run: string;
   /** The run whose work this one graded again. */
   regradeOf: string | null;
@@ -97,6 +106,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
   const [figures, judge] = [tally(cells), judgeOf(run)];
   return {
     run: run.id,
+    ...shownFacts(run.origin),
     ...figures,
     regradeOf: run.origin.regradeOf ?? null,
     regrades: regradesOf(store, run.id),
@@ -110,7 +120,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
   };
 }
 
-function allOrNothing(cells: Cell[]): Cell[] {
+export function allOrNothing(cells: Cell[]): Cell[] {
   return cells.map((cell) => ({ ...cell, scoreSum: cell.passed }));
 }
 

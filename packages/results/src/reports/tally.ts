@@ -25,6 +25,8 @@ export interface Tally {
   meanTurns: number | null;
   /** Null when a call had no known price. */
   costUsd: number | null;
+  /** The cost of the trials whose cost is known: `costUsd` or, where that is null, the least that it can be. */
+  knownCostUsd: number;
   /** What the agents' work cost. It differs from `costUsd` only in a regrade, whose original run paid for the work. */
   workCostUsd: number | null;
   /** What the judge's calls cost. It is a part of neither of the two above. */
@@ -78,6 +80,7 @@ export function tally(cells: Cell[]): Tally {
       total((cell) => cell.turnsKnown),
     ),
     costUsd: cost('costUsd'),
+    knownCostUsd: total((cell) => cell.knownCostUsd),
     workCostUsd: cost('workCostUsd'),
     judgeCostUsd: cost('judgeCostUsd'),
     usage: {

@@ -1,4 +1,5 @@
 import { type AttemptResult, parseTrace, type Trace, trialId, UserError } from '@evalfarm/shared';
+import { resolveRun, tryResolveRun } from '../store/run-names.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { attemptsOf, findTrial, regradesOfTrial, type StoredAttempt, type StoredTrial } from '../store/trials.ts';
@@ -17,8 +18,16 @@ export interface TrialDetail extends TrialRecord {
   workspaceIsPartial: boolean;
 }
 
+/** `given` is a number in the latest run, or RUN.NUMBER with anything that stands for a run. */
+function trialIdOf(store: Store, given: string): string {
+  const [, named, number] = /^(?:(.+)\.)?(\d+)$/s.exec(given) ?? [];
+  if (number === undefined) return given;
+  const run = named === undefined ? resolveRun(store) : tryResolveRun(store, named);
+  return run === undefined ? given : trialId(run, Number(number));
+}
+
 /**
- * Finds a trial by its id, or by its number in the latest run. `result` is that of attempt number `attempt` (from 1).
+ * Finds a trial as `trialIdOf` does. `result` is that of attempt number `attempt` (from 1).
  * Without `attempt`, it is that of the attempt that counts or, if none does, of the last one that finished.
  */
 export function findAttempt(
@@ -26,7 +35,7 @@ export function findAttempt(
   id: string,
   attempt?: number,
 ): { trial: StoredTrial; history: StoredAttempt[]; result: AttemptResult | undefined } {
-  const trial = findTrial(store, /^\d+$/.test(id) ? trialId(findRun(store).id, Number(id)) : id);
+  const trial = findTrial(store, trialIdOf(store, id));
   const history = attemptsOf(store, trial.id);
   if (attempt !== undefined && attempt > history.length) {
     throw new UserError(`--attempt: trial ${trial.id} has had ${history.length}, not ${attempt}.`);

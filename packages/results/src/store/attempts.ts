@@ -16,8 +16,8 @@ export function saveEvent(store: Store, event: AttemptEvent): void {
   if (event.type !== 'call') return;
   const { attempt, seq, at, usage, costUsd, trial } = event;
   const { changes } = store
-    .sql('INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?)')
-    .run(attempt, seq, at, JSON.stringify(usage), costUsd);
+    .sql('INSERT OR IGNORE INTO calls (attempt, seq, at, usage, cost_usd, is_judge) VALUES (?, ?, ?, ?, ?, ?)')
+    .run(attempt, seq, at, JSON.stringify(usage), costUsd, Number(event.isJudge ?? false));
   if (changes === 0) return;
   if (event.isJudge) {
     store.sql('UPDATE trials SET judge_cost_usd = judge_cost_usd + ? WHERE id = ?').run(costUsd, trial);

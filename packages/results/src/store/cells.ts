@@ -19,6 +19,8 @@ export interface Cell extends Record<keyof Usage, number> {
   turnsKnown: number;
   turns: number;
   costUsd: number | null;
+  /** The cost of the trials whose cost is known. */
+  knownCostUsd: number;
   /** `costUsd` and, in a regrade, what the work cost in the original run. */
   workCostUsd: number | null;
   /** The part of `workCostUsd` that was spent on trials with a score. */
@@ -48,6 +50,7 @@ const CELL_COLUMNS: Record<keyof Cell, string> = {
   turnsKnown: 'count(turns)',
   turns: 'total(turns)',
   costUsd: 'iif(count(cost_usd) = count(*), total(cost_usd), NULL)',
+  knownCostUsd: 'total(cost_usd)',
   workCostUsd: WORK_COST_USD,
   scoredCostUsd: 'total(cost_usd + earlier_cost_usd) FILTER (WHERE score IS NOT NULL)',
   judgeCostUsd: JUDGE_COST_USD,

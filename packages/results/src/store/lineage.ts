@@ -38,11 +38,17 @@ export function sweepsUpTo(store: Store, run: string): Sweep[] {
   return sweeps.slice(0, sweeps.findIndex(({ runs }) => runs.includes(run)) + 1);
 }
 
+/** The sweep or the validation that the run belongs to. */
+export function sweepOf(store: Store, run: string): Sweep | undefined {
+  return withValidations(store).find(({ runs }) => runs.includes(run));
+}
+
 function withValidations(store: Store): Sweep[] {
   const rows = store
     .sql<{ id: string; createdAt: number; regradeOf: string | null; validation: number | null }>(
-      `SELECT id, created_at AS createdAt, origin ->> 'regradeOf' AS regradeOf, origin ->> 'validation' AS validation
-       FROM runs ORDER BY rowid`,
+      `SELECT id, coalesce(origin ->> 'workStartedAt', created_at) AS createdAt,
+         origin ->> 'regradeOf' AS regradeOf, origin ->> 'validation' AS validation
+       FROM runs ORDER BY created_at, rowid`,
     )
     .all();
   const byRun = new Map<string, Sweep>();
@@ -70,7 +76,7 @@ export function identityOf(test: GradedTest): { definition: Definition | null; l
 }
 
 export function inheritedTests(store: Store, regrade: string): InheritedTests[] {
-  const runs = withValidations(store).find((sweep) => sweep.runs.includes(regrade))?.runs ?? [];
+  const runs = sweepOf(store, regrade)?.runs ?? [];
   const leftOut = gradedTests(store, runs.slice(0, runs.indexOf(regrade) + 1)).filter(({ run }) => run !== regrade);
   return [...groupBy(leftOut, ({ run }) => [run])].map(([run, tests]) => ({
     run,
@@ -81,4 +87,15 @@ export function inheritedTests(store: Store, regrade: string): InheritedTests[] 
 /** The runs that graded this one's work again, oldest first. */
 export function regradesOf(store: Store, run: string): string[] {
   return store.sql<string>("SELECT id FROM runs WHERE origin ->> 'regradeOf' = ? ORDER BY rowid").pluck().all(run);
+}
+
+/** The regrades that take the tests which they left out from this run. */
+export function runsThatNeed(store: Store, run: string): string[] {
+  const mayHaveRegrades = store.sql(
+    "SELECT 1 FROM runs WHERE origin ->> 'regradeOf' IN (@run, (SELECT origin ->> 'regradeOf' FROM runs WHERE id = @run))",
+  );
+  const runs = mayHaveRegrades.get({ run }) ? (sweepOf(store, run)?.runs ?? []) : [];
+  return runs
+    .slice(runs.indexOf(run) + 1)
+    .filter((later) => inheritedTests(store, later).some((from) => from.run === run));
 }

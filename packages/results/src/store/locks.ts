@@ -1,9 +1,13 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
 
 const FARM_LOCK = 'farm';
+/** Outside the folder of the other locks, where any name could be a run's. */
+const REMOVALS_LOCK = '../removals.lock';
+const REMOVALS_POLL_MS = 100;
 /** `isRunLocked` and `isFarmLocked` take a lock for a moment to test it. This is long enough to wait for them. */
 const LOCK_TIMEOUT_MS = 500;
 
@@ -22,6 +26,20 @@ export class Locks {
     return this.lock(FARM_LOCK, `Another evalfarm already schedules for the store ${this.folder}. ${advice}`);
   }
 
+  /** Undefined if another holds the run's lock. */
+  tryLockRun(run: string): Disposable | undefined {
+    return asDisposable(this.tryLock(run, LOCK_TIMEOUT_MS));
+  }
+
+  /** Waits until no other `gc` or `delete` works on the store. */
+  async lockRemovals(): Promise<Disposable> {
+    for (;;) {
+      const lock = asDisposable(this.tryLock(REMOVALS_LOCK, 0));
+      if (lock) return lock;
+      await sleep(REMOVALS_POLL_MS);
+    }
+  }
+
   /** Deletes the lock file of a run that was pruned. */
   remove(run: string): void {
     rmSync(join(this.folder, 'locks', run), { force: true });
@@ -36,9 +54,9 @@ export class Locks {
   }
 
   private lock(name: string, busyMessage: string): Disposable {
-    const lock = this.tryLock(name, LOCK_TIMEOUT_MS);
+    const lock = asDisposable(this.tryLock(name, LOCK_TIMEOUT_MS));
     if (!lock) throw new UserError(busyMessage);
-    return { [Symbol.dispose]: () => void lock.close() };
+    return lock;
   }
 
   /** Uses SQLite's file lock, which the operating system releases however its holder dies. */
@@ -54,4 +72,8 @@ export class Locks {
       throw error;
     }
   }
+}
+
+function asDisposable(lock: Sqlite.Database | undefined): Disposable | undefined {
+  return lock && { [Symbol.dispose]: () => void lock.close() };
 }

@@ -189,6 +189,17 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE runs ADD COLUMN stopping TEXT;                          -- JSON: what the run's stopping rule has decided
   ALTER TABLE trials ADD COLUMN unneeded INTEGER NOT NULL DEFAULT 0;  -- that rule cancelled it
   ALTER TABLE trials ADD COLUMN weight REAL NOT NULL DEFAULT 1;       -- in the mean of its cell
+
+  ALTER TABLE calls ADD COLUMN is_judge INTEGER;                         -- NULL for a call from before this format
+  ALTER TABLE calls ADD COLUMN priced_later INTEGER NOT NULL DEFAULT 0;  -- it had no price when it was made
+
+  CREATE TABLE unused_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;  -- empty, except while blobs are removed
+  CREATE TRIGGER keep_blobs_of_new_attempt AFTER INSERT ON attempts WHEN EXISTS (SELECT 1 FROM unused_blobs) BEGIN
+    DELETE FROM unused_blobs WHERE hash IN (SELECT atom FROM json_tree(NEW.result) WHERE type = 'text');
+  END;
+  CREATE TRIGGER keep_blobs_of_new_result AFTER UPDATE OF result ON attempts WHEN EXISTS (SELECT 1 FROM unused_blobs) BEGIN
+    DELETE FROM unused_blobs WHERE hash IN (SELECT atom FROM json_tree(NEW.result) WHERE type = 'text');
+  END;
   `,
 ];
 

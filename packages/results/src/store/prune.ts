@@ -1,98 +1,104 @@
-import { type BlobHash, START_BLOBS } from '@evalfarm/shared';
+// What `gc` and `delete` remove. Both work in short transactions, so that the runs in progress go on meanwhile.
+import { shortList, UserError } from '@evalfarm/shared';
+import { runsThatNeed } from './lineage.ts';
+import { resolveRunStrictly } from './run-names.ts';
+import { abandonedDrafts, drafts, hideRun, removeAbandoned } from './run-removal.ts';
+import { allRunIds } from './run-rows.ts';
+import { inBackground, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
+import { type Freed, removeUnusedBlobs, suspectAllBlobs, suspectBlobs } from './unused-blobs.ts';
 
-export interface PruneResult {
+export interface PruneResult extends Freed {
   runs: string[];
-  artifacts: number;
-  bytes: number;
 }
 
-const ATTEMPTS_OF_RUN = 'SELECT a.id FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = @run';
-const REMOVE_RUN = [
-  `DELETE FROM calls WHERE attempt IN (${ATTEMPTS_OF_RUN})`,
-  `DELETE FROM attempts WHERE id IN (${ATTEMPTS_OF_RUN})`,
-  'DELETE FROM given WHERE trial IN (SELECT id FROM trials WHERE run = @run)',
-  ...['trials', 'tests', 'targets', 'plan_blobs'].map((table) => `DELETE FROM ${table} WHERE run = @run`),
-  'DELETE FROM runs WHERE id = @run',
-];
-
-const START_BLOB_FIELDS = START_BLOBS.map((field) => `'${field}'`).join();
-
-/** The blobs that nothing refers to once the runs in the JSON array `@removed` are deleted. */
-const UNUSED_BLOBS = `
-  WITH removed AS (SELECT value FROM json_each(@removed)),
-    kept AS (SELECT a.result FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run NOT IN removed)
-  SELECT hash, length(bytes) AS bytes FROM blobs WHERE hash NOT IN (
-    SELECT hash FROM plan_blobs WHERE run NOT IN removed
-    UNION SELECT coalesce(result ->> 'trace', '') FROM kept
-    UNION SELECT coalesce(result ->> 'patch', '') FROM kept
-    UNION SELECT value FROM kept, json_each(kept.result, '$.snapshots')
-    UNION SELECT value FROM kept, json_each(kept.result, '$.collected')
-    UNION SELECT value FROM kept, json_each(kept.result, '$.start') WHERE key IN (${START_BLOB_FIELDS}))`;
-
-/** Every run in `plan_blobs` that has no row in `runs`. It jumps from run to run, and so reads one row of each. */
-const DRAFTS = `
-  WITH RECURSIVE holders (id) AS (
-    SELECT min(run) FROM plan_blobs
-    UNION ALL SELECT (SELECT min(run) FROM plan_blobs WHERE run > id) FROM holders WHERE id IS NOT NULL)
-  SELECT id FROM holders WHERE id IS NOT NULL AND id NOT IN (SELECT id FROM runs)`;
-
-function drafts(store: Store): string[] {
-  return store.sql<string>(DRAFTS).pluck().all();
-}
-
-/** The drafts that no process is writing. The caller provides the transaction, so that none is published meanwhile. */
-export function abandonedDrafts(store: Store): string[] {
-  return drafts(store).filter((id) => !store.locks.isRunLocked(id));
-}
-
-export function unusedBlobsAmong(store: Store, hashes: BlobHash[]): BlobHash[] {
-  const unplanned = hashes.filter((hash) => !store.sql('SELECT 1 FROM plan_blobs WHERE hash = ?').get(hash));
-  if (unplanned.length === 0) return [];
-  return store
-    .sql<BlobHash>(`${UNUSED_BLOBS} AND hash IN (SELECT value FROM json_each(@among))`)
-    .pluck()
-    .all({ removed: '[]', among: JSON.stringify(unplanned) });
+export interface PruneRules {
+  ageMs?: number;
+  dryRun?: boolean;
 }
 
 /**
- * Removes the runs with no activity in the last `ageMs`, and the artifacts that no run uses. A run in progress is kept.
+ * Removes the runs with no activity in the last `ageMs`, and the artifacts that no run uses. It keeps a run that is in
+ * progress, or that a kept regrade needs.
  */
-export function pruneStore(store: Store, { ageMs, dryRun }: { ageMs?: number; dryRun?: boolean }): PruneResult {
-  const all = store.sql<{ id: string }>('SELECT id FROM runs').all();
-  const busy = new Set(all.map(({ id }) => id).filter((id) => store.locks.isRunLocked(id)));
-  let abandoned: string[] = [];
-  const pruned = store.transaction(() => {
-    abandoned = abandonedDrafts(store);
-    const runs = ageMs === undefined ? [] : runsIdleSince(store, Date.now() - ageMs).filter((id) => !busy.has(id));
-    const removed = [...runs, ...abandoned];
-    const unused = store.sql<{ hash: string; bytes: number }>(UNUSED_BLOBS).all({ removed: JSON.stringify(removed) });
+export async function pruneStore(store: Store, { ageMs, dryRun }: PruneRules): Promise<PruneResult> {
+  using _lock = await store.locks.lockRemovals();
+  function* steps(): Steps<PruneResult> {
+    const runs = ageMs === undefined ? [] : yield* removableSince(store, Date.now() - ageMs);
+    const removed = [...runs, ...abandonedDrafts(store)];
     if (!dryRun) {
-      for (const run of removed) removeRun(store, run);
-      for (const { hash } of unused) store.sql('DELETE FROM blobs WHERE hash = ?').run(hash);
+      for (const run of runs) hideRun(store, run);
+      for (const run of removed) yield* removeDraft(store, run);
     }
-    return { runs, artifacts: unused.length, bytes: unused.reduce((sum, { bytes }) => sum + bytes, 0) };
-  });
-  if (dryRun) return pruned;
-  for (const run of [...pruned.runs, ...abandoned]) store.locks.remove(run);
-  // Compacting blocks all writers, so it is skipped while a run is in progress. Later runs then reuse the freed pages.
-  if (pruned.artifacts > 0 && busy.size === 0 && drafts(store).length === 0) store.compact();
-  return pruned;
+    yield* suspectAllBlobs(store);
+    return { runs, ...(yield* removeUnusedBlobs(store, dryRun ? removed : undefined)) };
+  }
+  return await inBackground(store, steps());
 }
 
-/** Returns the revision that the run had. The caller provides the transaction. */
-export function removeRun(store: Store, run: string): number {
-  const revision = store.sql<number>('SELECT revision FROM runs WHERE id = ?').pluck().get(run) as number;
-  for (const source of REMOVE_RUN) store.sql(source).run({ run });
-  return revision;
+/** Compacting blocks all writers, so it is skipped while a run is in progress. Later runs then reuse the freed pages. */
+export function compactIfIdle(store: Store, { artifacts }: Freed): void {
+  const isSparse = store.sql(
+    'SELECT 1 FROM pragma_freelist_count, pragma_page_count WHERE freelist_count > page_count / 10',
+  );
+  if ((artifacts === 0 && !isSparse.get()) || drafts(store).length > 0) return;
+  if (!allRunIds(store).some((id) => store.locks.isRunLocked(id))) store.compact();
 }
 
-function runsIdleSince(store: Store, sinceMs: number): string[] {
-  return store
-    .sql<{ id: string }>(
-      `SELECT id FROM runs WHERE created_at < @sinceMs AND id NOT IN (SELECT run FROM submissions) AND NOT EXISTS (
-         SELECT 1 FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = runs.id AND a.started_at >= @sinceMs)`,
-    )
-    .all({ sinceMs })
-    .map(({ id }) => id);
+/** Removes these runs, with the artifacts that only they use. If one of them must stay, it removes none. */
+export async function deleteRuns(store: Store, given: string[]): Promise<PruneResult> {
+  using _lock = await store.locks.lockRemovals();
+  function* steps(): Steps<PruneResult> {
+    const runs = [...new Set(given.map((one) => resolveRunStrictly(store, one)))];
+    for (const run of runs) assertRemovable(store, run, new Set(runs));
+    for (const run of runs) hideRun(store, run);
+    for (const run of runs) yield* removeDraft(store, run);
+    return { runs, ...(yield* removeUnusedBlobs(store)) };
+  }
+  return await inBackground(store, steps());
+}
+
+function assertRemovable(store: Store, run: string, removed: Set<string>): void {
+  if (isInProgress(store, run))
+    throw new UserError(`Run ${run} is going on, so nothing was deleted. Wait for it, or "cancel" it first.`);
+  const needing = runsThatNeed(store, run).filter((other) => !removed.has(other));
+  if (needing.length === 0) return;
+  throw new UserError(
+    `Nothing was deleted, since run ${run} has the scores of the tests that its regrade ${shortList(needing, 10)} left out. Delete them together.`,
+  );
+}
+
+/** A submitted run is in progress even while its scheduler is down, since the next one carries on with it. */
+function isInProgress(store: Store, run: string): boolean {
+  const isSubmitted = store.sql(
+    `SELECT 1 FROM submissions s WHERE run = ?
+     AND EXISTS (SELECT 1 FROM trials INDEXED BY pending_trials WHERE run = s.run AND status = 'pending')`,
+  );
+  return store.locks.isRunLocked(run) || isSubmitted.get(run) !== undefined;
+}
+
+function removeDraft(store: Store, run: string): Steps {
+  const suspect = (hashes: string[]): void => suspectBlobs(store, hashes);
+  return removeAbandoned(store, run, { ofAttempts: suspect, ofPlan: suspect });
+}
+
+/** Oldest first. What it returns holds until the caller's next `yield`. */
+function* removableSince(store: Store, sinceMs: number): Steps<string[]> {
+  const revisionOf = store.sql<number>('SELECT revision FROM runs WHERE id = ?').pluck();
+  const hasRecentAttempt = store.sql(
+    'SELECT 1 FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = ? AND a.started_at >= ?',
+  );
+  const old = store.sql<string>('SELECT id FROM runs WHERE created_at < ? ORDER BY created_at, rowid').pluck();
+  const idle = new Map<string, number | undefined>();
+  for (const run of old.all(sinceMs)) {
+    if (!hasRecentAttempt.get(run, sinceMs)) idle.set(run, revisionOf.get(run));
+    yield;
+  }
+  const removable = new Set<string>();
+  // Newest first, since a regrade that stays may need the runs before it.
+  for (const [run, revision] of [...idle].reverse()) {
+    if (revision === undefined || revisionOf.get(run) !== revision || isInProgress(store, run)) continue;
+    if (runsThatNeed(store, run).every((other) => removable.has(other))) removable.add(run);
+  }
+  return [...removable].reverse();
 }

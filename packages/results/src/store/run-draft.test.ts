@@ -55,14 +55,17 @@ function runOf(blobs, onPublish = () => {}) {
 
 test('while a run is written, others can write, do not see it, and gc takes nothing of it', async () => {
   const [store, other] = openTwice();
-  const seen = [];
+  const [seen, gcs] = [[], new Map()];
   const timer = setInterval(() => {
-    seen.push({ ...pruneStore(other, { ageMs: 0 }), hasRun: hasRun(other), trials: rowCounts(other)[3] });
+    const trials = rowCounts(other)[3];
+    seen.push({ hasRun: hasRun(other), trials });
+    if (!gcs.has(trials)) gcs.set(trials, pruneStore(other, {}));
   }, 40);
   const id = await storeRun(store, runOf(blobsOf('a', 'b', 'c'))).finally(() => clearInterval(timer));
 
-  expect(new Set(seen.map(({ trials }) => trials))).toEqual(new Set([0, 2, 4, 6]));
-  expect(seen.filter(({ artifacts, hasRun }) => artifacts > 0 || hasRun)).toEqual([]);
+  expect([...gcs.keys()]).toEqual([0, 2, 4, 6]);
+  expect(seen.filter(({ hasRun }) => hasRun)).toEqual([]);
+  expect((await Promise.all(gcs.values())).map(({ artifacts }) => artifacts)).toEqual([0, 0, 0, 0]);
   expect(findRun(other)).toMatchObject({ id, trials: 6, repeats: 2 });
   expect(rowCounts(other)).toEqual([1, 3, 1, 6, 3, 3]);
   expect(store.sql('PRAGMA foreign_key_check').all()).toEqual([]);

@@ -1,15 +1,15 @@
 import { type BlobHash, type BlobHolder, MISSING_BLOB, newRunId, type Origin, UserError } from '@evalfarm/shared';
-import { abandonedDrafts, unusedBlobsAmong } from './prune.ts';
+import { abandonedDrafts, removeAbandoned } from './run-removal.ts';
 import { RunWriter } from './run-writer.ts';
 import { hasRun } from './runs.ts';
 import { inShortTransactions, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
+import { unusedBlobsAmong } from './unused-blobs.ts';
 
 /** `get` need only give the blobs that the store lacks. */
 export type BlobSource = Pick<BlobHolder, 'keys' | 'get'>;
 
-const ROWS_PER_STEP = 5000;
-/** More, since each step reads every attempt to learn which blobs are in use. */
+/** Many, since each step reads every attempt to learn which blobs are in use. */
 const BLOBS_PER_STEP = 50_000;
 
 /**
@@ -105,24 +105,9 @@ function removeDraft(store: Store, id: string): Promise<void> {
   return inShortTransactions(store, removalOf(store, id));
 }
 
-/** The blobs go last, since a draft is found by them. */
-function* removalOf(store: Store, run: string): Steps {
-  const someTrials = `FROM trials WHERE run = @run ORDER BY number LIMIT ${ROWS_PER_STEP}`;
-  const someTests = `FROM tests WHERE run = @run LIMIT ${ROWS_PER_STEP}`;
-  const removed = (source: string): number => store.sql(`DELETE FROM ${source}`).run({ run }).changes;
-  for (let count = 1; count > 0; yield) {
-    count =
-      removed(`given WHERE trial IN (SELECT id ${someTrials})`) +
-      removed(`trials WHERE run = @run AND number IN (SELECT number ${someTrials})`) +
-      removed(`tests WHERE rowid IN (SELECT rowid ${someTests})`) +
-      removed('targets WHERE run = @run');
-  }
-  const unpin = store.sql<BlobHash>(
-    `DELETE FROM plan_blobs WHERE run = @run
-     AND hash IN (SELECT hash FROM plan_blobs WHERE run = @run LIMIT ${BLOBS_PER_STEP}) RETURNING hash`,
-  );
-  for (; holdsBlobs(store, run); yield)
-    for (const hash of unusedBlobsAmong(store, unpin.pluck().all({ run })))
-      store.sql('DELETE FROM blobs WHERE hash = ?').run(hash);
-  store.locks.remove(run);
+function removalOf(store: Store, run: string): Steps {
+  const ofPlan = (hashes: BlobHash[]): void => {
+    for (const hash of unusedBlobsAmong(store, hashes)) store.sql('DELETE FROM blobs WHERE hash = ?').run(hash);
+  };
+  return removeAbandoned(store, run, { ofPlan }, BLOBS_PER_STEP);
 }

@@ -1,17 +1,19 @@
-// Cheap queries for the dashboard: a run's totals, and revisions that tell a cache when it is stale.
+// Cheap queries for lists of runs and the dashboard: a run's totals, and revisions that tell a cache when it is stale.
+import { type Origin, UserError } from '@evalfarm/shared';
 import { JUDGE_COST_USD, WORK_COST_USD } from './cells.ts';
-import { findRun } from './runs.ts';
+import { resolveRun } from './run-names.ts';
 import type { Store } from './store.ts';
 
 export type Counts = Record<'total' | 'passed' | 'failed' | 'errors' | 'cancelled' | 'pending', number>;
 
-export type RunTotals = Counts & Record<'costUsd' | 'workCostUsd' | 'judgeCostUsd', number | null>;
+export type RunTotals = Counts &
+  Record<'costUsd' | 'workCostUsd' | 'judgeCostUsd', number | null> & { knownCostUsd: number };
 
 const TOTALS = `
   SELECT count(*) AS total, total(passed = 1) AS passed, total(passed = 0) AS failed, total(status = 'error') AS errors,
     total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
     iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd, ${WORK_COST_USD} AS workCostUsd,
-    ${JUDGE_COST_USD} AS judgeCostUsd
+    ${JUDGE_COST_USD} AS judgeCostUsd, total(cost_usd) AS knownCostUsd
   FROM trials WHERE run = ?`;
 
 /** A value that changes whenever the run does, or is regraded. Throws if there is no such run. */
@@ -20,7 +22,7 @@ export function revisionOf(store: Store, run: string): string {
     `SELECT concat_ws(' ', revision, budget_usd, (SELECT group_concat(id) FROM runs WHERE origin ->> 'regradeOf' = @run))
      FROM runs WHERE id = @run`,
   );
-  return query.pluck().get({ run }) ?? revisionOf(store, findRun(store, run).id);
+  return query.pluck().get({ run }) ?? revisionOf(store, resolveRun(store, run));
 }
 
 /** A value that changes whenever a run changes, is added or is removed. */
@@ -30,4 +32,37 @@ export function storeRevisionOf(store: Store): string {
 
 export function totalsOf(store: Store, run: string): RunTotals {
   return store.sql<RunTotals>(TOTALS).get(run) as RunTotals;
+}
+
+/** What a list needs of a run, which is far less to read than `findRun` gives. */
+export interface RunOutline {
+  createdAt: number;
+  origin: Origin;
+  suites: string[];
+  tests: number;
+  targets: { agent: string; model: string | null }[];
+  repeats: number;
+}
+
+export function outlineOf(store: Store, run: string): RunOutline {
+  const row = store
+    .sql<Pick<RunOutline, 'createdAt' | 'repeats'> & { origin: string | null }>(
+      'SELECT created_at AS createdAt, repeats, origin FROM runs WHERE id = ?',
+    )
+    .get(run);
+  if (!row) throw new UserError(`Run ${run} has just been deleted.`);
+  const suites = store
+    .sql<{ suite: string; tests: number }>(
+      'SELECT suite, count(*) AS tests FROM tests WHERE run = ? GROUP BY suite ORDER BY min(position)',
+    )
+    .all(run);
+  return {
+    ...row,
+    origin: JSON.parse(row.origin ?? '{}'),
+    suites: suites.map(({ suite }) => suite),
+    tests: suites.reduce((sum, { tests }) => sum + tests, 0),
+    targets: store
+      .sql<RunOutline['targets'][number]>('SELECT agent, model FROM targets WHERE run = ? ORDER BY position')
+      .all(run),
+  };
 }

@@ -12,10 +12,10 @@ import {
   type TestSpec,
   testSpecSchema,
   UserError,
-  unknownName,
 } from '@evalfarm/shared';
 import { FAIL_TO_PASS, SWEBENCH_TAG } from '@evalfarm/shared/patch';
 import { type InheritedTests, inheritedTests } from './lineage.ts';
+import { IS_SWEEP, resolveRun } from './run-names.ts';
 import { RunWriter } from './run-writer.ts';
 import { allAtOnce, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
@@ -76,9 +76,7 @@ export function* writePlan(
   return writer.id;
 }
 
-const IS_SWEEP = "origin ->> 'validation' IS NULL";
-
-/** Whether `findRun` would find a run. */
+/** Whether there is a run with exactly this id or, without `id`, a latest run. */
 export function hasRun(store: Store, id?: string): boolean {
   const found =
     id === undefined
@@ -88,18 +86,18 @@ export function hasRun(store: Store, id?: string): boolean {
 }
 
 /**
- * The run with this id or, without `id`, the latest run that is not a validation. Throws if there is none.
+ * The run that `given` stands for or, without it, the latest run that is not a validation. Throws if there is none.
  * A caller that has just stored the run gives its `tests`, so that they are not in memory twice.
  */
-export function findRun(store: Store, id?: string, tests?: PlannedTest[]): Run {
+export function findRun(store: Store, given?: string, tests?: PlannedTest[]): Run {
   const row = store
     .sql<Pick<Run, 'id' | 'createdAt' | 'repeats' | 'budgetUsd' | 'trials'> & { origin: string | null }>(
       `SELECT id, created_at AS createdAt, repeats, budget_usd AS budgetUsd, origin,
          coalesce((SELECT max(number) FROM trials WHERE run = runs.id), 0) AS trials
-       FROM runs WHERE id = coalesce(@id, (SELECT id FROM runs WHERE ${IS_SWEEP} ORDER BY rowid DESC LIMIT 1))`,
+       FROM runs WHERE id = ?`,
     )
-    .get({ id: id ?? null });
-  if (!row) throw noSuchRun(store, id);
+    .get(resolveRun(store, given));
+  if (!row) throw new UserError(`Run ${given} has just been deleted.`);
   const origin: Origin = JSON.parse(row.origin ?? '{}');
   const planned = tests ?? testsOf(store, row.id);
   const sweBenchSuites = sweBenchSuitesOf(store, row.id, planned);
@@ -111,14 +109,6 @@ export function findRun(store: Store, id?: string, tests?: PlannedTest[]): Run {
     targets: targetsOf(store, row.id),
     inherited: origin.regradeOf ? inheritedTests(store, row.id) : [],
   };
-}
-
-function noSuchRun(store: Store, id: string | undefined): UserError {
-  const known = store.sql<string>('SELECT id FROM runs ORDER BY rowid DESC').pluck().all();
-  if (id !== undefined) return unknownName('run', id, known);
-  const validations =
-    known.length > 0 ? `, apart from validations, which must be named by id, such as ${known[0]}` : '';
-  return new UserError(`There are no runs in ${store.folder}${validations}. Start one with "evalfarm run".`);
 }
 
 function testsOf(store: Store, run: string): PlannedTest[] {

@@ -2,7 +2,7 @@
 import type { Store } from './store.ts';
 
 export interface RunFilter {
-  /** Text to find in a run's id, target names or suite names. */
+  /** Text to find in a run's id, name, labels, target names or suite names. */
   search: string;
   /** The newest run to list. */
   upTo: string | null;
@@ -21,6 +21,8 @@ export interface TrialFilter {
 
 const MATCHING_RUNS = `FROM runs WHERE created_at <= coalesce((SELECT created_at FROM runs WHERE id = :upTo), created_at) AND (
   instr(lower(id), lower(:search))
+  OR instr(lower(origin ->> 'name'), lower(:search))
+  OR EXISTS (SELECT 1 FROM json_each(origin, '$.labels') WHERE instr(lower(key || '=' || value), lower(:search)))
   OR id IN (SELECT run FROM targets WHERE instr(lower(agent || ' ' || coalesce(model, '')), lower(:search)))
   OR id IN (SELECT run FROM tests WHERE instr(lower(suite), lower(:search))))`;
 

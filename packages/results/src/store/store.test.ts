@@ -73,7 +73,7 @@ describe('migrations', () => {
   });
 });
 
-test('pruning keeps the artifacts that a kept run shares, and any run that is in progress', () => {
+test('pruning keeps the artifacts that a kept run shares, and any run that is in progress', async () => {
   const { store, run, finish } = twoTestsTwoRepeats();
   const { tests, targets } = run;
   const plan = { tests, targets, cells: [{ test: 0, target: 0, repeats: 1 }], repeats: 1, blobs: new BlobSet() };
@@ -89,7 +89,7 @@ test('pruning keeps the artifacts that a kept run shares, and any run that is in
   }
   store.sql('UPDATE runs SET created_at = 1').run();
   const lock = store.locks.lockRun(locked.id);
-  expect(pruneStore(store, { ageMs: 3_600_000 })).toEqual({ runs: [old.id], artifacts: 2, bytes: 15 });
+  expect(await pruneStore(store, { ageMs: 3_600_000 })).toEqual({ runs: [old.id], artifacts: 2, bytes: 15 });
   expect(['new trace', 'shared', 'old trace', 'unused'].map((hash) => store.hasBlob(hash))).toEqual([
     true,
     true,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type BlobHash, messageOf, STORE_FILE, UserError } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
 import { Locks } from './locks.ts';
-import { migrate } from './migrations.ts';
+import { MIGRATIONS, migrate } from './migrations.ts';
 
 const BUSY_TIMEOUT_MS = 60_000;
 
@@ -46,6 +46,13 @@ export class Store {
     }
   }
 
+  /** An empty store in a file without a name, which is gone however the process ends. Its locks must not be used. */
+  static temporary(format = MIGRATIONS.length): Store {
+    const db = new Sqlite('');
+    migrate(db, MIGRATIONS.slice(0, format));
+    return new Store('', db);
+  }
+
   static exists(folder: string): boolean {
     return existsSync(join(folder, STORE_FILE));
   }
@@ -59,6 +66,11 @@ export class Store {
 
   get id(): string {
     return (this.sql<{ id: string }>('SELECT id FROM identity').get() as { id: string }).id;
+  }
+
+  /** Brings a temporary store to today's format. */
+  upgrade(): void {
+    migrate(this.db);
   }
 
   sql<Row = unknown>(source: string): Sqlite.Statement<unknown[], Row> {

@@ -93,7 +93,7 @@ export function findTrial(store: Store, id: string): StoredTrial {
   const row = store.sql<WithJson<StoredTrial>>(`${WITH_RESULT} WHERE t.id = ?`).get(id);
   if (row) return parsed(row);
   throw new UserError(
-    `Unknown trial "${id}". Give an id from "evalfarm report" or "evalfarm export", or a number in the latest run.`,
+    `Unknown trial "${id}". Give an id from "evalfarm report" or "evalfarm export", a number in the latest run, or RUN.NUMBER.`,
   );
 }
 

@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
-import { agentVersionOf, groupBy, MAX, unknownName } from '@evalfarm/shared';
+import { agentVersionOf, groupBy, MAX, unknownName, withoutVersion } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { type GradedTrial, targetId } from '../analysis/target-scores.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
 import { type OutcomeFilter, type TrialOutcome, trialOutcomes } from '../store/outcomes.ts';
+import { resolveRun } from '../store/run-names.ts';
 import { type RunTotals, revisionOf, storeRevisionOf, totalsOf } from '../store/run-totals.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -58,8 +59,14 @@ export class RunData {
     );
   }
 
+  /** A trend names a target without its agent's version, where it has had several. */
   targetPosition(name: string): number {
-    return positionIn(this.targetNames, name, 'target');
+    const plain = this.run.targets.map(({ agent, model }) => targetId({ agent: withoutVersion(agent), model }));
+    return positionIn(
+      !this.targetNames.includes(name) && plain.includes(name) ? plain : this.targetNames,
+      name,
+      'target',
+    );
   }
 
   /** Reads outcomes in batches, and lets other requests run between batches. */
@@ -119,7 +126,8 @@ export class RunCache {
     return storeRevisionOf(this.store);
   }
 
-  of(id: string): RunData {
+  of(given: string): RunData {
+    const id = resolveRun(this.store, given);
     const known = this.entries.get(id);
     const data = known?.revision === revisionOf(this.store, id) ? known : new RunData(this.store, id);
     this.entries.set(id, data);

@@ -1,3 +1,4 @@
+import { type ShownFacts, shownFacts } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { type RunStatus, stateOf } from '../reports/status.ts';
 import { regradesOf } from '../store/lineage.ts';
@@ -6,12 +7,13 @@ import { countRuns, findRunIds } from '../store/search.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunCache, RunData } from './run-cache.ts';
 
-export interface RunListItem extends Counts {
+export interface RunListItem extends Counts, Pick<ShownFacts, 'name' | 'labels' | 'startedBy'> {
   id: string;
   /** In ISO 8601. */
   started: string;
   state: RunStatus['state'];
   costUsd: number | null;
+  knownCostUsd: number;
   workCostUsd: number | null;
   judgeCostUsd: number | null;
   suites: string[];
@@ -35,12 +37,13 @@ const PAGE_SIZE = 30;
 
 export function runListItem(data: RunData): RunListItem {
   const { store, id, run, totals } = data;
-  const { total, passed, failed, errors, cancelled, pending, costUsd, workCostUsd, judgeCostUsd } = totals;
+  const { name, labels, startedBy } = shownFacts(run.origin);
   return {
     id,
+    ...{ name, labels, startedBy },
     started: new Date(run.createdAt).toISOString(),
-    state: stateOf(pending > 0 && store.locks.isRunLocked(id), totals),
-    ...{ total, passed, failed, errors, cancelled, pending, costUsd, workCostUsd, judgeCostUsd },
+    state: stateOf(totals.pending > 0 && store.locks.isRunLocked(id), totals),
+    ...totals,
     suites: [...new Set(run.tests.map(({ suite }) => suite))],
     targets: data.targetNames,
     tests: run.tests.length,
@@ -62,7 +65,7 @@ export class RunList {
 
   constructor(private readonly cache: RunCache) {}
 
-  /** Newest run first. `search` is text to find in an id, a target or a suite, and `upTo` is the newest run to list. */
+  /** Newest run first. `search` is text to find in an id, a name, a label, a target or a suite, and `upTo` is the newest run to list. */
   view({ page, ...query }: { page: number; search?: string; upTo?: string }): Page<RunListItem> {
     const { store } = this.cache;
     const filter = { search: query.search?.trim() ?? '', upTo: query.upTo ?? null };

@@ -3,31 +3,55 @@ import { Readable } from 'node:stream';
 import type {
   BreakdownRow,
   ExportOptions,
+  ImportReport,
+  ListedRun,
   Problem,
+  PruneResult,
+  PruneRules,
   Results,
   Run,
+  RunListing,
+  RunListQuery,
   RunSummary,
+  Standings,
+  StandingsQuery,
   Status,
   TargetTrend,
   TrialDetail,
   TrialRecord,
 } from '@evalfarm/results';
-import type { Plan } from '@evalfarm/shared';
-import { messageOf, tryJson, UserError } from '@evalfarm/shared';
+import type { LatePrices, Plan, RunEdit } from '@evalfarm/shared';
+import { formatLabels, LATEST, messageOf, tryJson, UserError } from '@evalfarm/shared';
 import type { Regrade } from '../regrade.ts';
 import type { RunSettings } from '../run-submitter.ts';
 import { sendPlan } from './plan-sender.ts';
-import { LATEST } from './requests.ts';
 
 /** The scheduler could not be reached, or only a proxy in front of it answered. This may be temporary. */
 export class ServerDown extends UserError {}
 
-function route(kind: 'runs' | 'trials', id: string, rest = '', query: Record<string, unknown> = {}): string {
-  const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
-    value === undefined ? [] : [[name, String(value)]],
+/** A list becomes a repeated parameter. */
+function queryString(query: Record<string, unknown>): string {
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    [value ?? []].flat().map((one): [string, string] => [name, String(one)]),
   );
-  return `${kind}/${encodeURIComponent(id)}${rest}?${new URLSearchParams(given)}`;
+  return `?${new URLSearchParams(given)}`;
 }
+
+function route(kind: 'runs' | 'trials', id: string, rest = '', query: Record<string, unknown> = {}): string {
+  // In a URL these would lead to another route.
+  if (/^\.{0,2}$/.test(id)) throw new UserError(`Unknown ${kind === 'runs' ? 'run' : 'trial'} "${id}".`);
+  return `${kind}/${encodeURIComponent(id)}${rest}${queryString(query)}`;
+}
+
+/** See slow-reply.ts. */
+type SlowReply<Reply> = Reply & { error?: string };
+
+function unlessFailed<Reply>(reply: SlowReply<Reply>): Reply {
+  if (reply.error !== undefined) throw new UserError(reply.error);
+  return reply;
+}
+
+const NO_SUCH_ROUTE = 'It may be of an older release, or be "evalfarm view", which changes nothing.';
 
 /** The client of the HTTP API that `evalfarm scheduler` serves. */
 export class SchedulerClient implements Results {
@@ -66,12 +90,47 @@ export class SchedulerClient implements Results {
     return this.json(route('runs', run));
   }
 
+  runs({ name, labels = {}, limit }: RunListQuery = {}): Promise<RunListing> {
+    return this.json(`runs${queryString({ name, label: formatLabels(labels), limit })}`);
+  }
+
+  async edit(run: string, edit: RunEdit): Promise<ListedRun> {
+    return this.json(route('runs', run), { method: 'PATCH', body: JSON.stringify(edit) });
+  }
+
+  delete(runs: string[]): Promise<PruneResult> {
+    return this.post<SlowReply<PruneResult>>('runs/delete', { runs }).then(unlessFailed);
+  }
+
+  gc(rules: PruneRules): Promise<PruneResult> {
+    return this.post<SlowReply<PruneResult>>('gc', rules).then(unlessFailed);
+  }
+
+  /** `file` is the name that the runs record as their source. */
+  import(bundle: AsyncIterable<Uint8Array>, file: string): Promise<ImportReport> {
+    // To be able to follow a redirect, fetch would keep the whole body in memory.
+    const init: RequestInit = { method: 'POST', body: bundle, duplex: 'half', redirect: 'error' };
+    return this.json<SlowReply<ImportReport>>(`import${queryString({ file })}`, init).then(unlessFailed);
+  }
+
+  async reprice(run: string, prices: LatePrices): Promise<number> {
+    return unlessFailed(await this.post<SlowReply<{ trials: number }>>(route('runs', run, '/reprice'), prices)).trials;
+  }
+
+  async planBlobs(run: string): Promise<string[]> {
+    return this.json(route('runs', run, '/blobs'));
+  }
+
+  async standings(run = LATEST, { name, labels = {}, includeChanged }: StandingsQuery = {}): Promise<Standings> {
+    return this.json(route('runs', run, '/leaderboard', { name, label: formatLabels(labels), includeChanged }));
+  }
+
   status(run = LATEST): Promise<Status> {
     return this.json(route('runs', run, '/status'));
   }
 
   summary(run: string, k?: number[]): Promise<RunSummary> {
-    return this.json(route('runs', run, '/summary', { k }));
+    return this.json(route('runs', run, '/summary', { k: k?.join() }));
   }
 
   problems(run: string): Promise<Problem[][]> {
@@ -83,7 +142,7 @@ export class SchedulerClient implements Results {
   }
 
   trend(run?: string): Promise<TargetTrend[]> {
-    return this.json(`trend?${new URLSearchParams(run === undefined ? {} : { run })}`);
+    return this.json(`trend${queryString({ run })}`);
   }
 
   async *trials(run: string): AsyncGenerator<TrialRecord> {
@@ -137,7 +196,7 @@ export class SchedulerClient implements Results {
     const response = await fetch(new URL(path, this.base), { ...init, headers }).catch(this.fail);
     if (response.ok) return response;
     const { error } = (tryJson(await response.text().catch(this.fail)) ?? {}) as { error?: unknown };
-    if (typeof error === 'string') throw new UserError(error);
+    if (typeof error === 'string') throw new UserError(response.status === 404 ? `${error} ${NO_SUCH_ROUTE}` : error);
     return this.fail(new Error(`HTTP ${response.status}`));
   }
 

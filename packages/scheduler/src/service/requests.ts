@@ -1,14 +1,22 @@
-import { agentSpecSchema, definitionSchema, JOB_VERSION, limitsSchema, modelSpecSchema } from '@evalfarm/shared';
+import {
+  agentSpecSchema,
+  definitionSchema,
+  JOB_VERSION,
+  limitsSchema,
+  modelSpecSchema,
+  runFactsSchema,
+} from '@evalfarm/shared';
 import * as z from 'zod';
-
-/** In a route, this stands for the id of the latest run. */
-export const LATEST = 'latest';
 
 export const hashSchema = z.string().regex(/^[\da-f]{64}$/, 'expected a SHA-256');
 
 const runSettings = { budget: z.number().positive().optional(), patienceMs: z.int().positive() };
 
-export const resumeRequestSchema = z.object({ ...runSettings, retryErrors: z.boolean().optional() });
+export const resumeRequestSchema = z.object({
+  ...runSettings,
+  retryErrors: z.boolean().optional(),
+  trust: z.boolean().optional(),
+});
 
 /** A Plan with its settings. Its blobs are uploaded beforehand, and are named here by their hashes. */
 export const submissionSchema = z
@@ -17,6 +25,7 @@ export const submissionSchema = z
     ...runSettings,
     origin: z
       .object({
+        ...runFactsSchema.shape,
         suites: z.object({ names: z.array(z.string()), cwd: z.string() }).optional(),
         cannotRun: z.array(z.object({ suite: z.string(), test: z.string(), reason: z.string() })).optional(),
         project: z.object({ folder: z.string(), fixtures: z.array(z.string()) }).optional(),

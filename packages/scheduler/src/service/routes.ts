@@ -2,12 +2,13 @@
 import { Readable } from 'node:stream';
 import { cancelRun, findRun, type Store, StoreResults } from '@evalfarm/results';
 import { dashboardHtml, ViewThreadClient } from '@evalfarm/results/views/serve';
-import { formatBytes, hashOf, MAX, MiB, parseInput, tryJson, UserError } from '@evalfarm/shared';
-import { type Context, Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
+import { hashOf, LATEST, MAX, MiB, parseInput, parseLabel, UserError } from '@evalfarm/shared';
+import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { splitBlobs } from './blob-batch.ts';
-import { hashSchema, LATEST, resumeRequestSchema, submissionSchema } from './requests.ts';
+import { bodyOf, limitBody } from './request-body.ts';
+import { hashSchema, resumeRequestSchema, submissionSchema } from './requests.ts';
+import { runRoutes } from './run-routes.ts';
 import type { SchedulerService } from './service.ts';
 
 /** More than the limit on a test's files, since tar adds a header for each file. */
@@ -26,19 +27,17 @@ const querySchema = z.object({
   traces: z.stringbool().optional(),
   target: count.optional(),
   repeat: count.optional(),
+  limit: count.optional(),
+  name: z.string().optional(),
+  includeChanged: z.stringbool().optional(),
 });
-
-function limitBody(maxSize: number): MiddlewareHandler {
-  const error = `The request is over ${formatBytes(maxSize)}.`;
-  return bodyLimit({ maxSize, onError: (context) => context.json({ error }, 413) });
-}
-
-async function bodyOf<Schema extends z.ZodType>(context: Context, schema: Schema): Promise<z.output<Schema>> {
-  return parseInput(schema, tryJson(await context.req.text()), 'the JSON of the request');
-}
 
 function queryOf(context: Context): z.output<typeof querySchema> {
   return parseInput(querySchema, context.req.query(), 'the query');
+}
+
+function searchOf(context: Context): z.output<typeof querySchema> & { labels: Record<string, string> } {
+  return { ...queryOf(context), labels: Object.fromEntries((context.req.queries('label') ?? []).map(parseLabel)) };
 }
 
 function runOf(context: Context): string | undefined {
@@ -53,37 +52,44 @@ function gzipped(context: Context, archive: Uint8Array): Response {
 /** The routes that need a running scheduler. */
 function controlRoutes(service: SchedulerService): Hono {
   const { store } = service;
-  return new Hono()
-    .put('/blobs/:hash', limitBody(MAX_BLOB_BYTES), async (c) => {
-      const [hash, bytes] = [c.req.param('hash'), Buffer.from(await c.req.arrayBuffer())];
-      if (hashOf(bytes) !== hash) throw new UserError('The blob does not have the SHA-256 that names it.');
-      await service.uploads.add([bytes]);
-      return c.json({ hash });
-    })
-    .post('*', limitBody(MAX.requestBytes))
-    .post('/blobs', async (c) => {
-      const blobs = splitBlobs(Buffer.from(await c.req.arrayBuffer()));
-      await service.uploads.add(blobs);
-      return c.json({ blobs: blobs.length });
-    })
-    .post('/blobs/missing', async (c) =>
-      c.json((await bodyOf(c, z.array(hashSchema))).filter((hash) => !store.hasBlob(hash))),
-    )
-    .post('/runs', async (c) => c.json(await service.submit(await bodyOf(c, submissionSchema)), 201))
-    .post('/runs/:run/regrade', async (c) =>
-      c.json(await service.regrade(runOf(c), await bodyOf(c, submissionSchema)), 201),
-    )
-    .post('/runs/:run/resume', async (c) =>
-      c.json(await service.resume(runOf(c), await bodyOf(c, resumeRequestSchema))),
-    )
-    .post('/runs/:run/cancel', (c) => c.json({ cancelled: cancelRun(store, findRun(store, runOf(c)).id) }))
-    .get('/runs/:run/status', (c) => c.json(service.status(runOf(c))));
+  return (
+    new Hono()
+      .put('/blobs/:hash', limitBody(MAX_BLOB_BYTES), async (c) => {
+        const [hash, bytes] = [c.req.param('hash'), Buffer.from(await c.req.arrayBuffer())];
+        if (hashOf(bytes) !== hash) throw new UserError('The blob does not have the SHA-256 that names it.');
+        await service.uploads.add([bytes]);
+        return c.json({ hash });
+      })
+      // These come before the limit on a request's size, which a bundle may exceed.
+      .route('/', runRoutes(store))
+      .post('*', limitBody(MAX.requestBytes))
+      .post('/blobs', async (c) => {
+        const blobs = splitBlobs(Buffer.from(await c.req.arrayBuffer()));
+        await service.uploads.add(blobs);
+        return c.json({ blobs: blobs.length });
+      })
+      .post('/blobs/missing', async (c) =>
+        c.json((await bodyOf(c, z.array(hashSchema))).filter((hash) => !store.hasBlob(hash))),
+      )
+      .post('/runs', async (c) => c.json(await service.submit(await bodyOf(c, submissionSchema)), 201))
+      .post('/runs/:run/regrade', async (c) =>
+        c.json(await service.regrade(runOf(c), await bodyOf(c, submissionSchema)), 201),
+      )
+      .post('/runs/:run/resume', async (c) =>
+        c.json(await service.resume(runOf(c), await bodyOf(c, resumeRequestSchema))),
+      )
+      .post('/runs/:run/cancel', (c) => c.json({ cancelled: cancelRun(store, findRun(store, runOf(c)).id) }))
+      .get('/runs/:run/status', (c) => c.json(service.status(runOf(c))))
+  );
 }
 
 /** The routes that only read the store. */
 function readOnlyRoutes(results: StoreResults): Hono {
   const idOf = async (context: Context): Promise<string> => runOf(context) ?? (await results.run()).id;
   return new Hono()
+    .get('/runs', async (c) => c.json(await results.runs(searchOf(c))))
+    .get('/runs/:run/blobs', async (c) => c.json(await results.planBlobs(c.req.param('run'))))
+    .get('/runs/:run/leaderboard', async (c) => c.json(await results.standings(runOf(c), searchOf(c))))
     .get('/runs/:run', async (c) => c.json(await results.run(runOf(c))))
     .get('/runs/:run/status', async (c) => c.json(await results.status(runOf(c))))
     .get('/runs/:run/summary', async (c) => c.json(await results.summary(await idOf(c), queryOf(c).k)))

@@ -3,20 +3,13 @@ import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import {
-  exporterOf,
-  formatOfFile,
-  type ImportReport,
-  importResults as importIntoStore,
-  type Results,
-  Store,
-} from '@evalfarm/results';
+import { exporterOf, formatOfFile, type Results } from '@evalfarm/results';
 import { UserError } from '@evalfarm/shared';
-import { checkOptions, checkText } from './check-options.ts';
+import { checkOptions } from './check-options.ts';
 import { DEFAULT_EXPORT_FORMAT } from './defaults.ts';
 import { predictionWarnings, writePredictions } from './export-predictions.ts';
 import { openResults } from './open-results.ts';
-import { type FolderOptions, pathIn, type RunSelection, type SourceOptions, storeFolderOf } from './options.ts';
+import { pathIn, type RunSelection, type SourceOptions } from './options.ts';
 import { replaceFile } from './replace-file.ts';
 
 export interface ExportRunOptions extends SourceOptions, RunSelection {
@@ -32,6 +25,9 @@ export interface ExportRunOptions extends SourceOptions, RunSelection {
   signal?: AbortSignal;
 }
 
+const BUNDLE_WARNING =
+  "The bundle holds the tests' hidden files and reference solutions, the agents' settings, and any values of --env.";
+
 export async function exportRun(options: ExportRunOptions): Promise<{ run: string; format: string }> {
   checkOptions('exportRun', options);
   const { out, traces, signal } = options;
@@ -43,6 +39,8 @@ export async function exportRun(options: ExportRunOptions): Promise<{ run: strin
     throw new UserError('--traces is for --format html. The format atif always has them.');
   if (format === 'swebench' && typeof out === 'string' && /\.json(l)?$/i.test(out) && !out.endsWith('.jsonl'))
     throw new UserError('--out: the official grader reads these predictions only from a file that ends in .jsonl.');
+  if (format === 'bundle' && (out as { isTTY?: boolean }).isTTY)
+    throw new UserError('A bundle is not text. Add --out NAME.evalfarm.');
   using results = openResults(options);
   const run = await results.run(options.run);
   const text = (): ReturnType<Results['export']> => results.export(run.id, format, { traces });
@@ -53,6 +51,7 @@ export async function exportRun(options: ExportRunOptions): Promise<{ run: strin
     await writePredictions(results, run, pathIn(options, out), signal);
   else await replaceFile(pathIn(options, out), await text(), signal);
   if (format === 'swebench') for (const warning of await predictionWarnings(results, run)) options.onMessage?.(warning);
+  if (format === 'bundle') options.onMessage?.(BUNDLE_WARNING);
   return { run: run.id, format };
 }
 
@@ -61,12 +60,4 @@ async function writeTrajectories(lines: Readable, folder: string, signal?: Abort
   mkdirSync(folder, { recursive: true });
   for await (const line of createInterface(lines))
     await replaceFile(join(folder, `${basename(JSON.parse(line).session_id)}.json`), [`${line}\n`], signal);
-}
-
-/** Adds results to the store from an evalfarm JSON Lines export, a CSV file, or gptme's eval_results folder. */
-export async function importResults(path: string, options: FolderOptions = {}): Promise<ImportReport> {
-  checkText('importResults', { path });
-  checkOptions('importResults', options);
-  using store = Store.create(storeFolderOf(options));
-  return await importIntoStore(store, pathIn(options, path));
 }

@@ -1,0 +1,13 @@
+import { type LeaderboardOptions, leaderboard } from '@evalfarm/api';
+import { EXIT } from '@evalfarm/api/defaults';
+import type { Flags } from '../options.ts';
+import { renderStandings } from '../output/standings.ts';
+import { printResult } from '../output/text.ts';
+
+export default async function leaderboardCommand(
+  run: string | undefined,
+  flags: Flags<LeaderboardOptions>,
+): Promise<number> {
+  printResult(flags, await leaderboard({ ...flags, run }), renderStandings);
+  return EXIT.ok;
+}

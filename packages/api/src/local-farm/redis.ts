@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -52,6 +52,17 @@ async function untilUp(isUp: () => boolean | Promise<boolean>, exited: Promise<s
   while (!(await Promise.race([failed, isUp()]))) await sleep(5);
 }
 
+/** The socket's file appears a moment before Redis listens on it. */
+async function acceptsConnections(socket: string): Promise<boolean> {
+  const probe = connect(socket);
+  return once(probe, 'connect')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => probe.destroy());
+}
+
 async function startOnHost(program: string, folder: string): Promise<PrivateRedis> {
   const socket = join(folder, 'redis.sock');
   const args = [
@@ -71,7 +82,7 @@ async function startOnHost(program: string, folder: string): Promise<PrivateRedi
     env: { PATH: process.env.PATH },
   });
   const exited = text(shell.stdout).then(lastLine);
-  await untilUp(() => existsSync(socket), exited);
+  await untilUp(() => acceptsConnections(socket), exited);
   return {
     socket,
     exited,

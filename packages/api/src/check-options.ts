@@ -1,6 +1,7 @@
 // JavaScript callers get no help from the types, so each function of the API checks what it was given.
-import { parseInput, UserError } from '@evalfarm/shared';
+import { agentEntriesSchema, parseInput, UserError } from '@evalfarm/shared';
 import * as z from 'zod';
+import { seedSchema, targetsSchema } from './sweeps/fields.ts';
 
 const count = z.int().positive();
 const names = z.array(z.string());
@@ -11,8 +12,13 @@ const OPTIONS = {
   suites: names,
   models: names,
   agents: names,
+  targets: targetsSchema,
+  variants: agentEntriesSchema,
   tests: names,
   tags: names,
+  first: count,
+  sample: count,
+  seed: seedSchema,
   run: z.string(),
   cwd: z.string(),
   store: z.string(),

@@ -63,5 +63,8 @@ export {
   startDashboard,
   startScheduler,
 } from './servers.ts';
+export type { Sweep } from './sweeps/fields.ts';
+export { type ExportedSweep, type ExportSweepOptions, exportSweep } from './sweeps/print.ts';
+export { readSweep, type SweepFileOptions } from './sweeps/read.ts';
 export { type ValidateOptions, type Validation, validate } from './validate.ts';
 export { type RunningWorker, startWorker, type WorkerOptions } from './worker.ts';

@@ -2,7 +2,14 @@ import { resolve } from 'node:path';
 import type { Limits } from '@evalfarm/shared';
 import { describeTests, type LoadedTest, namedSuites, selectTests } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
-import { cwdOf, type EnvOption, type FolderOptions, type MessageOptions, type TestSelection } from './options.ts';
+import {
+  cwdOf,
+  type EnvOption,
+  type FolderOptions,
+  type MessageOptions,
+  type SubsetOptions,
+  type TestSelection,
+} from './options.ts';
 
 export interface TestInfo {
   suite: string;
@@ -29,7 +36,12 @@ export interface ListedTest {
   solutions: string[];
 }
 
-export interface ListOptions extends Pick<FolderOptions, 'cwd'>, TestSelection, EnvOption, MessageOptions {
+export interface ListOptions
+  extends Pick<FolderOptions, 'cwd'>,
+    TestSelection,
+    SubsetOptions,
+    EnvOption,
+    MessageOptions {
   /** Default: every suite that `listSuites` finds. */
   suites?: string[];
 }
@@ -61,10 +73,10 @@ export async function listSuites(options: Pick<FolderOptions, 'cwd'> = {}): Prom
 
 export async function listTests(options: ListOptions = {}): Promise<ListedTest[]> {
   checkOptions('listTests', options);
-  const { suites, tests, tags, env } = options;
+  const { suites, tests, tags, first, sample, seed, env } = options;
   const cwd = cwdOf(options);
   const names = suites?.length ? suites : [...namedSuites(cwd).keys()];
-  const selected = await selectTests(names, cwd, { tests, tags, env, areSuitesApart: true });
+  const selected = await selectTests(names, cwd, { tests, tags, first, sample, seed, env, areSuitesApart: true });
   const listed = await describeTests(selected, (test) => ({
     suite: test.suite,
     test: test.spec.name,

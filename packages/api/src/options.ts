@@ -37,9 +37,17 @@ export interface RunSelection {
 }
 
 export interface TestSelection {
-  /** Globs for test names. A test is selected if it matches one of them and has one of `tags`. */
+  /** Globs for test names, or for suite/name. A test is selected if it matches one of them and has one of `tags`. */
   tests?: string[];
   tags?: string[];
+}
+
+/** Takes some of the selected tests. `first` and `sample` exclude each other. */
+export interface SubsetOptions {
+  first?: number;
+  sample?: number;
+  /** The same seed makes the same choices. Default 0. */
+  seed?: number;
 }
 
 export interface EnvOption {

@@ -13,14 +13,31 @@ import {
   type Plan,
   type ProtocolName,
   parseInput,
+  UserError,
 } from '@evalfarm/shared';
 import { selectTests } from '@evalfarm/suites';
-import type { EnvOption, JudgeOption, Permissions, TestSelection } from './options.ts';
-import { resolveTargets } from './targets/targets.ts';
+import {
+  cwdOf,
+  type EnvOption,
+  type FolderOptions,
+  type JudgeOption,
+  type Permissions,
+  type SubsetOptions,
+  type TestSelection,
+} from './options.ts';
+import { resolveTargets, type TargetChoice } from './targets/targets.ts';
+import { type AgentEntries, withVariants } from './targets/variants.ts';
 
-export interface PlanningOptions extends TestSelection, Permissions, JudgeOption, EnvOption {
-  models?: string[];
-  agents?: string[];
+export interface PlanningOptions
+  extends Pick<FolderOptions, 'cwd'>,
+    TestSelection,
+    SubsetOptions,
+    TargetChoice,
+    Permissions,
+    JudgeOption,
+    EnvOption {
+  /** Variants and agents of your own, as under `agents` in evalfarm.yaml. Their paths start at `cwd`. */
+  variants?: AgentEntries;
   /** Default 1. */
   repeats?: number;
   timeout?: string;
@@ -36,12 +53,14 @@ export async function planFrom(
   cwd: string,
   blobs: BlobHolder = new BlobSet(),
 ): Promise<Plan> {
-  const { agents = [], models = [], repeats = 1, budget, timeout, maxTurns } = options;
-  const config = loadConfig(cwd);
-  const selected = await selectTests(names, cwd, { tests: options.tests, tags: options.tags, env: options.env });
+  const { tests, tags, first, sample, seed, env, repeats = 1, budget, timeout, maxTurns } = options;
+  if (options.targets && (options.agents?.length || options.models?.length))
+    throw new UserError('"targets" names the exact pairs, so it goes with no "agents" or "models".');
+  const config = withVariants(loadConfig(cwd), options.variants, cwdOf(options));
+  const selected = await selectTests(names, cwd, { tests, tags, first, sample, seed, env });
   if (options.server) assertTestsFitRequest(selected.count);
   const agentBlobs = new BlobSet();
-  const { targets, notices } = await resolveTargets({ agents, models }, config, process.env, agentBlobs);
+  const { targets, notices } = await resolveTargets(options, config, process.env, agentBlobs);
   const limits = {
     ...(timeout === undefined ? {} : { timeoutMs: parseInput(durationMs, timeout, '--timeout') }),
     ...(maxTurns === undefined ? {} : { maxTurns }),

@@ -14,6 +14,8 @@ import { checkNaming, type NamingOptions, type ProvenanceOptions, withProvenance
 import type { TrustOption } from './received.ts';
 import { buildReport, type RunReport } from './report.ts';
 import { openRunner, type Runner } from './runners/runner.ts';
+import { readSweep, type SweepFileOptions } from './sweeps/read.ts';
+import { withSweep } from './sweeps/record.ts';
 
 /**
  * The flags of `evalfarm run`.
@@ -57,8 +59,8 @@ const AI_EVAL_FLAGS = {
   install: '--install',
 } as const;
 
-export async function run(options: RunOptions): Promise<RunReport> {
-  checkOptions('run', options, 'suites');
+export async function run(given: RunOptions | SweepFileOptions): Promise<RunReport> {
+  const options = checkedOptions('run', given);
   if ('dryRun' in options && options.dryRun) throw new UserError('run has no option "dryRun". Call dryRun instead.');
   await using runner = openRunner(options);
   const { created, gates } = await submit(runner, options);
@@ -67,12 +69,20 @@ export async function run(options: RunOptions): Promise<RunReport> {
   return await finalReport(runner, created, gates, options);
 }
 
+function checkedOptions(caller: string, given: RunOptions | SweepFileOptions): RunOptions {
+  checkOptions(caller, given);
+  const options = 'file' in given && given.file !== undefined ? readSweep(given) : (given as RunOptions);
+  checkOptions(caller, options, 'suites');
+  return options;
+}
+
 /** The plan and its blobs are let go as soon as the run is stored. */
 async function submit(runner: Runner, options: RunOptions): Promise<{ created: Run; gates: Gates }> {
   using blobs = new BlobSpool();
   const { plan, configFolder, gates } = await prepare(options, blobs);
+  const recorded = await withProvenance(withSweep(plan, options, configFolder), options);
   return {
-    created: await runner.submit(await withProvenance(plan, options), { budget: options.budget }, configFolder),
+    created: await runner.submit(recorded, { budget: options.budget }, configFolder),
     gates,
   };
 }
@@ -98,8 +108,8 @@ export async function resume(options: ResumeOptions = {}): Promise<RunReport> {
 }
 
 /** What `run` would do, and what that may cost, going by earlier runs in the store. */
-export async function dryRun(options: RunOptions): Promise<DryRun> {
-  checkOptions('dryRun', options, 'suites');
+export async function dryRun(given: RunOptions | SweepFileOptions): Promise<DryRun> {
+  const options = checkedOptions('dryRun', given);
   const { plan } = await prepare(options, NO_BLOBS);
   const folder = storeFolderOf(options);
   using store = Store.exists(folder) ? Store.open(folder) : undefined;

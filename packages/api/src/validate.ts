@@ -18,6 +18,7 @@ import {
   type ImageCacheOption,
   type Permissions,
   type ProgressOptions,
+  type SubsetOptions,
   type TestSelection,
 } from './options.ts';
 import { judgeOptions } from './planning.ts';
@@ -27,6 +28,7 @@ import { InProcessRunner } from './runners/in-process-runner.ts';
 export interface ValidateOptions
   extends FolderOptions,
     TestSelection,
+    SubsetOptions,
     Permissions,
     JudgeOption,
     EnvOption,
@@ -55,11 +57,8 @@ export interface Validation {
 /** Runs each test's own solutions, to verify that its checks pass the right ones and fail the wrong ones. */
 export async function validate(options: ValidateOptions): Promise<Validation> {
   checkOptions('validate', options, 'suites');
-  const selected = await selectTests(options.suites, cwdOf(options), {
-    tests: options.tests,
-    tags: options.tags,
-    env: options.env,
-  });
+  const { tests: globs, tags, first, sample, seed, env } = options;
+  const selected = await selectTests(options.suites, cwdOf(options), { tests: globs, tags, first, sample, seed, env });
   const { run, tests } = await (options.static ? validateStatically : runSolutions)(selected, options);
   for (const warning of selected.notes.warnings()) options.onMessage?.(warning);
   for (const { suite, test, reason } of selected.notes.cannotRun)

@@ -24,6 +24,12 @@ export function parsePositiveInteger(text: string): number {
   return Number(text);
 }
 
+export function parseSeed(text: string): number {
+  if (!/^\d+$/.test(text.trim()) || Number(text) > 0xffff_ffff)
+    throw new InvalidArgumentError('Expected a whole number from 0 to 4294967295.');
+  return Number(text);
+}
+
 export function parseIterations(text: string): number {
   if (parsePositiveInteger(text) > 100) throw new InvalidArgumentError('Expected at most 100.');
   return Number(text);

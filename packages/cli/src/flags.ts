@@ -9,17 +9,39 @@ import {
   parsePositiveInteger,
   parsePrefix,
   parseScore,
+  parseSeed,
   parseUsd,
 } from './flag-parsers.ts';
 
 export function withTestFilters(command: Command): Command {
   return command
-    .option('--test <glob>', 'only the tests with a matching name (repeatable)', appendValue)
+    .option('--test <glob>', 'only the tests with a matching name or suite/name (repeatable)', appendValue)
     .option('--tag <tag>', 'only the tests with this tag (repeatable)', appendValue);
 }
 
-export function withTestOptions(command: Command): Command {
+export function withTestSelection(command: Command): Command {
   return withTestFilters(command)
+    .option('--first <n>', 'only this many of those tests, from the start', parsePositiveInteger)
+    .option('--sample <n>', 'only this many of those tests, chosen by --seed', parsePositiveInteger)
+    .option('--seed <n>', 'the same seed makes the same choices (default: 0)', parseSeed);
+}
+
+/** Adds --file. Only a flag that was given overrides the file, so the defaults of the others are dropped. */
+export function withSweepFile(command: Command): Command {
+  return command
+    .option('-f, --file <path>', 'a sweep file, whose fields the other flags override')
+    .hook('preAction', (command) => {
+      if (command.opts().file === undefined) {
+        if (command.args.length === 0) command.error('error: name a suite, or a sweep file with -f');
+        return;
+      }
+      for (const name of Object.keys(command.opts()))
+        if (command.getOptionValueSource(name) === 'default') command.setOptionValue(name, undefined);
+    });
+}
+
+export function withTestOptions(command: Command): Command {
+  return withTestSelection(command)
     .option('--allow-network', 'let the tests that ask for it reach any public host')
     .option('--keep-processes', 'when grading in place, leave running what the agent started');
 }

@@ -40,8 +40,10 @@ import {
   withRequiredRedis,
   withRunFilters,
   withServerOption,
+  withSweepFile,
   withTestFilters,
   withTestOptions,
+  withTestSelection,
 } from './flags.ts';
 import { toApiOptions } from './options.ts';
 import { exitWhenFlushed, watchOutput } from './stdio.ts';
@@ -71,7 +73,9 @@ function command(usage: string, description: string, load: Loader): Command {
 
 withGateOptions(
   withFarmOptions(
-    withTestOptions(command('run <suite...>', 'run tests × targets × repeats', () => import('./commands/run.ts'))),
+    withTestOptions(
+      withSweepFile(command('run [suite...]', 'run tests × targets × repeats', () => import('./commands/run.ts'))),
+    ),
   ),
 )
   .hook('preAction', async (command) => {
@@ -159,6 +163,10 @@ withGateOptions(
 
 withFarmOptions(command('cancel [run]', "stop a run's trials, on every worker", () => import('./commands/cancel.ts')));
 
+withServerOption(
+  command('sweep [run]', 'print a run as a sweep file, for "run -f"', () => import('./commands/sweep.ts')),
+).option('--out <path>', 'in place of stdout');
+
 withRunFilters(withServerOption(command('runs', 'list the runs, newest first', () => import('./commands/runs.ts'))))
   .option('--limit <n>', 'at most this many', parsePositiveInteger, DEFAULT_LISTED_RUNS)
   .option('--all', 'every run that matches');
@@ -180,7 +188,7 @@ withServerOption(
   ),
 );
 
-withTestFilters(
+withTestSelection(
   command('list [suite...]', 'list the suites, or the tests of some', () => import('./commands/list.ts')),
 ).option(...ENV);
 

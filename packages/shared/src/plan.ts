@@ -5,7 +5,7 @@ import { groupBy } from './group-by.ts';
 import type { AgentSpec } from './job.ts';
 import type { Limits } from './limits.ts';
 import type { LatePrices, ModelSpec } from './model.ts';
-import type { RunFacts } from './run-facts.ts';
+import type { RecordedSweep, RunFacts } from './run-facts.ts';
 import { plural, shortList } from './text.ts';
 
 /** An agent with a model. */
@@ -65,6 +65,8 @@ export function describeCannotRun(
 export interface Origin extends RunFacts {
   /** The suites as the user named them, and the working folder. A regrade loads them again. */
   suites?: { names: string[]; cwd: string };
+  /** The sweep file that plans the run again. */
+  sweep?: RecordedSweep;
   /** The selected tests that are not in the run. */
   cannotRun?: CannotRun[];
   regradeOf?: string;

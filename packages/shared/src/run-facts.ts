@@ -54,6 +54,15 @@ export const runFactsSchema = z.object({
 });
 export type RunFacts = z.infer<typeof runFactsSchema>;
 
+/** The fields are checked when they are printed, so that a scheduler keeps those that only a newer client knows. */
+export const recordedSweepSchema = z.object({
+  /** Those of a sweep file. */
+  fields: z.record(z.string(), z.unknown()),
+  /** The folder where their paths start. Empty for a run that came in a bundle. */
+  cwd: z.string(),
+});
+export type RecordedSweep = z.infer<typeof recordedSweepSchema>;
+
 /** The facts as JSON output has them, with no field left out. */
 export interface ShownFacts {
   name: string | null;

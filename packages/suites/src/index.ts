@@ -1,7 +1,7 @@
 export { NOT_LOADED, SKIPPED, UNSEEN_CASES } from './authoring/test-cases.ts';
 export type { LoadedTest } from './compile.ts';
 export { foldersOf, pathMatcher, readFolder, storeFiles, writeEntry, writeFiles } from './files.ts';
-export { namedSuites } from './find.ts';
+export { namedSuites, ownSuitePath } from './find.ts';
 export type { DeclaredCheck } from './formats/check-data.ts';
 export { gitIgnoreMatcher } from './git/gitignore.ts';
 export { makePatch } from './git/patch.ts';
@@ -12,5 +12,6 @@ export { type LoadedSuites, loadSuites } from './load.ts';
 export { imageName } from './schema.ts';
 export { hasSecretName, holdsSecret, secretsOf } from './secrets.ts';
 export { type CompiledTest, describeTests, type SelectedTests, selectTests } from './select.ts';
+export { DEFAULT_SEED, globFor } from './selector.ts';
 export { HISTORY_PROBE } from './validation/git-history.ts';
 export { type SolutionRow, strictProblems, type TestValidation, validateTest } from './validation/rules.ts';

@@ -52,7 +52,7 @@ export async function planAiEval(
   const checks = await measureTask(task, runner, options);
   const folder = runner.newFolder();
   const fixtures = writeTestFolder(folder, task, checks);
-  const models = options.models ?? (record.model ? [record.model] : []);
+  const models = options.models ?? (record.model && !options.targets ? [record.model] : []);
   const plan = await planFrom([folder], { ...options, models }, configFolder);
   return { plan: { ...plan, origin: { project: { folder: task.project.folder, fixtures } } }, configFolder };
 }

@@ -7,7 +7,7 @@ import { keepHeapSmall } from '../process.ts';
 
 export default async function listCommand(suites: string[], flags: Flags<ListOptions>): Promise<number> {
   keepHeapSmall();
-  if (suites.length > 0 || flags.tests || flags.tags)
+  if (suites.length > 0 || flags.tests || flags.tags || flags.first || flags.sample)
     printResult(flags, await listTests({ ...flags, suites, onMessage: printMessage }), renderTests);
   else printResult(flags, await listSuites(), renderSuites);
   return EXIT.ok;

@@ -34,9 +34,14 @@ export async function importBundle(store: Store, bundle: Store, file: string): P
 }
 
 /** The sender's folders mean nothing here, and a file must not choose where evalfarm loads code or writes patches. */
-function receivedOrigin({ project: _, suites, ...origin }: Origin, file: string): Origin {
+function receivedOrigin({ project: _, suites, sweep, ...origin }: Origin, file: string): Origin {
   if (origin.importedFrom) return origin;
-  return { ...origin, suites: suites && { names: suites.names, cwd: '' }, receivedFrom: file };
+  return {
+    ...origin,
+    suites: suites && { names: suites.names, cwd: '' },
+    sweep: sweep && { ...sweep, cwd: '' },
+    receivedFrom: file,
+  };
 }
 
 /** Whether the stored run came from a file too, and the bundle has all its scores, and more scores or their work. */

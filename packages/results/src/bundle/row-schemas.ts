@@ -7,6 +7,7 @@ import {
   limitsSchema,
   MAX,
   modelSpecSchema,
+  recordedSweepSchema,
   regradeSourceSchema,
   runFactsSchema,
   runIdSchema,
@@ -28,6 +29,7 @@ const position = z.int().min(0);
 const originSchema = runFactsSchema
   .extend({
     suites: z.object({ names: z.array(z.string()) }),
+    sweep: recordedSweepSchema,
     cannotRun: z.array(z.object({ suite: z.string(), test: z.string(), reason: z.string() })),
     regradeOf: runIdSchema,
     workStartedAt: time,

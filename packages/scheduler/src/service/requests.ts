@@ -4,6 +4,7 @@ import {
   JOB_VERSION,
   limitsSchema,
   modelSpecSchema,
+  recordedSweepSchema,
   runFactsSchema,
 } from '@evalfarm/shared';
 import * as z from 'zod';
@@ -27,6 +28,7 @@ export const submissionSchema = z
       .object({
         ...runFactsSchema.shape,
         suites: z.object({ names: z.array(z.string()), cwd: z.string() }).optional(),
+        sweep: recordedSweepSchema.optional(),
         cannotRun: z.array(z.object({ suite: z.string(), test: z.string(), reason: z.string() })).optional(),
         project: z.object({ folder: z.string(), fixtures: z.array(z.string()) }).optional(),
       })

@@ -1,0 +1,110 @@
+import { statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { parseInput, parseYaml, readText, UserError } from '@evalfarm/shared';
+import { checkOptions, checkText } from '../check-options.ts';
+import { cwdOf, pathIn } from '../options.ts';
+import type { RunOptions } from '../run.ts';
+import { pairsOf, type TargetChoice } from '../targets/targets.ts';
+import { NOT_IN_A_FILE, type Sweep, sweepSchema } from './fields.ts';
+import { movePaths } from './paths.ts';
+
+/** A sweep file, and the options that override its fields. */
+export interface SweepFileOptions extends Partial<RunOptions> {
+  file: string;
+}
+
+/** A value of one of these stays as it is written, even if it looks like a number. */
+const TEXT_FIELDS = ['name', 'labels', 'suites', 'tests', 'tags', 'targets', 'env', 'baseline', 'prefix'];
+const AGENT_TEXT_FIELDS = ['-', 'extends', 'instructions', 'version', 'files'];
+
+/** An option of one of these groups overrides all of the file's fields in that group. */
+const ALTERNATIVES = [
+  ['first', 'sample'],
+  ['server', 'redis'],
+] as const;
+
+/** Returns the options that `run` acts on: the fields of `file`, overridden by the other options. */
+export function readSweep({ file, ...others }: SweepFileOptions): RunOptions {
+  checkText('readSweep', { file });
+  checkOptions('run', others);
+  const path = pathIn(others, file);
+  const sweep = movePaths(parseSweepFile(path), dirname(resolve(path)), cwdOf(others));
+  const given: Partial<RunOptions> = Object.fromEntries(Object.entries(others).filter(([, value]) => isGiven(value)));
+  for (const group of ALTERNATIVES) {
+    if (group.every((name) => name in sweep)) throw new UserError(`${path}: give only one of ${group.join(' and ')}.`);
+    if (group.some((name) => name in given)) for (const name of group) delete sweep[name];
+  }
+  const { $schema: _, agents, models, targets, env, ...fields } = sweep;
+  const variants = Array.isArray(agents) ? undefined : agents;
+  if (targets && (models || Array.isArray(agents)))
+    throw new UserError(`${path}: "targets" names the exact pairs, so it goes with no list of "agents" or "models".`);
+  const suites = given.suites ?? fields.suites;
+  if (!suites) throw new UserError(`${path}: suites: is required, unless the command names them.`);
+  const options = {
+    ...fields,
+    ...given,
+    ...chooseTargets({ targets, models, agents: Array.isArray(agents) ? agents : Object.keys(agents ?? {}) }, given),
+    suites,
+    labels: { ...fields.labels, ...given.labels },
+    variants: { ...variants, ...given.variants },
+    env: { ...variablesOf(env, given.env, path), ...given.env },
+  };
+  return withoutUnusable(options, given, path);
+}
+
+/** The command line gives an empty list for arguments that were left out. */
+function isGiven(value: unknown): boolean {
+  return value !== undefined && value !== '' && !(Array.isArray(value) && value.length === 0);
+}
+
+function parseSweepFile(path: string): Sweep {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new UserError(`There is no sweep file ${path}.`);
+  if (stats.isDirectory()) throw new UserError(`${path} is a folder. Name a sweep file.`);
+  const written = parseYaml(readText(path), path, isText) ?? {};
+  const refused = Object.keys(written).find((name) => Object.hasOwn(NOT_IN_A_FILE, name));
+  if (refused) throw new UserError(`${path}: ${refused}: ${NOT_IN_A_FILE[refused]}.`);
+  parseInput(sweepSchema, written, path);
+  return written;
+}
+
+function isText([field = '', ...keys]: string[]): boolean {
+  if (field !== 'agents') return TEXT_FIELDS.includes(field);
+  return AGENT_TEXT_FIELDS.includes(keys.slice(0, 2).at(-1) ?? '') || keys[1] === 'env';
+}
+
+/** `agents` or `models` replaces that side of the file's targets, and is paired with all of the other side. */
+function chooseTargets(written: TargetChoice, { agents, models, targets }: TargetChoice): TargetChoice {
+  if (targets) return { agents, models, targets };
+  if (!written.targets) return { agents: agents ?? written.agents, models: models ?? written.models };
+  if (!agents && !models) return { targets: written.targets };
+  const pairs = pairsOf(written.targets);
+  return {
+    agents: agents ?? pairs.map(({ agent }) => agent),
+    models: models ?? pairs.flatMap(({ model }) => model ?? []),
+  };
+}
+
+function variablesOf(env: Sweep['env'], given: Record<string, string> = {}, path: string): Record<string, string> {
+  if (!Array.isArray(env)) return env ?? {};
+  return Object.fromEntries(
+    env.map((entry) => {
+      const [name = '', value = given[name] ?? process.env[name]] = entry.split(/=(.*)/s);
+      if (typeof value === 'string') return [name, value];
+      throw new UserError(`${path}: env: ${name} is not set. Export it, or add --env ${name}=VALUE.`);
+    }),
+  );
+}
+
+/** One file should serve a run on this machine and one in a fleet, so what a flag rules out is dropped. */
+function withoutUnusable(options: RunOptions, given: Partial<RunOptions>, path: string): RunOptions {
+  const { server, redis, detach, minScore, baseline, apply, onMessage } = options;
+  if (!server && !redis) return options;
+  if (!given.server && !given.redis && (given.concurrency || given.imageCache))
+    throw new UserError(`--concurrency and --image-cache are for a run on this machine, and ${path} names a fleet.`);
+  if (detach && (minScore !== undefined || baseline !== undefined || apply))
+    onMessage?.(
+      `With --detach, minScore, baseline and apply in ${path} have no effect. Give them to "resume" as flags.`,
+    );
+  return { ...options, concurrency: undefined, imageCache: undefined };
+}

@@ -127,6 +127,7 @@ test("a flag overrides the file, and a flag's default does not", async () => {
     'exact pairs',
   );
   expect((await project.output('run', { exitCode: 2 })).stderr).toContain('-f');
+  expect((await project.output('run n.yaml -a nop', { exitCode: 2 })).stderr).toContain('is a sweep file');
   expect((await project.json('list c.csv --first 2')).map(({ test }) => test)).toEqual(['c-1', 'c-2']);
   expect((await project.json('validate c.csv --static --test c/c-3')).tests).toMatchObject([{ test: 'c-3' }]);
 });

@@ -11,7 +11,10 @@ export function contentsOf(value: unknown, file: string): Contents {
   if (typeof value !== 'object' || value === null)
     throw new UserError(`${file} holds neither a suite with "tests" nor a list of cases.`);
   const list = 'cases' in value ? value.cases : value;
-  return Array.isArray(list) ? { rows: rowsOf([list], file) } : { suite: { ...value } };
+  if (Array.isArray(list)) return { rows: rowsOf([list], file) };
+  if ('suites' in value)
+    throw new UserError(`${file} has "suites", so it is a sweep file and not a suite. Run it with "evalfarm run -f".`);
+  return { suite: { ...value } };
 }
 
 /** Numbers the entries of a list that comes in pieces. */

@@ -69,6 +69,7 @@ test("the judge's calls are metered, and its failure is an error unless the agen
     if (prompt.includes('rejected')) return { status: 400, text: 'Not this one' };
     if (prompt.includes('long'))
       return { status: 400, errorCode: 'context_length_exceeded', text: 'maximum context length is 8 tokens' };
+    if (prompt.includes('slow')) return new Promise(() => {});
     return prompt.includes('mute') ? { text: '' } : judges(request);
   };
   const solvedWith = (text) => ({ 'solution/solve.sh': `#!/bin/sh\necho ${text} > answer` });
@@ -80,7 +81,12 @@ test("the judge's calls are metered, and its failure is an error unless the agen
       long: says('Paris-long'),
       'rejected-for-agent': says('Paris-rejected'),
       'rejected-for-all': says('Paris-rejected', solvedWith('rejected')),
-      'mute-for-all': says('Paris-mute', solvedWith('mute')),
+      mute: says('Paris-mute'),
+      slow: says('Paris-slow', { 'tests/test.sh': '#!/bin/sh\nEVAL_TIMEOUT=7 python3 /tests/ask_judge.py openai' }),
+      // Only its first call is too large for the gateway, and the second is answered.
+      huge: says('Paris-huge', {
+        'tests/ask_judge.py': fixture('ask_judge.py').replace('("right", "brief")', '("x" * 2**26 * ("huge" in answer), "brief")'),
+      }),
     },
     script,
   );
@@ -94,12 +100,14 @@ test("the judge's calls are metered, and its failure is an error unless the agen
     // A verdict stands even though the judge would fail the reference too.
     wrong: { score: 0, judgeCostUsd: 2, turns: 0 },
     // The control calls the judge.
-    silent: { score: 0, judgeCostUsd: 2 },
+    silent: { score: 0, judgeCostUsd: 2, notes: [expect.stringContaining('no call of it reached the judge')] },
     cut: noVerdict,
     long: { score: 0, checks: [{ reason: expect.stringContaining('too long for the judge') }] },
     'rejected-for-agent': { score: 0, checks: [{ reason: expect.stringContaining("the agent's work is the cause") }] },
     'rejected-for-all': noVerdict,
-    'mute-for-all': noVerdict,
+    mute: noVerdict,
+    slow: noVerdict,
+    huge: { score: 0, checks: [{ reason: expect.stringContaining('too long for the judge') }] },
   });
 });
 

@@ -21,3 +21,10 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
     work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
   });
 }
+
+/** Aborts with `signal`, or after `ms`. Node 20 may collect an `AbortSignal.timeout` that only `any` refers to, which then never fires. */
+export function orTimeout(signal: AbortSignal, ms: number): AbortSignal {
+  const timeout = new AbortController();
+  setTimeout(() => timeout.abort(new DOMException('there was no answer in time', 'TimeoutError')), ms).unref();
+  return AbortSignal.any([signal, timeout.signal]);
+}

@@ -53,8 +53,8 @@ export class SandboxDied extends Error {
 
 /** A test's prompt and an agent's own instructions and tools stay well below this. */
 const MAX_FIRST_REQUEST_BYTES = MiB;
-/** No real agent gives up on a call sooner than this. */
-const LEAST_PATIENCE_MS = 5000;
+/** No real client gives up on a call sooner than this. */
+export const LEAST_PATIENCE_MS = 5000;
 /** The shell's exit codes for a command that cannot be run or found. */
 const CANNOT_RUN_EXIT_CODES = [126, 127];
 const CANNOT_START = /can't open file|No module named|ImportError|Cannot find (module|package)|^usage: /m;

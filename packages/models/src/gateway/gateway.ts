@@ -239,6 +239,8 @@ export class Gateway {
 /** Sends an error in a shape that the clients of every protocol understand. */
 function reject(response: ServerResponse, { status, message }: RejectedRequest): void {
   if (response.headersSent) return void response.destroy();
+  // A client that sends its whole request before it reads would otherwise wait for ever.
+  response.req.resume();
   const body = { type: 'error', error: { type: 'invalid_request_error', code: status, message } };
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 }

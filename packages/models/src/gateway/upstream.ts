@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CutOff, Fault, timerMs } from '@evalfarm/shared';
+import { CutOff, Fault, orTimeout, timerMs } from '@evalfarm/shared';
 import type { Dispatcher } from 'undici';
 import type { ModelCall } from '../endpoints/post.ts';
 import { listModelsCommand } from '../list-models.ts';
@@ -203,7 +203,7 @@ export class Upstream {
   }
 
   private async answersPing({ ping }: UpstreamRequest, { closed, onPingAnswered }: SendOptions): Promise<boolean> {
-    const signal = AbortSignal.any([closed, AbortSignal.timeout(PING_TIMEOUT_MS)]);
+    const signal = orTimeout(closed, PING_TIMEOUT_MS);
     const answer = await callProvider(this.services.http, this.route, ping, signal).catch(() =>
       closed.throwIfAborted(),
     );

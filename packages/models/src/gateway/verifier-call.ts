@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { hashOf } from '@evalfarm/shared';
+import { Fault, hashOf } from '@evalfarm/shared';
 import type { Reply } from '../protocols/protocol.ts';
 import type { Waiting } from './forward.ts';
 import type { CallOutcome } from './prompt-state.ts';
@@ -23,12 +23,17 @@ export interface CallProgress {
 }
 
 export function outcomeOf({ startedAt, waiting, request, reply, failure, hasLeft }: CallProgress): CallOutcome {
-  const isEmpty = reply && !reply.text.trim() && reply.toolCalls.length === 0;
-  const noText = { kind: 'bad-request' as const, message: `a reply had no text, and ended with ${reply?.stopReason}` };
   return {
     question: request && hashOf(JSON.stringify(request.messages)),
-    failure: failure ?? (hasLeft || !reply ? 'abandoned' : isEmpty ? noText : undefined),
+    failure: failure ?? (hasLeft || !reply ? 'abandoned' : failureIn(reply)),
     durationMs: performance.now() - startedAt,
     wasHeldBack: waiting.reason !== undefined,
   };
+}
+
+/** The work can cause a refusal. Any other reply with nothing in it is the judge's own failure. */
+function failureIn({ text, toolCalls, stopReason }: Reply): CallOutcome['failure'] {
+  if (text.trim() || toolCalls.length > 0) return undefined;
+  const message = `a reply had no text, and ended with ${stopReason}`;
+  return stopReason === 'refusal' ? { kind: 'refused', message } : new Fault('provider', message, true);
 }

@@ -1,7 +1,7 @@
 // Reads a path through the engine, which works for a service or a dead container too, and runs nothing of the agent's.
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { asFault, formatBytes, type Limits, messageOf } from '@evalfarm/shared';
+import { asFault, formatBytes, type Limits, messageOf, orTimeout } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { extract } from 'tar-stream';
 import { addEntry, tarMode } from '../guest/relay/snapshot.ts';
@@ -66,7 +66,7 @@ async function read(
   imageBytes = 0,
 ): Promise<PathContent & { isLink: boolean }> {
   const done = new AbortController();
-  const abortSignal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  const abortSignal = orTimeout(done.signal, TIMEOUT_MS);
   const source = (await container.getArchive({ path, abortSignal })) as Readable;
   const entries = extract();
   let engineError: Error | undefined;

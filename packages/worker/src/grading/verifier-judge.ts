@@ -12,7 +12,7 @@ import {
   type StepSpec,
 } from '@evalfarm/shared';
 import { fillVariables } from '../agents/adapter.ts';
-import { isAgentsDoing } from '../blame.ts';
+import { isAgentsDoing, LEAST_PATIENCE_MS } from '../blame.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import { TestFault } from '../trial/control.ts';
@@ -25,6 +25,8 @@ const MAX_CALLS = 1000;
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** A verifier that timed out was not given its time, if calls took this share of it. */
 const SLOW_SHARE = 0.5;
+const NO_CALL = 'the verifier asks for a model, but no call of it reached the judge';
+const TOO_LARGE = 413;
 
 /**
  * Runs the checks with the judge's gateway open. Verifiers swallow a failed call and write a reward all the same, so the
@@ -55,6 +57,7 @@ export async function withVerifierJudge(
   if (fault) throw fault instanceof CutOff ? fault : new Fault('check', message(fault.message), false);
   const failure = calls.requestFailure();
   if (!failure) {
+    if (calls.answered === 0 && run.checks.some(({ score }) => score < 1)) attempt.evidence.notes.add(NO_CALL);
     // What the judge says of the reference proves nothing about this work, so the control is not asked.
     const isJudged = calls.answered > 0 && !run.brokenCheck;
     return {
@@ -69,6 +72,11 @@ export async function withVerifierJudge(
   if (!control.canAskReference(attempt)) throw brokenCheck;
   const reason = `${brokenCheck.message}. It works on the reference solution, so the agent's work is the cause`;
   return { checks: failAll(step.checks, reason), brokenCheck };
+}
+
+function isTooLong(failure: CallOutcome['failure']): boolean {
+  if (typeof failure !== 'object') return false;
+  return failure.kind === 'too-long' || (failure.kind === 'rejected' && failure.status === TOO_LARGE);
 }
 
 /** The calls of one run of a verifier. */
@@ -118,7 +126,7 @@ class JudgeCalls {
     const slow = (what: string): Fault => new Fault('provider', what, true);
     for (const { failure, durationMs, wasHeldBack } of this.unanswered.values()) {
       if (failure instanceof Fault) return failure;
-      if (failure === 'abandoned' && (wasHeldBack || durationMs >= GIVE_UP_MS))
+      if (failure === 'abandoned' && (wasHeldBack || durationMs >= Math.min(LEAST_PATIENCE_MS, GIVE_UP_MS)))
         return slow(`a call had no reply when the verifier gave up, after ${formatDuration(durationMs)}`);
     }
     const wasHeldBack = this.judge.upstream.waitedMs - this.waitedBeforeMs >= GIVE_UP_MS;
@@ -132,14 +140,15 @@ class JudgeCalls {
     if (this.stopCause === 'max_turns') return { message: `the verifier made more than ${MAX_CALLS} calls` };
     const [{ failure } = {}] = this.unanswered.values();
     if (failure === 'abandoned') return { message: 'the verifier did not wait for a reply' };
-    if (failure) return { message: failure.message, isTooLong: failure.kind === 'too-long' };
+    if (failure) return { message: failure.message, isTooLong: isTooLong(failure) };
     return this.stopCause && { message: "the verifier's calls kept failing" };
   }
 
   private add(outcome: CallOutcome): void {
     const now = performance.now();
     this.inCalls = { ms: this.inCalls.ms + Math.min(outcome.durationMs, now - this.inCalls.until), until: now };
-    const { question = '', failure } = outcome;
+    // A request that is too large is never read, and no answer to another makes up for it.
+    const { failure, question = isTooLong(failure) ? 'too large' : '' } = outcome;
     if (failure) {
       if (!this.answeredQuestions.has(question)) this.unanswered.set(question, outcome);
       return;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asFault, Fault, MAX, type ServiceSpec } from '@evalfarm/shared';
+import { asFault, Fault, MAX, orTimeout, type ServiceSpec } from '@evalfarm/shared';
 import type { ExecResult } from '@evalfarm/suites/authoring';
 import type Docker from 'dockerode';
 import { splitFrames } from '../frames.ts';
@@ -127,10 +127,7 @@ export class Service {
   }
 
   private within(timeoutMs: number): { abortSignal: AbortSignal } {
-    const timeout = new AbortController();
-    // Node 20 may collect an `AbortSignal.timeout` that only `any` refers to, which then never fires.
-    setTimeout(() => timeout.abort(new Error('the engine did not answer')), timeoutMs).unref();
-    return { abortSignal: AbortSignal.any([this.signal, timeout.signal]) };
+    return { abortSignal: orTimeout(this.signal, timeoutMs) };
   }
 
   private fault(error: unknown): Fault {

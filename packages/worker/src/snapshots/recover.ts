@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import { orTimeout } from '@evalfarm/shared';
 import { DELETED } from '@evalfarm/shared/workspace';
 import type Docker from 'dockerode';
 import { extract, type Pack, pack } from 'tar-stream';
@@ -57,7 +58,7 @@ async function copyEntries(container: Docker.Container, folder: string, limits: 
   if (folder === '/') return 0;
   const entries = extract();
   const done = new AbortController();
-  const abortSignal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  const abortSignal = orTimeout(done.signal, TIMEOUT_MS);
   const omitted = new Set<string>();
   let [keptBytes, readBytes, count] = [0, 0, 0];
   try {

@@ -85,7 +85,10 @@ test("the judge's calls are metered, and its failure is an error unless the agen
       slow: says('Paris-slow', { 'tests/test.sh': '#!/bin/sh\nEVAL_TIMEOUT=7 python3 /tests/ask_judge.py openai' }),
       // Only its first call is too large for the gateway, and the second is answered.
       huge: says('Paris-huge', {
-        'tests/ask_judge.py': fixture('ask_judge.py').replace('("right", "brief")', '("x" * 2**26 * ("huge" in answer), "brief")'),
+        'tests/ask_judge.py': fixture('ask_judge.py').replace(
+          '("right", "brief")',
+          '("x" * 2**26 * ("huge" in answer), "brief")',
+        ),
       }),
     },
     script,

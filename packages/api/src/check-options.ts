@@ -1,7 +1,7 @@
 // JavaScript callers get no help from the types, so each function of the API checks what it was given.
-import { agentEntriesSchema, parseInput, UserError } from '@evalfarm/shared';
+import { agentEntriesSchema, confidenceSchema, parseInput, seedSchema, UserError, widthSchema } from '@evalfarm/shared';
 import * as z from 'zod';
-import { seedSchema, targetsSchema } from './sweeps/fields.ts';
+import { targetsSchema } from './sweeps/fields.ts';
 
 const count = z.int().positive();
 const names = z.array(z.string());
@@ -39,6 +39,11 @@ const OPTIONS = {
   k: z.array(count),
   budget: z.number().positive(),
   minScore: z.number().min(0).max(1),
+  race: z.boolean(),
+  best: count,
+  confidence: confidenceSchema,
+  stopAtWidth: widthSchema,
+  adaptiveRepeats: z.boolean(),
   signal: z.instanceof(AbortSignal),
   onTrial: listener,
   onEvent: listener,

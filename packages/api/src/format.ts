@@ -7,7 +7,9 @@ export {
   leaderboard,
   leaderboardNotes,
   markdownText,
+  raceHeadline,
   targetId,
   targetLabel,
   testFaults,
+  unfinished,
 } from '@evalfarm/results';

@@ -65,10 +65,21 @@ export async function buildReport(
 }
 
 /** The exit code with which the command line ends after this report. */
-export function exitCodeOf({ total, passed, failed, gates = [], patches, best, refusal }: RunReport): number {
+export function exitCodeOf({
+  total,
+  unneeded = 0,
+  passed,
+  failed,
+  gates = [],
+  patches,
+  best,
+  refusal,
+}: RunReport): number {
   if (refusal) return EXIT.badInput;
   if (gates.some(({ verdict }) => verdict === 'fail')) return EXIT.gateFailed;
   // For ai-eval one passing patch is enough, whatever became of the other trials.
   if (patches) return patches.some((patch) => patch.trial === best && patch.passed) ? EXIT.ok : EXIT.gateFailed;
-  return passed + failed < total || gates.some(({ verdict }) => verdict === 'unknown') ? EXIT.unscored : EXIT.ok;
+  return passed + failed + unneeded < total || gates.some(({ verdict }) => verdict === 'unknown')
+    ? EXIT.unscored
+    : EXIT.ok;
 }

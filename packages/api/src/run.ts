@@ -14,6 +14,7 @@ import { checkNaming, type NamingOptions, type ProvenanceOptions, withProvenance
 import type { TrustOption } from './received.ts';
 import { buildReport, type RunReport } from './report.ts';
 import { openRunner, type Runner } from './runners/runner.ts';
+import { type StoppingOptions, withStoppingRule } from './stopping.ts';
 import { readSweep, type SweepFileOptions } from './sweeps/read.ts';
 import { withSweep } from './sweeps/record.ts';
 
@@ -27,6 +28,7 @@ export interface RunOptions
     GateOptions,
     ProjectOptions,
     ApplyOptions,
+    StoppingOptions,
     NamingOptions,
     ProvenanceOptions {
   suites: string[];
@@ -129,7 +131,8 @@ async function prepare(
   blobs: BlobHolder,
 ): Promise<{ plan: Plan; configFolder: string; gates: Gates }> {
   checkNaming(options);
-  const { plan, configFolder } = await planOf(options, blobs);
+  const { plan: whole, configFolder } = await planOf(options, blobs);
+  const plan = withStoppingRule(whole, options);
   for (const notice of plan.notices) options.onMessage?.(notice);
   return { plan, configFolder, gates: await Gates.load(plan, options) };
 }

@@ -55,3 +55,15 @@ export function parseScore(text: string): number {
     throw new InvalidArgumentError('Expected a score from 0 to 1, such as 0.8.');
   return Number(text);
 }
+
+export function parseConfidence(text: string): number {
+  if (!/^0?\.[5-9]\d{0,9}$/.test(text.trim()))
+    throw new InvalidArgumentError('Expected at least 0.5 and less than 1, such as 0.95.');
+  return Number(text);
+}
+
+export function parseWidth(text: string): number {
+  if (!/^0?\.\d*[1-9]\d*$/.test(text.trim()))
+    throw new InvalidArgumentError('Expected a width between 0 and 1, such as 0.1.');
+  return Number(text);
+}

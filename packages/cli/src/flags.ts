@@ -1,16 +1,18 @@
 // The flags that several commands share.
 
-import { DEFAULT_PATIENCE } from '@evalfarm/api/defaults';
+import { DEFAULT_CONFIDENCE, DEFAULT_PATIENCE } from '@evalfarm/api/defaults';
 import { type Command, Option } from 'commander';
 import {
   appendLabel,
   appendValue,
   appendVariable,
+  parseConfidence,
   parsePositiveInteger,
   parsePrefix,
   parseScore,
   parseSeed,
   parseUsd,
+  parseWidth,
 } from './flag-parsers.ts';
 
 export function withTestFilters(command: Command): Command {
@@ -44,6 +46,20 @@ export function withTestOptions(command: Command): Command {
   return withTestSelection(command)
     .option('--allow-network', 'let the tests that ask for it reach any public host')
     .option('--keep-processes', 'when grading in place, leave running what the agent started');
+}
+
+export function withStoppingOptions(command: Command): Command {
+  return command
+    .option('--race', 'drop each target as soon as it is beaten, until the best is left')
+    .option('--best <k>', 'how many winners the race looks for (default: 1)', parsePositiveInteger)
+    .option(
+      '--confidence <p>',
+      `how sure it must be that a target is beaten (default: ${DEFAULT_CONFIDENCE})`,
+      parseConfidence,
+    )
+    .option('--stop-at-width <x>', 'stop each target once its 95% interval is no wider than this', parseWidth)
+    .option('--adaptive-repeats', 'repeat a test more than three times only if those three disagree')
+    .option('--no-race', 'run every trial, whichever of these the sweep file has');
 }
 
 function redisOption(description: string): Option {

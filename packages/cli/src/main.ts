@@ -40,6 +40,7 @@ import {
   withRequiredRedis,
   withRunFilters,
   withServerOption,
+  withStoppingOptions,
   withSweepFile,
   withTestFilters,
   withTestOptions,
@@ -73,8 +74,10 @@ function command(usage: string, description: string, load: Loader): Command {
 
 withGateOptions(
   withFarmOptions(
-    withTestOptions(
-      withSweepFile(command('run [suite...]', 'run tests × targets × repeats', () => import('./commands/run.ts'))),
+    withStoppingOptions(
+      withTestOptions(
+        withSweepFile(command('run [suite...]', 'run tests × targets × repeats', () => import('./commands/run.ts'))),
+      ),
     ),
   ),
 )

@@ -1,5 +1,6 @@
 import { exitCodeOf, type FarmOptions, openResults, type RegradeReport, type RunReport } from '@evalfarm/api';
 import { DEFAULT_STORE, EXIT } from '@evalfarm/api/defaults';
+import { unfinished } from '@evalfarm/api/format';
 import { DEFAULT_PREFIX, shellQuote } from '@evalfarm/shared';
 import type { Flags } from './options.ts';
 import { renderRegrade } from './output/comparison.ts';
@@ -22,7 +23,7 @@ export async function printReport(report: RunReport & RegradeReport, flags: Repo
  */
 export async function printReportAfterRun(report: RunReport & RegradeReport, flags: ReportFlags): Promise<number> {
   const code = await printReport(report, flags);
-  if (!flags.detach && report.pending + report.cancelled > 0 && (flags.json || !process.stdout.isTTY))
+  if (!flags.detach && unfinished(report) > 0 && (flags.json || !process.stdout.isTTY))
     printMessage(howToFinish(report, commandForRun('resume', report.run, flags)));
   return code;
 }

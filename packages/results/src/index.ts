@@ -19,12 +19,16 @@ export { formatRank, leaderboard, leaderboardNotes, targetLabel } from './report
 export type { Problem } from './reports/problems.ts';
 export type { ListedRun, RunListing, RunListQuery } from './reports/run-list.ts';
 export { type RunStatus, runStatus } from './reports/status.ts';
+export { raceHeadline } from './reports/stopping-notes.ts';
 export { type RunSummary, summarize, type TargetSummary } from './reports/summary.ts';
+export { unfinished } from './reports/tally.ts';
 export { errorSteps, type NextStep, type TestFault, testFaults } from './reports/test-faults.ts';
 export { type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 export { type TrialRecord, trialRecord } from './reports/trial-record.ts';
 export { describeTrust, type Trust } from './reports/trust.ts';
 export { type Results, type Status, StoreResults } from './results.ts';
+export { agree, unbiasedWeights } from './statistics/adaptive-repeats.ts';
+export { intervalOfSums, scoreInterval } from './statistics/scores.ts';
 export {
   finishTrial,
   markLost,
@@ -54,6 +58,14 @@ export {
   writePlan,
 } from './store/runs.ts';
 export { allAtOnce, inShortTransactions, type Steps } from './store/steps.ts';
+export {
+  cancelTarget,
+  cancelTrials,
+  saveStoppingState,
+  setWeight,
+  type TrialScore,
+  trialScores,
+} from './store/stopping.ts';
 export { isStoreFailure, Store } from './store/store.ts';
 export { addSubmission, endSubmission, listSubmissions } from './store/submissions.ts';
 export {

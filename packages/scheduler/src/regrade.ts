@@ -8,6 +8,7 @@ import {
   type Origin,
   type RegradeSource,
   regradeSourceSchema,
+  stoppedBy,
   type TestSpec,
   UserError,
   whyNeverRegradable,
@@ -31,7 +32,16 @@ export function assertWorkspacesKept({ id, origin }: Run): void {
 export function regradeOrigin(old: Run, { origin }: Pick<PlanOutline, 'origin'>): Origin {
   const { validation, cannotRun } = old.origin;
   const { suites, startedBy, command, commits } = origin ?? {};
-  return { suites, startedBy, command, commits, regradeOf: old.id, validation, cannotRun };
+  return {
+    suites,
+    startedBy,
+    command,
+    commits,
+    regradeOf: old.id,
+    validation,
+    cannotRun,
+    stoppedBy: stoppedBy(old.origin),
+  };
 }
 
 /**
@@ -70,7 +80,7 @@ export function* writeRegrade(
     if (position === undefined) continue;
     const source = trial.result && toRegradeSource(trial.result);
     if (!source) {
-      unfinished++;
+      if (!trial.unneeded) unfinished++;
       continue;
     }
     writer.addBlobs([...workspaceBlobs(source), ...(source.trace ? [source.trace] : [])]);

@@ -36,6 +36,7 @@ export * from './result.ts';
 export * from './run-facts.ts';
 export * from './services.ts';
 export * from './snapshot.ts';
+export * from './stopping.ts';
 export * from './test-spec.ts';
 export * from './text.ts';
 export * from './timers.ts';

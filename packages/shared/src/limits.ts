@@ -24,6 +24,8 @@ export const MAX = {
   traceChars: 64 * MiB,
   judgedChars: 100_000,
   rubricCriteria: 50,
+  /** A race keeps bets for every pair of targets. */
+  targetsPerRace: 200,
   argumentDepth: 100,
   trialsPerRun: 1_000_000,
   publishedTraces: 5000,

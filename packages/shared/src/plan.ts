@@ -6,6 +6,7 @@ import type { AgentSpec } from './job.ts';
 import type { Limits } from './limits.ts';
 import type { LatePrices, ModelSpec } from './model.ts';
 import type { RecordedSweep, RunFacts } from './run-facts.ts';
+import type { StoppingRule } from './stopping.ts';
 import { plural, shortList } from './text.ts';
 
 /** An agent with a model. */
@@ -69,6 +70,9 @@ export interface Origin extends RunFacts {
   sweep?: RecordedSweep;
   /** The selected tests that are not in the run. */
   cannotRun?: CannotRun[];
+  stopping?: StoppingRule;
+  /** For a regrade or an import: the kind of stopping rule that the original run had. */
+  stoppedBy?: StoppingRule['kind'];
   regradeOf?: string;
   /** For a regrade whose original was deleted: when that was started. */
   workStartedAt?: number;

@@ -8,6 +8,7 @@ import {
   StoreResults,
   summarize,
   trialRecord,
+  unfinished,
 } from '@evalfarm/results';
 import { type Regrade, type RunObserver, RunSubmitter, type TrialUpdate } from '@evalfarm/scheduler';
 import type { Plan } from '@evalfarm/shared';
@@ -52,13 +53,14 @@ export class InProcessRunner implements Runner {
 
   async resume(run: Run, settings: SubmitSettings, configFolder: string): Promise<Run | undefined> {
     this.runLock = this.store.locks.lockRun(run.id);
-    const unfinished = summarize(this.store, run).targets.flatMap(({ pending, cancelled, errors }, position) =>
-      pending + cancelled > 0 || (settings.retryErrors && errors > 0) ? (run.targets[position] ?? []) : [],
+    const summary = summarize(this.store, run);
+    const retries = settings.retryErrors && summary.errors > 0;
+    // Retried errors may change what a stopping rule decides, so its cancelled trials may run after all.
+    const targets = summary.targets.flatMap((target, position) =>
+      unfinished(target) > 0 || (retries && target.errors + target.unneeded > 0) ? (run.targets[position] ?? []) : [],
     );
-    if (unfinished.length === 0) return undefined;
-    const submitter = await this.openSubmitter(
-      await this.startLoop(modelsOf({ ...run, targets: unfinished }), configFolder),
-    );
+    if (targets.length === 0) return undefined;
+    const submitter = await this.openSubmitter(await this.startLoop(modelsOf({ ...run, targets }), configFolder));
     return submitter.resume(run, { ...settings, patienceMs: this.patienceMs });
   }
 

@@ -1,5 +1,14 @@
 // The fields of a sweep file. Each is the option of `run` with that name, so a new option needs only a line here.
-import { agentEntriesSchema, durationMs, labelsSchema, runNameSchema, sizeBytes } from '@evalfarm/shared';
+import {
+  agentEntriesSchema,
+  confidenceSchema,
+  durationMs,
+  labelsSchema,
+  runNameSchema,
+  seedSchema,
+  sizeBytes,
+  widthSchema,
+} from '@evalfarm/shared';
 import * as z from 'zod';
 
 const text = z.string().min(1, 'must not be empty');
@@ -8,7 +17,6 @@ const count = z.int().positive();
 const variable = z.string().regex(/^[A-Za-z_]\w*(=|$)/, 'expected NAME or NAME=VALUE');
 
 export const targetsSchema = z.array(z.strictObject({ agent: text.optional(), model: text.nullish() })).min(1);
-export const seedSchema = z.int().min(0).max(0xffff_ffff);
 
 /** What a run is. It records these, and they are printed in this order. */
 export const RECORDED_FIELDS = {
@@ -33,6 +41,11 @@ export const RECORDED_FIELDS = {
   timeout: durationMs.describe("The agent's time for each prompt, such as 5m, in place of the tests' own"),
   maxTurns: count.describe("Model calls for each prompt, in place of the tests' own"),
   budget: z.number().positive().describe('The most that the run may spend, in USD'),
+  race: z.boolean().describe('Drop each target as soon as it is beaten, until the best is left'),
+  best: count.describe('How many winners the race looks for'),
+  confidence: confidenceSchema.describe('How sure the race must be that a target is beaten'),
+  stopAtWidth: widthSchema.describe('Stop each target once its 95% interval is no wider than this'),
+  adaptiveRepeats: z.boolean().describe('Repeat a test more than three times only if those three disagree'),
   allowNetwork: z.boolean().describe('Let the tests that ask for it reach any public host'),
   keepProcesses: z.boolean().describe('When grading in place, leave running what the agent started'),
   minScore: z.number().min(0).max(1).describe('Exit with 1 if a target scores less'),

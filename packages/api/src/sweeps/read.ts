@@ -21,6 +21,7 @@ const AGENT_TEXT_FIELDS = ['-', 'extends', 'instructions', 'version', 'files'];
 const ALTERNATIVES = [
   ['first', 'sample'],
   ['server', 'redis'],
+  ['race', 'stopAtWidth', 'adaptiveRepeats'],
 ] as const;
 
 /** Returns the options that `run` acts on: the fields of `file`, overridden by the other options. */
@@ -30,8 +31,12 @@ export function readSweep({ file, ...others }: SweepFileOptions): RunOptions {
   const path = pathIn(others, file);
   const sweep = movePaths(parseSweepFile(path), dirname(resolve(path)), cwdOf(others));
   const given: Partial<RunOptions> = Object.fromEntries(Object.entries(others).filter(([, value]) => isGiven(value)));
+  // The settings of the file's race go with it.
+  const isRaceOff = given.race === false || given.stopAtWidth || given.adaptiveRepeats;
+  if (isRaceOff) for (const name of ['best', 'confidence'] as const) delete sweep[name];
   for (const group of ALTERNATIVES) {
-    if (group.every((name) => name in sweep)) throw new UserError(`${path}: give only one of ${group.join(' and ')}.`);
+    const written = group.filter((name) => sweep[name]);
+    if (written.length > 1) throw new UserError(`${path}: give only one of ${written.join(' and ')}.`);
     if (group.some((name) => name in given)) for (const name of group) delete sweep[name];
   }
   const { $schema: _, agents, models, targets, env, ...fields } = sweep;

@@ -13,7 +13,7 @@ export function withSweep(plan: Plan, options: RunOptions, configFolder: string)
     ...targetFields(plan.targets, withVariants(loadConfig(configFolder), options.variants, cwd), cwd),
     models: undefined,
     repeats: plan.repeats,
-    seed: options.seed ?? (options.sample ? DEFAULT_SEED : undefined),
+    seed: options.seed ?? (options.sample || options.race || options.stopAtWidth ? DEFAULT_SEED : undefined),
     // A value may be a secret.
     env: Object.keys(options.env ?? {}),
   });

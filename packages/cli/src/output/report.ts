@@ -6,6 +6,7 @@ import {
   leaderboardNotes,
   targetLabel,
   testFaults,
+  unfinished,
 } from '@evalfarm/api/format';
 import {
   clip,
@@ -166,10 +167,11 @@ function trustLines(summary: RunSummary): string {
   return trust ? [trust.headline, ...trust.targets.map(({ target, text }) => `  ${target}: ${text}`)].join('\n') : '';
 }
 
-export function howToFinish({ pending, cancelled, budgetUsd, ...costs }: RunSummary, resume: string): string {
-  const isSpent = budgetUsd !== null && (totalCost(costs) ?? budgetUsd) >= budgetUsd - 1e-9;
+export function howToFinish(summary: RunSummary, resume: string): string {
+  const { pending, budgetUsd } = summary;
+  const isSpent = budgetUsd !== null && (totalCost(summary) ?? budgetUsd) >= budgetUsd - 1e-9;
   const cause = isSpent ? `The budget of ${formatCost(budgetUsd)} is spent, with ` : '';
-  return `${cause}${plural(pending + cancelled, 'trial')} ${pending > 0 ? 'to go' : 'cancelled'}. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
+  return `${cause}${plural(unfinished(summary), 'trial')} ${pending > 0 ? 'to go' : 'cancelled'}. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
 }
 
 function describeSource({ origin: { receivedFrom, startedBy } }: Run): string {
@@ -183,7 +185,7 @@ function describeSource({ origin: { receivedFrom, startedBy } }: Run): string {
 function footnotes({ run, summary, problems, commandFor }: ReportView): string {
   if (run.origin.importedFrom)
     return [...leaderboardNotes(summary), `Imported from ${escapeControls(run.origin.importedFrom)}.`].join('\n');
-  const { failed, errors, pending, cancelled } = summary;
+  const { failed, errors } = summary;
   return [
     ...leaderboardNotes(summary),
     describeSource(run),
@@ -192,7 +194,7 @@ function footnotes({ run, summary, problems, commandFor }: ReportView): string {
     ...errorSteps(run, problems, commandFor).map(({ text, command, tests = [] }) =>
       `${text} ${command ?? oneLine(shortList(tests, 5), 400)}`.trimEnd(),
     ),
-    pending + cancelled > 0 && howToFinish(summary, commandFor('resume')),
+    unfinished(summary) > 0 && howToFinish(summary, commandFor('resume')),
   ]
     .filter(Boolean)
     .join('\n');

@@ -1,4 +1,5 @@
 import type { RunStatus, Status } from '@evalfarm/api';
+import { raceHeadline } from '@evalfarm/api/format';
 import type { FarmStatus, ImageTask } from '@evalfarm/shared';
 import {
   formatBytes,
@@ -20,25 +21,31 @@ export function renderStatus(status: Status): string {
 }
 
 function runSections(status: RunStatus): string[] {
-  const { run, state, total, pending, cancelled, running, waits, budgetUsd, targets } = status;
+  const { run, state, running, waits, budgetUsd, targets } = status;
   const facts = [
-    `${total - pending - cancelled}/${total} done`,
+    `${progressOf(status)} done`,
     `${running} running`,
     `cost ${formatSpend(status)}${budgetUsd === null ? '' : ` of ${formatCost(budgetUsd)}`}`,
     ...(state === 'running'
       ? [`${status.trialsPerMinute.toFixed(1)} trials a minute`, `ETA ${formatEta(status.etaMs)}`]
       : []),
   ];
+  const race = status.race ? [raceHeadline(status.race, oneLine)] : [];
   const rows = targets.map((one) => [
     targetName(one),
-    `${one.total - one.pending - one.cancelled}/${one.total}`,
+    progressOf(one),
     String(one.errors),
     formatCost(one.costUsd, one.knownCostUsd),
   ]);
   return [
-    [`Run ${run} is ${state}: ${facts.join(', ')}`, ...waits.map(formatWait)].join('\n'),
+    [`Run ${run} is ${state}: ${facts.join(', ')}`, ...race, ...waits.map(formatWait)].join('\n'),
     tableWithHeader(['target', 'done', 'errors', 'cost'], rows),
   ];
+}
+
+/** A trial that a stopping rule did not need is neither done nor to do. */
+function progressOf({ total, pending, cancelled, unneeded = 0 }: RunStatus | RunStatus['targets'][number]): string {
+  return `${total - pending - cancelled}/${total - unneeded}`;
 }
 
 function farmSections({ workers, queues }: FarmStatus): string[] {

@@ -11,7 +11,7 @@ type Point = LeaderboardRow & { score: number; costPerTrialUsd: number };
 const LABEL = { charPx: 7, heightOfScale: 0.07 };
 
 function isPoint(row: LeaderboardRow): row is Point {
-  return row.model !== null && row.score !== null && row.costPerTrialUsd !== null;
+  return row.model !== null && row.score !== null && !row.partial && row.costPerTrialUsd !== null;
 }
 
 /**
@@ -85,10 +85,11 @@ export function CostChart({ rows }: { rows: LeaderboardRow[] }): ReactNode {
   if (!rows.some((row) => isPoint(row) && row.costPerTrialUsd > 0))
     return unpriced > 0 && <p className="hint">No cost is known, so there is no chart of score against cost.</p>;
   const leftOut = unpriced > 0 ? ` Left out, with no known price: ${formatCount(unpriced, 'target')}.` : '';
+  const partial = rows.some((row) => row.partial) ? ' Partial scores are left out.' : '';
   return (
     <Section
       title="Score against cost"
-      hint={`Higher and further left is better. The bars are 95% intervals.${leftOut}`}
+      hint={`Higher and further left is better. The bars are 95% intervals.${leftOut}${partial}`}
     >
       <Chart label="Each target's score against its cost. The leaderboard has the figures." options={draw} />
     </Section>

@@ -9,6 +9,7 @@ const ICONS: Record<string, string> = {
   passed: '✓',
   finished: '✓',
   ready: '✓',
+  won: '✓',
   improved: '▲',
   rose: '△',
   failed: '✗',
@@ -17,6 +18,7 @@ const ICONS: Record<string, string> = {
   error: '!',
   sick: '!',
   running: '●',
+  racing: '●',
 };
 
 export function Badge({ children: word }: { children: string }): ReactNode {

@@ -86,7 +86,16 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         </>
       ),
     },
-    numberColumn(isSweBench ? 'Resolved' : 'Score', (row) => <strong>{figureOf(leadOf(row))}</strong>, ''),
+    numberColumn(
+      isSweBench ? 'Resolved' : 'Score',
+      (row) => (
+        <>
+          <strong>{figureOf(leadOf(row))}</strong>
+          {row.partial && <small> (partial)</small>}
+        </>
+      ),
+      '',
+    ),
     {
       title: '95% interval',
       cell: (row) => (

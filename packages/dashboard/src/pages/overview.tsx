@@ -6,6 +6,7 @@ import { CostChart } from '../components/cost-chart.tsx';
 import { Loaded, Section } from '../components/layout.tsx';
 import { Leaderboard } from '../components/leaderboard.tsx';
 import { Progress, Totals, Workers } from '../components/progress.tsx';
+import { Race } from '../components/race.tsx';
 import { Table } from '../components/table.tsx';
 import { TrialLink } from '../components/trial-table.tsx';
 import { formatCount, shortName } from '../format.ts';
@@ -73,6 +74,7 @@ export function Overview(): ReactNode {
       {(overview) => (
         <>
           <Totals run={run} overview={overview} />
+          {overview.board.race && <Race race={overview.board.race} />}
           {run.state !== 'finished' && <Progress run={run} overview={overview} />}
           {overview.activity && <Workers workers={overview.activity.workers} />}
           <LeaderboardWithChanges run={run.id} board={overview.board} />

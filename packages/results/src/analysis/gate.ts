@@ -26,12 +26,19 @@ const MAX_EXAMPLES = 5;
 
 /** `cannotRun` names the tests that the run left out. */
 export function minScoreGate(targets: TargetSummary[], minScore: number, cannotRun: string[] = []): GateResult[] {
-  return targets.map(({ agent, model, score, scoredTests, scoreWithErrorsAsZero, total, pending, cancelled }) => {
-    const common = { agent, model, gate: 'min-score' as const, warnings: cannotRunWarnings(cannotRun) };
+  return targets.map((target) => {
+    const { agent, model, score, scoredTests, scoreWithErrorsAsZero, total, pending, cancelled, unneeded = 0 } = target;
+    const partial = target.partial ? [`it was stopped early, and is judged on ${plural(scoredTests, 'test')}`] : [];
+    const common = {
+      agent,
+      model,
+      gate: 'min-score' as const,
+      warnings: [...partial, ...cannotRunWarnings(cannotRun)],
+    };
     if (score === null) return { ...common, verdict: 'unknown', message: 'no trial has a score' };
     const passes = score >= minScore - EPSILON;
     const message = `its score ${Math.floor(1e4 * (score + EPSILON)) / 1e4} ${passes ? 'reaches' : 'is below'} ${minScore}`;
-    const scoreAtWorst = ((scoreWithErrorsAsZero ?? 0) * (total - pending - cancelled)) / total;
+    const scoreAtWorst = ((scoreWithErrorsAsZero ?? 0) * (total - pending - cancelled)) / (total - unneeded);
     if (passes && scoreAtWorst < minScore - EPSILON)
       return { ...common, verdict: 'unknown', message: `${message}, but the trials with no score could take it below` };
     if (

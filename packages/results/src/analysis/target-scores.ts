@@ -1,4 +1,4 @@
-import { withoutVersion } from '@evalfarm/shared';
+import { FIRST_REPEATS, withoutVersion } from '@evalfarm/shared';
 import type { TrialRecord } from '../reports/trial-record.ts';
 import { sum } from '../statistics/scores.ts';
 import type { AgentIdentity, TestIdentity } from './changes.ts';
@@ -16,7 +16,7 @@ export type GradedTrial = Pick<
   | 'definition'
   | 'limits'
 > &
-  Partial<Pick<TrialRecord, 'calledTool'>>;
+  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy'>>;
 export type GradedTrials = Iterable<GradedTrial> | AsyncIterable<GradedTrial>;
 
 export interface TargetName {
@@ -69,6 +69,8 @@ export async function scoresByTarget(trials: GradedTrials): Promise<TargetScores
     targets.set(key, target);
     target.tests.set(name, test);
     if (score === null) continue;
+    // Only tests that vary have the later repeats, and comparisons know no weights.
+    if (record.stoppedBy === 'adaptive-repeats' && (record.repeat ?? 1) > FIRST_REPEATS) continue;
     // Prefer the limits of the first scored trial, which are the ones that were really applied.
     if (test.scores.push(score) === 1) test.limits = limits;
     for (const one of checks) {

@@ -11,6 +11,9 @@ import {
   regradeSourceSchema,
   runFactsSchema,
   runIdSchema,
+  stoppedBySchema,
+  stoppingRuleSchema,
+  stoppingStateSchema,
   trialId,
   tryJson,
   usageSchema,
@@ -31,6 +34,8 @@ const originSchema = runFactsSchema
     suites: z.object({ names: z.array(z.string()) }),
     sweep: recordedSweepSchema,
     cannotRun: z.array(z.object({ suite: z.string(), test: z.string(), reason: z.string() })),
+    stopping: stoppingRuleSchema,
+    stoppedBy: stoppedBySchema,
     regradeOf: runIdSchema,
     workStartedAt: time,
     validation: z.literal(true),
@@ -40,7 +45,12 @@ const originSchema = runFactsSchema
   .partial();
 
 export const ROW_SCHEMAS: Record<RunTable, z.ZodType> = {
-  runs: z.object({ id: runIdSchema, created_at: time, origin: json(originSchema).nullable() }),
+  runs: z.object({
+    id: runIdSchema,
+    created_at: time,
+    origin: json(originSchema).nullable(),
+    stopping: json(stoppingStateSchema).nullish(),
+  }),
   targets: z.object({ position, spec: json(agentSpecSchema), model_spec: json(modelSpecSchema).nullable() }),
   tests: z.object({
     position,

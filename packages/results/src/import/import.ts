@@ -112,7 +112,8 @@ class ImportedRun {
     this.exportedTrials = record.runTrials;
     const { name, labels } = hasRun(store, record.run) ? outlineOf(store, record.run).origin : {};
     const revision = (removeAtOnce(store, record.run) ?? -1) + 1;
-    const origin = { name, labels, importedFrom: basename(file), exportedTrials: record.runTrials || undefined };
+    const { runTrials, stoppedBy } = record;
+    const origin = { name, labels, importedFrom: basename(file), exportedTrials: runTrials || undefined, stoppedBy };
     this.writer = new RunWriter(store, { id: record.run, createdAt: Date.parse(record.runStarted), origin, revision });
   }
 
@@ -139,6 +140,7 @@ class ImportedRun {
       agentDefinition,
       model,
       repeat,
+      stoppedBy,
       ...rest
     } = record;
     const { agentVersion: version, scripted } = rest;

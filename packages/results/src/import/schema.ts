@@ -5,6 +5,7 @@ import {
   errorKindSchema,
   limitsSchema,
   runIdSchema,
+  stoppedBySchema,
   usageSchema,
 } from '@evalfarm/shared';
 import * as z from 'zod';
@@ -66,6 +67,8 @@ export const importedTrialSchema = z
     image: text,
     scripted: z.boolean().default(false),
     snapshotTooLarge: z.boolean().default(false),
+    stoppedBy: stoppedBySchema.optional(),
+    weight: z.number().min(0).optional(),
   })
   .refine(({ status, score, passed }) => [score, passed].every((one) => (one !== null) === (status === 'scored')), {
     error: 'a trial has "score" and "passed" exactly when its status is "scored"',

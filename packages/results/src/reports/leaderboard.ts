@@ -14,6 +14,7 @@ import {
   targetName,
 } from '@evalfarm/shared';
 import { NO_TOOL_ADVICE } from '../analysis/audit.ts';
+import { stoppingNotes } from './stopping-notes.ts';
 import type { RunSummary, TargetSummary } from './summary.ts';
 
 type Column = [title: string, isShown: boolean, format: (target: TargetSummary) => string];
@@ -23,8 +24,8 @@ export function targetLabel(target: TargetSummary): string {
 }
 
 /** Whether some target has a score on a test that another ranked target has none on. */
-export function hasUnevenTests({ targets, sharedTests }: RunSummary): boolean {
-  return targets.some(({ scoredTests }) => scoredTests > sharedTests);
+export function hasUnevenTests({ targets, sharedTests, race }: RunSummary): boolean {
+  return targets.some(({ scoredTests }, at) => scoredTests > sharedTests && race?.targets[at]?.standing !== 'dropped');
 }
 
 export function formatRank({ shared }: Pick<TargetSummary, 'shared'>): string {
@@ -47,11 +48,12 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
   const hasModels = targets.some(({ model }) => model);
   const isSweBench = targets.some(({ resolved }) => resolved);
   const [figureOf, intervalOf] = isSweBench ? [formatPercent, formatPercentInterval] : [formatScore, formatInterval];
+  const mark = ({ partial }: TargetSummary): string => (partial ? ' (partial)' : '');
   const all: Column[] = [
     ['rank', targets.length > 1, formatRank],
     ['target', true, targetLabel],
-    ['resolved', isSweBench, ({ resolved }) => formatPercent(resolved?.rate ?? null)],
-    ['score', !isSweBench, ({ score }) => formatScore(score)],
+    ['resolved', isSweBench, (target) => formatPercent(target.resolved?.rate ?? null) + mark(target)],
+    ['score', !isSweBench, (target) => formatScore(target.score) + mark(target)],
     ['95% interval', true, (target) => intervalOf((target.resolved ?? target).interval)],
     ['passed', true, ({ passed, failed }) => `${passed}/${passed + failed}`],
     ['score', isSweBench, ({ score }) => formatScore(score)],
@@ -60,7 +62,7 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
       hasUnevenTests(summary),
       ({ shared }) => (shared ? `${figureOf(shared.score)} (${intervalOf(shared.interval)})` : '-'),
     ],
-    ...ks.flatMap((k): Column[] => [
+    ...(summary.stoppedBy === 'adaptive-repeats' ? [] : ks).flatMap((k): Column[] => [
       [`pass@${k}`, true, ({ passAtK }) => formatScore(passAtK[k] ?? null)],
       [`pass^${k}`, true, ({ passHatK }) => formatScore(passHatK[k] ?? null)],
     ]),
@@ -106,6 +108,7 @@ export function leaderboardNotes(
   const withoutTools = targets.filter(({ neverCalledTool }) => neverCalledTool);
   return [
     ...(cannotRun.length > 0 ? describeCannotRun(cannotRun, undefined, quote) : []),
+    ...stoppingNotes(summary, quote),
     targets.some(({ resolved }) => resolved) &&
       'An instance is resolved when all its tests pass. The score also gives credit for a part of FAIL_TO_PASS.',
     regradeOf !== null &&

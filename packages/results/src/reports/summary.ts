@@ -6,15 +6,19 @@ import {
   judgeOf,
   modelLabel,
   type ShownFacts,
+  type StoppingRule,
   shownFacts,
+  stoppedBy,
 } from '@evalfarm/shared';
 import { isInstance } from '@evalfarm/shared/patch';
 import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
 import { type Cell, cellsOf, unusualEndings } from '../store/cells.ts';
 import { regradesOf } from '../store/lineage.ts';
 import type { Run } from '../store/runs.ts';
+import { stoppingStateOf } from '../store/stopping.ts';
 import type { Store } from '../store/store.ts';
 import { type Ranking, rank } from './ranking.ts';
+import { isPartial, type RaceSummary, raceSummary, type StoppingSummary, stoppingSummary } from './stopping.ts';
 import { type Tally, tally } from './tally.ts';
 import { type Trust, trustOf } from './trust.ts';
 
@@ -29,7 +33,8 @@ export interface TargetSummary extends Tally {
    */
   baseline: boolean;
   /**
-   * The target's ranking on the tests that every ranked target has a score on. Null for a target with no score at all.
+   * The target's ranking on the tests that every ranked target has a score on. Null for a target with no score at all,
+   * and for one that a race dropped.
    */
   shared: Ranking | null;
   /**
@@ -39,6 +44,8 @@ export interface TargetSummary extends Tally {
   resolved?: { rate: number | null; interval: Interval | null; rateWithErrorsAsZero: number | null };
   /** The model was offered tools, on tests that need more than an answer, and failed without ever calling one. */
   neverCalledTool: boolean;
+  /** A stopping rule ended the target early, so its figures cover only a part of its trials. */
+  partial: boolean;
   passAtK: Record<string, number | null>;
   passHatK: Record<string, number | null>;
   tags: Record<string, Tally>;
@@ -59,6 +66,11 @@ export interface RunSummary extends Tally, ShownFacts {
   /** The model that judged the rubrics, with its settings. */
   judge: string | null;
   sharedTests: number;
+  /** The kind of stopping rule that chose the trials, in this run or in the one that it regrades or was imported from. */
+  stoppedBy?: StoppingRule['kind'];
+  /** Only in a run with a stopping rule. */
+  stopping?: StoppingSummary;
+  race?: RaceSummary;
   trust: Trust;
   targets: TargetSummary[];
 }
@@ -70,14 +82,20 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
   const wanted = ks ?? [...DEFAULT_KS.filter((k) => k < run.repeats), run.repeats];
   const byTarget = groupBy(cells, ({ target }) => [target]);
   const isSweBench = run.tests.every((test) => isInstance(run, test));
-  const { sharedTests, rankings } = rank(isSweBench ? allOrNothing(cells) : cells);
+  const [rule, ruleKind] = [run.origin.stopping, stoppedBy(run.origin)];
+  const race = rule?.kind === 'race' ? raceSummary(run, rule, stoppingStateOf(store, run.id), cells) : undefined;
+  // A target that was dropped early would leave few tests to rank the others on.
+  const ranked = race ? cells.filter(({ target }) => race.targets[target]?.standing !== 'dropped') : cells;
+  const { sharedTests, rankings } = rank(isSweBench ? allOrNothing(ranked) : ranked);
   const targets = run.targets.map(({ agent, model, scripted, spec }, position): TargetSummary => {
     const targetCells = byTarget.get(position) ?? [];
+    // With adaptive repeats, the tests that have k trials are those that vary.
+    const repeated = ruleKind === 'adaptive-repeats' ? [] : targetCells;
     const byK = (chance: typeof passAtK): Record<string, number | null> =>
       Object.fromEntries(
         wanted.map((k) => [
           k,
-          mean(targetCells.filter(({ scored }) => scored >= k).map((cell) => chance(cell.scored, cell.passed, k))),
+          mean(repeated.filter(({ scored }) => scored >= k).map((cell) => chance(cell.scored, cell.passed, k))),
         ]),
       );
     const byTag = groupBy(targetCells, ({ test }) => run.tests[test]?.tags ?? []);
@@ -94,6 +112,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
       neverCalledTool:
         targetCells.some(({ calledTool, passed, scored }) => calledTool === 0 && passed < scored) &&
         !targetCells.some(({ calledTool }) => calledTool === 1),
+      partial: isPartial(run, figures),
       passAtK: byK(passAtK),
       passHatK: byK(passHatK),
       tags: Object.fromEntries([...byTag].map(([tag, tagged]) => [tag, tally(tagged)])),
@@ -115,13 +134,16 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
     budgetUsd: run.budgetUsd,
     judge: judge ? modelLabel(judge.id, judge.settings) : null,
     sharedTests,
+    ...(ruleKind && { stoppedBy: ruleKind }),
+    ...(rule && { stopping: stoppingSummary(rule, cells) }),
+    ...(race && { race }),
     trust: trustOf(figures, endings),
     targets,
   };
 }
 
 export function allOrNothing(cells: Cell[]): Cell[] {
-  return cells.map((cell) => ({ ...cell, scoreSum: cell.passed }));
+  return cells.map((cell) => ({ ...cell, scoreSum: cell.passSum }));
 }
 
 function resolvedOf(cells: Cell[]): TargetSummary['resolved'] {

@@ -9,6 +9,8 @@ export interface Tally {
   failed: number;
   errors: number;
   cancelled: number;
+  /** Those of `cancelled` that the run's stopping rule did not need. */
+  unneeded: number;
   pending: number;
   /** The share of the scored trials that passed. */
   passRate: number | null;
@@ -64,6 +66,7 @@ export function tally(cells: Cell[]): Tally {
     failed: scored - passed,
     errors: total((cell) => cell.errors),
     cancelled: total((cell) => cell.cancelled),
+    unneeded: total((cell) => cell.unneeded),
     pending: total((cell) => cell.pending),
     passRate: ratio(passed, scored),
     scoredTests: scores.length,
@@ -91,4 +94,13 @@ export function tally(cells: Cell[]): Tally {
       estimated: cells.some(({ estimated }) => estimated > 0),
     },
   };
+}
+
+/** The trials that `resume` would run. A scheduler of an earlier version sends no `unneeded`. */
+export function unfinished({
+  pending,
+  cancelled,
+  unneeded = 0,
+}: Pick<Tally, 'pending' | 'cancelled' | 'unneeded'>): number {
+  return pending + cancelled - unneeded;
 }

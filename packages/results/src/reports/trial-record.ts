@@ -1,5 +1,14 @@
-import type { CheckResult, Definition, Ended, ErrorKind, Limits, PlannedTest, Usage } from '@evalfarm/shared';
-import { agentVersionOf, runsInWorker } from '@evalfarm/shared';
+import type {
+  CheckResult,
+  Definition,
+  Ended,
+  ErrorKind,
+  Limits,
+  PlannedTest,
+  StoppingRule,
+  Usage,
+} from '@evalfarm/shared';
+import { agentVersionOf, runsInWorker, stoppedBy } from '@evalfarm/shared';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type StoredTrial, type TrialStatus, trialsOf } from '../store/trials.ts';
@@ -49,6 +58,10 @@ export interface TrialRecord {
   scripted: boolean;
   /** The workspace was graded whole, but was too large to store, so the trial cannot be regraded. */
   snapshotTooLarge: boolean;
+  /** Only if a stopping rule chose the run's trials: its kind. */
+  stoppedBy?: StoppingRule['kind'];
+  /** Only with adaptive repeats: the trial's weight in the mean of its test and target. */
+  weight?: number;
 }
 
 export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
@@ -57,6 +70,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
   const { result } = trial;
   const scored = result?.outcome.status === 'scored' ? result.outcome : undefined;
   const failed = result?.outcome.status === 'error' ? result.outcome : undefined;
+  const rule = stoppedBy(run.origin);
   return {
     run: run.id,
     runStarted: new Date(run.createdAt).toISOString(),
@@ -93,6 +107,8 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     image: result?.image ?? null,
     scripted,
     snapshotTooLarge: result?.snapshotTooLarge ?? false,
+    ...(rule && { stoppedBy: rule }),
+    ...(rule === 'adaptive-repeats' && { weight: trial.weight }),
     ...(trial.imported && JSON.parse(trial.imported)),
   };
 }

@@ -3,13 +3,13 @@ import { type Ended, plural, targetName } from '@evalfarm/shared';
 import { sum } from '../statistics/scores.ts';
 import type { EndingCount } from '../store/cells.ts';
 import type { RunSummary } from './summary.ts';
-import type { Tally } from './tally.ts';
+import { type Tally, unfinished } from './tally.ts';
 
 const LIMITS = ['timeout', 'max_turns', 'max_tokens', 'budget', 'oom'] as const satisfies Ended[];
 
 /** Counts of trials. One trial may be in several of them. */
 export interface Trust {
-  /** Errors, and trials that are pending or cancelled. */
+  /** Errors, and trials that are pending or cancelled, apart from those that a stopping rule did not need. */
   unscored: number;
   /** The trials with more than one attempt. */
   retried: number;
@@ -21,13 +21,13 @@ export interface Trust {
   unknownEnding: number;
 }
 
-type Counts = Pick<Tally, 'total' | 'errors' | 'pending' | 'cancelled'>;
+type Counts = Pick<Tally, 'total' | 'errors' | 'pending' | 'cancelled' | 'unneeded'>;
 
-export function trustOf({ errors, pending, cancelled }: Counts, endings: EndingCount[]): Trust {
+export function trustOf(counts: Counts, endings: EndingCount[]): Trust {
   const count = (how: Ended | null): number =>
     sum(endings.filter(({ ended }) => ended === how).map(({ scored }) => scored));
   return {
-    unscored: errors + pending + cancelled,
+    unscored: counts.errors + unfinished(counts),
     retried: sum(endings.map(({ retried }) => retried)),
     cutByLimit: sum(LIMITS.map(count)),
     limits: Object.fromEntries(LIMITS.filter(count).map((limit) => [limit, count(limit)])),
@@ -42,7 +42,7 @@ export interface TrustReport {
 }
 
 export function describeTrust(summary: RunSummary): TrustReport | null {
-  const { total, trust, targets } = summary;
+  const { total, unneeded = 0, trust, targets } = summary;
   // A scheduler of an earlier version does not count these.
   if (!trust) return null;
   const unknown =
@@ -50,9 +50,8 @@ export function describeTrust(summary: RunSummary): TrustReport | null {
     `The imported file does not say whether ${plural(trust.unknownEnding, 'trial')} hit a limit.`;
   const affected = targets.filter((target) => describeCounts(target) !== '');
   if (affected.length === 0) {
-    const headline = unknown
-      ? `Every trial has a score. ${unknown}`
-      : 'Every trial has a score, and none was retried or cut by a limit.';
+    const scored = `Every trial ${unneeded > 0 ? 'that was needed ' : ''}has a score`;
+    const headline = unknown ? `${scored}. ${unknown}` : `${scored}, and none was retried or cut by a limit.`;
     return { headline, targets: [] };
   }
   return {
@@ -64,8 +63,9 @@ export function describeTrust(summary: RunSummary): TrustReport | null {
   };
 }
 
-function describeCounts({ errors, pending, cancelled, trust }: Counts & { trust: Trust }, withCauses = true): string {
+function describeCounts({ errors, pending, trust }: Counts & { trust: Trust }, withCauses = true): string {
   const { unscored, retried, cutByLimit, limits } = trust;
+  const cancelled = unscored - errors - pending;
   const causes = (counts: Record<string, number>): string => {
     const texts = Object.entries(counts).flatMap(([cause, count]) => (count > 0 ? `${count} ${cause}` : []));
     return withCauses ? ` (${texts.join(', ')})` : '';

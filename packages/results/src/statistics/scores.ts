@@ -38,7 +38,17 @@ export function scoreInterval(testScores: number[]): Interval | null {
   const values = [...testScores, 0, 1];
   const centre = sum(values) / values.length;
   const variance = sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1);
-  const margin = criticalT(values.length - 1) * Math.sqrt(variance / values.length);
+  return intervalAround(centre, variance, values.length);
+}
+
+/** The same interval from running sums, for a caller that adds one test at a time. */
+export function intervalOfSums({ count, total, squares }: Record<'count' | 'total' | 'squares', number>): Interval {
+  const centre = (total + 1) / (count + 2);
+  return intervalAround(centre, (squares + 1 - (count + 2) * centre * centre) / (count + 1), count + 2);
+}
+
+function intervalAround(centre: number, variance: number, count: number): Interval {
+  const margin = criticalT(count - 1) * Math.sqrt(variance / count);
   return [Math.max(0, centre - margin), Math.min(1, centre + margin)];
 }
 

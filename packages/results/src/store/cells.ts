@@ -10,8 +10,12 @@ export interface Cell extends Record<keyof Usage, number> {
   passed: number;
   errors: number;
   cancelled: number;
+  /** Those of `cancelled` that a stopping rule cancelled. */
+  unneeded: number;
   pending: number;
+  /** This sum and the next are weighted, where adaptive repeats have given the trials weights. */
   scoreSum: number;
+  passSum: number;
   /** How many scored trials `durationMs` sums over. An imported trial may have no duration. */
   durationsKnown: number;
   durationMs: number;
@@ -35,6 +39,11 @@ export const WORK_COST_USD =
 
 export const JUDGE_COST_USD = 'iif(count(judge_cost_usd) = count(*), total(judge_cost_usd), NULL)';
 
+export const UNNEEDED = "total(unneeded AND status = 'cancelled')";
+
+/** Scales the weights of a cell's scored trials to average 1. */
+const SCALE = 'coalesce(count(score) / total(weight) FILTER (WHERE score IS NOT NULL), 0)';
+
 const CELL_COLUMNS: Record<keyof Cell, string> = {
   test: 'test',
   target: 'target',
@@ -43,8 +52,10 @@ const CELL_COLUMNS: Record<keyof Cell, string> = {
   passed: 'sum(passed IS 1)',
   errors: "sum(status = 'error')",
   cancelled: "sum(status = 'cancelled')",
+  unneeded: UNNEEDED,
   pending: "sum(status = 'pending')",
-  scoreSum: 'total(score)',
+  scoreSum: `total(score * weight) * ${SCALE}`,
+  passSum: `total(passed * weight) * ${SCALE}`,
   durationsKnown: 'count(duration_ms)',
   durationMs: 'total(duration_ms)',
   turnsKnown: 'count(turns)',

@@ -28,7 +28,10 @@ export function isCancelled(store: Store, run: string): boolean {
   return store.sql('SELECT 1 FROM runs WHERE id = ? AND cancelled').get(run) !== undefined;
 }
 
-/** Makes the cancelled trials pending again, and the errors too if asked. */
+/**
+ * Makes the cancelled trials pending again, and the errors too if asked. A stopping rule's cancellations stand, unless errors
+ * are retried: their scores may change what the rule decides, so it starts again.
+ */
 export function reopenRun(
   store: Store,
   { id: run, origin }: Run,
@@ -39,11 +42,13 @@ export function reopenRun(
     store
       .sql('UPDATE runs SET cancelled = 0, budget_usd = coalesce(?, budget_usd) WHERE id = ?')
       .run(budget ?? null, run);
+    const retries = retryErrors && store.sql("SELECT 1 FROM trials WHERE run = ? AND status = 'error'").get(run);
+    if (retries) store.sql('UPDATE runs SET stopping = NULL WHERE id = ?').run(run);
     store
       .sql(
-        `UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0, losses = 0
-         WHERE run = ? AND (status = 'cancelled' OR (? AND status = 'error'))`,
+        `UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0, losses = 0, unneeded = 0
+         WHERE run = ? AND iif(?, status IN ('cancelled', 'error'), status = 'cancelled' AND NOT unneeded)`,
       )
-      .run(run, Number(retryErrors));
+      .run(run, retries ? 1 : 0);
   });
 }

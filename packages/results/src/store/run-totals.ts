@@ -1,17 +1,18 @@
 // Cheap queries for lists of runs and the dashboard: a run's totals, and revisions that tell a cache when it is stale.
 import { type Origin, UserError } from '@evalfarm/shared';
-import { JUDGE_COST_USD, WORK_COST_USD } from './cells.ts';
+import { JUDGE_COST_USD, UNNEEDED, WORK_COST_USD } from './cells.ts';
 import { resolveRun } from './run-names.ts';
 import type { Store } from './store.ts';
 
 export type Counts = Record<'total' | 'passed' | 'failed' | 'errors' | 'cancelled' | 'pending', number>;
 
 export type RunTotals = Counts &
-  Record<'costUsd' | 'workCostUsd' | 'judgeCostUsd', number | null> & { knownCostUsd: number };
+  Record<'costUsd' | 'workCostUsd' | 'judgeCostUsd', number | null> &
+  Record<'knownCostUsd' | 'unneeded', number>;
 
 const TOTALS = `
   SELECT count(*) AS total, total(passed = 1) AS passed, total(passed = 0) AS failed, total(status = 'error') AS errors,
-    total(status = 'cancelled') AS cancelled, total(status = 'pending') AS pending,
+    total(status = 'cancelled') AS cancelled, ${UNNEEDED} AS unneeded, total(status = 'pending') AS pending,
     iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd, ${WORK_COST_USD} AS workCostUsd,
     ${JUDGE_COST_USD} AS judgeCostUsd, total(cost_usd) AS knownCostUsd
   FROM trials WHERE run = ?`;

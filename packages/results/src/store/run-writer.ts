@@ -16,6 +16,7 @@ interface ImportedMetrics {
   usage: Usage | null;
   ended: Ended | null;
   attempts: number;
+  weight?: number;
 }
 
 interface NewRun {
@@ -104,8 +105,8 @@ export class RunWriter {
     const id = this.addTrial(test, original.target, original.repeat);
     this.store
       .sql(
-        `UPDATE trials SET (regrade_of, earlier_cost_usd, retried) =
-           (SELECT id, cost_usd + earlier_cost_usd, retried FROM trials WHERE id = ?) WHERE id = ?`,
+        `UPDATE trials SET (regrade_of, earlier_cost_usd, retried, weight) =
+           (SELECT id, cost_usd + earlier_cost_usd, retried, weight FROM trials WHERE id = ?) WHERE id = ?`,
       )
       .run(original.id, id);
     this.store.sql('INSERT INTO given (trial, source) VALUES (?, ?)').run(id, JSON.stringify(source));
@@ -133,7 +134,7 @@ export class RunWriter {
       .sql(
         `UPDATE trials SET status = ?, score = ?, cost_usd = ?, earlier_cost_usd = ?, judge_cost_usd = ?, retried = ?,
            passed = ?, duration_ms = ?, turns = ?, ended = ?, called_tool = ?,
-           input_tokens = ?, output_tokens = ?, cache_read_tokens = ?, cache_write_tokens = ?, estimated = ?
+           input_tokens = ?, output_tokens = ?, cache_read_tokens = ?, cache_write_tokens = ?, estimated = ?, weight = ?
          WHERE id = ?`,
       )
       .run(
@@ -146,6 +147,7 @@ export class RunWriter {
         ...ifScored,
         ...tokens,
         Number(estimated),
+        fields.weight ?? 1,
         id,
       );
     this.store.sql('INSERT INTO given (trial, record) VALUES (?, ?)').run(id, JSON.stringify(fields));

@@ -19,6 +19,7 @@ import { IS_SWEEP, resolveRun } from './run-names.ts';
 import { RunWriter } from './run-writer.ts';
 import { allAtOnce, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
+import { trialOrder } from './trial-order.ts';
 
 export interface Run {
   id: string;
@@ -47,11 +48,7 @@ export function createRun(store: Store, plan: Plan, budgetUsd?: number): Run {
   });
 }
 
-/**
- * Returns the run's id.
- * Trials are numbered by repeat, then test, then target, so a run that is cut short covers the targets evenly.
- * But all the trials of one image come together, so that a worker needs each image for only a short while.
- */
+/** Returns the run's id. */
 export function* writePlan(
   writer: RunWriter,
   plan: PlanOutline,
@@ -64,14 +61,9 @@ export function* writePlan(
     images.push(imageOf(test));
     yield;
   }
-  for (const ofImage of groupBy(plan.cells, ({ test }) => [images[test]]).values()) {
-    for (let repeat = 1, cells = ofImage; cells.length > 0; repeat++) {
-      for (const { test, target } of cells) {
-        writer.addTrial(test, target, repeat);
-        yield;
-      }
-      cells = cells.filter(({ repeats }) => repeats > repeat);
-    }
+  for (const [test, target, repeat] of trialOrder(plan, images)) {
+    writer.addTrial(test, target, repeat);
+    yield;
   }
   return writer.id;
 }

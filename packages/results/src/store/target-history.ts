@@ -15,12 +15,20 @@ export interface TargetRun {
   scripted: number;
 }
 
+/** A race stops a target because of its scores so far, so those are biased. */
+const STOPPED_BY_RACE = `
+  SELECT target FROM runs CROSS JOIN trials ON trials.run = runs.id
+  WHERE runs.id = @run AND coalesce(origin ->> '$.stopping.kind', origin ->> 'stoppedBy') = 'race'
+  GROUP BY target HAVING sum(status IN ('scored', 'error')) < repeats * (SELECT count(*) FROM tests WHERE run = @run)`;
+
+/** Without the targets that did not go through the whole of a race. */
 export function targetRunsOf(store: Store, sweep: Sweep): TargetRun[] {
   return store
     .sql<Omit<TargetRun, 'sweep' | 'identity'> & { spec: string }>(
-      'SELECT agent, model, spec, run, position, scripted FROM targets WHERE run = ? ORDER BY position',
+      `SELECT agent, model, spec, run, position, scripted FROM targets
+       WHERE run = @run AND position NOT IN (${STOPPED_BY_RACE}) ORDER BY position`,
     )
-    .all(sweep.runs.at(-1))
+    .all({ run: sweep.runs.at(-1) })
     .map(({ spec: json, ...row }) => {
       const spec = agentSpecSchema.parse(JSON.parse(json));
       const identity = {

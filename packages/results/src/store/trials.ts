@@ -22,6 +22,9 @@ export interface StoredTrial extends TrialRow {
   attempts: number;
   workCostUsd: number | null;
   judgeCostUsd: number | null;
+  weight: number;
+  /** 1 if the run's stopping rule has cancelled it. */
+  unneeded: number;
   /** The trial whose work this one graded again. */
   regradeOf: string | null;
   /** The result of the attempt that counts for the trial. */
@@ -43,7 +46,8 @@ const COLUMNS =
   't.id, t.run, t.number, t.test, t.target, t.repeat, t.status, t.round, t.failures, t.losses, t.cost_usd AS costUsd';
 const WITH_RESULT = `
   SELECT ${COLUMNS}, a.result, g.record AS imported, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts,
-    t.cost_usd + t.earlier_cost_usd AS workCostUsd, t.judge_cost_usd AS judgeCostUsd, t.regrade_of AS regradeOf
+    t.cost_usd + t.earlier_cost_usd AS workCostUsd, t.judge_cost_usd AS judgeCostUsd, t.regrade_of AS regradeOf,
+    t.weight, t.unneeded
   FROM trials t LEFT JOIN attempts a ON a.id = t.attempt LEFT JOIN given g ON g.trial = t.id`;
 
 type WithJson<Row> = Omit<Row, 'result'> & { result: string | null };

@@ -1,7 +1,9 @@
-import { targetName } from '@evalfarm/shared';
+import { oneLine, targetName } from '@evalfarm/shared';
 import { SWEBENCH_TAG } from '@evalfarm/shared/patch';
 import { targetId } from '../analysis/target-scores.ts';
 import { bestFirst, formatRank, hasUnevenTests, leaderboardNotes } from '../reports/leaderboard.ts';
+import type { RaceSummary } from '../reports/stopping.ts';
+import { raceHeadline } from '../reports/stopping-notes.ts';
 import { summarize, type TargetSummary } from '../reports/summary.ts';
 import { describeTrust, type TrustReport } from '../reports/trust.ts';
 import type { RunData } from './run-cache.ts';
@@ -22,10 +24,11 @@ export interface LeaderboardView {
   rows: LeaderboardRow[];
   /** The number of tests that the ranks are based on. Null unless some target has scores on more tests than these. */
   sharedTests: number | null;
-  /** The k of pass@k and pass^k. Null if the run has only one repeat. */
+  /** The k of pass@k and pass^k. Null if the run has only one repeat, or adaptive repeats. */
   k: number | null;
   notes: string[];
   trust: TrustReport | null;
+  race?: RaceSummary & { headline: string };
 }
 
 export function leaderboardView({ store, run, cells }: RunData): LeaderboardView {
@@ -44,8 +47,9 @@ export function leaderboardView({ store, run, cells }: RunData): LeaderboardView
   return {
     rows,
     sharedTests: hasUnevenTests(summary) ? summary.sharedTests : null,
-    k: run.repeats > 1 ? run.repeats : null,
+    k: run.repeats > 1 && summary.stoppedBy !== 'adaptive-repeats' ? run.repeats : null,
     notes: leaderboardNotes(summary),
     trust: describeTrust(summary),
+    ...(summary.race && { race: { ...summary.race, headline: raceHeadline(summary.race, oneLine) } }),
   };
 }

@@ -1,6 +1,6 @@
 import type { Run, Store } from '@evalfarm/results';
 import { pendingTrials, progressOf, type TrialRow } from '@evalfarm/results';
-import { judgeOf } from '@evalfarm/shared';
+import { judgeOf, waitsForBlocks } from '@evalfarm/shared';
 import { Enqueuer } from './enqueue.ts';
 import type { Queues } from './queues.ts';
 import type { TrialUpdate } from './record.ts';
@@ -32,6 +32,8 @@ export interface Capacity {
   /** Models that are paused, and models that no worker serves. Under a budget, the others do not wait for them. */
   paused: Set<string | null>;
   unserved: (string | null)[];
+  /** For a run with a stopping rule: the number of the last trial that each target may start. */
+  lastAllowed?: number[];
 }
 
 const JOBS_PER_BATCH = 1000;
@@ -75,6 +77,10 @@ export class JobProducer {
     for (const trial of enqueued) this.progressOfTarget(trial).enqueued.add(trial.number);
   }
 
+  enqueuedNumbers(): number[] {
+    return this.targets.flatMap(({ enqueued }) => [...enqueued]);
+  }
+
   /** The model of each target that has jobs in Redis. */
   enqueuedModels(): (string | null)[] {
     return this.targets.filter(({ enqueued }) => enqueued.size > 0).map(({ model }) => model);
@@ -92,13 +98,19 @@ export class JobProducer {
     const trials = belowLimit.flatMap((progress) => {
       const count = Math.min(allowanceOf(progress), Math.ceil(JOBS_PER_BATCH / belowLimit.length));
       const read = pendingTrials(this.store, this.run.id, progress.target, progress.lastNumber, count);
-      const fresh = read.filter(({ number }) => !progress.enqueued.has(number));
+      const lastAllowed = capacity.lastAllowed?.[progress.target] ?? Number.POSITIVE_INFINITY;
+      const fresh = read.filter(({ number }) => number <= lastAllowed && !progress.enqueued.has(number));
       for (const { number } of fresh) progress.enqueued.add(number);
-      progress.lastNumber = read.at(-1)?.number ?? Number.POSITIVE_INFINITY;
+      progress.lastNumber = Math.min(lastAllowed, read.at(-1)?.number ?? Number.POSITIVE_INFINITY);
       return fresh;
     });
     await this.enqueuer.addInterleaved(trials);
     return this.targets.some((progress) => allowanceOf(progress) > 0);
+  }
+
+  /** `cancelled` has, for each target, how many of its trials are no longer pending. */
+  discount(cancelled: Map<number, number>): void {
+    for (const [target, count] of cancelled) this.progressOfTarget({ target }).pending -= count;
   }
 
   /** Counts the trials that have finished, and enqueues again those that were cut off or need a retry. */
@@ -114,7 +126,8 @@ export class JobProducer {
     for (const { effect, trial } of updates) {
       const progress = this.progressOfTarget(trial);
       const shouldRequeue = effect === 'retry' || (effect === 'cut-off' && !(this.isBudgetSpent && progress.spends));
-      if (effect === 'finished') progress.pending--;
+      // A trial that a stopping rule has cancelled may still report a score.
+      if (effect === 'finished') progress.pending = Math.max(0, progress.pending - 1);
       if (shouldRequeue) requeued.push(trial);
       progress.enqueued[shouldRequeue ? 'add' : 'delete'](trial.number);
     }
@@ -128,6 +141,7 @@ export class JobProducer {
     workers,
     paused,
     unserved,
+    lastAllowed,
   }: Capacity): (progress: TargetProgress) => number {
     this.peakRunning = Math.max(this.peakRunning, running);
     const unfinished = this.targets.filter(({ pending }) => pending > 0);
@@ -141,12 +155,15 @@ export class JobProducer {
     // Workers can choose by image only if the queue holds one for each to work on, and one for each to fetch.
     const imageLead = this.enqueuer.hasSeveralImages ? 2 * workers * this.run.repeats : 0;
     const maxStarted = Math.min(...inLockstep.map(({ total, pending }) => total - pending)) + maxLead + imageLead;
-    return ({ model, spends, jobBytes, total, pending, enqueued, lastNumber }) => {
+    // A rule that waits for blocks keeps the targets in step itself, and two ways of waiting could block each other.
+    const needsLockstep = this.run.budgetUsd !== null && !waitsForBlocks(this.run.origin.stopping);
+    return ({ target, model, spends, jobBytes, total, pending, enqueued, lastNumber }) => {
       if (pending <= enqueued.size || lastNumber === Number.POSITIVE_INFINITY) return 0;
-      const maxJobs = Math.max(MIN_JOBS_PER_TARGET, Math.floor(memoryBytes / unfinished.length / jobBytes));
       if (spends && this.isBudgetSpent) return 0;
-      if (!model || this.run.budgetUsd === null) return maxJobs - enqueued.size;
-      return Math.min(maxJobs, maxStarted - (total - pending)) - enqueued.size;
+      const maxJobs = Math.max(MIN_JOBS_PER_TARGET, Math.floor(memoryBytes / unfinished.length / jobBytes));
+      const room =
+        (model && needsLockstep ? Math.min(maxJobs, maxStarted - (total - pending)) : maxJobs) - enqueued.size;
+      return Math.min(room, (lastAllowed?.[target] ?? Number.POSITIVE_INFINITY) - lastNumber);
     };
   }
 

@@ -1,6 +1,7 @@
 import type { Store, TrialRow } from '@evalfarm/results';
 import { isCancelled, type Run, saveActivity } from '@evalfarm/results';
 import { type Activity, type ModelWait, NO_ACTIVITY } from '@evalfarm/shared';
+import { type Stopper, stopperFor } from '../stopping/stopper.ts';
 import type { FarmStats } from './farm-stats.ts';
 import type { MemoryBudget } from './memory-budget.ts';
 import { ModelMonitor } from './model-monitor.ts';
@@ -30,6 +31,7 @@ export class RunDriver {
   /** True once workers can get the run's blobs, and may take its trials. */
   isPublished = false;
   private readonly models: ModelMonitor;
+  private readonly stopper: Stopper | undefined;
   private readonly throughput = new ThroughputMeter();
   private activity = NO_ACTIVITY;
   private savedAt = Number.NEGATIVE_INFINITY;
@@ -43,6 +45,7 @@ export class RunDriver {
     private readonly patienceMs: number,
   ) {
     this.producer = new JobProducer(store, queues, run);
+    this.stopper = stopperFor(store, run);
     this.models = new ModelMonitor(queues, run, patienceMs, (message) => observer.onMessage(message));
   }
 
@@ -51,22 +54,38 @@ export class RunDriver {
     await (this.isPublished ? this.models.publishGivenUp() : this.models.clearPauses());
     const delivery = await publishRun(this.store, this.queues, this.run, memoryBudget, this.patienceMs);
     this.isPublished = delivery !== undefined;
+    if (this.stopper) {
+      // A step that failed may have stored a result without reporting it.
+      const numbers = new Set(enqueued.map(({ number }) => number));
+      for (const number of this.producer.enqueuedNumbers()) if (!numbers.has(number)) this.stopper.noteFinished(number);
+    }
     this.producer.reset(enqueued, delivery === 'streamed');
   }
 
   async applyUpdates(updates: TrialUpdate[]): Promise<void> {
-    for (const update of updates) this.observer.onTrialUpdate(update);
+    for (const update of updates) {
+      this.observer.onTrialUpdate(update);
+      if (update.effect === 'finished') this.stopper?.noteFinished(update.trial.number);
+    }
     if (this.isPublished) await this.producer.applyUpdates(updates);
   }
 
   /**
    * Enqueues one batch. Returns `more` if another could follow right away, and `over` once every trial is finished,
-   * cancelled, or cut off by the budget.
+   * cancelled, or cut off by the budget. Returns `stale` if Redis has jobs that the stopping rule has just cancelled.
    */
-  async enqueueBatch(memoryBytes: number): Promise<'more' | 'waiting' | 'over'> {
+  async enqueueBatch(memoryBytes: number): Promise<'more' | 'waiting' | 'stale' | 'over'> {
     if (isCancelled(this.store, this.run.id)) return 'over';
     if (!this.isPublished) return 'waiting';
+    const { stopper } = this;
+    if (stopper) {
+      const { cancelled, hasStaleJobs, isBehind } = stopper.update();
+      this.producer.discount(cancelled);
+      if (hasStaleJobs) return 'stale';
+      if (isBehind) return 'more';
+    }
     const { running, waits, workers } = this.activity;
+    const slots = workers.reduce((sum, worker) => sum + worker.slots, 0);
     const paused = new Set(waits.filter((wait) => wait.paused).map(({ model }) => model));
     if (
       await this.producer.enqueueBatch({
@@ -75,6 +94,7 @@ export class RunDriver {
         workers: workers.length,
         paused,
         unserved: this.models.unserved,
+        lastAllowed: stopper && this.run.targets.map((_, target) => stopper.lastAllowed(target, slots)),
       })
     )
       return 'more';

@@ -158,6 +158,7 @@ export class Scheduler {
     for (const driver of drivers.values()) {
       const state = await driver.enqueueBatch(this.memoryBudget.jobs / drivers.size);
       if (state === 'over') await this.removeRun(driver.run.id);
+      if (state === 'stale') this.reconcileSoon();
       isBusy ||= state !== 'waiting';
     }
     if (this.isDue('stats', STATS_INTERVAL_MS)) {

@@ -1,11 +1,14 @@
 import {
   agentSpecSchema,
   definitionSchema,
+  FIRST_REPEATS,
   JOB_VERSION,
   limitsSchema,
+  MAX,
   modelSpecSchema,
   recordedSweepSchema,
   runFactsSchema,
+  stoppingRuleSchema,
 } from '@evalfarm/shared';
 import * as z from 'zod';
 
@@ -29,6 +32,7 @@ export const submissionSchema = z
         ...runFactsSchema.shape,
         suites: z.object({ names: z.array(z.string()), cwd: z.string() }).optional(),
         sweep: recordedSweepSchema.optional(),
+        stopping: stoppingRuleSchema.optional(),
         cannotRun: z.array(z.object({ suite: z.string(), test: z.string(), reason: z.string() })).optional(),
         project: z.object({ folder: z.string(), fixtures: z.array(z.string()) }).optional(),
       })
@@ -59,5 +63,15 @@ export const submissionSchema = z
   .refine(({ tests, targets, cells }) => cells.every(({ test, target }) => tests[test] && targets[target]), {
     path: ['cells'],
     error: 'names a test or a target that is not there',
-  });
+  })
+  .refine(({ origin, targets }) => origin?.stopping?.kind !== 'race' || targets.length <= MAX.targetsPerRace, {
+    path: ['targets'],
+    error: `a race holds at most ${MAX.targetsPerRace}`,
+  })
+  .refine(
+    ({ origin, cells, repeats }) =>
+      origin?.stopping?.kind !== 'adaptive-repeats' ||
+      (repeats > FIRST_REPEATS && cells.every((cell) => cell.repeats === repeats)),
+    { path: ['cells'], error: `with adaptive repeats, all need the same number of repeats, above ${FIRST_REPEATS}` },
+  );
 export type Submission = z.infer<typeof submissionSchema>;

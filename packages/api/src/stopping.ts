@@ -1,0 +1,49 @@
+// The options that end a run's trials early.
+import { FIRST_REPEATS, MAX, type Plan, plural, type StoppingRule, UserError } from '@evalfarm/shared';
+import { DEFAULT_SEED } from '@evalfarm/suites';
+import { DEFAULT_CONFIDENCE } from './defaults.ts';
+
+export interface StoppingOptions {
+  /** Drops each target as soon as it is beaten, until the `best` are left. */
+  race?: boolean;
+  /** How many winners a race looks for. Default 1. */
+  best?: number;
+  /** How sure a race must be that a target is beaten. Default 0.95. */
+  confidence?: number;
+  /** Stops each target once its 95% interval is no wider than this. */
+  stopAtWidth?: number;
+  /** Runs the repeats after the third only for tests on which a target's first three disagree. */
+  adaptiveRepeats?: boolean;
+}
+
+/** A scheduler of an earlier format would drop the rule, and run every trial. */
+const STOPPING_JOB_VERSION = 4;
+
+export function withStoppingRule(plan: Plan, options: StoppingOptions & { seed?: number }): Plan {
+  const stopping = ruleOf(options);
+  if (!stopping) return plan;
+  const targets = plural(plan.targets.length, 'target');
+  if (stopping.kind === 'race' && plan.targets.length <= stopping.best)
+    throw new UserError(
+      `A race for the best ${stopping.best} needs more than the ${targets} given. Add some with -m or -a.`,
+    );
+  if (stopping.kind === 'race' && plan.targets.length > MAX.targetsPerRace)
+    throw new UserError(`A race holds at most ${MAX.targetsPerRace} targets, and this one has ${targets}.`);
+  if (stopping.kind === 'adaptive-repeats' && plan.repeats <= FIRST_REPEATS)
+    throw new UserError(
+      `--adaptive-repeats always runs ${FIRST_REPEATS} repeats, so it needs -n ${FIRST_REPEATS + 1} or more, not ${plan.repeats}.`,
+    );
+  const jobVersion = Math.max(plan.jobVersion ?? 1, STOPPING_JOB_VERSION);
+  return { ...plan, origin: { ...plan.origin, stopping }, jobVersion };
+}
+
+function ruleOf(options: StoppingOptions & { seed?: number }): StoppingRule | undefined {
+  const { race, best, confidence, stopAtWidth: width, adaptiveRepeats, seed = DEFAULT_SEED } = options;
+  const given = [race && '--race', width && '--stop-at-width', adaptiveRepeats && '--adaptive-repeats'].filter(Boolean);
+  if (given.length > 1) throw new UserError(`A run has one stopping rule. Choose between ${given.join(' and ')}.`);
+  if (race) return { kind: 'race', best: best ?? 1, confidence: confidence ?? DEFAULT_CONFIDENCE, seed };
+  if ((best ?? confidence) !== undefined)
+    throw new UserError(`${best === undefined ? '--confidence' : '--best'} is for a race. Add --race.`);
+  if (width) return { kind: 'width', width, seed };
+  return adaptiveRepeats ? { kind: 'adaptive-repeats' } : undefined;
+}

@@ -86,6 +86,22 @@ test('when --max-iter runs out, the score is a gradient and the exit code 1', as
   expect(project.requests).toHaveLength(4);
 });
 
+test('a sweep file runs ai-eval on a project elsewhere, and is printed back', async () => {
+  const project = (await BubbleSortProject.create(PYTHON)).withHarness(PYTHON);
+  project.agents = { m: [PYTHON.fix] };
+  const sweep = {
+    suites: ['ai-eval'],
+    project: project.dir,
+    maxIterations: 1,
+    agents: { terse: { extends: 'builtin', instructions: 'Be brief.' } },
+    targets: [{ agent: 'terse', model: 'o/m' }],
+  };
+  const elsewhere = new Project({ 'n.json': JSON.stringify(sweep) });
+  elsewhere.env = project.env;
+  expect(await elsewhere.json('run -f n.json')).toMatchObject({ passed: 1, targets: [{ agent: 'terse' }] });
+  expect((await elsewhere.json('sweep')).sweep).toEqual({ ...sweep, repeats: 1 });
+});
+
 test('models race; each patch suits git, and the best is applied only over files that have not changed', async () => {
   const project = (await BubbleSortProject.create(PYTHON, { 'old.txt': 'old\n', 'notes.txt': 'a\n' })).withHarness(
     PYTHON,

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { parseYaml } from '@evalfarm/shared';
-import { connect, dryRun, exportSweep, importResults } from 'evalfarm/api';
+import { connect, dryRun, editRun, exportRun, exportSweep, importResults } from 'evalfarm/api';
 import { expect, test } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { AWKWARD_INSTRUCTIONS } from './support/instructions.ts';
@@ -130,6 +130,32 @@ test("a flag overrides the file, and a flag's default does not", async () => {
   expect((await project.output('run n.yaml -a nop', { exitCode: 2 })).stderr).toContain('is a sweep file');
   expect((await project.json('list c.csv --first 2')).map(({ test }) => test)).toEqual(['c-1', 'c-2']);
   expect((await project.json('validate c.csv --static --test c/c-3')).tests).toMatchObject([{ test: 'c-3' }]);
+});
+
+test("a file's store, labels and gate apply, and its run is printed as it is named now, also from a bundle", async () => {
+  const sweep = '{ name: night, labels: [ci], suites: [c.csv], first: 1, agents: [nop], store: kept, minScore: 1 }';
+  const project = new Project({ 'ci/c.csv': CASES, 'ci/n.yaml': sweep });
+  expect((await project.output('run -f ci/n.yaml --label team=a', { exitCode: 1 })).stdout).toContain('total=1 ');
+
+  const options = { cwd: project.dir, store: 'ci/kept' };
+  await editRun('night', { ...options, name: 'first-try', removeLabels: ['ci'] });
+  const expected = {
+    name: 'first-try',
+    labels: { team: 'a' },
+    suites: ['ci/c.csv'],
+    first: 1,
+    repeats: 1,
+    targets: [{ agent: 'nop' }],
+    minScore: 1,
+  };
+  expect((await project.json('sweep first-try --store ci/kept')).sweep).toEqual(expected);
+
+  await exportRun({ ...options, out: 'r.evalfarm' });
+  const cwd = new Project().dir;
+  await importResults(join(project.dir, 'r.evalfarm'), { cwd });
+  const received = await exportSweep({ cwd });
+  expect(received.sweep).toEqual(expected);
+  expect(received.notes).toEqual([expect.stringContaining('came in the bundle r.evalfarm')]);
 });
 
 test('the sweep of a run that recorded none is derived, also through its regrade, and an import has none', async () => {

@@ -21,7 +21,9 @@ export const targetsSchema = z.array(z.strictObject({ agent: text.optional(), mo
 /** What a run is. It records these, and they are printed in this order. */
 export const RECORDED_FIELDS = {
   name: runNameSchema.describe("The run's name"),
-  labels: labelsSchema.describe('Labels to find the run by, as KEY: VALUE'),
+  labels: z
+    .union([labelsSchema, texts], 'expected KEY: VALUE pairs, or a list of KEY or KEY=VALUE')
+    .describe('Labels to find the run by'),
   suites: texts.min(1).describe('Names of suites, or paths from this file'),
   tests: texts.describe('Only the tests that match one of these globs, as name or suite/name'),
   tags: texts.describe('Only the tests that have one of these tags'),

@@ -50,7 +50,12 @@ export async function exportSweep(options: ExportSweepOptions = {}): Promise<Exp
 
   const out = options.out && pathIn(options, options.out);
   const from = existsSync(cwd) ? cwd : here;
-  if (from !== cwd) notes.push(`It was started in ${cwd}, which is not here. The working folder stands in for it.`);
+  if (run.origin.receivedFrom !== undefined)
+    notes.push(
+      `It came in the bundle ${run.origin.receivedFrom}. Its suites and agents are code, so read this file before you run it.`,
+    );
+  else if (from !== cwd)
+    notes.push(`It was started in ${cwd}, which is not here. The working folder stands in for it.`);
   const sweep = movePaths(fields, from, out ? dirname(resolve(out)) : here);
   if (Array.isArray(sweep.env)) notes.push(`The values of "env" are not recorded. Export ${sweep.env.join(', ')}.`);
 
@@ -64,8 +69,8 @@ async function sweepOf(run: Run, results: Results, here: string, notes: string[]
   const { id, origin } = run;
   if (origin.validation)
     throw new UserError(`Run ${id} is a validation, which is no sweep. To repeat it, use "evalfarm validate".`);
-  // A budget can be raised by `resume`.
-  if (origin.sweep) return changed(origin.sweep, { budget: run.budgetUsd });
+  // These can be changed after the start, by `rename`, `label` and `resume`.
+  if (origin.sweep) return changed(origin.sweep, { name: origin.name, labels: origin.labels, budget: run.budgetUsd });
   if (origin.importedFrom)
     throw new UserError(`Run ${id} was imported, without its suites and agents, so no sweep file can run it again.`);
   const original = origin.regradeOf && (await results.run(origin.regradeOf).catch(unlessRemoved));
@@ -101,6 +106,8 @@ function derive(run: Run, here: string, notes: string[]): RecordedSweep {
     'Its gates, --env, --allow-network and --keep-processes are not known, nor whether a limit came from a flag.',
   );
   const fields = inOrder({
+    name: origin.name,
+    labels: origin.labels,
     suites,
     tests: origin.project ? undefined : tests.map(({ name }) => globFor(name)),
     repeats,

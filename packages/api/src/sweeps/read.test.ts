@@ -40,7 +40,7 @@ test('the examples in the docs meet the JSON Schema, and faulty files do not', (
 
 test('each flag of `run` is a field, or is refused with advice, and the docs name each field', () => {
   const help = /^## run\n(.*?)^## /ms.exec(textOf('docs/cli-reference.md'))[1];
-  const otherNames = { cwd: 'project', maxIter: 'maxIterations' };
+  const otherNames = { cwd: 'project', maxIter: 'maxIterations', noRace: 'race' };
   const flags = [...help.matchAll(/^ {2}(?:-\w, )?--([\w-]+)/gm)]
     .map(([, flag]) => flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase()))
     .map((name) => otherNames[name] ?? name);
@@ -89,6 +89,16 @@ test('options override fields, and the alternatives of those', () => {
   expect(options).toMatchObject({ suites: ['s'], repeats: 3, tags: ['b'], first: 1, env: { A: '1', B: 'b' } });
   expect([options.sample, options.redis, options.concurrency]).toEqual([undefined, undefined, undefined]);
   expect(() => read(file, { concurrency: 1 })).toThrow('names a fleet');
+});
+
+test('an empty option overrides its field, but an empty server or Redis does not', () => {
+  const options = read('{ suites: [s], install: make, server: "http://x" }', { install: '', server: '', redis: '' });
+  expect(options).toMatchObject({ install: '', server: 'http://x' });
+});
+
+test.for(['{ ci: "", build: 007, team: a }', '[ci, build=007, team=a]'])('the labels %s are added to', (labels) => {
+  const options = read(`{ suites: [s], labels: ${labels} }`, { labels: { team: 'b' } });
+  expect(options.labels).toEqual({ ci: '', build: '007', team: 'b' });
 });
 
 test('a variable without a value comes from the environment', () => {
@@ -146,6 +156,8 @@ test.for([
   ['{ suites: [s], targets: [] }', 'targets: Too small'],
   ['{ suites: [s], agents: { v: { instruction: x } } }', 'agents.v: unknown field "instruction"'],
   [`${PAIRS}\nmodels: [p/3]`, 'goes with no list'],
+  ['{ suites: [s], labels: ["a b"] }', 'labels: a b: expected a key'],
+  ['{ suites: [s], name: latest }', 'name: "latest" always means'],
   ['{ suites: [s], first: 1, sample: 1 }', 'only one of first and sample'],
   ['{ suites: [s], env: [SWEEP_TEST_UNSET] }', 'SWEEP_TEST_UNSET is not set'],
   ['{ suites: [s], token: hunter2 }', /^(?!.*hunter2).*Set EVALFARM_TOKEN/],
@@ -158,5 +170,6 @@ test.for([
 
 test('a missing file and a folder are named', () => {
   expect(() => read('', { file: 'other.yaml' })).toThrow(/There is no sweep file .*other.yaml/);
+  expect(() => read('', { file: '' })).toThrow('expected the path');
   expect(() => read('', { file: '.' })).toThrow('is a folder');
 });

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { parseInput, parseYaml, readText, UserError } from '@evalfarm/shared';
+import { labelsSchema, parseInput, parseLabel, parseYaml, readText, UserError } from '@evalfarm/shared';
 import { checkOptions, checkText } from '../check-options.ts';
 import { cwdOf, pathIn } from '../options.ts';
 import type { RunOptions } from '../run.ts';
@@ -27,10 +27,11 @@ const ALTERNATIVES = [
 /** Returns the options that `run` acts on: the fields of `file`, overridden by the other options. */
 export function readSweep({ file, ...others }: SweepFileOptions): RunOptions {
   checkText('readSweep', { file });
+  if (file === '') throw new UserError('--file: expected the path of a sweep file.');
   checkOptions('run', others);
   const path = pathIn(others, file);
   const sweep = movePaths(parseSweepFile(path), dirname(resolve(path)), cwdOf(others));
-  const given: Partial<RunOptions> = Object.fromEntries(Object.entries(others).filter(([, value]) => isGiven(value)));
+  const given: Partial<RunOptions> = Object.fromEntries(Object.entries(others).filter(isGiven));
   // The settings of the file's race go with it.
   const isRaceOff = given.race === false || given.stopAtWidth || given.adaptiveRepeats;
   if (isRaceOff) for (const name of ['best', 'confidence'] as const) delete sweep[name];
@@ -39,7 +40,7 @@ export function readSweep({ file, ...others }: SweepFileOptions): RunOptions {
     if (written.length > 1) throw new UserError(`${path}: give only one of ${written.join(' and ')}.`);
     if (group.some((name) => name in given)) for (const name of group) delete sweep[name];
   }
-  const { $schema: _, agents, models, targets, env, ...fields } = sweep;
+  const { $schema: _, agents, models, targets, env, labels, ...fields } = sweep;
   const variants = Array.isArray(agents) ? undefined : agents;
   if (targets && (models || Array.isArray(agents)))
     throw new UserError(`${path}: "targets" names the exact pairs, so it goes with no list of "agents" or "models".`);
@@ -50,16 +51,17 @@ export function readSweep({ file, ...others }: SweepFileOptions): RunOptions {
     ...given,
     ...chooseTargets({ targets, models, agents: Array.isArray(agents) ? agents : Object.keys(agents ?? {}) }, given),
     suites,
-    labels: { ...fields.labels, ...given.labels },
+    labels: { ...labelsOf(labels, path), ...given.labels },
     variants: { ...variants, ...given.variants },
     env: { ...variablesOf(env, given.env, path), ...given.env },
   };
   return withoutUnusable(options, given, path);
 }
 
-/** The command line gives an empty list for arguments that were left out. */
-function isGiven(value: unknown): boolean {
-  return value !== undefined && value !== '' && !(Array.isArray(value) && value.length === 0);
+/** The command line gives an empty list for arguments that were left out, and '' for a farm's variable that is empty. */
+function isGiven([name, value]: [string, unknown]): boolean {
+  if (name === 'server' || name === 'redis') return Boolean(value);
+  return value !== undefined && !(Array.isArray(value) && value.length === 0);
 }
 
 function parseSweepFile(path: string): Sweep {
@@ -88,6 +90,11 @@ function chooseTargets(written: TargetChoice, { agents, models, targets }: Targe
     agents: agents ?? pairs.map(({ agent }) => agent),
     models: models ?? pairs.flatMap(({ model }) => model ?? []),
   };
+}
+
+function labelsOf(labels: Sweep['labels'], path: string): Record<string, string> | undefined {
+  if (!Array.isArray(labels)) return labels;
+  return parseInput(labelsSchema, Object.fromEntries(labels.map(parseLabel)), `${path}: labels`);
 }
 
 function variablesOf(env: Sweep['env'], given: Record<string, string> = {}, path: string): Record<string, string> {

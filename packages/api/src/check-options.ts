@@ -29,6 +29,7 @@ const OPTIONS = {
   env: z.record(z.string(), z.string()),
   labels: z.record(z.string(), z.string()),
   trust: z.boolean(),
+  reuse: z.boolean(),
   imageCache: z.string(),
   repeats: count,
   concurrency: count,

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { BlobSpool, estimate, type Run, Store, type TargetEstimate } from '@evalfarm/results';
+import { BlobSpool, type Run, type TargetEstimate } from '@evalfarm/results';
 import { assertMayResume } from '@evalfarm/scheduler';
 import { type BlobHolder, type CannotRun, type Plan, UserError } from '@evalfarm/shared';
 import { namedSuites } from '@evalfarm/suites';
 import type { ApplyOptions } from './ai-eval/patches.ts';
 import type { ProjectOptions } from './ai-eval/project.ts';
 import { checkOptions } from './check-options.ts';
+import { estimatePlan } from './estimate.ts';
 import { Gates } from './gates.ts';
-import { cwdOf, type FarmOptions, type GateOptions, type RunSelection, storeFolderOf } from './options.ts';
+import { cwdOf, type FarmOptions, type GateOptions, type RunSelection } from './options.ts';
 import { configFolderOf, type PlanningOptions, planFrom } from './planning.ts';
 import { checkNaming, type NamingOptions, type ProvenanceOptions, withProvenance } from './provenance.ts';
 import type { TrustOption } from './received.ts';
@@ -33,6 +34,8 @@ export interface RunOptions
     ProvenanceOptions {
   suites: string[];
   maxIterations?: number;
+  /** Takes the matching trials from the store, and runs only the rest. */
+  reuse?: boolean;
 }
 
 export interface ResumeOptions extends RunSelection, FarmOptions, GateOptions, ApplyOptions, TrustOption {
@@ -84,7 +87,7 @@ async function submit(runner: Runner, options: RunOptions): Promise<{ created: R
   const { plan, configFolder, gates } = await prepare(options, blobs);
   const recorded = await withProvenance(withSweep(plan, options, configFolder), options);
   return {
-    created: await runner.submit(recorded, { budget: options.budget }, configFolder),
+    created: await runner.submit(recorded, { budget: options.budget, reuse: options.reuse }, configFolder),
     gates,
   };
 }
@@ -112,10 +115,10 @@ export async function resume(options: ResumeOptions = {}): Promise<RunReport> {
 /** What `run` would do, and what that may cost, going by earlier runs in the store. */
 export async function dryRun(given: RunOptions | SweepFileOptions): Promise<DryRun> {
   const options = checkedOptions('dryRun', given);
-  const { plan } = await prepare(options, NO_BLOBS);
-  const folder = storeFolderOf(options);
-  using store = Store.exists(folder) ? Store.open(folder) : undefined;
-  const targets = estimate(plan, store);
+  // Reuse reads a test's spec, to see whether work on it can be regraded.
+  using spool = options.reuse ? new BlobSpool() : undefined;
+  const { plan, configFolder } = await prepare(options, spool ?? NO_BLOBS);
+  const targets = await estimatePlan(plan, options, configFolder);
   const total = targets.reduce((sum, { trials }) => sum + trials, 0);
   const costUsd = targets.reduce<number | null>(
     (sum, one) => (sum === null || one.costUsd === null ? null : sum + one.costUsd),

@@ -2,7 +2,7 @@
 
 import { assertPricesKnown } from '@evalfarm/models';
 import { Store } from '@evalfarm/results';
-import { Scheduler } from '@evalfarm/scheduler';
+import { Scheduler, surveyFarm } from '@evalfarm/scheduler';
 import { createLogger, DEFAULT_PREFIX, describeRedis } from '@evalfarm/shared';
 import { checkOptions } from './check-options.ts';
 import { DEFAULT_LISTEN, DEFAULT_STORE, DEFAULT_VIEW_LISTEN } from './defaults.ts';
@@ -45,7 +45,10 @@ export async function startScheduler(options: SchedulerOptions): Promise<Running
     using store = Store.create(storeFolderOf(options));
     using _lock = store.locks.lockFarm();
     await using scheduler = await Scheduler.open(store, { url, prefix }, (message) => log.warn(message));
-    const service = new SchedulerService(store, scheduler, log, assertPricesKnown);
+    const service = new SchedulerService(store, scheduler, log, {
+      assertPrices: assertPricesKnown,
+      surveyor: (survey) => surveyFarm({ url, prefix }, survey),
+    });
     await using app = new HttpApp(store, onLog, service);
     using _runLocks = service;
     const { metrics } = service;

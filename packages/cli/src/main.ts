@@ -101,6 +101,8 @@ withGateOptions(
   .option(...DETACH)
   .option('--name <name>', "stands for the run's id, until a later run has the same name")
   .option('--label <key[=value]>', 'a label to find the run by (repeatable)', appendLabel)
+  .option('--reuse', 'take the matching trials from the store, and run only the rest')
+  .option('--no-reuse', 'run every trial, though the sweep file says "reuse"')
   .option('--dry-run', 'print the plan and what it may cost, and run nothing')
   .option('--timeout <duration>', "the agent's time for each prompt, such as 5m, in place of the tests' own")
   .option('--max-turns <n>', "model calls for each prompt, in place of the tests' own", parsePositiveInteger)

@@ -17,6 +17,7 @@ export type { BreakdownRow } from './reports/breakdown.ts';
 export { estimate, type TargetEstimate } from './reports/estimate.ts';
 export { formatRank, leaderboard, leaderboardNotes, targetLabel } from './reports/leaderboard.ts';
 export type { Problem } from './reports/problems.ts';
+export type { ReuseSummary } from './reports/reuse.ts';
 export type { ListedRun, RunListing, RunListQuery } from './reports/run-list.ts';
 export { type RunStatus, runStatus } from './reports/status.ts';
 export { raceHeadline } from './reports/stopping-notes.ts';
@@ -42,6 +43,18 @@ export { BlobSpool } from './store/blob-spool.ts';
 export { condensedCells } from './store/cells.ts';
 export { spentUsd } from './store/costs.ts';
 export { compactIfIdle, type PruneResult, type PruneRules, pruneStore } from './store/prune.ts';
+export {
+  dropReusedWork,
+  laterGradings,
+  reuseScore,
+  reuseWork,
+  type StoredWork,
+  scoredResult,
+  sourceRuns,
+  storedWork,
+  type TrialPlace,
+  trialPlaces,
+} from './store/reuse.ts';
 export { cancelRun, isCancelled, reopenRun } from './store/run-control.ts';
 export { type BlobSource, RunDraft, storeRun } from './store/run-draft.ts';
 export { allRunIds } from './store/run-rows.ts';

@@ -5,6 +5,8 @@ export type { RunObserver } from './queue/run-driver.ts';
 export { Scheduler } from './queue/scheduler.ts';
 export { assertWorkspacesKept, type Regrade, TEST_NOT_LOADED } from './regrade.ts';
 export { MAX_LOST_WORKERS } from './retry-rules.ts';
+export { previewReuse } from './reuse/find-reusable.ts';
+export { surveyFarm } from './reuse/survey.ts';
 export { assertMayResume, type RunSettings, RunSubmitter } from './run-submitter.ts';
 export { SchedulerClient, ServerDown } from './service/client.ts';
 export { assertTestsFitRequest } from './service/plan-sender.ts';

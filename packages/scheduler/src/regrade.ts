@@ -110,7 +110,7 @@ function whyNotRegradable(store: Store, before: PlannedTest, now: PlannedTest): 
   return undefined;
 }
 
-function toRegradeSource({ outcome, ...result }: AttemptResult): RegradeSource | undefined {
+export function toRegradeSource({ outcome, ...result }: AttemptResult): RegradeSource | undefined {
   if (outcome.status === 'cut-off') return undefined;
   const past =
     outcome.status === 'scored' ? { ended: outcome.ended } : { kind: outcome.kind, message: outcome.message };

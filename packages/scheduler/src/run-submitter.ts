@@ -3,6 +3,10 @@ import { type ModelSpec, modelsOf, type PlanOutline, UserError } from '@evalfarm
 import { assertTrialCountAllowed } from './plan.ts';
 import { readFacts } from './queue/test-facts.ts';
 import { assertWorkspacesKept, type Regrade, regradeOrigin, writeRegrade } from './regrade.ts';
+import { mergeReasons } from './reuse/choices.ts';
+import { findReusable } from './reuse/find-reusable.ts';
+import type { Surveyor } from './reuse/survey.ts';
+import { writeReused } from './reuse/write-reused.ts';
 
 /** A run's settings that are not part of its plan. */
 export interface RunSettings {
@@ -10,6 +14,8 @@ export interface RunSettings {
   budget?: number;
   /** How long to wait for a paused model when nothing else is left to do. */
   patienceMs: number;
+  /** For a new run: take the matching trials from the store. */
+  reuse?: boolean;
   /** When resuming, also run the trials that ended in an error again. */
   retryErrors?: boolean;
   /** When resuming, run the tests and agents even if they came in a bundle. */
@@ -26,6 +32,7 @@ export function assertMayResume({ id, origin }: Run, { trust }: Pick<RunSettings
 export interface SubmitterHooks {
   /** Throws if a model's price is unknown. `limit` names the cost limit that needs the price, for the message. */
   assertPrices(models: ModelSpec[], limit: string): Promise<void>;
+  surveyor: Surveyor;
   /** Called inside the transaction that stores the run, so that the caller can take charge of scheduling it. */
   onAccepted(run: string, settings: RunSettings): void;
 }
@@ -42,11 +49,20 @@ export class RunSubmitter {
 
   async submit(plan: PlanOutline, blobs: BlobSource, settings: RunSettings): Promise<Run> {
     assertTrialCountAllowed(plan.cells.reduce((sum, { repeats }) => sum + repeats, 0));
-    const id = await storeRun(this.store, {
-      origin: plan.origin,
+    const { store } = this;
+    const choices = settings.reuse
+      ? await findReusable(store, plan, { surveyor: this.hooks.surveyor, blobs })
+      : undefined;
+    const reasons = choices && mergeReasons(choices.byTarget().flatMap((target) => target.reasons));
+    const id = await storeRun(store, {
+      origin: reasons ? { ...plan.origin, reuse: { reasons } } : plan.origin,
       budgetUsd: settings.budget,
       blobs,
-      write: (writer) => writePlan(writer, plan, ({ spec }) => readFacts(this.store, spec).imageKey),
+      *write(writer) {
+        yield* writePlan(writer, plan, ({ spec }) => readFacts(store, spec).imageKey);
+        if (choices) yield* writeReused(store, writer, choices);
+        return writer.id;
+      },
       onPublish: (run) => this.hooks.onAccepted(run, settings),
     });
     return findRun(this.store, id, plan.tests);

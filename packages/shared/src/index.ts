@@ -33,6 +33,7 @@ export * from './read-capped.ts';
 export * from './redis.ts';
 export * from './redis-keys.ts';
 export * from './result.ts';
+export * from './reuse.ts';
 export * from './run-facts.ts';
 export * from './services.ts';
 export * from './snapshot.ts';

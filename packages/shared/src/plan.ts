@@ -5,6 +5,7 @@ import { groupBy } from './group-by.ts';
 import type { AgentSpec } from './job.ts';
 import type { Limits } from './limits.ts';
 import type { LatePrices, ModelSpec } from './model.ts';
+import type { ReuseReason } from './reuse.ts';
 import type { RecordedSweep, RunFacts } from './run-facts.ts';
 import type { StoppingRule } from './stopping.ts';
 import { plural, shortList } from './text.ts';
@@ -74,6 +75,8 @@ export interface Origin extends RunFacts {
   /** For a regrade or an import: the kind of stopping rule that the original run had. */
   stoppedBy?: StoppingRule['kind'];
   regradeOf?: string;
+  /** For a run with `--reuse`: why the trials that it could not take from the store had to run. */
+  reuse?: { reasons: ReuseReason[] };
   /** For a regrade whose original was deleted: when that was started. */
   workStartedAt?: number;
   /** The run of `validate`, or a regrade of one. It is no sweep, so it is never the latest run, and is in no trend. */

@@ -3,6 +3,7 @@ type Timer =
   | 'trialRetry'
   | 'gradingRetry'
   | 'lostJobGrace'
+  | 'workerJoin'
   | 'warmContainer'
   | 'pullRetry'
   | 'pullStall'

@@ -8,9 +8,10 @@ import {
   StoreResults,
   summarize,
   trialRecord,
+  trialsOf,
   unfinished,
 } from '@evalfarm/results';
-import { type Regrade, type RunObserver, RunSubmitter, type TrialUpdate } from '@evalfarm/scheduler';
+import { type Regrade, type RunObserver, RunSubmitter, surveyFarm, type TrialUpdate } from '@evalfarm/scheduler';
 import type { Plan } from '@evalfarm/shared';
 import { type ModelSpec, modelsOf } from '@evalfarm/shared';
 import { type FarmOptions, patienceMsOf, storeFolderOf } from '../options.ts';
@@ -43,7 +44,11 @@ export class InProcessRunner implements Runner {
     // The store is created after the farm has started, so that a failed start leaves no empty store behind.
     this.openStore ??= Store.create(storeFolderOf(this.options));
     const submitter = await this.openSubmitter(loop);
-    return submitter.submit(plan, plan.blobs, { ...settings, patienceMs: this.patienceMs });
+    const run = await submitter.submit(plan, plan.blobs, { ...settings, patienceMs: this.patienceMs });
+    const { onTrial } = this.options;
+    if (onTrial && settings.reuse)
+      for (const trial of trialsOf(this.store, run.id)) if (trial.result) await onTrial(trialRecord(run, trial));
+    return run;
   }
 
   async regrade(old: Run, plan: Plan, configFolder: string): Promise<Regrade> {
@@ -123,6 +128,7 @@ export class InProcessRunner implements Runner {
     await loop.openScheduler(this.store);
     return new RunSubmitter(this.store, {
       assertPrices: assertPricesKnown,
+      surveyor: async (survey) => surveyFarm(await loop.ready(), survey),
       onAccepted: (run) => {
         this.runLock ??= this.store.locks.lockRun(run);
       },

@@ -43,6 +43,7 @@ export const RECORDED_FIELDS = {
   timeout: durationMs.describe("The agent's time for each prompt, such as 5m, in place of the tests' own"),
   maxTurns: count.describe("Model calls for each prompt, in place of the tests' own"),
   budget: z.number().positive().describe('The most that the run may spend, in USD'),
+  reuse: z.boolean().describe('Take the matching trials from the store, and run only the rest'),
   race: z.boolean().describe('Drop each target as soon as it is beaten, until the best is left'),
   best: count.describe('How many winners the race looks for'),
   confidence: confidenceSchema.describe('How sure the race must be that a target is beaten'),

@@ -40,7 +40,7 @@ test('the examples in the docs meet the JSON Schema, and faulty files do not', (
 
 test('each flag of `run` is a field, or is refused with advice, and the docs name each field', () => {
   const help = /^## run\n(.*?)^## /ms.exec(textOf('docs/cli-reference.md'))[1];
-  const otherNames = { cwd: 'project', maxIter: 'maxIterations', noRace: 'race' };
+  const otherNames = { cwd: 'project', maxIter: 'maxIterations', noRace: 'race', noReuse: 'reuse' };
   const flags = [...help.matchAll(/^ {2}(?:-\w, )?--([\w-]+)/gm)]
     .map(([, flag]) => flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase()))
     .map((name) => otherNames[name] ?? name);

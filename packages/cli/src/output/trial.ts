@@ -61,6 +61,7 @@ function renderOverview(trial: TrialDetail): string {
     ['score', trial.score !== null && `${formatScore(trial.score)}, ${trial.passed ? 'passed' : 'failed'}`],
     ['ended', ended],
     ['regrade of', regradeOf],
+    ['reused from', trial.reused ? (trial.workOf ?? null) : null],
     ['regraded in', regrades.join(', ')],
     ['error', error && `${error.kind}: ${error.message}`],
     ...trial.notes.map((note): [string, string] => ['note', note]),
@@ -74,7 +75,7 @@ function renderOverview(trial: TrialDetail): string {
       'usage',
       trial.model &&
         usage &&
-        `${plural(trial.turns ?? 0, 'turn')}, ${formatUsage(usage)}, cost ${formatCost(workCostUsd)}${regradeOf ? ', paid by the original run' : ''}`,
+        `${plural(trial.turns ?? 0, 'turn')}, ${formatUsage(usage)}, cost ${formatCost(workCostUsd)}${regradeOf || trial.reused ? ', paid by the original run' : ''}`,
     ],
     ['judge', judge ? `${judge}, cost ${formatCost(trial.judgeCostUsd)}` : null],
     ['limits', limits && formatLimits(limits)],

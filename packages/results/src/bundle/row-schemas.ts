@@ -9,6 +9,7 @@ import {
   modelSpecSchema,
   recordedSweepSchema,
   regradeSourceSchema,
+  reuseOriginSchema,
   runFactsSchema,
   runIdSchema,
   stoppedBySchema,
@@ -37,6 +38,7 @@ const originSchema = runFactsSchema
     stopping: stoppingRuleSchema,
     stoppedBy: stoppedBySchema,
     regradeOf: runIdSchema,
+    reuse: reuseOriginSchema,
     workStartedAt: time,
     validation: z.literal(true),
     importedFrom: z.string().min(1),
@@ -66,6 +68,7 @@ export const ROW_SCHEMAS: Record<RunTable, z.ZodType> = {
       run: z.string(),
       number: z.int().min(1).max(MAX.trialsPerRun),
       score: z.number().min(0).max(1).nullable(),
+      work_at: time.nullish(),
     })
     .refine(({ id, run, number }) => id === trialId(run, number), "its id is not made of its run's id and its number"),
   attempts: z.object({ started_at: time, result: json(attemptResultSchema).nullable() }),

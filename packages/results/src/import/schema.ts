@@ -69,6 +69,8 @@ export const importedTrialSchema = z
     snapshotTooLarge: z.boolean().default(false),
     stoppedBy: stoppedBySchema.optional(),
     weight: z.number().min(0).optional(),
+    workOf: z.string().optional(),
+    reused: z.boolean().optional(),
   })
   .refine(({ status, score, passed }) => [score, passed].every((one) => (one !== null) === (status === 'scored')), {
     error: 'a trial has "score" and "passed" exactly when its status is "scored"',

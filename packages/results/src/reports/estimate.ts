@@ -1,4 +1,4 @@
-import type { Plan } from '@evalfarm/shared';
+import type { PlanOutline, TargetReuse } from '@evalfarm/shared';
 import { mean, sum } from '../statistics/scores.ts';
 import { meanCostByTest } from '../store/costs.ts';
 import type { Store } from '../store/store.ts';
@@ -14,10 +14,12 @@ export interface TargetEstimate {
   tests: number;
   /** Some of the earlier runs were answered by the mock provider. */
   scripted: boolean;
+  /** With `--reuse`. `costUsd` is then for the trials that are left to run. */
+  reuse?: TargetReuse;
 }
 
 /** Estimates a plan's cost from what the same targets spent on the same tests in earlier runs. */
-export function estimate(plan: Plan, store: Store | undefined): TargetEstimate[] {
+export function estimate(plan: PlanOutline, store: Store | undefined, reuseByTarget?: TargetReuse[]): TargetEstimate[] {
   return plan.targets.map(({ agent, model }, position) => {
     const cells = plan.cells.filter(({ target }) => target === position);
     const rows = store ? meanCostByTest(store, agent, model) : [];
@@ -25,14 +27,17 @@ export function estimate(plan: Plan, store: Store | undefined): TargetEstimate[]
     const known = cells.flatMap(({ test }) => earlier.get(plan.tests[test]?.name ?? '') ?? []);
     const perTrial = model === null ? 0 : mean(known.map(({ costUsd }) => costUsd));
     const trials = sum(cells.map(({ repeats }) => repeats));
+    const reuse = reuseByTarget?.[position];
+    const toRun = trials - (reuse ? reuse.reused + reuse.regraded : 0);
     return {
       agent,
       model,
       trials,
-      costUsd: perTrial === null ? null : perTrial * trials,
+      costUsd: toRun === 0 ? 0 : perTrial === null ? null : perTrial * toRun,
       knownTests: known.length,
       tests: cells.length,
       scripted: known.some(({ scripted }) => scripted === 1),
+      ...(reuse && { reuse }),
     };
   });
 }

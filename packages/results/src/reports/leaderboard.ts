@@ -14,6 +14,7 @@ import {
   targetName,
 } from '@evalfarm/shared';
 import { NO_TOOL_ADVICE } from '../analysis/audit.ts';
+import { reuseNotes } from './reuse.ts';
 import { stoppingNotes } from './stopping-notes.ts';
 import type { RunSummary, TargetSummary } from './summary.ts';
 
@@ -116,6 +117,7 @@ export function leaderboardNotes(
     regradeOf !== null &&
       targets.some(({ model }) => model) &&
       'The costs are what that work cost. They were not paid again.',
+    ...reuseNotes(summary, quote),
     regrades.length > 0 &&
       `This work was graded again, with newer scores, in ${regrades.length > 1 ? 'runs' : 'run'} ${regrades.join(', ')}.`,
     notImported > 0 &&

@@ -18,6 +18,7 @@ import type { Run } from '../store/runs.ts';
 import { stoppingStateOf } from '../store/stopping.ts';
 import type { Store } from '../store/store.ts';
 import { type Ranking, rank } from './ranking.ts';
+import { type ReuseSummary, reuseSummary } from './reuse.ts';
 import { isPartial, type RaceSummary, raceSummary, type StoppingSummary, stoppingSummary } from './stopping.ts';
 import { type Tally, tally } from './tally.ts';
 import { type Trust, trustOf } from './trust.ts';
@@ -71,6 +72,8 @@ export interface RunSummary extends Tally, ShownFacts {
   /** Only in a run with a stopping rule. */
   stopping?: StoppingSummary;
   race?: RaceSummary;
+  /** Only in a run with `--reuse`. */
+  reuse?: ReuseSummary;
   trust: Trust;
   targets: TargetSummary[];
 }
@@ -137,6 +140,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
     ...(ruleKind && { stoppedBy: ruleKind }),
     ...(rule && { stopping: stoppingSummary(rule, cells) }),
     ...(race && { race }),
+    ...(run.origin.reuse && { reuse: reuseSummary(store, run.id, run.origin.reuse.reasons) }),
     trust: trustOf(figures, endings),
     targets,
   };

@@ -29,7 +29,7 @@ export interface Tally {
   costUsd: number | null;
   /** The cost of the trials whose cost is known: `costUsd` or, where that is null, the least that it can be. */
   knownCostUsd: number;
-  /** What the agents' work cost. It differs from `costUsd` only in a regrade, whose original run paid for the work. */
+  /** What the agents' work cost. It differs from `costUsd` where another run paid for the work: in a regrade, or with reuse. */
   workCostUsd: number | null;
   /** What the judge's calls cost. It is a part of neither of the two above. */
   judgeCostUsd: number | null;

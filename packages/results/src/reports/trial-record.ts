@@ -41,7 +41,7 @@ export interface TrialRecord {
   usage: Usage | null;
   /** The cost of all attempts, not only the one that counts. */
   costUsd: number | null;
-  /** The same and, in a regrade, what the work cost in the original run. */
+  /** The same and, if another trial did the work, what that cost. */
   workCostUsd: number | null;
   /** The cost of the judge's calls, which is a part of neither of those. */
   judgeCostUsd: number | null;
@@ -62,6 +62,10 @@ export interface TrialRecord {
   stoppedBy?: StoppingRule['kind'];
   /** Only with adaptive repeats: the trial's weight in the mean of its test and target. */
   weight?: number;
+  /** In a regrade, or for a reused trial: the trial that ran the agent. */
+  workOf?: string;
+  /** The work is from another sweep, by `--reuse`. */
+  reused?: boolean;
 }
 
 export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
@@ -109,6 +113,8 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     snapshotTooLarge: result?.snapshotTooLarge ?? false,
     ...(rule && { stoppedBy: rule }),
     ...(rule === 'adaptive-repeats' && { weight: trial.weight }),
+    ...(trial.workOf !== null && { workOf: trial.workOf }),
+    ...(trial.reuse && { reused: true }),
     ...(trial.imported && JSON.parse(trial.imported)),
   };
 }

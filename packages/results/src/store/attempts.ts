@@ -54,7 +54,7 @@ export function saveAttempt(store: Store, trial: string, result: AttemptResult):
 }
 
 /** Notes that the mock provider answered for the trial's target. */
-export function markScripted(store: Store, { run, target }: TrialRow): void {
+export function markScripted(store: Store, { run, target }: Pick<TrialRow, 'run' | 'target'>): void {
   store.sql('UPDATE targets SET scripted = 1 WHERE run = ? AND position = ? AND NOT scripted').run(run, target);
 }
 

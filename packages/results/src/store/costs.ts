@@ -7,6 +7,7 @@ const EARLIER_COSTS = `
   JOIN tests ON tests.run = trials.run AND tests.position = trials.test
   WHERE targets.agent = ? AND targets.model = ? AND trials.status = 'scored' AND trials.cost_usd IS NOT NULL
     AND targets.model_spec IS NOT NULL  -- a regrade calls no model
+    AND trials.reuse IS NULL
   GROUP BY tests.name`;
 
 /** The mean cost of a scored trial of each test for this target, over all runs. */

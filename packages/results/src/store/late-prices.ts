@@ -27,6 +27,9 @@ const COPY_TO_REGRADE = `
   UPDATE trials SET earlier_cost_usd = (SELECT o.cost_usd + o.earlier_cost_usd FROM trials o WHERE o.id = trials.regrade_of)
   WHERE ${IS_IN_STEP} AND EXISTS (SELECT 1 FROM trials o WHERE o.id = trials.regrade_of)`;
 
+const COPY_TO_REUSED = `
+  UPDATE trials SET earlier_cost_usd = (SELECT cost_usd FROM trials WHERE id = @id) WHERE work_of = @id AND reuse IS NOT NULL`;
+
 interface LateCall {
   trial: string;
   target: number;
@@ -52,7 +55,10 @@ export async function fillInCosts(store: Store, run: string, prices: LatePrices)
         setCost(store, call, call.isJudge ? prices.judge : prices.targets[call.target]),
       );
       const ids = new Set(changed.map(({ trial }) => trial));
-      for (const id of ids) store.sql(ADD_UP_TRIAL).run(id);
+      for (const id of ids) {
+        store.sql(ADD_UP_TRIAL).run(id);
+        store.sql(COPY_TO_REUSED).run({ id });
+      }
       trials += ids.size;
       yield;
     }

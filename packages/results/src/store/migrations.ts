@@ -190,6 +190,11 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE trials ADD COLUMN unneeded INTEGER NOT NULL DEFAULT 0;  -- that rule cancelled it
   ALTER TABLE trials ADD COLUMN weight REAL NOT NULL DEFAULT 1;       -- in the mean of its cell
 
+  ALTER TABLE trials ADD COLUMN work_of TEXT;     -- the trial that ran the agent, if another did. It may be deleted
+  ALTER TABLE trials ADD COLUMN work_at INTEGER;  -- when it did
+  ALTER TABLE trials ADD COLUMN reuse TEXT CHECK (reuse IN ('score', 'work'));  -- what came from another sweep
+  CREATE INDEX trials_by_work ON trials (work_of) WHERE work_of IS NOT NULL;
+
   ALTER TABLE calls ADD COLUMN is_judge INTEGER;                         -- NULL for a call from before this format
   ALTER TABLE calls ADD COLUMN priced_later INTEGER NOT NULL DEFAULT 0;  -- it had no price when it was made
 

@@ -17,6 +17,8 @@ interface ImportedMetrics {
   ended: Ended | null;
   attempts: number;
   weight?: number;
+  workOf?: string;
+  reused?: boolean;
 }
 
 interface NewRun {
@@ -105,8 +107,9 @@ export class RunWriter {
     const id = this.addTrial(test, original.target, original.repeat);
     this.store
       .sql(
-        `UPDATE trials SET (regrade_of, earlier_cost_usd, retried, weight) =
-           (SELECT id, cost_usd + earlier_cost_usd, retried, weight FROM trials WHERE id = ?) WHERE id = ?`,
+        `UPDATE trials SET (regrade_of, earlier_cost_usd, retried, weight, work_of, work_at, reuse) =
+           (SELECT id, cost_usd + earlier_cost_usd, retried, weight, coalesce(work_of, id), work_at, reuse FROM trials WHERE id = ?)
+         WHERE id = ?`,
       )
       .run(original.id, id);
     this.store.sql('INSERT INTO given (trial, source) VALUES (?, ?)').run(id, JSON.stringify(source));
@@ -134,7 +137,8 @@ export class RunWriter {
       .sql(
         `UPDATE trials SET status = ?, score = ?, cost_usd = ?, earlier_cost_usd = ?, judge_cost_usd = ?, retried = ?,
            passed = ?, duration_ms = ?, turns = ?, ended = ?, called_tool = ?,
-           input_tokens = ?, output_tokens = ?, cache_read_tokens = ?, cache_write_tokens = ?, estimated = ?, weight = ?
+           input_tokens = ?, output_tokens = ?, cache_read_tokens = ?, cache_write_tokens = ?, estimated = ?, weight = ?,
+           work_of = ?, reuse = ?
          WHERE id = ?`,
       )
       .run(
@@ -148,6 +152,8 @@ export class RunWriter {
         ...tokens,
         Number(estimated),
         fields.weight ?? 1,
+        fields.workOf ?? null,
+        fields.reused ? 'score' : null,
         id,
       );
     this.store.sql('INSERT INTO given (trial, record) VALUES (?, ?)').run(id, JSON.stringify(fields));

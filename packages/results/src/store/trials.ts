@@ -27,6 +27,10 @@ export interface StoredTrial extends TrialRow {
   unneeded: number;
   /** The trial whose work this one graded again. */
   regradeOf: string | null;
+  /** The trial that ran the agent, if another did. */
+  workOf: string | null;
+  /** What it took from another sweep: a score, or work to grade again. */
+  reuse: 'score' | 'work' | null;
   /** The result of the attempt that counts for the trial. */
   result: AttemptResult | undefined;
   /** JSON: the fields of an imported trial's record. */
@@ -47,7 +51,7 @@ const COLUMNS =
 const WITH_RESULT = `
   SELECT ${COLUMNS}, a.result, g.record AS imported, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts,
     t.cost_usd + t.earlier_cost_usd AS workCostUsd, t.judge_cost_usd AS judgeCostUsd, t.regrade_of AS regradeOf,
-    t.weight, t.unneeded
+    t.weight, t.unneeded, t.work_of AS workOf, t.reuse
   FROM trials t LEFT JOIN attempts a ON a.id = t.attempt LEFT JOIN given g ON g.trial = t.id`;
 
 type WithJson<Row> = Omit<Row, 'result'> & { result: string | null };

@@ -65,9 +65,10 @@ export class Enqueuer {
   private jobOf(trial: TrialRow, priority?: number): Parameters<Queue['addBulk']>[0][number] {
     const { id, round, failures, losses, test, target } = trial;
     const { spec, limits, judge } = this.run.tests[test] as PlannedTest;
-    const { spec: agent, modelSpec: model } = this.run.targets[target] as Target;
+    const { spec: agent, modelSpec } = this.run.targets[target] as Target;
     const alone = losses >= LOST_WORKERS_BEFORE_ALONE || undefined;
-    const source = this.run.origin.regradeOf ? regradeSourceOf(this.store, id) : undefined;
+    const { regradeOf, reuse } = this.run.origin;
+    const source = regradeOf || reuse ? regradeSourceOf(this.store, id) : undefined;
     const data: TrialJob = {
       version: Math.max(
         jobVersionFor({ agent, judge, source }, this.factsOf(spec)),
@@ -79,7 +80,7 @@ export class Enqueuer {
       alone,
       test: spec,
       agent,
-      model,
+      model: source ? null : modelSpec,
       judge,
       limits,
       acceptsDifferences: true,

@@ -1,6 +1,7 @@
 // Applies what came back from the workers to the trials in the store.
 
 import {
+  dropReusedWork,
   finishTrial,
   markLost,
   markScripted,
@@ -12,7 +13,7 @@ import {
   trialRow,
   trialsRunningOn,
 } from '@evalfarm/results';
-import { type AttemptEvent, type AttemptResult, type BlobHash, emptyResult } from '@evalfarm/shared';
+import { type AttemptEvent, type AttemptResult, type BlobHash, emptyResult, NOT_REGRADABLE } from '@evalfarm/shared';
 import { LOST_WORKERS_BEFORE_ALONE, MAX_LOST_WORKERS, shouldRetry } from '../retry-rules.ts';
 
 /** What came back from one job. */
@@ -69,6 +70,9 @@ function recordResult(store: Store, trial: TrialRow, round: number, result: Atte
     outcome.status === 'scored' ? status === 'pending' || status === 'cancelled' : isCurrentRound(trial, round);
   if (!counts) return undefined;
   if (outcome.status === 'cut-off') return { effect: 'cut-off', trial: startNextRound(store, trial), result };
+  // Some work proves to be beyond regrading only when a worker tries. A run with --reuse then runs the agent after all.
+  if (outcome.status === 'error' && outcome.message.includes(NOT_REGRADABLE) && dropReusedWork(store, id))
+    return { effect: 'retry', trial: startNextRound(store, trial), result };
   if (shouldRetry(outcome, failures))
     return { effect: 'retry', trial: startNextRound(store, { ...trial, failures: failures + 1 }), result };
   finishTrial(store, id, result);

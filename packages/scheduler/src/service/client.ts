@@ -16,15 +16,16 @@ import type {
   Standings,
   StandingsQuery,
   Status,
+  TargetEstimate,
   TargetTrend,
   TrialDetail,
   TrialRecord,
 } from '@evalfarm/results';
 import type { LatePrices, Plan, RunEdit } from '@evalfarm/shared';
-import { formatLabels, LATEST, messageOf, tryJson, UserError } from '@evalfarm/shared';
+import { BlobSet, formatLabels, LATEST, messageOf, tryJson, UserError } from '@evalfarm/shared';
 import type { Regrade } from '../regrade.ts';
 import type { RunSettings } from '../run-submitter.ts';
-import { sendPlan } from './plan-sender.ts';
+import { sendPlan, submissionOf } from './plan-sender.ts';
 
 /** The scheduler could not be reached, or only a proxy in front of it answered. This may be temporary. */
 export class ServerDown extends UserError {}
@@ -70,7 +71,18 @@ export class SchedulerClient implements Results {
   }
 
   async submit(plan: Plan, settings: RunSettings): Promise<Run> {
-    return sendPlan(this.json.bind(this), 'runs', plan, settings);
+    const request = <Reply>(path: string, init: RequestInit): Promise<Reply> =>
+      this.json<SlowReply<Reply>>(path, init).then(unlessFailed);
+    return sendPlan(request, 'runs', plan, settings);
+  }
+
+  /** What `submit` with `reuse` would take from the server's store, and what the rest may cost. No blob is sent. */
+  async previewReuse(plan: Plan): Promise<TargetEstimate[]> {
+    const init = {
+      method: 'POST',
+      body: submissionOf({ ...plan, blobs: new BlobSet() }, { patienceMs: 1, reuse: true }),
+    };
+    return unlessFailed(await this.json<SlowReply<{ targets: TargetEstimate[] }>>('reuse', init)).targets;
   }
 
   /** Uses only the plan's tests. The targets and trials come from `run`. */

@@ -27,6 +27,7 @@ export const submissionSchema = z
   .object({
     version: z.int().max(JOB_VERSION, 'is newer than the server knows; upgrade evalfarm there'),
     ...runSettings,
+    reuse: z.boolean().optional(),
     origin: z
       .object({
         ...runFactsSchema.shape,

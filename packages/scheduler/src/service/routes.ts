@@ -10,6 +10,7 @@ import { bodyOf, limitBody } from './request-body.ts';
 import { hashSchema, resumeRequestSchema, submissionSchema } from './requests.ts';
 import { runRoutes } from './run-routes.ts';
 import type { SchedulerService } from './service.ts';
+import { slowReply } from './slow-reply.ts';
 
 /** More than the limit on a test's files, since tar adds a header for each file. */
 const MAX_BLOB_BYTES = MAX.testFilesBytes + 32 * MiB;
@@ -71,7 +72,14 @@ function controlRoutes(service: SchedulerService): Hono {
       .post('/blobs/missing', async (c) =>
         c.json((await bodyOf(c, z.array(hashSchema))).filter((hash) => !store.hasBlob(hash))),
       )
-      .post('/runs', async (c) => c.json(await service.submit(await bodyOf(c, submissionSchema)), 201))
+      .post('/runs', async (c) => {
+        const submission = await bodyOf(c, submissionSchema);
+        // Reuse waits for the workers, which may wait for a registry or a model.
+        const run = service.submit(submission);
+        c.status(201);
+        return submission.reuse ? slowReply(c, run) : c.json(await run);
+      })
+      .post('/reuse', async (c) => slowReply(c, service.previewReuse(await bodyOf(c, submissionSchema))))
       .post('/runs/:run/regrade', async (c) =>
         c.json(await service.regrade(runOf(c), await bodyOf(c, submissionSchema)), 201),
       )

@@ -1,9 +1,10 @@
-import type { BlobSource, Status, Store } from '@evalfarm/results';
+import type { BlobSource, Status, Store, TargetEstimate } from '@evalfarm/results';
 import { addSubmission, endSubmission, findRun, hasRun, listSubmissions, type Run, runStatus } from '@evalfarm/results';
 import { type Logger, messageOf, UserError } from '@evalfarm/shared';
 import type { RunObserver } from '../queue/run-driver.ts';
 import type { Scheduler } from '../queue/scheduler.ts';
 import type { Regrade } from '../regrade.ts';
+import { previewReuse } from '../reuse/find-reusable.ts';
 import { type RunSettings, RunSubmitter, type SubmitterHooks } from '../run-submitter.ts';
 import { SchedulerMetrics } from './metrics.ts';
 import type { Submission } from './requests.ts';
@@ -27,10 +28,10 @@ export class SchedulerService {
     readonly store: Store,
     private readonly scheduler: Scheduler,
     private readonly log: Logger,
-    assertPrices: SubmitterHooks['assertPrices'],
+    private readonly hooks: Omit<SubmitterHooks, 'onAccepted'>,
   ) {
     this.submitter = new RunSubmitter(store, {
-      assertPrices,
+      ...hooks,
       onAccepted: (run, { patienceMs }) => {
         addSubmission(store, run, patienceMs);
         this.runsToLoad.add(run);
@@ -68,6 +69,10 @@ export class SchedulerService {
 
   submit(submission: Submission): Promise<Run> {
     return this.withBlobsOf(submission, (blobs) => this.submitter.submit(submission, blobs, submission));
+  }
+
+  async previewReuse(submission: Submission): Promise<{ targets: TargetEstimate[] }> {
+    return { targets: await previewReuse(this.store, submission, { surveyor: this.hooks.surveyor }) };
   }
 
   regrade(id: string | undefined, submission: Submission): Promise<Regrade> {

@@ -6,7 +6,7 @@ const QUIET_MS = 20_000;
 
 /**
  * Answers with the JSON of work that may take minutes. Clients and proxies give up on a silent server, so after a while
- * the reply starts, with a space now and then. By then its status is 200, and a failure shows only in its `error`.
+ * the reply starts, with a space now and then. By then its status says that it succeeded, and a failure shows only in its `error`.
  */
 export async function slowReply(context: Context, work: Promise<object>, quietMs = QUIET_MS): Promise<Response> {
   const early = await within(work, quietMs);

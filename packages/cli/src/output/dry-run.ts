@@ -1,0 +1,59 @@
+import type { DryRun } from '@evalfarm/api';
+import { formatCost, oneLine, plural, targetName } from '@evalfarm/shared';
+import { tableWithHeader } from './text.ts';
+
+type Target = DryRun['targets'][number];
+
+export function renderDryRun({ tests, repeats, total, costUsd, targets }: DryRun): string {
+  const reuses = targets.some(({ reuse }) => reuse);
+  const rows = targets.map((target) => [
+    targetName(target),
+    String(target.trials),
+    ...(target.reuse ? [target.reuse.reused, target.reuse.regraded, toRun(target)].map(String) : []),
+    formatCost(target.costUsd),
+    estimateBasis(target),
+  ]);
+  const running = targets.reduce((sum, target) => sum + toRun(target), 0);
+  const grid = `${plural(tests.length, 'test')}, ${plural(targets.length, 'target')}, ${plural(repeats, 'repeat')}`;
+  return [
+    `Would run ${reuses ? `${running} of ` : ''}${plural(total, 'trial')}: ${grid}`,
+    tableWithHeader(['target', 'trials', ...(reuses ? ['reuse', 'regrade', 'run'] : []), 'estimate', 'going by'], rows),
+    reasonTable(targets),
+    `Estimated cost: ${formatCost(costUsd)}${savings(targets)}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function toRun({ trials, reuse }: Target): number {
+  return trials - (reuse ? reuse.reused + reuse.regraded : 0);
+}
+
+function estimateBasis({ model, knownTests, tests, scripted }: Target): string {
+  if (model === null) return 'calls no model';
+  return knownTests === 0
+    ? 'no earlier run'
+    : `earlier ${scripted ? 'scripted ' : ''}runs of ${knownTests} of ${plural(tests, 'test')}`;
+}
+
+function reasonTable(targets: Target[]): string {
+  const rows = targets.flatMap((target) =>
+    (target.reuse?.reasons ?? []).map(({ trials, reason, tests }) => [
+      targetName(target),
+      String(trials),
+      oneLine(reason, 400),
+      oneLine(tests.join(', '), 60),
+    ]),
+  );
+  return rows.length > 0 ? tableWithHeader(['target', 'run', 'because', 'such as'], rows) : '';
+}
+
+function savings(targets: Target[]): string {
+  const reusing = targets.filter((target) => target.model !== null && toRun(target) < target.trials);
+  if (reusing.length === 0) return '';
+  const usd = reusing.reduce((sum, { reuse }) => sum + (reuse?.savedUsd ?? Number.NaN), 0);
+  return [
+    Number.isNaN(usd) ? '' : `\nReuse would save ${formatCost(usd)}.`,
+    '\nA dry run calls no model. The run will, and reuses nothing of a model that now answers under another id or URL.',
+  ].join('');
+}

@@ -122,7 +122,7 @@ test('only a test whose first repeats disagree gets the rest, and its score stay
       .map(({ prompt }) => prompt)
       .sort(),
   ).toEqual([...Array(3).fill('t0'), ...Array(6).fill('t1')]);
-  await project.output('export --output run.jsonl');
+  await project.output('export --out run.jsonl');
   await project.output('import run.jsonl --store other');
   expect(await project.json('report --store other')).toMatchObject(figures);
   expect(await project.json('regrade')).toMatchObject(figures);

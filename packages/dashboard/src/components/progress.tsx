@@ -22,7 +22,7 @@ export function Totals({
   run: RunView;
   overview: Overview;
 }): ReactNode {
-  const { total, passed, failed, errors, costUsd, workCostUsd, judgeCostUsd } = run;
+  const { total, passed, failed, errors, unneeded, costUsd, workCostUsd, judgeCostUsd } = run;
   const hasSpend = board.rows.some(({ model }) => model) && (costUsd !== null || !run.importedFrom);
   const spend = (
     <>
@@ -39,7 +39,8 @@ export function Totals({
     <div className="totals">
       <DescriptionList
         items={{
-          Done: `${formatCount(passed + failed + errors)} of ${formatCount(total)}`,
+          Done: `${formatCount(passed + failed + errors)} of ${formatCount(total - unneeded)}`,
+          'Not needed': unneeded > 0 && formatCount(unneeded),
           Passed: formatCount(passed),
           Failed: formatCount(failed),
           Errors: formatCount(errors),
@@ -78,8 +79,8 @@ export function Progress({ run, overview: { activity, board } }: { run: RunView;
           {
             title: 'Done',
             className: 'number',
-            cell: ({ passed, failed, errors, total }) =>
-              `${formatCount(passed + failed + errors)}/${formatCount(total)}`,
+            cell: ({ passed, failed, errors, total, unneeded }) =>
+              `${formatCount(passed + failed + errors)}/${formatCount(total - unneeded)}`,
           },
           { title: 'Trials', className: 'wide', cell: (row) => <OutcomeBar counts={row} /> },
         ]}

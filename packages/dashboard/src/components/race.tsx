@@ -40,7 +40,7 @@ export function Race({ race: { headline, targets, totalBlocks } }: { race: View 
             cell: ({ beatenBy, evidence }) =>
               beatenBy.length > 0
                 ? `beaten by ${shortList(beatenBy.map(nameOf))}`
-                : `${Math.floor(100 * evidence)}% of what drops it`,
+                : `${Math.floor(100 * evidence)}% of the way to a drop`,
           },
         ]}
       />

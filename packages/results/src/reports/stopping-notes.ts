@@ -35,7 +35,7 @@ export function raceHeadline(race: RaceSummary, quote: Quote): string {
   if (result === 'won')
     return `${best > 1 ? `The best ${best} are ${namesOf(winners, quote)}` : `${namesOf(winners, quote)} won the race`}, at ${confidence}, ${after}.`;
   if (result === 'undecided') return `The race is undecided ${after}, with ${plural(left.length, 'target')} left.`;
-  return `The race is a tie: at ${confidence}, these tests do not show the best${best > 1 ? ` ${best}` : ''} of ${namesOf(left, quote)}.`;
+  return `The race is a tie: at ${confidence}, these tests cannot tell which ${best > 1 ? `${best} ` : ''}of ${namesOf(left, quote)} ${best > 1 ? 'are' : 'is'} best.`;
 }
 
 function raceNotes(race: RaceSummary, quote: Quote): string[] {

@@ -68,6 +68,7 @@ export const importedTrialSchema = z
     scripted: z.boolean().default(false),
     snapshotTooLarge: z.boolean().default(false),
     stoppedBy: stoppedBySchema.optional(),
+    unneeded: z.boolean().optional(),
     weight: z.number().min(0).optional(),
     workOf: z.string().optional(),
     reused: z.boolean().optional(),

@@ -60,6 +60,8 @@ export interface TrialRecord {
   snapshotTooLarge: boolean;
   /** Only if a stopping rule chose the run's trials: its kind. */
   stoppedBy?: StoppingRule['kind'];
+  /** That rule cancelled it. */
+  unneeded?: boolean;
   /** Only with adaptive repeats: the trial's weight in the mean of its test and target. */
   weight?: number;
   /** In a regrade, or for a reused trial: the trial that ran the agent. */
@@ -112,6 +114,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     scripted,
     snapshotTooLarge: result?.snapshotTooLarge ?? false,
     ...(rule && { stoppedBy: rule }),
+    ...(trial.status === 'cancelled' && trial.unneeded === 1 && { unneeded: true }),
     ...(rule === 'adaptive-repeats' && { weight: trial.weight }),
     ...(trial.workOf !== null && { workOf: trial.workOf }),
     ...(trial.reuse && { reused: true }),

@@ -16,6 +16,7 @@ interface ImportedMetrics {
   usage: Usage | null;
   ended: Ended | null;
   attempts: number;
+  unneeded?: boolean;
   weight?: number;
   workOf?: string;
   reused?: boolean;
@@ -138,7 +139,7 @@ export class RunWriter {
         `UPDATE trials SET status = ?, score = ?, cost_usd = ?, earlier_cost_usd = ?, judge_cost_usd = ?, retried = ?,
            passed = ?, duration_ms = ?, turns = ?, ended = ?, called_tool = ?,
            input_tokens = ?, output_tokens = ?, cache_read_tokens = ?, cache_write_tokens = ?, estimated = ?, weight = ?,
-           work_of = ?, reuse = ?
+           unneeded = ?, work_of = ?, reuse = ?
          WHERE id = ?`,
       )
       .run(
@@ -152,6 +153,7 @@ export class RunWriter {
         ...tokens,
         Number(estimated),
         fields.weight ?? 1,
+        Number(fields.unneeded ?? false),
         fields.workOf ?? null,
         fields.reused ? 'score' : null,
         id,

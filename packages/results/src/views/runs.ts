@@ -13,6 +13,7 @@ export interface RunListItem extends Counts, Pick<ShownFacts, 'name' | 'labels' 
   started: string;
   state: RunStatus['state'];
   costUsd: number | null;
+  unneeded: number;
   knownCostUsd: number;
   workCostUsd: number | null;
   judgeCostUsd: number | null;

@@ -199,3 +199,25 @@ test('a verifier that fails the solution too, or whose image does not build, giv
   await project.output('validate tasks/good');
   await project.output('validate tasks/forgotten', { exitCode: 1 });
 });
+
+test("an entry point that fails, a service that ends and CRLF in a verifier's image are not the agent's silent 0", async () => {
+  const compose = (services) => ({ 'environment/docker-compose.yaml': JSON.stringify({ services }) });
+  const passes = { 'tests/test.sh': reward('true') };
+  const project = projectOf({
+    entrypoint: { ...passes, dockerfile: 'ENTRYPOINT ["sh", "-c", "echo no config; exit 4"]\n' },
+    command: { ...passes, ...compose({ main: { command: ['srever'] } }) },
+    usage: { ...passes, ...compose({ db: { image, command: 'echo usage' } }) },
+    crlf: {
+      'task.toml': `artifacts = ["/app"]\n${SEPARATE}`,
+      'tests/Dockerfile': `FROM ${image}\nCOPY test.sh /tests/`,
+      'tests/test.sh': reward('true').replaceAll('\n', '\r\n'),
+    },
+  });
+  const failed = (pattern) => ({ error: { kind: 'sandbox', message: expect.stringMatching(pattern) } });
+  expect(await project.sweep('tasks -a reference', { exitCode: 3 })).toMatchObject({
+    entrypoint: failed(/entry point exited with 4: no config/),
+    command: failed(/"main" did not start: it exited with 127: .*srever/),
+    usage: { score: 1, notes: [expect.stringMatching(/"db" exited with 0\. Its log ends:\nusage/)] },
+    crlf: { score: 1 },
+  });
+});

@@ -159,7 +159,12 @@ export class Planner {
     const without = this.tests.filter((_, test) => !this.canRun(test, target)).map(({ name }) => name);
     if (without.length === 0 || target.spec.kind !== 'solution') return [];
     if (without.length === this.tests.length)
-      throw unknownName('solution', target.spec.name, this.solutions.flat(), 'A test lists its own under "solutions".');
+      throw unknownName(
+        'solution',
+        target.spec.name,
+        this.solutions.flat(),
+        'A test lists its own under "solutions", and a Harbor task has solution/solve.sh.',
+      );
     return [
       `${target.agent} leaves out ${plural(without.length, 'test')} without such a solution: ${shortList(without, 5)}`,
     ];

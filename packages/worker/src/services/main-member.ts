@@ -1,4 +1,5 @@
-import { MAIN, type MemberSpec, shellQuote, unlessAborted } from '@evalfarm/shared';
+import { clip, MAIN, type MemberSpec, shellQuote, unlessAborted } from '@evalfarm/shared';
+import { entrypointScript } from '../sandbox/entrypoint.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { ImageSettings } from './image-settings.ts';
 import { type Member, PROBE_ENV } from './start-up.ts';
@@ -22,7 +23,11 @@ export function mainMember(
     async start() {
       if (files) await sandbox.container.putArchive(files, { path: '/' });
       if (!command || entrypoint.length + command.length === 0) return;
-      await sandbox.exec({ command: `${script([...entrypoint, ...command])} &`, user });
+      const { exitCode, stdout, stderr } = await sandbox.exec({
+        command: entrypointScript([...entrypoint, ...command]),
+        user,
+      });
+      if (exitCode !== 0) throw new Error(`it exited with ${exitCode}: ${clip((stdout + stderr).trim(), 1000)}`);
       await sandbox.keepRunningProcesses();
     },
     probe: (words, timeoutMs) => sandbox.exec({ command: script(words), user, timeoutMs, env: PROBE_ENV }),

@@ -106,7 +106,7 @@ export class Services implements Disposable {
   }
 
   /**
-   * Notes each service that has failed, with its logs. The agent may have caused that, so it is no error, unless the
+   * Notes each service that has failed, or ended though none waited for that, with its logs. The agent may have caused that, so it is no error, unless the
    * service was stopped from outside the trial or lost with the engine.
    */
   async assertUndisturbed(): Promise<void> {
@@ -116,7 +116,10 @@ export class Services implements Disposable {
       if (!ending) continue;
       this.noted.add(name);
       const how = ending.isOutOfMemory ? 'ran out of memory' : `exited with ${ending.exitCode}`;
-      if (ending.exitCode !== 0)
+      const wasToComplete = [this.spec.main, ...this.spec.containers].some(
+        ({ dependsOn }) => dependsOn[name] === 'completed',
+      );
+      if (ending.exitCode !== 0 || !wasToComplete)
         this.attempt.evidence.notes.add(`the service "${name}" ${how}${await logsOf(service)}`);
     }
   }

@@ -1,5 +1,6 @@
-import { type Action, clip, shellQuote } from '@evalfarm/shared';
+import { type Action, clip } from '@evalfarm/shared';
 import type { Image } from '../sandbox/container.ts';
+import { entrypointScript, KEEP_ALIVE } from '../sandbox/entrypoint.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { RunBlobs } from './blobs.ts';
 
@@ -8,16 +9,19 @@ export class ScriptFailed extends Error {}
 
 const SCRIPT_TIMEOUT_MS = 10 * 60_000;
 
-/** An entry point ends by running its arguments. It runs in the background, so that it does not block the trial. */
-export function entrypointActions({ entrypoint }: Image): Action[] {
-  return entrypoint.length > 0 ? [{ run: `${entrypoint.map(shellQuote).join(' ')} sh -c 'sleep infinity' &` }] : [];
+/** `name` is for the message if it fails. */
+type NamedAction = Action & { name?: string };
+
+export function entrypointActions({ entrypoint }: Image): NamedAction[] {
+  const run = entrypointScript([...entrypoint, ...KEEP_ALIVE]);
+  return entrypoint.length > 0 ? [{ run, name: "the image's entry point" }] : [];
 }
 
 export async function putFiles({ files, folder, clear }: Action, sandbox: Sandbox, blobs: RunBlobs): Promise<void> {
   if (files) await sandbox.put(await blobs.bytes(files), { folder, clear });
 }
 
-export async function runActions(actions: Action[], sandbox: Sandbox, blobs: RunBlobs): Promise<void> {
+export async function runActions(actions: NamedAction[], sandbox: Sandbox, blobs: RunBlobs): Promise<void> {
   for (const action of actions) {
     await putFiles(action, sandbox, blobs);
     if (!action.run) continue;
@@ -27,6 +31,8 @@ export async function runActions(actions: Action[], sandbox: Sandbox, blobs: Run
       timeoutMs: SCRIPT_TIMEOUT_MS,
     });
     if (exitCode !== 0)
-      throw new ScriptFailed(`a setup script exited with ${exitCode}: ${clip((stdout + stderr).trim(), 1000)}`);
+      throw new ScriptFailed(
+        `${action.name ?? 'a setup script'} exited with ${exitCode}: ${clip((stdout + stderr).trim(), 1000)}`,
+      );
   }
 }

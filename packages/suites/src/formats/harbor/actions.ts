@@ -13,7 +13,11 @@ export const EMPTY_REWARDS = 'find /logs/verifier -mindepth 1 -delete && chmod 7
 export const LOCK_TESTS = asRoot('chown -hR 0:0 /tests');
 export const HIDE_TESTS = asRoot(`rm -rf /tests /solution && ${RESET_REWARDS.run}`);
 export const HIDE_SOLUTION = asRoot('rm -rf /solution');
-/** For an image that holds its own tests. It fails if there are none. */
-export const ENABLE_TESTS = asRoot('chmod +x /tests/test.sh');
+/** For an image that holds its own tests. It fails if there are none, and takes CRLF out of their scripts. */
+export const ENABLE_TESTS =
+  asRoot(`[ -f /tests/test.sh ] || { echo "the verifier's image has no /tests/test.sh"; exit 1; }
+chmod +x /tests/test.sh || exit
+cr=$(printf '\\r'); read -r first </tests/test.sh
+case $first in *"$cr") find /tests -type f -name '*.sh' -exec sed -i "s/$cr\\$//" {} + ;; esac`);
 /** Other artifacts in that folder stay. */
 export const REMOVE_REWARDS = asRoot('rm -rf /logs/verifier/reward.txt /logs/verifier/reward.json');

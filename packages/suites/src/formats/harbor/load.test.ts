@@ -132,3 +132,24 @@ test("services start with the environment's network, even if the agent has none"
   });
   expect(tests.t.spec).toMatchObject({ network: { agent: [] }, steps: [{ setUpHosts: [PUBLIC_HOSTS] }] });
 });
+
+test('slips that would fail every agent get a warning', async () => {
+  const separate = '[verifier]\nenvironment_mode = "separate"\n';
+  const { tests } = await load({
+    yml: { 'environment/docker-compose.yml': 'services: {}' },
+    ignore: { '.harborignore': '*.log' },
+    misnamed: { 'solution/solution.sh': 'true' },
+    nothing: separate,
+    mount: { 'environment/docker-compose.yaml': 'services: { main: { volumes: ["./int.sql:/a.sql", "./out:/out"] } }' },
+    fine: { 'task.toml': `artifacts = ["/app"]\n${separate}`, 'solution/solve.sh': 'true' },
+  });
+  const only = (text) => ({ warnings: [expect.stringContaining(text)] });
+  expect(tests).toMatchObject({
+    yml: only('docker-compose.yml starts no service'),
+    ignore: only('.harborignore has no effect'),
+    misnamed: only('no solution/solve.sh'),
+    nothing: only('the verifier sees only /logs/artifacts'),
+    mount: only('there is no ./int.sql'),
+    fine: { warnings: [] },
+  });
+});

@@ -9,6 +9,7 @@ import { readHarborConfig, readHeading } from './config.ts';
 import { environmentOf, limitsOf } from './environment.ts';
 import { mcpServersOf } from './mcp.ts';
 import { withPhases } from './phases.ts';
+import { slipsIn } from './slips.ts';
 import { compileStep } from './steps.ts';
 
 export const harbor: Format = {
@@ -91,6 +92,7 @@ async function compileTask(
     mayHaveHistory: false,
     builtInChecks: [],
     ignoredFields,
+    warnings: slipsIn(folder, steps),
   };
   return composed ? withCompose(test, composed) : test;
 }

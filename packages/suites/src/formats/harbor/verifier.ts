@@ -1,6 +1,6 @@
 // A step's verifier: in the agent's container, or in a separate one.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Action, type StepSpec, UserError } from '@evalfarm/shared';
 import { overlay, readFolder, storeFiles } from '../../files.ts';
 import type { VerifierTraits } from '../check-data.ts';
@@ -83,7 +83,10 @@ function ownImageOf({ config, folder }: Task, step: HarborStep | undefined): Own
 
 function testsInImage({ context, docker_image }: OwnImage): Tests {
   const isKnown = !docker_image && existsSync(join(context, 'test.sh'));
-  return { actions: [ENABLE_TESTS], traits: isKnown ? verifierTraits(readFolder(context)) : UNKNOWN_TRAITS };
+  if (!isKnown) return { actions: [ENABLE_TESTS], traits: UNKNOWN_TRAITS };
+  const tests = readFolder(context);
+  assertDataUnconverted(tests, dirname(context));
+  return { actions: [ENABLE_TESTS], traits: verifierTraits(tests) };
 }
 
 async function copiedTests(task: Task, step: HarborStep | undefined): Promise<Tests> {

@@ -96,9 +96,10 @@ export async function loadCompose(
     env: { ...env, ...environment.env },
     workdir,
     limits,
-    warnings: [...project.unset].map(
-      (name) => `${file} uses \${${name}}, which is empty. To set it, pass --env ${name}.`,
-    ),
+    warnings: [
+      ...[...project.unset].map((name) => `${file} uses \${${name}}, which is empty. To set it, pass --env ${name}.`),
+      ...mounts.warnings,
+    ],
   };
 }
 

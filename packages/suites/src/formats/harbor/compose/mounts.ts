@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { extname } from 'node:path';
 import {
   type ArchiveEntry,
   type FileEntry,
@@ -24,6 +25,7 @@ function isLogFolder(path: string): boolean {
 /** Turns mounts into volumes and copies, since nothing is mounted from the host. */
 export class Mounts {
   readonly volumes: ServicesSpec['volumes'] = {};
+  readonly warnings = new Set<string>();
 
   constructor(private readonly project: ComposeProject) {}
 
@@ -77,6 +79,8 @@ export class Mounts {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats || stats.isDirectory()) {
       const volume = project.nameOf(path);
+      if (!stats && extname(path))
+        this.warnings.add(`${project.file}: there is no ${source}, so it is mounted as an empty folder.`);
       volumes[volume] ??= { files: await storeFiles(readFolder(path), project.blobs, path) };
       return volume;
     }

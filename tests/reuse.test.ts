@@ -138,3 +138,30 @@ test('a fleet reuses through a server and with --redis, and says so if no worker
   expect(stderr).toContain('--reuse must ask a worker');
   expect(await fleet.redisCli('keys', '*survey*')).toBe('');
 });
+
+test('another judge grades the stored work, and the same judge is not paid twice', async () => {
+  const tests = [{ name: 't', prompt: 'p', checks: { facts: { answer: true, rubric: 'is right' } } }];
+  const project = new Project({ 's.eval.json': JSON.stringify({ tests }) });
+  await project.provider(({ model }) => ({ text: JSON.stringify({ reason: 'So.', met: model === 'kind' }) }));
+  const run = (judge) => project.json(`run s -a direct -m o/one --judge o/${judge} --reuse`);
+  expect(await run('harsh')).toMatchObject({ score: 0 });
+  expect(await run('kind')).toMatchObject({ score: 1, reuse: { regraded: 1 } });
+  expect(await run('kind')).toMatchObject({ score: 1, reuse: { reused: 1 } });
+  expect(project.requests.map(({ model }) => model)).toEqual(['one', 'harsh', 'kind']);
+});
+
+test('a race takes reused trials as they stand, and runs only what it still needs', async () => {
+  const checks = { right: { answer: true, equals: 'good' } };
+  const tests = Array.from({ length: 12 }, (_, index) => ({ name: `t${index}`, prompt: `t${index}`, checks }));
+  const project = new Project({ 's.eval.json': JSON.stringify({ tests }) });
+  await project.provider(({ model }) => ({ text: model }));
+  await project.output('run s -a direct -m o/good');
+  const race = 'run s -a direct -m o/good -m o/poor --race --reuse --concurrency 1';
+  const won = { race: { winner: { model: 'o/good' } }, pending: 0 };
+  const first = await project.json(race);
+  expect(first).toMatchObject({ ...won, reuse: { reused: 12 } });
+  expect(first.cancelled).toBeGreaterThan(0);
+  expect(project.requests.splice(0).filter(({ model }) => model === 'good')).toHaveLength(12);
+  expect(await project.json(race)).toMatchObject({ ...won, cancelled: first.cancelled });
+  expect(project.requests).toEqual([]);
+});

@@ -27,13 +27,19 @@ export async function reprice(options: RepriceOptions = {}): Promise<Repriced> {
   return { runs };
 }
 
-/** A regrade shows the costs of the runs whose work it graded, so those are repriced with it. */
+/** A run shows the costs of the runs whose work it regraded or reused, so those are repriced with it. */
 export async function repriceWork(results: Results, run: Run, config: Config): Promise<Repriced> {
   const runs: Repriced['runs'] = [];
   const seen = new Set<string>();
   for (let next: Run | undefined = run; next && !seen.has(next.id); ) {
     seen.add(next.id);
     runs.push(...(await repriceRun(results, next, config)));
+    const sources = next.origin.reuse ? ((await results.summary(next.id)).reuse?.from ?? []) : [];
+    for (const { run: id } of sources.filter((source) => !seen.has(source.run))) {
+      seen.add(id);
+      const source = await results.run(id).catch(() => undefined);
+      if (source) runs.push(...(await repriceRun(results, source, config)));
+    }
     const original: string | undefined = next.origin.regradeOf;
     // The original may have been deleted.
     next = original === undefined ? undefined : await results.run(original).catch(() => undefined);

@@ -25,10 +25,11 @@ export function renderComparison({ pairs, unpaired, overall }: Comparison, sides
 }
 
 function renderPair(pair: PairComparison): string {
-  const { a, b, changed, agentChanges, leftOut } = pair;
+  const { a, b, changed, agentChanges, leftOut, sharedTrials } = pair;
   const title = targetName(a) === targetName(b) ? targetName(a) : `${targetName(a)} against ${targetName(b)}`;
   const lines = [
-    verdict(pair),
+    sharedTrials && pair.tests === 0 ? 'No test has different trials on the two sides.' : verdict(pair),
+    sharedTrials && `Both sides hold the same ${plural(sharedTrials, 'trial')}, by --reuse. None counts on both.`,
     leftOut.length > 0 && `Left out, with no score on a side: ${oneLine(leftOut.join(', '), 300)}`,
     flipTable(pair),
     agentChanges.length > 0 && styled('yellow', `Not the same on both sides: ${oneLine(agentChanges.join('; '), 400)}`),

@@ -16,9 +16,10 @@ import { useRun } from './run.tsx';
 
 type Detail = NonNullable<ComparisonView['detail']>;
 
-function verdictOf({ p, better }: PairView): string {
-  if (p === null) return 'No test has a score on both sides';
-  return `${better ? `${better.toUpperCase()} is better` : 'Could be chance'} (p = ${p.toPrecision(2)})`;
+function verdictOf({ p, better, sharedTrials }: PairView): string {
+  if (p === null) return sharedTrials ? 'The same trials, reused' : 'No test has a score on both sides';
+  const reused = sharedTrials ? `; ${formatCount(sharedTrials)} reused, not counted twice` : '';
+  return `${better ? `${better.toUpperCase()} is better` : 'Could be chance'} (p = ${p.toPrecision(2)}${reused})`;
 }
 
 function Pairs({ pairs }: { pairs: PairView[] }): ReactNode {

@@ -57,6 +57,7 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
           'Judge cost': trial.judgeCostUsd !== 0 && formatCost(trial.judgeCostUsd),
           Limits: limits && formatLimits(limits),
           'Regrade of': trial.regradeOf && linkTo(trial.regradeOf),
+          'Reused from': trial.reused && trial.workOf && linkTo(trial.workOf),
           'Regraded in': trial.regrades.length > 0 && trial.regrades.map(linkTo),
         }}
       />

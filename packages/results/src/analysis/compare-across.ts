@@ -2,6 +2,7 @@
 import { groupBy } from '@evalfarm/shared';
 import { mean, pairedDifference } from '../statistics/scores.ts';
 import { type Comparison, comparePair, type OverallComparison } from './compare.ts';
+import { withoutSharedTrials } from './shared-trials.ts';
 import { sharedTests, type TargetScores } from './target-scores.ts';
 
 type Pair = [a: TargetScores, b: TargetScores];
@@ -22,7 +23,7 @@ export function compareAcross(a: TargetScores[], b: TargetScores[], shared: 'age
 /** A test is one observation, however many pairs have it, since its pairs are not independent. */
 function overall(pairs: Pair[], across: OverallComparison['across']): OverallComparison {
   const byTest = groupBy(
-    pairs.flatMap((pair) => sharedTests(...pair)),
+    pairs.map((pair) => withoutSharedTrials(...pair, { eitherWay: true })).flatMap(({ a, b }) => sharedTests(a, b)),
     ({ name }) => [name],
   );
   const meansOf = (side: 'a' | 'b'): number[] =>

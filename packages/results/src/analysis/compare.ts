@@ -1,6 +1,7 @@
 import { UserError } from '@evalfarm/shared';
 import { type Interval, mean, pairedDifference } from '../statistics/scores.ts';
 import { describeAgentChanges, describeTestChanges } from './changes.ts';
+import { withoutSharedTrials } from './shared-trials.ts';
 import {
   type CheckScores,
   pairTargets,
@@ -36,6 +37,8 @@ export interface PairComparison {
   agentChanges: string[];
   /** The tests that were left out because one side has no score on them. */
   leftOut: string[];
+  /** How many trials both sides have, by `--reuse`. Each counts on one side at most. Left out if there are none. */
+  sharedTrials?: number;
 }
 
 /** All the pairs together. A side's score on a test is its mean over the pairs in which both sides have one. */
@@ -71,13 +74,15 @@ export function compare(a: TargetScores[], b: TargetScores[]): Comparison {
 
 export function comparePair(a: TargetScores, b: TargetScores): PairComparison {
   const shared = sharedTests(a, b);
-  const meansOf = (side: 'a' | 'b'): number[] => shared.map((test) => mean(test[side].scores) as number);
-  const paired = shared.length > 0 ? pairedDifference(meansOf('a'), meansOf('b')) : undefined;
+  const own = withoutSharedTrials(a, b, { eitherWay: true });
+  const compared = own.shared > 0 ? sharedTests(own.a, own.b) : shared;
+  const meansOf = (side: 'a' | 'b'): number[] => compared.map((test) => mean(test[side].scores) as number);
+  const paired = compared.length > 0 ? pairedDifference(meansOf('a'), meansOf('b')) : undefined;
   const names = new Set(shared.map(({ name }) => name));
   return {
     a: { agent: a.agent, model: a.model, score: mean(meansOf('a')) },
     b: { agent: b.agent, model: b.model, score: mean(meansOf('b')) },
-    tests: shared.length,
+    tests: compared.length,
     difference: paired?.difference ?? null,
     interval: paired?.interval ?? null,
     p: paired?.p() ?? null,
@@ -90,6 +95,7 @@ export function comparePair(a: TargetScores, b: TargetScores): PairComparison {
     leftOut: [
       ...new Set([...a.tests.keys(), ...b.tests.keys(), ...(a.cannotRun ?? []), ...(b.cannotRun ?? [])]),
     ].filter((name) => !names.has(name)),
+    ...(own.shared > 0 && { sharedTrials: own.shared }),
   };
 }
 

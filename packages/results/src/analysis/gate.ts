@@ -11,6 +11,7 @@ import {
 } from '../statistics/permutation.ts';
 import { EPSILON, mean, sum } from '../statistics/scores.ts';
 import { describeAgentChanges, describeTestChanges } from './changes.ts';
+import { withoutSharedTrials } from './shared-trials.ts';
 import { pairTargets, sharedTests, type TargetName, type TargetScores, targetId } from './target-scores.ts';
 
 /** The result of one gate for one target. The verdict is `unknown` when there are too few scores to decide. */
@@ -89,7 +90,7 @@ export function baselineGate(
   const missing = baseline.filter((one) => !paired.has(one)).map(targetId);
   const results = pairs.map(([before, now]): GateResult => {
     const common = { agent: now.agent, model: now.model, gate: 'baseline' as const };
-    if (before) return { ...common, ...testForDrop(before, { ...now, cannotRun }, alpha) };
+    if (before) return { ...common, ...judgeOwnTrials(before, { ...now, cannotRun }, alpha) };
     return {
       ...common,
       verdict: 'pass',
@@ -104,6 +105,20 @@ export function baselineGate(
 }
 
 type Judgement = Omit<GateResult, keyof TargetName | 'gate'>;
+
+/** A trial that was reused from the baseline counts on the baseline's side only. */
+function judgeOwnTrials(before: TargetScores, now: TargetScores, alpha: number): Judgement {
+  const { a, b, shared } = withoutSharedTrials(before, now);
+  const judged = testForDrop(a, b, alpha);
+  if (shared === 0) return judged;
+  const warning = `not judged, since the baseline has the very same ones: ${plural(shared, 'reused trial')}`;
+  const hasNothingLeft = ![...b.tests.keys(), ...(b.cannotRun ?? [])].some((name) => a.tests.has(name));
+  return {
+    ...judged,
+    ...(hasNothingLeft && { verdict: 'pass', message: "no drop, since its trials are the baseline's own" }),
+    warnings: [warning, ...judged.warnings],
+  };
+}
 
 function testForDrop(before: TargetScores, now: TargetScores, alpha: number): Judgement {
   const tests = sharedTests(before, now).map(({ name, a, b }) => ({ name, before: a.scores, now: b.scores }));

@@ -9,6 +9,7 @@ import { allOrNothing } from '../reports/summary.ts';
 import { type Tally, tally } from '../reports/tally.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
 import { type GradedTest, gradedTests, listSweeps, type Sweep } from '../store/lineage.ts';
+import { type WorkDates, workDatesOf } from '../store/reused-work.ts';
 import { type RunSearch, searchRuns } from '../store/run-names.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -57,7 +58,7 @@ export interface Standings {
 /** Ranks rest on the shared tests, so one target that ran only a few would leave nothing to rank the others on. */
 const ENOUGH_TESTS = 0.8;
 
-interface Work {
+interface Work extends WorkDates {
   cell: Cell;
   run: string;
   startedAt: number;
@@ -109,6 +110,7 @@ function addSweep(
     gradedCells(tests, (run) => cellsOf(store, run)),
     ({ target, scored }) => (scored > 0 ? [target] : []),
   );
+  const dates = new Map(sweep.runs.map((run) => [run, workDatesOf(store, run, sweep.createdAt)]));
   for (const one of open) {
     for (const cell of cellsByTarget.get(one.position) ?? []) {
       const test = tests[cell.test] as GradedTest;
@@ -120,7 +122,8 @@ function addSweep(
       const later = entrant.work.get(now.index);
       if (later && (change || !later.change)) continue;
       const isKnown = [test, now.test].every(({ definition }) => (definition ?? 'null') !== 'null');
-      entrant.work.set(now.index, { cell, run: test.run, startedAt: sweep.createdAt, change, isKnown });
+      const when = dates.get(test.run)?.(test.position, one.position) as WorkDates;
+      entrant.work.set(now.index, { cell, run: test.run, startedAt: sweep.createdAt, ...when, change, isKnown });
     }
   }
 }
@@ -157,7 +160,8 @@ function ranked(
 function standingOf({ latest, work }: Entrant, counted: Map<number, Work>, cells: Cell[]): Omit<Standing, 'shared'> {
   const { score, interval, scoredTests, passed, failed, errors, workCostUsd } = tally(cells);
   const newestFirst = [...counted.values()].sort((a, b) => b.startedAt - a.startedAt);
-  const dateOf = (one: Work | undefined): string | null => (one ? new Date(one.startedAt).toISOString() : null);
+  const dateOf = (end: keyof WorkDates, pick: (a: number, b: number) => number): string | null =>
+    counted.size > 0 ? new Date(newestFirst.map((one) => one[end]).reduce((a, b) => pick(a, b))).toISOString() : null;
   const countChanged = (change: Work['change']): number =>
     [...work.values()].filter((one) => one.change === change).length;
   return {
@@ -167,8 +171,8 @@ function standingOf({ latest, work }: Entrant, counted: Map<number, Work>, cells
     scripted: latest.scripted === 1,
     ...{ score, interval, scoredTests, passed, failed, errors, workCostUsd },
     runs: [...new Set(newestFirst.map(({ run }) => run))],
-    oldest: dateOf(newestFirst.at(-1)),
-    newest: dateOf(newestFirst[0]),
+    oldest: dateOf('oldest', Math.min),
+    newest: dateOf('newest', Math.max),
     changedTests: countChanged('test'),
     changedAgent: countChanged('agent'),
     unknownDefinitions: newestFirst.filter(({ isKnown }) => !isKnown).length,

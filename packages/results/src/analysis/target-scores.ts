@@ -16,7 +16,7 @@ export type GradedTrial = Pick<
   | 'definition'
   | 'limits'
 > &
-  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy'>>;
+  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy' | 'workOf' | 'reused'>>;
 export type GradedTrials = Iterable<GradedTrial> | AsyncIterable<GradedTrial>;
 
 export interface TargetName {
@@ -33,6 +33,9 @@ export interface CheckScores {
 
 export interface TestScores extends TestIdentity {
   scores: number[];
+  /** For each score, the trial that ran the agent. */
+  works?: string[];
+  hasReused?: boolean;
   checks: Map<string, CheckScores>;
 }
 
@@ -73,6 +76,9 @@ export async function scoresByTarget(trials: GradedTrials): Promise<TargetScores
     if (record.stoppedBy === 'adaptive-repeats' && (record.repeat ?? 1) > FIRST_REPEATS) continue;
     // Prefer the limits of the first scored trial, which are the ones that were really applied.
     if (test.scores.push(score) === 1) test.limits = limits;
+    test.works ??= [];
+    test.works.push(record.workOf ?? trial);
+    test.hasReused ||= record.reused;
     for (const one of checks) {
       const check = test.checks.get(one.name) ?? { passed: 0, scored: 0 };
       test.checks.set(one.name, check);

@@ -47,7 +47,7 @@ type ScoredTest = TestIdentity & AgentIdentity & { run: string; name: string; sc
 
 function scoredTests(store: Store, targetRun: TargetRun): ScoredTest[] {
   const { runs } = targetRun.sweep;
-  const byRun = new Map(runs.map((run) => [run, scoresByTest(store, run, targetRun.position)]));
+  const byRun = new Map(runs.map((run) => [run, scoresByTest(store, run, targetRun)]));
   return gradedTests(store, runs).flatMap((test) => {
     const scores = byRun.get(test.run)?.get(test.position);
     return scores ? { run: test.run, name: test.name, scores, ...identityOf(test), ...targetRun.identity } : [];

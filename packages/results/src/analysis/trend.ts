@@ -3,6 +3,7 @@ import { tally } from '../reports/tally.ts';
 import type { Interval } from '../statistics/scores.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
 import { type GradedTest, gradedTests, identityOf, listSweeps, sweepsUpTo } from '../store/lineage.ts';
+import { targetsWithNoNewWork } from '../store/reused-work.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
@@ -56,7 +57,10 @@ export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], up
   const points = new Map<TargetRun, TrendPoint>();
   const lastScored = new Map<string, { identity: AgentIdentity; tests: Map<string, GradedTest> }>();
   for (const sweep of upTo ? sweepsUpTo(store, upTo.id) : listSweeps(store)) {
-    const targetRuns = targetRunsOf(store, sweep).filter((one) => !wanted || wanted.has(familyOf(one)));
+    const repeated = new Set(targetsWithNoNewWork(store, sweep));
+    const targetRuns = targetRunsOf(store, sweep).filter(
+      (one) => !repeated.has(one.position) && (!wanted || wanted.has(familyOf(one))),
+    );
     if (targetRuns.length === 0) continue;
     for (const [line, one] of lines.place(targetRuns)) lineOf.set(one, line);
     const tests = gradedTests(store, sweep.runs);

@@ -194,6 +194,7 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE trials ADD COLUMN work_at INTEGER;  -- when it did
   ALTER TABLE trials ADD COLUMN reuse TEXT CHECK (reuse IN ('score', 'work'));  -- what came from another sweep
   CREATE INDEX trials_by_work ON trials (work_of) WHERE work_of IS NOT NULL;
+  CREATE INDEX reused_trials ON trials (run) WHERE reuse IS NOT NULL;
 
   ALTER TABLE calls ADD COLUMN is_judge INTEGER;                         -- NULL for a call from before this format
   ALTER TABLE calls ADD COLUMN priced_later INTEGER NOT NULL DEFAULT 0;  -- it had no price when it was made

@@ -1,6 +1,7 @@
 // The queries behind trends.
 import { agentDefinitionOf, agentSpecSchema, agentVersionOf } from '@evalfarm/shared';
 import type { Sweep } from './lineage.ts';
+import { firstRunOf, IS_FIRST_USE } from './reused-work.ts';
 import type { Store } from './store.ts';
 
 /** One target in one sweep: a point on that target's trend. */
@@ -40,13 +41,13 @@ export function targetRunsOf(store: Store, sweep: Sweep): TargetRun[] {
     });
 }
 
-/** One target's scores in one run, by the position of their test. */
-export function scoresByTest(store: Store, run: string, target: number): Map<number, number[]> {
+/** One target's scores in one run of its sweep, by the position of their test, without those that an earlier sweep has. */
+export function scoresByTest(store: Store, run: string, { position, sweep }: TargetRun): Map<number, number[]> {
   const rows = store
     .sql<{ test: number; scores: string }>(
-      `SELECT test, json_group_array(score) AS scores FROM trials
-       WHERE run = ? AND target = ? AND status = 'scored' GROUP BY test`,
+      `SELECT test, json_group_array(score) AS scores FROM trials t
+       WHERE run = @run AND target = @position AND status = 'scored' AND ${IS_FIRST_USE} GROUP BY test`,
     )
-    .all(run, target);
+    .all({ run, position, firstRun: firstRunOf(sweep) });
   return new Map(rows.map(({ test, scores }) => [test, JSON.parse(scores)]));
 }

@@ -1,4 +1,4 @@
-import { agentVersionOf, type PlannedTest } from '@evalfarm/shared';
+import { agentVersionOf, FIRST_REPEATS, groupBy, type PlannedTest,  stoppedBy } from '@evalfarm/shared';
 import { summarizeChanges } from '../analysis/changes.ts';
 import { type CheckFlip, comparePair, type PairComparison } from '../analysis/compare.ts';
 import {
@@ -13,6 +13,7 @@ import {
 import { EPSILON, mean } from '../statistics/scores.ts';
 import { cellScore } from '../store/cells.ts';
 import { gradedTests, sweepsUpTo } from '../store/lineage.ts';
+import { hasReusedTrials, scoredWorks } from '../store/reused-work.ts';
 import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { type Page, pageOf } from './paging.ts';
 import type { RunCache, RunData } from './run-cache.ts';
@@ -120,6 +121,31 @@ class Side {
     return { ...means, tests };
   }
 
+  get hasReused(): boolean {
+    const { id, run, store } = this.data;
+    return [id, ...run.inherited.map((part) => part.run)].some((one) => hasReusedTrials(store, one));
+  }
+
+  /** Puts each trial's score in place of the means, with whose work it is. */
+  withWorks(means: TargetScores): TargetScores {
+    const { id, run, store } = this.data;
+    const position = this.data.targetPosition(targetId(means));
+    const tests = new Map(means.tests);
+    for (const part of [id, ...run.inherited.map((one) => one.run)]) {
+      const { origin, tests: planned } = this.cache.of(part).run;
+      const lastRepeat = stoppedBy(origin) === 'adaptive-repeats' ? FIRST_REPEATS : Number.POSITIVE_INFINITY;
+      const own = new Set(run.inherited.find((one) => one.run === part)?.tests ?? planned.map(({ name }) => name));
+      const byTest = groupBy(scoredWorks(store, part, position), ({ test, repeat }) => (repeat <= lastRepeat ? [test] : []));
+      for (const [test, trials] of byTest) {
+        const { name } = planned[test] as PlannedTest;
+        const known = own.has(name) && tests.get(name);
+        const [scores, works] = [trials.map(({ score }) => score), trials.map(({ work }) => work)];
+        if (known) tests.set(name, { ...known, scores, works, hasReused: trials.some(({ isReused }) => isReused) });
+      }
+    }
+    return { ...means, tests };
+  }
+
   /** The run whose page has this test. */
   runOf(test: string): string {
     return this.data.run.inherited.find(({ tests }) => tests.includes(test))?.run ?? this.data.id;
@@ -130,12 +156,18 @@ function entriesOf({ tests }: TargetScores, names: string[]): [string, TestScore
   return names.filter((name) => tests.has(name)).map((name) => [name, tests.get(name) as TestScores]);
 }
 
+/** Means cannot tell which trials both sides have, so where a side has reused any, the trials are read. */
+function compareSides(sides: Record<'a' | 'b', Side>, a: TargetScores, b: TargetScores): PairComparison {
+  const mayShare = sides.a.hasReused || sides.b.hasReused;
+  return mayShare ? comparePair(sides.a.withWorks(a), sides.b.withWorks(b)) : comparePair(a, b);
+}
+
 function pairView(runA: string, runB: string, pair: PairComparison): PairView {
-  const { a, b, tests, difference, interval, p, better, agentChanges, changed } = pair;
+  const { a, b, tests, difference, interval, p, better, agentChanges, changed, sharedTrials } = pair;
   return {
     a: { run: runA, target: targetId(a), score: a.score },
     b: { run: runB, target: targetId(b), score: b.score },
-    ...{ tests, difference, interval, p, better },
+    ...{ tests, difference, interval, p, better, sharedTrials },
     changes: summarizeChanges(
       agentChanges,
       changed.map(({ test }) => test),
@@ -149,10 +181,14 @@ export function changesSinceLastRun(cache: RunCache, data: RunData): ChangeSince
     .slice(0, -1)
     .reverse()
     .map((sweep) => targetRunsOf(store, sweep));
-  return new Side(cache, data).targets(undefined).flatMap((now) => {
+  const b = new Side(cache, data);
+  return b.targets(undefined).flatMap((now) => {
     const candidates = earlier.flatMap((targetRuns) => findMatchingTarget(now, targetRuns) ?? []);
     const last = lastComparable(cache, now, candidates.slice(0, SEARCHED_SWEEPS));
-    return last ? pairView(last.run, data.id, comparePair(last.scores, now)) : [];
+    if (!last) return [];
+    const pair = compareSides({ a: new Side(cache, cache.of(last.run)), b }, last.scores, now);
+    // A target that only reused the last run's trials has nothing to tell.
+    return pair.tests > 0 ? pairView(last.run, data.id, pair) : [];
   });
 }
 
@@ -188,7 +224,7 @@ export async function comparisonView(cache: RunCache, query: ComparisonQuery): P
   const [only, second] = pairs;
   return {
     pairs: pairs
-      .map(({ a, b }) => pairView(query.a, query.b, comparePair(a, b)))
+      .map(({ a, b }) => pairView(query.a, query.b, compareSides(sides, a, b)))
       .sort((one, other) => (one.difference ?? 2) - (other.difference ?? 2)),
     unpaired: query.targetA || query.targetB ? [] : [...inA, ...inB].filter((one) => !paired.has(one)).map(targetId),
     detail: only && !second ? await detail(sides, only, query) : null,

@@ -63,14 +63,26 @@ class Farm extends ScriptedStore {
         gradedWith: { ...common, images: { verifier: images.verifier }, responders: [] },
         ...more,
       };
-      const call = { type: 'call', trial, attempt: result.attempt, worker: 'w', at: result.startedAt, seq: 0, usage: NO_USAGE, costUsd };
+      const call = {
+        type: 'call',
+        trial,
+        attempt: result.attempt,
+        worker: 'w',
+        at: result.startedAt,
+        seq: 0,
+        usage: NO_USAGE,
+        costUsd,
+      };
       if (!regradeSourceOf(this.store, trial)) saveEvent(this.store, call);
       return recordResults(this.store, [], [{ trial, round, result, artifacts: [['snapshot', Buffer.from('s')]] }]);
     });
   }
 
   async sweepOf(given, outcomes, { reuse, origin, ...more } = {}) {
-    const run = await this.submit({ ...given, options: { ...given.options, repeats: outcomes.length } }, { reuse, origin });
+    const run = await this.submit(
+      { ...given, options: { ...given.options, repeats: outcomes.length } },
+      { reuse, origin },
+    );
     this.report(run, given, outcomes, more);
     return run;
   }
@@ -157,11 +169,14 @@ const CHANGES = {
 };
 
 function changed(base, change) {
-  const merge = (name, value) => (value && typeof value === 'object' && !value.kind ? { ...base[name], ...value } : value);
+  const merge = (name, value) =>
+    value && typeof value === 'object' && !value.kind ? { ...base[name], ...value } : value;
   return { ...base, ...Object.fromEntries(Object.entries(change).map(([name, value]) => [name, merge(name, value)])) };
 }
 
-const CASES = Object.entries(CHANGES).flatMap(([fate, changes]) => Object.entries(changes).map((one) => [fate, ...one]));
+const CASES = Object.entries(CHANGES).flatMap(([fate, changes]) =>
+  Object.entries(changes).map((one) => [fate, ...one]),
+);
 
 test('whichever input changes, no trial is reused wrongly, and none for another repeat', async () => {
   const outcome = fc.constantFrom(0, 0.5, 1, error('provider'), error('check'), undefined);
@@ -224,7 +239,10 @@ test("a regrade's scores are taken, so that no work is graded twice with the sam
     [1],
   );
   const run = await farm.submit(fixed);
-  expect(summarize(farm.store, run)).toMatchObject({ score: 1, reuse: { reused: 1, savedUsd: 1, from: [{ run: old.id }] } });
+  expect(summarize(farm.store, run)).toMatchObject({
+    score: 1,
+    reuse: { reused: 1, savedUsd: 1, from: [{ run: old.id }] },
+  });
   expect(summarize(farm.store, await farm.submit(inputs()))).toMatchObject({ score: 0, reuse: { reused: 1 } });
 });
 
@@ -259,24 +277,34 @@ test('gates, comparisons, trends and the leaderboard count a reused trial once',
   const first = await farm.sweepOf(inputs(), passes, { startedAt: 1000 });
   const copy = await farm.sweepOf(inputs(), passes);
   expect((await api.report({ ...options, baseline: first.id })).gates).toMatchObject([
-    { verdict: 'pass', message: expect.stringContaining("the baseline's own"), warnings: [expect.stringMatching(/5 reused/)] },
+    {
+      verdict: 'pass',
+      message: expect.stringContaining("the baseline's own"),
+      warnings: [expect.stringMatching(/5 reused/)],
+    },
   ]);
-  expect((await api.compare(first.id, copy.id, options)).pairs).toMatchObject([{ tests: 0, sharedTrials: 5, leftOut: [] }]);
+  expect((await api.compare(first.id, copy.id, options)).pairs).toMatchObject([
+    { tests: 0, sharedTrials: 5, leftOut: [] },
+  ]);
   expect((await api.trend(options)).targets).toMatchObject([{ runs: [{ run: first.id }] }]);
   expect((await api.leaderboard(options)).targets).toMatchObject([{ passed: 5, newest: new Date(1000).toISOString() }]);
 
   // Counted on both sides, the five old passes would hide that every new trial fails.
   const more = await farm.sweepOf(inputs(), [...passes, ...fails]);
   const file = 'copy.jsonl';
-  await farm.output(`export ${copy.id} --format jsonl --output ${file}`);
+  await farm.output(`export ${copy.id} --format jsonl --out ${file}`);
   for (const baseline of [first.id, file])
     expect((await api.report({ ...options, baseline })).gates).toMatchObject([
       { verdict: 'fail', message: expect.stringContaining('from 1.00 to 0.00') },
     ]);
   expect((await api.compare(more.id, first.id, options)).pairs).toMatchObject([{ difference: 1, sharedTrials: 5 }]);
-  expect((await farm.view(`compare?a=${first.id}&b=${more.id}`)).pairs).toMatchObject([{ difference: -1, sharedTrials: 5 }]);
+  expect((await farm.view(`compare?a=${first.id}&b=${more.id}`)).pairs).toMatchObject([
+    { difference: -1, sharedTrials: 5 },
+  ]);
   const regressed = { tests: [{ verdict: 'regressed', since: more.id, before: 1, after: 0 }] };
-  expect((await api.trend(options)).targets).toMatchObject([{ runs: [{ run: first.id }, { run: more.id }], ...regressed }]);
+  expect((await api.trend(options)).targets).toMatchObject([
+    { runs: [{ run: first.id }, { run: more.id }], ...regressed },
+  ]);
 });
 
 test('work that new checks score differently is a change, which a gate sees', async () => {
@@ -287,4 +315,20 @@ test('work that new checks score differently is a change, which a gate sees', as
     reuse: { regraded: 5 },
     gates: [{ verdict: 'fail' }],
   });
+});
+
+test('once its own run is gone, a reused trial counts in the next run that has it, also in another store', async () => {
+  const farm = new Farm();
+  const runs = [];
+  while (runs.length < 3) runs.push((await farm.sweepOf(inputs(), [1, 0], { snapshots: [] })).id);
+  await api.deleteRuns([runs.shift()], farm.options);
+  await farm.output(`export ${runs[0]} --format bundle --out one.evalfarm`);
+  await farm.output(`export ${runs[1]} --format jsonl --out two.jsonl`);
+  await farm.output('import one.evalfarm --store other');
+  await farm.output('import two.jsonl --store other');
+  for (const options of [farm.options, { ...farm.options, store: 'other' }]) {
+    expect((await api.trend(options)).targets).toMatchObject([{ runs: [{ score: 0.5 }] }]);
+    expect((await api.compare(...runs, options)).pairs).toMatchObject([{ sharedTrials: 2 }]);
+    expect(await api.report({ ...options, run: runs[0] })).toMatchObject({ costUsd: 0, reuse: { savedUsd: 2 } });
+  }
 });

@@ -142,7 +142,9 @@ test('a fleet reuses through a server and with --redis, and says so if no worker
 test('another judge grades the stored work, and the same judge is not paid twice', async () => {
   const tests = [{ name: 't', prompt: 'p', checks: { facts: { answer: true, rubric: 'is right' } } }];
   const project = new Project({ 's.eval.json': JSON.stringify({ tests }) });
-  await project.provider(({ model }) => ({ text: JSON.stringify({ reason: 'So.', met: model === 'kind' }) }));
+  await project.provider(({ model }) => ({
+    text: model === 'one' ? 'Paris' : JSON.stringify({ reason: 'So.', met: model === 'kind' }),
+  }));
   const run = (judge) => project.json(`run s -a direct -m o/one --judge o/${judge} --reuse`);
   expect(await run('harsh')).toMatchObject({ score: 0 });
   expect(await run('kind')).toMatchObject({ score: 1, reuse: { regraded: 1 } });
@@ -164,4 +166,14 @@ test('a race takes reused trials as they stand, and runs only what it still need
   expect(project.requests.splice(0).filter(({ model }) => model === 'good')).toHaveLength(12);
   expect(await project.json(race)).toMatchObject({ ...won, cancelled: first.cancelled });
   expect(project.requests).toEqual([]);
+});
+
+test('an agent that is a command, and a solution, are reused in an image that evalfarm made', async () => {
+  const checks = { done: async ({ read }) => (await read('out')) === 'done\n' };
+  const solutions = { reference: 'echo done > out' };
+  const project = new Project().suite({ name: 't', prompt: 'p', install: 'true', solutions, checks });
+  await project.provider(undefined, { agents: { mine: { command: solutions.reference, env: { N: 1 } } } });
+  const args = 'run s -a mine -a reference -m o/one --reuse';
+  await project.output(args);
+  expect((await project.json(args)).reuse).toMatchObject({ reasons: [], reused: 2 });
 });

@@ -11,6 +11,7 @@ export type {
   PairComparison,
   Problem,
   Results,
+  ReuseSummary,
   Run,
   RunListing,
   RunStatus,

@@ -59,6 +59,8 @@ export function laterGradings(
   store: Store,
   trial: string,
 ): (Pick<PlannedTest, 'definition' | 'limits'> & { id: string })[] {
+  // Few trials have any, and this is much quicker than the query below.
+  if (!store.sql('SELECT 1 FROM trials WHERE regrade_of = ?').get(trial)) return [];
   return store
     .sql<Record<'id' | 'definition' | 'limits', string>>(
       `WITH RECURSIVE chain (id) AS (

@@ -1,4 +1,4 @@
-import { agentVersionOf, FIRST_REPEATS, groupBy, type PlannedTest,  stoppedBy } from '@evalfarm/shared';
+import { agentVersionOf, FIRST_REPEATS, groupBy, type PlannedTest, stoppedBy } from '@evalfarm/shared';
 import { summarizeChanges } from '../analysis/changes.ts';
 import { type CheckFlip, comparePair, type PairComparison } from '../analysis/compare.ts';
 import {
@@ -135,7 +135,9 @@ class Side {
       const { origin, tests: planned } = this.cache.of(part).run;
       const lastRepeat = stoppedBy(origin) === 'adaptive-repeats' ? FIRST_REPEATS : Number.POSITIVE_INFINITY;
       const own = new Set(run.inherited.find((one) => one.run === part)?.tests ?? planned.map(({ name }) => name));
-      const byTest = groupBy(scoredWorks(store, part, position), ({ test, repeat }) => (repeat <= lastRepeat ? [test] : []));
+      const byTest = groupBy(scoredWorks(store, part, position), ({ test, repeat }) =>
+        repeat <= lastRepeat ? [test] : [],
+      );
       for (const [test, trials] of byTest) {
         const { name } = planned[test] as PlannedTest;
         const known = own.has(name) && tests.get(name);

@@ -8,6 +8,7 @@ import { Project } from './support/project.ts';
 function comparable(output) {
   return output
     .replace(/\d{8}-\d{6}-\w{4}/g, 'RUN')
+    .replace(/^time .*/gm, 'time TIME')
     .replace(/(?<= {2})\d[\d.]*(ms|s|m( ?\d+s)?)$/gm, 'TIME')
     .replace(/(?<=\S) +/g, ' ');
 }

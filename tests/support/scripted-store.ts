@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import {
   allAtOnce,
   createRun,
@@ -16,6 +17,8 @@ import { loadSuites } from '@evalfarm/suites';
 import { viewRoutes } from '../../packages/results/src/views/routes.ts';
 import { regradeOrigin, writeRegrade } from '../../packages/scheduler/src/regrade.ts';
 import { onCleanUp, Project } from './project.ts';
+
+const EMPTY_ARCHIVE = gzipSync(Buffer.alloc(1024));
 
 export const scored = (score, more = {}, check = {}) => ({
   status: 'scored',
@@ -73,7 +76,7 @@ export class ScriptedStore extends Project {
 
   finish(run, outcomeOf, costUsd) {
     const { store } = this;
-    store.putBlobs([['snapshot', Buffer.from('snapshot')]]);
+    store.putBlobs([['snapshot', EMPTY_ARCHIVE]]);
     store.transaction(() => {
       for (const { id: trial, test, target, repeat } of trialsOf(store, run.id)) {
         const given = [outcomeOf({ ...run.targets[target], test: run.tests[test].name, repeat }) ?? []].flat();

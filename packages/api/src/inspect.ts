@@ -17,6 +17,8 @@ export interface ShowOptions extends SourceOptions {
   attempt?: number;
   /** A file to save the final workspace to, as a .tar.gz. */
   workspace?: string;
+  /** Adds what the agent changed, if the attempt left a snapshot. */
+  diff?: boolean;
 }
 
 export async function status(options: SourceOptions & RunSelection = {}): Promise<Status> {
@@ -41,6 +43,7 @@ export async function show(trial: string | number, options: ShowOptions = {}): P
   const { attempt, workspace } = options;
   using results = openResults(options);
   const detail = await results.trial(String(trial), attempt);
+  if (options.diff && detail.hasWorkspace) detail.diff = await results.diff(detail.trial, attempt);
   if (workspace === undefined) return detail;
   const readImage = async (imageId: string, workdir: string | null): Promise<Buffer | undefined> => {
     const files = await (await import('@evalfarm/worker')).readImageWorkspace(imageId, workdir);

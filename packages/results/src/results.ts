@@ -15,6 +15,7 @@ import { cancelRun } from './store/run-control.ts';
 import { editRun, resolveRun } from './store/run-names.ts';
 import { findRun, planBlobHashes, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
+import { type TrialDiff, trialDiff } from './views/workspace-diff.ts';
 import { type ImageReader, savedWorkspace, startingFilesOfTrial } from './workspace/stored-workspace.ts';
 
 /** The status of a run. A server with no runs yet reports only the farm's status, such as its workers. */
@@ -47,6 +48,8 @@ export interface Results {
   /** Returns the number of trials that were cancelled. */
   cancel(run: string): Promise<number>;
   trial(trial: string, attempt?: number): Promise<TrialDetail>;
+  /** What the attempt changed in the workspace. Throws if it left no snapshot. */
+  diff(trial: string, attempt?: number): Promise<TrialDiff>;
   /** The workspace as the attempt left it, as far as it is stored, as a gzipped tar. */
   workspace(trial: string, attempt?: number): Promise<Uint8Array>;
   /** A gzipped tar of the files that the trial's test starts with. */
@@ -120,6 +123,10 @@ export class StoreResults implements Results {
 
   async trial(trial: string, attempt?: number): Promise<TrialDetail> {
     return trialDetail(this.store, trial, attempt).detail;
+  }
+
+  diff(trial: string, attempt?: number): Promise<TrialDiff> {
+    return trialDiff(this.store, trial, attempt);
   }
 
   async workspace(trial: string, attempt?: number, readImage?: ImageReader): Promise<Uint8Array> {

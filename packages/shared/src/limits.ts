@@ -22,6 +22,11 @@ export const MAX = {
   outputBytes: 2 * MiB,
   modelMessageBytes: 32 * MiB,
   traceChars: 64 * MiB,
+  /** One text in the log of a failed check, the whole of that log, and all the logs of a trial. */
+  logEntryChars: 1_000_000,
+  checkLogChars: 4_000_000,
+  trialLogChars: 8_000_000,
+  checkLogEntries: 200,
   judgedChars: 100_000,
   rubricCriteria: 50,
   /** A race keeps bets for every pair of targets. */

@@ -64,6 +64,10 @@ const outcomeSchema = z.discriminatedUnion('status', [
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
+/** The last three add up to the attempt's `durationMs`. Taking a snapshot counts as grading. */
+const timesSchema = z.object({ imagesMs: z.number(), setupMs: z.number(), agentMs: z.number(), gradingMs: z.number() });
+export type TrialTimes = z.infer<typeof timesSchema>;
+
 export const attemptResultSchema = z.object({
   attempt: z.string(),
   worker: z.string(),
@@ -71,6 +75,8 @@ export const attemptResultSchema = z.object({
   durationMs: z.number(),
   /** Time spent waiting for rate limits and outages, which does not count against the agent's timeout. */
   waitedMs: z.number(),
+  /** A worker of release 0.1.0 records none. */
+  times: timesSchema.optional(),
   outcome: outcomeSchema,
   /** Limits that were hit and files that were left out, in words. */
   notes: z.array(z.string()),
@@ -89,6 +95,8 @@ export const attemptResultSchema = z.object({
   ranWith: conditionsSchema.optional(),
   gradedWith: conditionsSchema.optional(),
   trace: z.string().optional(),
+  /** The blob with the logs of the failed checks, if they have any. */
+  checkLogs: z.string().optional(),
   /** What had changed in the workspace at the end of each step that was reached. */
   snapshots: z.array(z.string()),
   /** What the snapshots are differences from. Without it, each is a whole workspace. */
@@ -111,6 +119,7 @@ export const regradeSourceSchema = attemptResultSchema
   .pick({
     durationMs: true,
     waitedMs: true,
+    times: true,
     scripted: true,
     image: true,
     ranWith: true,

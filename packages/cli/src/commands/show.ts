@@ -8,7 +8,7 @@ export default async function showCommand(
   trial: string,
   flags: Flags<ShowOptions & { full?: boolean }>,
 ): Promise<number> {
-  const detail = await show(trial, flags);
+  const detail = await show(trial, { ...flags, diff: !flags.json });
   printResult(flags, detail, () => renderTrial(detail, flags.full ?? false));
   if (flags.workspace !== undefined && detail.workspaceIsPartial)
     printMessage(

@@ -1,25 +1,35 @@
 import type { TrialDetail } from '@evalfarm/api';
-import type { Turn } from '@evalfarm/shared';
+import type { CheckLog, Turn } from '@evalfarm/shared';
 import {
   type AgentRun,
+  agentRunTitle,
+  checkLogTitle,
+  checkRemarks,
   clip,
   escapeControls,
+  excerpt,
   formatArguments,
   formatCost,
   formatDuration,
   formatLimits,
   formatOutcome,
   formatScore,
+  formatTrialTime,
   formatUsage,
+  hasLog,
+  logEntryTitle,
   oneLine,
   plural,
+  revealWhitespace,
   targetName,
 } from '@evalfarm/shared';
+import { renderDiff } from './diff.ts';
 import { indent, styled, table } from './text.ts';
 
 type Quote = (title: string, text: string | undefined) => string[];
 
 const SHORT_CHARS = 1500;
+const SHORT_LOG_ENTRIES = 12;
 
 export function renderTrial(trial: TrialDetail, full: boolean): string {
   const quote: Quote = (title, text) =>
@@ -31,9 +41,13 @@ export function renderTrial(trial: TrialDetail, full: boolean): string {
   const sections = [
     renderOverview(trial),
     renderChecks(trial),
+    ...(trial.checkLogs ?? []).map((log) => renderCheckLog(log, trial.acts, full)),
+    trial.diff && renderDiff(trial.diff, full),
     ...trial.trace.map((turn, index) => renderTurn(turn, `Turn ${index + 1}`, quote)),
     ...trial.sideCalls.map((call) => renderTurn(call, `Side call to ${oneLine(call.model)}`, quote)),
-    ...trial.acts.map((agentRun) => renderAgentRun(agentRun, trial.trace.length > 0, quote)),
+    ...trial.acts.map((agentRun, index) =>
+      renderAgentRun(agentRun, agentRunTitle(trial.acts, index), trial.trace.length > 0, quote),
+    ),
     renderAttempts(trial),
   ];
   return sections.filter(Boolean).join('\n\n');
@@ -65,12 +79,7 @@ function renderOverview(trial: TrialDetail): string {
     ['regraded in', regrades.join(', ')],
     ['error', error && `${error.kind}: ${error.message}`],
     ...trial.notes.map((note): [string, string] => ['note', note]),
-    [
-      'time',
-      durationMs !== null &&
-        formatDuration(durationMs) +
-          (waitedMs ? `, of which ${formatDuration(waitedMs)} waiting for the provider` : ''),
-    ],
+    ['time', durationMs !== null && formatTrialTime(durationMs, waitedMs, trial.times)],
     [
       'usage',
       trial.model &&
@@ -83,21 +92,34 @@ function renderOverview(trial: TrialDetail): string {
   return table(rows.flatMap(([title, value]) => (value ? [[styled('dim', title), escapeControls(value)]] : [])));
 }
 
-function renderChecks({ checks }: TrialDetail): string {
+/** A scheduler of release 0.1.0 sends no logs. */
+function renderChecks({ checks, checkLogs = [] }: TrialDetail): string {
+  const remarksOn = checkRemarks(checks);
   return checks
-    .map(({ name, score, weight, reason, output, threw }) => {
-      const lines = [reason, output && !reason?.includes(output) && `output: ${output}`].filter(Boolean).join('\n');
+    .map((check) => {
+      const { name, score, reason, output } = check;
+      const needsOutput = output && !reason?.includes(output) && !hasLog(check, checkLogs);
+      const lines = [reason, needsOutput && `output: ${output}`].filter(Boolean).join('\n');
       const mark = score === 1 ? styled('green', '✓') : styled('red', '✗');
-      const remarks = [
-        score > 0 && score < 1 && formatScore(score),
-        weight === 0 && 'guard',
-        threw && threw !== 'Error' && `threw ${oneLine(threw)}`,
-      ]
-        .filter(Boolean)
-        .join(', ');
+      const remarks = remarksOn(check);
       return `${mark} ${escapeControls(name)}${remarks ? ` (${remarks})` : ''}${lines ? `\n${indent(escapeControls(lines), 4)}` : ''}`;
     })
     .join('\n');
+}
+
+function renderCheckLog(log: CheckLog, acts: AgentRun[], full: boolean): string {
+  const shown = full ? log.entries : log.entries.slice(-SHORT_LOG_ENTRIES);
+  const earlier = log.dropped + log.entries.length - shown.length;
+  const isCut = shown.length < log.entries.length || (!full && shown.some(({ text }) => text.length > SHORT_CHARS));
+  return [
+    styled('bold', checkLogTitle(log, acts)) + (isCut ? ' (--full has all of it)' : ''),
+    ...(earlier > 0 ? [`… after ${plural(earlier, 'earlier text')}`] : []),
+    ...shown.map((entry) => {
+      const text = full ? entry.text : excerpt(entry.text, SHORT_CHARS);
+      const visible = escapeControls(entry.kind === 'command' ? text : revealWhitespace(text)).trimEnd();
+      return `${styled('dim', logEntryTitle(entry))}\n${indent(visible, 2)}`;
+    }),
+  ].join('\n');
 }
 
 function renderTurn(turn: Turn, title: string, quote: Quote): string {
@@ -111,7 +133,12 @@ function renderTurn(turn: Turn, title: string, quote: Quote): string {
 }
 
 /** Leaves out the prompt and the answer if the trial has turns, since those already show them. */
-function renderAgentRun({ step, prompt, answer, agent, run }: AgentRun, hasTurns: boolean, quote: Quote): string {
+function renderAgentRun(
+  { prompt, answer, agent, run }: AgentRun,
+  title: string,
+  hasTurns: boolean,
+  quote: Quote,
+): string {
   const parts = [
     ...quote('prompt', hasTurns ? '' : prompt),
     ...quote("the agent's stdout", hasTurns && agent.stdout.trim() === answer.trim() ? '' : agent.stdout),
@@ -119,7 +146,7 @@ function renderAgentRun({ step, prompt, answer, agent, run }: AgentRun, hasTurns
     ...quote(`stdout of the test's run (exit ${run?.exitCode})`, run?.stdout),
     ...quote(`stderr of the test's run (exit ${run?.exitCode})`, run?.stderr),
   ];
-  return parts.length > 0 ? [styled('bold', `Step ${step}`), ...parts].join('\n') : '';
+  return parts.length > 0 ? [styled('bold', title), ...parts].join('\n') : '';
 }
 
 function renderAttempts({ history }: TrialDetail): string {

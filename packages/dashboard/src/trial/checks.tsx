@@ -1,5 +1,6 @@
 import type { TrialView } from '@evalfarm/results/views';
-import { escapeControls, formatScore } from '@evalfarm/shared/display';
+import { escapeControls } from '@evalfarm/shared/display';
+import { checkRemarks, hasLog } from '@evalfarm/shared/trial-display';
 import type { ReactNode } from 'react';
 import { Badge } from '../components/indicators.tsx';
 import { Section } from '../components/layout.tsx';
@@ -8,20 +9,22 @@ import { TextBlock } from '../components/text-block.tsx';
 
 const PAGE_SIZE = 30;
 
-export function Checks({ checks }: Pick<TrialView, 'checks'>): ReactNode {
+export function Checks({
+  checks,
+  checkLogs = [],
+}: Pick<TrialView, 'checks'> & Partial<Pick<TrialView, 'checkLogs'>>): ReactNode {
   const failedFirst = [...checks.entries()].sort(([, a], [, b]) => Number(a.score === 1) - Number(b.score === 1));
   const page = usePage(failedFirst, PAGE_SIZE, 'checks');
+  const remarksOn = checkRemarks(checks);
   return (
     <Section title="Checks">
       <ul className="checks">
-        {page.items.map(([position, { name, score, weight, reason, output }]) => (
+        {page.items.map(([position, check]) => (
           <li key={position}>
-            <Badge>{score === 1 ? 'passed' : 'failed'}</Badge> {escapeControls(name)}{' '}
-            <small>
-              {[score > 0 && score < 1 && formatScore(score), weight === 0 && 'a guard'].filter(Boolean).join(', ')}
-            </small>
-            <TextBlock title="Reason" text={reason} isCollapsed={score === 1} />
-            <TextBlock title="The output that it read" text={output} />
+            <Badge>{check.score === 1 ? 'passed' : 'failed'}</Badge> {escapeControls(check.name)}{' '}
+            <small>{remarksOn(check)}</small>
+            <TextBlock title="Reason" text={check.reason} isCollapsed={check.score === 1} />
+            {!hasLog(check, checkLogs) && <TextBlock title="The output that it read" text={check.output} />}
           </li>
         ))}
       </ul>

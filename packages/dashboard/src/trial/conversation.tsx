@@ -1,5 +1,6 @@
 import type { TrialView, TurnView } from '@evalfarm/results/views';
 import { formatCost, formatDuration, formatUsage } from '@evalfarm/shared/display';
+import { agentRunTitle, formatAgentEnding } from '@evalfarm/shared/trial-display';
 import { Fragment, type ReactNode } from 'react';
 import { Empty, Section } from '../components/layout.tsx';
 import { Pager } from '../components/pager.tsx';
@@ -44,18 +45,21 @@ function Turn({ turn }: { turn: TurnView }): ReactNode {
  * left out.
  */
 function AgentRunCard({
-  agentRun: { step, prompt, answer, agent, run },
+  agentRun,
+  title,
   hasTurns,
 }: {
   agentRun: TrialView['acts'][number];
+  title: string;
   hasTurns: boolean;
 }): ReactNode {
+  const { prompt, answer, agent, run } = agentRun;
   const stdout = hasTurns && agent.stdout.trim() === answer.trim() ? '' : agent.stdout;
   if (hasTurns && ![stdout, agent.stderr, run?.stdout, run?.stderr].some((text) => text?.trim())) return null;
   return (
     <article className="card">
       <h3>
-        Step {step} <small>the agent exited with {agent.exitCode}</small>
+        {title} <small>{formatAgentEnding(agentRun)}</small>
       </h3>
       <TextBlock title="Prompt" text={hasTurns ? '' : prompt} kind="speech" />
       <TextBlock title="The agent's stdout" text={stdout} isCollapsed={hasTurns} />
@@ -66,14 +70,19 @@ function AgentRunCard({
   );
 }
 
-export function Conversation({ trial: { conversation, acts, status } }: { trial: TrialView }): ReactNode {
+function whyNoTrace({ status, unneeded, history }: TrialView): string {
+  if (history.length > 0) return 'This attempt ended before its agent began, or its trace was not kept.';
+  if (status !== 'cancelled') return 'The trial was imported without one.';
+  return unneeded ? "The run's stopping rule did not need this trial." : 'The trial was cancelled before it began.';
+}
+
+export function Conversation({ trial }: { trial: TrialView }): ReactNode {
+  const { conversation, acts, status } = trial;
   return (
     <Section title="Conversation">
       {conversation.total + acts.length === 0 && (
         <Empty title="There is no trace.">
-          {status === 'pending'
-            ? 'It comes when an attempt has ended.'
-            : 'The trial was imported, or this attempt ended before its agent began.'}
+          {status === 'pending' ? 'It comes when an attempt has ended.' : whyNoTrace(trial)}
         </Empty>
       )}
       {[...conversation.items.entries()].map(([position, turn]) => (
@@ -81,7 +90,12 @@ export function Conversation({ trial: { conversation, acts, status } }: { trial:
       ))}
       {conversation.page === conversation.pages &&
         [...acts.entries()].map(([position, agentRun]) => (
-          <AgentRunCard key={position} agentRun={agentRun} hasTurns={conversation.total > 0} />
+          <AgentRunCard
+            key={position}
+            agentRun={agentRun}
+            title={agentRunTitle(acts, position)}
+            hasTurns={conversation.total > 0}
+          />
         ))}
       <Pager list={conversation} noun="call" />
     </Section>

@@ -1,8 +1,18 @@
-import { type AttemptResult, parseTrace, type Trace, trialId, UserError } from '@evalfarm/shared';
+import {
+  type AttemptResult,
+  type CheckLog,
+  parseCheckLogs,
+  parseTrace,
+  type Trace,
+  type TrialTimes,
+  trialId,
+  UserError,
+} from '@evalfarm/shared';
 import { resolveRun, tryResolveRun } from '../store/run-names.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { attemptsOf, findTrial, regradesOfTrial, type StoredAttempt, type StoredTrial } from '../store/trials.ts';
+import type { TrialDiff } from '../views/workspace-diff.ts';
 import { type TrialRecord, trialRecord } from './trial-record.ts';
 
 export interface TrialDetail extends TrialRecord {
@@ -16,6 +26,13 @@ export interface TrialDetail extends TrialRecord {
   regrades: string[];
   /** The store lacks starting files of the workspace that the agent left alone, as when the image has many. */
   workspaceIsPartial: boolean;
+  hasWorkspace: boolean;
+  /** What each failed check ran and read. */
+  checkLogs: CheckLog[];
+  /** Null if the worker recorded none. */
+  times: TrialTimes | null;
+  /** Only from `show` with its option `diff`. */
+  diff?: TrialDiff;
 }
 
 /** `given` is a number in the latest run, or RUN.NUMBER with anything that stands for a run. */
@@ -58,7 +75,12 @@ export function trialDetail(
   const record = trialRecord(run ?? findRun(store, trial.run), { ...trial, result });
   const links = { regradeOf: trial.regradeOf, regrades: regradesOfTrial(store, trial.id) };
   const workspaceIsPartial = Boolean(result?.start?.imageListing || result?.snapshotTooLarge);
-  return { detail: { ...record, trace: turns, ...rest, history, ...links, workspaceIsPartial }, result };
+  const evidence = {
+    hasWorkspace: Boolean(result?.snapshots.length),
+    checkLogs: parseCheckLogs(store.blob(result?.checkLogs ?? '')),
+    times: result?.times ?? null,
+  };
+  return { detail: { ...record, trace: turns, ...rest, history, ...links, ...evidence, workspaceIsPartial }, result };
 }
 
 export function traceOf(store: Store, result: AttemptResult | undefined): Trace {

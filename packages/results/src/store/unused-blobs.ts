@@ -18,6 +18,7 @@ export function blobsOfResults(results: string): string {
   return `WITH results AS MATERIALIZED (${results})
     SELECT coalesce(result ->> 'trace', '') AS hash FROM results
     UNION SELECT coalesce(result ->> 'patch', '') FROM results
+    UNION SELECT coalesce(result ->> 'checkLogs', '') FROM results
     UNION SELECT value FROM results, json_each(results.result, '$.snapshots')
     UNION SELECT value FROM results, json_each(results.result, '$.collected')
     UNION SELECT value FROM results, json_each(results.result, '$.start') WHERE key IN (${START_BLOB_FIELDS})`;

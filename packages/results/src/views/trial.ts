@@ -1,5 +1,5 @@
 import type { Turn } from '@evalfarm/shared';
-import { type AgentRun, formatArguments, formatOutcome, type Message } from '@evalfarm/shared';
+import { type AgentRun, type CheckLog, formatArguments, formatOutcome, type Message } from '@evalfarm/shared';
 import { targetId } from '../analysis/target-scores.ts';
 import { type TrialDetail, trialDetail } from '../reports/trial-detail.ts';
 import type { TrialRecord } from '../reports/trial-record.ts';
@@ -8,7 +8,7 @@ import type { Store } from '../store/store.ts';
 import { findTrial } from '../store/trials.ts';
 import { type Page, readPage } from './paging.ts';
 import { outcomeOf, type TrialListItem } from './trials.ts';
-import { truncate } from './truncate.ts';
+import { truncate, truncateLog } from './truncate.ts';
 
 export interface TurnView
   extends Pick<Turn, 'step' | 'model' | 'text' | 'stop_reason' | 'usage' | 'costUsd' | 'durationMs'> {
@@ -22,18 +22,20 @@ export interface TurnView
   omitted: number;
 }
 
-export interface TrialView extends TrialRecord, Pick<TrialDetail, 'regradeOf' | 'regrades'> {
+export interface TrialView
+  extends TrialRecord,
+    Pick<TrialDetail, 'regradeOf' | 'regrades' | 'hasWorkspace' | 'checkLogs' | 'times'> {
   target: string;
   /** The outcome of the attempt that is shown. */
   outcome: TrialListItem['outcome'] | 'unfinished';
   history: { worker: string; started: string; ending: string; counts: boolean; isShown: boolean }[];
   conversation: Page<TurnView>;
   acts: AgentRun[];
-  hasWorkspace: boolean;
 }
 
 const PAGE_SIZE = 25;
 const MAX_ITEMS_PER_TURN = 40;
+const MAX_LOG_ENTRIES = 40;
 
 function turnView(turn: Turn, number: number | null, previous: Turn | undefined, next: Turn | undefined): TurnView {
   const { step, model, stop_reason, usage, costUsd, durationMs } = turn;
@@ -66,6 +68,11 @@ function agentRunView({ agent, run, prompt, answer, ...rest }: AgentRun): AgentR
     stderr: truncate(one.stderr),
   });
   return { ...rest, prompt: truncate(prompt), answer: truncate(answer), agent: output(agent), run: run && output(run) };
+}
+
+function checkLogView({ entries, dropped, ...log }: CheckLog): CheckLog {
+  const shown = entries.slice(-MAX_LOG_ENTRIES).map((entry) => ({ ...entry, text: truncateLog(entry.text) }));
+  return { ...log, entries: shown, dropped: dropped + entries.length - shown.length };
 }
 
 /** Reads the trace once, and returns a function that gives any page of it. */
@@ -108,7 +115,7 @@ export function trialPages(store: Store, id: string, attempt?: number, run?: Run
       calls.slice(start, end).map((turn, offset) => callView(turn, start + offset)),
     ),
     acts: acts.map(agentRunView),
-    hasWorkspace: Boolean(result?.snapshots.length),
+    checkLogs: record.checkLogs.map(checkLogView),
   });
 }
 

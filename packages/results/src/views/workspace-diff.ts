@@ -1,4 +1,4 @@
-import { clip, formatBytes, MiB } from '@evalfarm/shared';
+import { clip, formatBytes, MiB, markCarriageReturns } from '@evalfarm/shared';
 import { diffHunks } from '@evalfarm/shared/diff';
 import { type LayerEntry, readContents } from '@evalfarm/shared/layers';
 import { isGeneratedFile, textOf } from '@evalfarm/shared/workspace';
@@ -23,7 +23,14 @@ export interface WorkspaceDiff {
   hadSetup: boolean;
 }
 
+/** The same for `show`, which has no pages. `total` counts the changed files, of which `files` has the first. */
+export interface TrialDiff extends Omit<WorkspaceDiff, 'files'> {
+  files: FileDiff[];
+  total: number;
+}
+
 const PAGE_SIZE = 20;
+const TRIAL_DIFF_FILES = 200;
 const MAX = { bytes: MiB, lines: 1000, lineChars: 2000 };
 
 function fileDiff({ path, before, after }: ChangedFile, contentOf: (file: LayerEntry) => Buffer | undefined): FileDiff {
@@ -39,9 +46,11 @@ function fileDiff({ path, before, after }: ChangedFile, contentOf: (file: LayerE
   if (was === is) return withRemark(kind === 'changed' ? 'Only its mode changed.' : 'An empty file.');
   const lines = diffHunks(was, is);
   const cut = lines.length > MAX.lines ? `And ${lines.length - MAX.lines} more lines.` : null;
+  const isSameButForEndings = was.replaceAll('\r\n', '\n') === is.replaceAll('\r\n', '\n');
+  const endings = isSameButForEndings ? 'Only its line endings changed. ␍ is a carriage return.' : null;
   return withRemark(
-    after?.type === 'symlink' ? 'A symbolic link.' : cut,
-    lines.slice(0, MAX.lines).map((line) => clip(line, MAX.lineChars)),
+    after?.type === 'symlink' ? 'A symbolic link.' : (endings ?? cut),
+    lines.slice(0, MAX.lines).map((line) => markCarriageReturns(clip(line, MAX.lineChars))),
   );
 }
 
@@ -49,16 +58,22 @@ export async function workspaceDiff(
   store: Store,
   id: string,
   { attempt, page }: { attempt?: number; page: number },
+  pageSize = PAGE_SIZE,
 ): Promise<WorkspaceDiff> {
   const workspace = await workspaceOfTrial(store, id, attempt);
   const changes = changedFiles(workspace);
   const shown = changes.filter(({ path }) => !isGeneratedFile(path) && !isGeneratedFile(`${path}/`));
-  const files = readPage(shown.length, page, PAGE_SIZE, (start, end) => shown.slice(start, end));
+  const files = readPage(shown.length, page, pageSize, (start, end) => shown.slice(start, end));
   const entries = files.items.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
   const contentOf = await readContents(entries.filter(({ type, size }) => type === 'file' && size <= MAX.bytes));
   return {
     files: { ...files, items: files.items.map((file) => fileDiff(file, contentOf)) },
     byProducts: changes.length - shown.length,
-    hadSetup: !workspace.knowsStart,
+    hadSetup: !workspace.knowsStart || workspace.hadLaterSetup,
   };
+}
+
+export async function trialDiff(store: Store, id: string, attempt?: number): Promise<TrialDiff> {
+  const { files, ...rest } = await workspaceDiff(store, id, { attempt, page: 1 }, TRIAL_DIFF_FILES);
+  return { files: files.items, total: files.total, ...rest };
 }

@@ -19,6 +19,8 @@ export interface StoredWorkspace {
   after: Map<string, LayerEntry>;
   /** False if a file that only `after` has may have come from the image or the setup. */
   knowsStart: boolean;
+  /** A later step ran a script of the test's, whose changes are in `after` as if they were the agent's. */
+  hadLaterSetup: boolean;
 }
 
 /** `before` is undefined for an added file, and `after` for a deleted one. */
@@ -50,10 +52,11 @@ export async function storedWorkspace(
   const [snapshot] = await layersOf(store, [snapshots[stepCount - 1]]);
   if (!spec || !snapshot) return undefined;
   const steps = spec.steps.slice(0, stepCount);
+  const hadLaterSetup = steps.slice(1).some(({ prepare }) => prepare.some(({ run }) => run));
   if (!start) {
     const hadSetup = steps.some(({ prepare }) => prepare.some(({ run }) => run)) || spec.workdir !== DEFAULT_WORKDIR;
     const before = mergeLayers(await layersOf(store, filesOfSteps(steps)));
-    return { before, after: mergeLayers([snapshot]), knowsStart: !hadSetup };
+    return { before, after: mergeLayers([snapshot]), knowsStart: !hadSetup, hadLaterSetup };
   }
   const originals = stepCount === snapshots.length ? start.originals : undefined;
   const starting = await layersOf(store, [start.imageFiles, ...startingFilesOf(spec), start.setup, originals]);
@@ -62,6 +65,7 @@ export async function storedWorkspace(
     before: mergeLayers([...starting, ...(await layersOf(store, filesOfSteps(steps.slice(1))))]),
     after: mergeLayers([...starting, snapshot]),
     knowsStart: !(start.imageListing || snapshotTooLarge) || originals !== undefined || snapshot.length === 0,
+    hadLaterSetup,
   };
 }
 

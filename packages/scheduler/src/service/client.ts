@@ -173,6 +173,10 @@ export class SchedulerClient implements Results {
     return this.json(route('trials', trial, '', { attempt }));
   }
 
+  diff(trial: string, attempt?: number): ReturnType<Results['diff']> {
+    return this.json(route('trials', trial, '/diff', { attempt }));
+  }
+
   workspace(trial: string, attempt?: number): Promise<Uint8Array> {
     return this.bytes(route('trials', trial, '/workspace', { attempt }));
   }

@@ -110,6 +110,7 @@ function readOnlyRoutes(results: StoreResults): Hono {
       return c.body(Readable.toWeb(text) as ReadableStream, 200, { 'content-type': 'application/octet-stream' });
     })
     .get('/trials/:trial', async (c) => c.json(await results.trial(c.req.param('trial'), queryOf(c).attempt)))
+    .get('/trials/:trial/diff', async (c) => c.json(await results.diff(c.req.param('trial'), queryOf(c).attempt)))
     .get('/trials/:trial/workspace', async (c) =>
       gzipped(c, await results.workspace(c.req.param('trial'), queryOf(c).attempt)),
     )

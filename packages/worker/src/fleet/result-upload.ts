@@ -105,8 +105,11 @@ function dropArtifacts({ result, artifacts }: FinishedAttempt, budgetBytes: numb
   } else if (result.collected?.length) {
     what = "the archive of the test's artifacts";
     result.collected = [];
+  } else if (result.checkLogs) {
+    what = 'the log of the failed checks';
+    result.checkLogs = undefined;
   } else Object.assign(result, { trace: undefined, patch: undefined });
-  const kept = [result.trace, result.patch, ...workspaceBlobs(result)];
+  const kept = [result.trace, result.patch, result.checkLogs, ...workspaceBlobs(result)];
   for (const hash of artifacts.keys()) if (!kept.includes(hash)) artifacts.delete(hash);
   result.artifactBytes = artifacts.bytes;
   result.notes.push(`${what} was not kept: Redis has room for ${formatBytes(budgetBytes)} of results`);

@@ -9,7 +9,13 @@ const MAX_REASON_CHARS = 2000;
 const MAX_OUTPUT_CHARS = 500;
 
 export function failure(reason: string): CheckScore {
-  return { score: 0, reason: clip(reason, MAX_REASON_CHARS) };
+  return { score: 0, ...cutReason(reason) };
+}
+
+function cutReason(reason: string): Pick<CheckScore, 'reason' | 'wholeReason'> {
+  return reason.length > MAX_REASON_CHARS
+    ? { reason: clip(reason, MAX_REASON_CHARS), wholeReason: reason }
+    : { reason };
 }
 
 export function withOutput(checkScore: CheckScore, output: string): CheckScore {
@@ -35,7 +41,7 @@ export function parseCheckScore(value: unknown): CheckScore {
   }
   return {
     score: Number(score),
-    reason: reason ? clip(reason, MAX_REASON_CHARS) : null,
+    ...(reason ? cutReason(reason) : { reason: null }),
     ...(isFigures(data) && { data }),
   };
 }

@@ -3,10 +3,11 @@ import { asFault, Fault, formatDuration, messageOf } from '@evalfarm/shared';
 import { isAgentsDoing } from '../blame.ts';
 import { RelayError } from '../sandbox/relay-client.ts';
 import { TestFault } from '../trial/control.ts';
+import type { CheckLogger } from './check-log.ts';
 import { failure } from './check-score.ts';
 import type { CheckedContainer } from './grading-container.ts';
 import { HangWatch } from './hang-watch.ts';
-import type { CheckScore, FromThread, GradingRequest, ToThread } from './messages.ts';
+import type { CheckScore, FromThread, GradingRequest, SeenOutputs, ToThread } from './messages.ts';
 import type { CheckThread } from './thread-pool.ts';
 
 /** A check that keeps calling the container fails after this many times the timeout of one call. */
@@ -14,6 +15,11 @@ const CHECK_TIMEOUT_FACTOR = 10;
 const MIN_HANG_MS = 5000;
 const THREAD_START_MS = 120_000;
 const HANG_POLL_MS = 500;
+
+export interface CheckOutcome {
+  scores: CheckScore[];
+  seen?: SeenOutputs;
+}
 
 /** Runs one step's checks on a check thread, and serves the calls that they make to the container. */
 export class CheckSession {
@@ -35,10 +41,12 @@ export class CheckSession {
   }
 
   /** Throws a TestFault if the check gives no verdict, and another Fault if the container or the worker fails. */
-  async run(name: string): Promise<CheckScore[]> {
+  async run(name: string, logger: CheckLogger): Promise<CheckOutcome> {
     using cleanUp = new Listeners();
     try {
-      return await new Promise<CheckScore[]>((resolve, reject) => this.startCheck(name, cleanUp, resolve, reject));
+      return await new Promise<CheckOutcome>((resolve, reject) =>
+        this.startCheck(name, logger, cleanUp, resolve, reject),
+      );
     } catch (error) {
       this.abandon();
       throw error;
@@ -51,8 +59,9 @@ export class CheckSession {
 
   private startCheck(
     name: string,
+    logger: CheckLogger,
     cleanUp: Listeners,
-    resolve: (scores: CheckScore[]) => void,
+    resolve: (outcome: CheckOutcome) => void,
     reject: (fault: Fault) => void,
   ): void {
     const rejectAsBroken = (how: string): void => reject(new TestFault('check', `the check "${name}" ${how}`, false));
@@ -80,7 +89,7 @@ export class CheckSession {
       if (message.type === 'scored') {
         // A timer that throws or spins later would break a check of another trial.
         if (message.leftTimers) this.thread.reusable = false;
-        return resolve(message.scores);
+        return resolve(message);
       }
       if (message.type === 'broken') return rejectAsBroken(message.message);
       const { id, method, args } = message;
@@ -90,9 +99,10 @@ export class CheckSession {
       try {
         if (stopwatch.wallMs > limitMs && (await stopwatch.remainingMs(limitMs)) === 0) {
           this.abandon();
-          return resolve([failure(`still waiting for the program after ${formatDuration(limitMs)}`)]);
+          return resolve({ scores: [failure(`still waiting for the program after ${formatDuration(limitMs)}`)] });
         }
         const value = await (this.container[method] as (...args: unknown[]) => unknown)(...args);
+        logger.addCall(method, args, value);
         this.send({ type: 'reply', id, value });
       } catch (error) {
         // These are not passed to the check, which would turn them into a zero for the agent.

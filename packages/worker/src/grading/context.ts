@@ -1,7 +1,7 @@
 import type { CheckContext } from '@evalfarm/suites/authoring';
 import { withoutMarks } from '@evalfarm/suites/driver';
 import { withoutReasoning } from '@evalfarm/suites/reasoning';
-import type { ContainerCalls, GradingRequest } from './messages.ts';
+import type { ContainerCalls, GradingRequest, SeenOutputs } from './messages.ts';
 
 export type CallContainer = <Method extends keyof ContainerCalls>(
   method: Method,
@@ -28,10 +28,11 @@ function answerOf({ answer, trace }: GradingRequest['outputs']): string {
 export function createContext(
   outputs: GradingRequest['outputs'],
   call: CallContainer,
-): { context: CheckContext; recentOutput(): string } {
-  const seen = { calls: [] as string[], stdout: '', answer: '' };
+): { context: CheckContext; seen: SeenOutputs; recentOutput(): string } {
+  const seen: SeenOutputs = {};
+  let recent: string[] = [];
   const remember = (output: string): string => {
-    seen.calls = [...seen.calls, output.trim()].slice(-KEPT_OUTPUTS);
+    recent = [...recent, output.trim()].slice(-KEPT_OUTPUTS);
     return output;
   };
   const context: CheckContext = {
@@ -41,7 +42,7 @@ export function createContext(
       return outputs.stdout;
     },
     get answer() {
-      seen.answer ||= answerOf(outputs);
+      seen.answer ??= answerOf(outputs);
       return seen.answer;
     },
 
@@ -68,7 +69,6 @@ export function createContext(
       return new Response(STATUSES_WITHOUT_BODY.includes(reply.status) ? null : reply.body, reply);
     },
   };
-  const recentOutput = (): string =>
-    [seen.stdout.trim() || seen.answer.trim(), ...seen.calls].filter(Boolean).join('\n');
-  return { context, recentOutput };
+  const recentOutput = (): string => [seen.stdout?.trim() || seen.answer?.trim(), ...recent].filter(Boolean).join('\n');
+  return { context, seen, recentOutput };
 }

@@ -52,6 +52,8 @@ interface Grading extends CheckRun {
 
 /** Grades one step. If a check or a script breaks, the control decides whether that is the agent's zero or an error. */
 export async function grade(attempt: Attempt, work: StepWork): Promise<CheckResult[]> {
+  // An earlier round of feedback may have left logs, and this grading may fail before any check runs.
+  attempt.evidence.checkLogs[work.stepIndex] = [];
   const { checks: unjudged, brokenCheck, failedSetUp } = await gradeWithRetries(attempt, work);
   const checks = await judgeChecks(attempt, work.stepIndex, unjudged);
   if (failedSetUp) await attempt.control.assertAgentBrokeSetUp(attempt, work.stepIndex, failedSetUp);

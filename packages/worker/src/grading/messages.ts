@@ -32,6 +32,8 @@ export interface CheckScore {
   member?: string;
   score: number;
   reason: string | null;
+  /** Set if `reason` had to be cut. */
+  wholeReason?: string;
   output?: string;
   threw?: string;
   data?: Record<string, number>;
@@ -39,10 +41,13 @@ export interface CheckScore {
   toJudge?: string;
 }
 
+/** Those of the step's outputs that a check has looked at. */
+export type SeenOutputs = Partial<Record<'stdout' | 'answer', string>>;
+
 export type ToThread = { type: 'check'; name: string } | { type: 'reply'; id: number; value?: unknown; error?: string };
 
 export type FromThread =
   | { type: 'started'; schedstat: string | undefined }
   | { type: 'call'; id: number; method: keyof ContainerCalls; args: unknown[] }
-  | { type: 'scored'; scores: CheckScore[]; leftTimers: boolean }
+  | { type: 'scored'; scores: CheckScore[]; seen: SeenOutputs; leftTimers: boolean }
   | { type: 'broken'; message: string };

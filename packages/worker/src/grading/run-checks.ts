@@ -1,12 +1,22 @@
-import { type CheckResult, type CheckSpec, decompress, oneLine, type StepSpec } from '@evalfarm/shared';
+import {
+  type AgentRun,
+  type CheckLog,
+  type CheckResult,
+  type CheckSpec,
+  decompress,
+  oneLine,
+  type StepSpec,
+} from '@evalfarm/shared';
 import type { Attempt } from '../trial/attempt.ts';
 import { TestFault } from '../trial/control.ts';
+import { CheckLogger, withinTrialLimit } from './check-log.ts';
 import { failure } from './check-score.ts';
-import { CheckSession } from './check-session.ts';
+import { type CheckOutcome, CheckSession } from './check-session.ts';
 import type { StepWork } from './grade.ts';
 import type { CheckedContainer } from './grading-container.ts';
 import type { Question } from './judge-prompt.ts';
 import type { CheckScore } from './messages.ts';
+import { allPassed } from './score.ts';
 
 /** A check's result, in which a judge has yet to decide if `question` is set. */
 export type UnjudgedResult = CheckResult & { question?: Question };
@@ -18,20 +28,39 @@ export interface CheckRun {
 }
 
 const MAX_CRITERION_NAME_CHARS = 120;
+/** More would push the commands of a large group out of its log. */
+const MAX_LOGGED_REASONS = 20;
 
 /** Runs one step's check functions, in order. */
 export async function runChecks(attempt: Attempt, work: StepWork, container: CheckedContainer): Promise<CheckRun> {
-  const { test, blobs, threads, limits, control } = attempt;
+  const { test, blobs, threads, limits, control, evidence } = attempt;
   const { stepIndex, agentRun } = work;
   const step = test.steps[stepIndex] as StepSpec;
   const code = (await decompress(await blobs.bytes(test.code))).toString();
   const outputs = { stdout: '', stderr: '', exitCode: 0, ...agentRun.run, answer: agentRun.answer, trace: work.turns };
   const request = { code, test: test.name, stepIndex, data: step.data, outputs };
   const run: CheckRun = { checks: [] };
-  const onBroken = (error: unknown): CheckScore[] => {
+  const onBroken = (error: unknown): CheckOutcome => {
     if (!(error instanceof TestFault && control.canAskReference(attempt))) throw error;
     run.brokenCheck ??= error;
-    return [failure(`${error.message}. It works on the reference solution, so the agent's work is the cause`)];
+    const reason = `${error.message}. It works on the reference solution, so the agent's work is the cause`;
+    return { scores: [failure(reason)] };
+  };
+  const logs: CheckLog[] = [];
+  evidence.checkLogs[stepIndex] = logs;
+  const runCheck = async (session: CheckSession, check: CheckSpec): Promise<void> => {
+    const logger = new CheckLogger(stepIndex, check.name);
+    let hasPassed = false;
+    try {
+      const outcome = await session.run(check.name, logger).catch(onBroken);
+      run.checks.push(...resultsOf(check, outcome.scores));
+      hasPassed = outcome.scores.every(({ score, toJudge }) => score === 1 || toJudge !== undefined);
+      logOutcome(logger, outcome, step, agentRun);
+    } finally {
+      // The checks of a patch share one run of the tests, which is in the log of the first.
+      if ((!hasPassed || test.gradesPatch) && logger.log.entries.length > 0)
+        logs.push(withinTrialLimit(logger.log, evidence.checkLogs.flat()));
+    }
   };
   const remaining = [...step.checks];
   // A thread is discarded when a check in it is abandoned, so the remaining checks get a new one.
@@ -39,16 +68,28 @@ export async function runChecks(attempt: Attempt, work: StepWork, container: Che
     await threads.use(request.code.length, async (thread) => {
       using session = new CheckSession(thread, request, container, limits.checkTimeoutMs);
       for (let check = remaining.shift(); check; check = session.isAbandoned ? undefined : remaining.shift())
-        run.checks.push(...resultsOf(check, await session.run(check.name).catch(onBroken)));
+        await runCheck(session, check);
     });
   }
+  if (test.gradesPatch && allPassed(run.checks)) logs.length = 0;
   return run;
+}
+
+/** Adds what a check had besides its calls, and what its result has to cut. */
+function logOutcome(logger: CheckLogger, { scores, seen = {} }: CheckOutcome, step: StepSpec, { run }: AgentRun): void {
+  if (seen.stdout !== undefined && step.run && run) logger.addCommand(step.run, run);
+  // A short answer is already in the result, and most failed questions then need no log.
+  const isInResult = logger.log.entries.length === 0 && scores.some(({ output }) => output === seen.answer);
+  if (seen.answer && !isInResult) logger.add('answer', seen.answer);
+  const cut = scores.filter(({ score, wholeReason }) => score < 1 && wholeReason);
+  for (const { member, wholeReason = '' } of cut.slice(0, MAX_LOGGED_REASONS))
+    logger.add('reason', wholeReason, member);
 }
 
 function resultsOf({ name, weight, bare, rubric }: CheckSpec, scores: CheckScore[]): UnjudgedResult[] {
   if (rubric) {
     const { criteria, guidance } = rubric;
-    const { toJudge: text, ...scored } = scores[0] as CheckScore;
+    const { toJudge: text, wholeReason: _, ...scored } = scores[0] as CheckScore;
     return criteria.map((criterion, index) => ({
       name: criteria.length === 1 ? name : `${name}: ${index + 1}. ${oneLine(criterion, MAX_CRITERION_NAME_CHARS)}`,
       weight: weight / criteria.length,
@@ -56,7 +97,7 @@ function resultsOf({ name, weight, bare, rubric }: CheckSpec, scores: CheckScore
       ...(text !== undefined && { question: { criterion, guidance, text } }),
     }));
   }
-  return scores.map(({ member, ...scored }) => ({
+  return scores.map(({ member, wholeReason: _, ...scored }) => ({
     name: member === undefined ? name : bare ? member : `${name}: ${member}`,
     weight: weight / scores.length,
     ...scored,

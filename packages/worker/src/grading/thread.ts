@@ -80,7 +80,8 @@ function serve(request: GradingRequest): void {
     try {
       const context = createContext(request.outputs, call as CallContainer);
       const scores = await runCheck((await checks)[message.name], context);
-      send({ type: 'scored', scores, leftTimers: process.getActiveResourcesInfo().includes('Timeout') });
+      const leftTimers = process.getActiveResourcesInfo().includes('Timeout');
+      send({ type: 'scored', scores, seen: context.seen, leftTimers });
     } catch (error) {
       send({ type: 'broken', message: messageOf(error) });
     }

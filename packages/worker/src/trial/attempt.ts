@@ -1,5 +1,5 @@
 import type { ModelAccess } from '@evalfarm/models/gateway';
-import type { AgentRun, CheckResult, Limits, TestSpec, TrialJob } from '@evalfarm/shared';
+import type { AgentRun, CheckLog, CheckResult, Limits, TestSpec, TrialJob } from '@evalfarm/shared';
 import type { CheckThreadPool } from '../grading/thread-pool.ts';
 import type { EngineHealth } from '../health.ts';
 import type { Engine } from '../sandbox/engine.ts';
@@ -9,6 +9,7 @@ import type { ServiceMemory } from '../services/memory.ts';
 import type { WorkspaceRecord } from '../snapshots/record.ts';
 import type { RunBlobs } from './blobs.ts';
 import type { Control } from './control.ts';
+import { PhaseTimer } from './phase-timer.ts';
 
 /** What a worker's trials share. */
 export interface WorkerResources {
@@ -28,9 +29,16 @@ export interface Evidence {
   patch?: string;
   /** The checks of each step that is over. */
   graded: CheckResult[][];
+  /** The logs of each step's failed checks. */
+  checkLogs: CheckLog[][];
+  phases: PhaseTimer;
   missedMinimum?: boolean;
   notes: Set<string>;
   image?: string;
+}
+
+export function newEvidence(workspace: WorkspaceRecord): Evidence {
+  return { agentRuns: [], workspace, graded: [], checkLogs: [], phases: new PhaseTimer(), notes: new Set() };
 }
 
 /** One try at a trial. */

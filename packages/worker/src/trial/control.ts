@@ -12,7 +12,7 @@ import {
 import * as z from 'zod';
 import { imagesOfServices } from '../services/service-images.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
-import type { Attempt } from './attempt.ts';
+import { type Attempt, newEvidence } from './attempt.ts';
 import { testImage } from './environment.ts';
 import { verifierImages } from './verifier.ts';
 
@@ -129,7 +129,7 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
   const job = { ...attempt.job, agent: controlAgent(attempt), model: null, source: undefined };
   for (let tries = 1; ; tries++) {
     const workspace = new WorkspaceRecord();
-    const evidence: Attempt['evidence'] = { agentRuns: [], workspace, graded: [], notes: new Set() };
+    const evidence = newEvidence(workspace);
     let problem: string | undefined;
     try {
       await services.runSteps({

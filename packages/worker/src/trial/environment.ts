@@ -36,7 +36,7 @@ export interface Environment extends Disposable {
 export async function startAgentEnvironment(attempt: Attempt): Promise<Environment> {
   const { test, signal } = attempt;
   // A stopped trial stops waiting for its image. The pull, build or install goes on only if others wait for it.
-  const spec = await unlessAborted(agentSpec(attempt), signal);
+  const spec = await attempt.evidence.phases.waitForImages(unlessAborted(agentSpec(attempt), signal));
   return startWithServices(attempt, spec, hostsOfAgentContainer(test), '');
 }
 

@@ -30,7 +30,7 @@ import type { FinishedAttempt } from '../fleet/result-upload.ts';
 import { verifierBytes } from '../services/memory.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
-import type { Attempt, Evidence, WorkerResources } from './attempt.ts';
+import { type Attempt, newEvidence, type WorkerResources } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
 import { Control, controlResultSchema } from './control.ts';
 import { regrade, storedTrace } from './regrade.ts';
@@ -72,7 +72,7 @@ export async function runAttempt(
 
   const limits = { ...job.limits, cpus: Math.min(job.limits.cpus, services.engine.info.cpus) };
   using workspace = new WorkspaceRecord();
-  const evidence: Evidence = { agentRuns: [], workspace, graded: [], notes: new Set() };
+  const evidence = newEvidence(workspace);
   const { redis, keys } = services;
   const control = new Control({
     runSteps,
@@ -121,11 +121,14 @@ export async function runAttempt(
   const artifacts = new BlobSet();
   const storedWorkspace = await storeWorkspace(evidence, artifacts);
   const collected = await storeCollected(evidence, artifacts);
+  const checkLogs = evidence.checkLogs.flat();
+  const { durationMs, times } = evidence.phases.split(Date.now() - startedAt - preflightMs, control.spentMs);
   const result: AttemptResult = {
     attempt: ids.attempt,
     worker: ids.worker,
     startedAt,
-    durationMs: Math.max(0, Math.round(Date.now() - startedAt - preflightMs - control.spentMs)),
+    durationMs,
+    times: job.source ? undefined : times,
     waitedMs: Math.round(model?.upstream.waitedMs ?? 0),
     outcome,
     notes: [...evidence.notes],
@@ -138,6 +141,7 @@ export async function runAttempt(
     image: evidence.image,
     ...conditionsOf(job, services, models, limits.cpus),
     trace: artifacts.add(await compress(JSON.stringify(trace))),
+    checkLogs: checkLogs.length > 0 ? artifacts.add(await compress(JSON.stringify(checkLogs))) : undefined,
     ...storedWorkspace,
     collected,
     missedMinimum: evidence.missedMinimum,

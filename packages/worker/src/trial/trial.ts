@@ -24,13 +24,14 @@ export async function runTrial(attempt: Attempt): Promise<Outcome> {
 export async function runSteps(attempt: Attempt): Promise<Ended> {
   const { test, evidence } = attempt;
   // A verifier's image that cannot be had must fail the trial before the agent is paid for.
-  await unlessAborted(verifierImages(attempt), attempt.signal);
+  await evidence.phases.waitForImages(unlessAborted(verifierImages(attempt), attempt.signal));
   using environment = await startAgentEnvironment(attempt);
   using _next = prewarmNextContainer(attempt);
   let agent: Agent | undefined;
 
   let ended: Ended = 'end_turn';
   for (const step of test.steps) {
+    evidence.phases.enter('setup');
     if (!(await prepareStep(attempt, environment, step))) break;
     // Done after the first step's setup, since an MCP server may need the starting files.
     agent ??= await startAgent(attempt, environment.sandbox);
@@ -54,13 +55,15 @@ async function runStep(
   step: StepSpec,
   agent: Agent,
 ): Promise<{ ended: Ended; checks: CheckResult[] }> {
-  const { test } = attempt;
+  const { test, evidence } = attempt;
   const stepIndex = test.steps.indexOf(step);
   let prompt = step.prompt;
   for (let iteration = 1; ; iteration++) {
     environment.proxy?.allow(step.agentHosts ?? test.network.agent);
+    evidence.phases.enter('agent');
     const { ended, agentRun } = await promptAgent(attempt, environment.sandbox, agent, { stepIndex, prompt });
 
+    evidence.phases.enter('grading');
     const snapshot = await takeSnapshot(attempt, environment.sandbox, stepIndex);
     const collected = await collectArtifacts(attempt, environment, stepIndex);
     if (step.verifier) await environment.services?.assertUndisturbed();

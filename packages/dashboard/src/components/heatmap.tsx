@@ -49,12 +49,13 @@ function moveFocus(event: KeyboardEvent<HTMLTableElement>): void {
   }
 }
 
-function describe({ score, passed, scored, errors, pending }: GridCell): string {
+function describe({ score, passed, scored, errors, pending, cancelled }: GridCell): string {
   return (
     [
       scored > 0 && `${formatScore(score)}, ${passed} of ${scored} passed`,
       errors > 0 && formatCount(errors, 'error'),
       pending > 0 && `${pending} pending`,
+      cancelled && `${cancelled} cancelled`,
     ]
       .filter(Boolean)
       .join(', ') || 'cancelled'
@@ -73,9 +74,9 @@ function Cell({
   isTabStop: boolean;
 }): ReactNode {
   if (!cell) return <td />;
-  const { score, errors, pending } = cell;
-  const text =
-    (score === null ? (pending > 0 ? '…' : errors > 0 ? '' : '-') : formatScore(score)) + (errors > 0 ? '!' : '');
+  const { score, errors, pending, cancelled } = cell;
+  const isUnfinished = pending > 0 || (score !== null && cancelled);
+  const text = (score === null ? '' : formatScore(score)) + (isUnfinished ? '…' : '') + (errors > 0 ? '!' : '') || '-';
   const description = `${title}: ${describe(cell)}`;
   return (
     <td className={score === null ? 'blank' : 'heat'} style={{ '--score': score } as CSSProperties} title={description}>
@@ -131,7 +132,7 @@ export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
         </table>
       </ScrollArea>
       <p className="hint">
-        Mean score: 0 <span className="scale" /> 1. “!” marks errors, which have no score, and “…” pending trials.
+        Mean score: 0 <span className="scale" /> 1. “!” marks errors, which have no score, and “…” unfinished trials.
         {rows.some(({ linkOf }) => linkOf) && <span className="minor"> The arrow keys move between cells.</span>}
       </p>
     </>

@@ -21,11 +21,12 @@ const ICONS: Record<string, string> = {
   racing: '●',
 };
 
-export function Badge({ children: word }: { children: string }): ReactNode {
+/** `kind` chooses the icon and the colour. */
+export function Badge({ children: words, kind = words }: { children: string; kind?: string }): ReactNode {
   return (
-    <span className={`badge ${word}`}>
-      {ICONS[word] && <span aria-hidden="true">{ICONS[word]} </span>}
-      {word}
+    <span className={`badge ${kind}`}>
+      {ICONS[kind] && <span aria-hidden="true">{ICONS[kind]} </span>}
+      {words}
     </span>
   );
 }

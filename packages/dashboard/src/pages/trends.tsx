@@ -61,6 +61,45 @@ function MovedTests({ target }: { target: string }): ReactNode {
   );
 }
 
+/** This reads every test of the target's last runs, so the table does not wait for it. */
+function RegressionMark({ target }: { target: string }): ReactNode {
+  // The regressed tests come first.
+  const [worst] = useView<Page<TestTrend>>(withQuery('trends/tests', { target })).data?.items ?? [];
+  return worst?.verdict === 'regressed' && <Badge kind="regressed">a test regressed</Badge>;
+}
+
+function Scores({ targets, lines }: TrendView): ReactNode {
+  const withGaps = targets.filter(
+    ({ name, unscoredRuns }) => unscoredRuns > 0 && lines.some((line) => line.name === name),
+  );
+  const gaps = withGaps.map(({ name, runs, unscoredRuns }) => (
+    <p key={name} className="alert">
+      {shortName(name)} has no score in {formatCount(unscoredRuns)} of its {formatCount(runs + unscoredRuns, 'run')}.{' '}
+      <Link to={withQuery('/', { search: name })}>See its runs</Link>
+    </p>
+  ));
+  if (lines.every(({ points }) => points.length === 0))
+    return (
+      <>
+        <Empty title="There is no score to draw." />
+        {gaps}
+      </>
+    );
+  return (
+    <>
+      <p className="hint">
+        A point is a run, and opens it. So does{' '}
+        <Link to={withQuery('/', { search: lines[0]?.name })}>the list of runs</Link>. Runs may cover different tests. A
+        ring marks a change of the agent or the tests.
+        {lines.length === 1 && ' The band is the 95% interval.'}
+      </p>
+      <TrendChart lines={lines} />
+      {gaps}
+      {lines.length === 1 && lines.map(({ name }) => <MovedTests key={name} target={name} />)}
+    </>
+  );
+}
+
 function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: string[] }): ReactNode {
   const [{ search = '', page }, change] = useQuery();
   const shown = usePage(
@@ -87,7 +126,7 @@ function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: str
           {
             title: 'Target',
             className: 'name',
-            cell: ({ name, scripted }) => (
+            cell: ({ name, scripted, runs }) => (
               <>
                 <input
                   type="checkbox"
@@ -96,7 +135,7 @@ function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: str
                   onChange={() => toggle(name)}
                 />
                 <Link to={withQuery('/trends', { target: name })}>{shortName(name)}</Link>{' '}
-                {scripted && <Badge>scripted</Badge>}
+                {scripted && <Badge>scripted</Badge>} {runs > 1 && <RegressionMark target={name} />}
               </>
             ),
           },
@@ -119,7 +158,12 @@ function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: str
             className: 'number minor',
             cell: ({ latest }) => latest && <Link to={`/${runPath(latest.run)}`}>{formatDate(latest.started)}</Link>,
           },
-          { title: 'Scored runs', className: 'number minor', cell: ({ runs }) => formatCount(runs) },
+          {
+            title: 'Scored runs',
+            className: 'number minor',
+            cell: ({ runs, unscoredRuns }) =>
+              formatCount(runs) + (unscoredRuns > 0 ? ` of ${formatCount(runs + unscoredRuns)}` : ''),
+          },
         ]}
       />
       <Pager list={shown} noun="target" />
@@ -139,14 +183,7 @@ export function Trends(): ReactNode {
             <Empty title="There are no runs yet.">Each run adds a point for each of its targets.</Empty>
           ) : (
             <>
-              <p className="hint">
-                A point is a run, and opens it. So does{' '}
-                <Link to={withQuery('/', { search: lines[0]?.name })}>the list of runs</Link>. Runs may cover different
-                tests. A ring marks a change of the agent or the tests.
-                {lines.length === 1 && ' The band is the 95% interval.'}
-              </p>
-              <TrendChart lines={lines} />
-              {lines.length === 1 && lines.map(({ name }) => <MovedTests key={name} target={name} />)}
+              <Scores targets={targets} lines={lines} />
               <Targets targets={targets} chosen={lines.map(({ name }) => name)} />
             </>
           )

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { classifyError, inBandError, retryAfterMs } from './provider-errors.ts';
+import { classifyError, inBandError, isBadKey, retryAfterMs } from './provider-errors.ts';
 
 test.each([
   [429, 'Rate limit reached', 'busy'],
@@ -45,4 +45,12 @@ test.each([
   [{ type: 'response.completed', response: { error: null } }, undefined],
 ])('%j inside a stream has the status %s', (event, status) => {
   expect(inBandError(event)?.status).toBe(status);
+});
+
+test('a bad key is told from other refusals, whatever its status', () => {
+  expect([isBadKey(401, 'No.'), isBadKey(400, 'API key not valid.'), isBadKey(400, 'Bad JSON.')]).toEqual([
+    true,
+    true,
+    false,
+  ]);
 });

@@ -46,7 +46,8 @@ const QUOTA_MESSAGE =
   /^(Your credit balance|You have reached your (specified|API usage)|Key limit exceeded|Your (project|billing account) has exceeded its (monthly )?spending cap|Your prepayment credits are depleted)/;
 /** OpenRouter's 402 for calls in flight that might together cost more than the balance. It passes when they end. */
 const IN_FLIGHT_BUDGET = /in_flight_budget/;
-const REJECTED_MESSAGE = /^(API key (not valid|expired)|Please pass a valid API key|\S+ is not a valid model)/;
+const BAD_KEY_MESSAGE = /^(API key (not valid|expired)|Please pass a valid API key)/;
+const REJECTED_MESSAGE = new RegExp(`${BAD_KEY_MESSAGE.source}|^\\S+ is not a valid model`);
 // llama.cpp and Ollama answer 500 to a tool call that the model wrote badly.
 const MALFORMED_CALL = /^(Failed to parse|error parsing) tool call/;
 const REFUSAL_CODE = /content_filter|(content|bio|cyber)_policy|policy_violation|\b(moderation|refusal)\b/;
@@ -114,6 +115,11 @@ function statusOfCodes(codes: string): number {
 /** Whether no call can succeed until someone pays. With a low balance, OpenRouter still takes the smaller calls. */
 export function isSpent(kind: ProviderErrorKind, body: string): boolean {
   return kind === 'quota' && !parseErrorBody(body).message.startsWith('This request requires more credits');
+}
+
+/** Google answers a bad key with 400. */
+export function isBadKey(status: number, body: string): boolean {
+  return status === 401 || BAD_KEY_MESSAGE.test(parseErrorBody(body).message);
 }
 
 /** Whether the provider seems not to know the model, which may have been misspelt or retired. */

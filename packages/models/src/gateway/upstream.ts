@@ -9,7 +9,7 @@ import type { RunState } from '../rate-limits/run-state.ts';
 import type { Permit, Throttle, Wait } from '../rate-limits/throttle.ts';
 import type { AgentClock } from './agent-clock.ts';
 import { callProvider, describeProviderError, type ProviderError, type ProviderResponse } from './provider-call.ts';
-import { isAboutRequest, isSpent, isUnknownModel } from './provider-errors.ts';
+import { isAboutRequest, isBadKey, isSpent, isUnknownModel } from './provider-errors.ts';
 
 export interface UpstreamRequest extends ModelCall {
   /** A minimal request to the same model. It tells a failing provider from a request that the provider cannot take. */
@@ -161,7 +161,8 @@ export class Upstream {
   describe(error: ProviderError): string {
     const { provider } = this.route;
     const message = describeProviderError(provider.name, error);
-    if (error.status === 401 && provider.apiKeyEnv) return `${message} (the key is from ${provider.apiKeyEnv})`;
+    if (isBadKey(error.status, error.body) && provider.apiKeyEnv)
+      return `${message} (the key is from ${provider.apiKeyEnv})`;
     if (!isUnknownModel(error.status, error.body)) return message;
     const hint = `Check the model's name and the provider's URL. To list its models: ${listModelsCommand(provider)}`;
     return `${message.replace(/\.$/, '')}.\n${hint}`;

@@ -6,7 +6,11 @@ import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunData } from './run-cache.ts';
 
-export type GridCell = Pick<Cell, 'passed' | 'scored' | 'errors' | 'pending'> & { score: number | null };
+export type GridCell = Pick<Cell, 'passed' | 'scored' | 'errors' | 'pending'> & {
+  score: number | null;
+  /** Without those that a stopping rule did not need. Left out if there are none. */
+  cancelled?: number;
+};
 
 /** Tests × targets. A cell is null where the pair has no trial. */
 export interface Grid {
@@ -38,7 +42,14 @@ export function targetOrder({ run, cells }: RunData): number[] {
 export function gridCell(cell: Cell | undefined): GridCell | null {
   if (!cell) return null;
   const { passed, scored, errors, pending } = cell;
-  return { score: cellScore(cell), passed, scored, errors, pending };
+  return {
+    score: cellScore(cell),
+    passed,
+    scored,
+    errors,
+    pending,
+    cancelled: cell.cancelled - cell.unneeded || undefined,
+  };
 }
 
 /** One page of the grid, with the tests that have at least one trial that matches the filter. */

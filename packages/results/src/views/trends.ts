@@ -9,7 +9,14 @@ export type { TestTrend };
 
 export interface TrendView {
   /** Every target with the scores of its recent runs, most recently scored target first. */
-  targets: { name: string; scripted: boolean; runs: number; recent: number[]; latest: TrendPoint | null }[];
+  targets: {
+    name: string;
+    scripted: boolean;
+    runs: number;
+    unscoredRuns: number;
+    recent: number[];
+    latest: TrendPoint | null;
+  }[];
   /** The chart's lines: the requested targets or, by default, the first few. Runs with no score are left out. */
   lines: { name: string; points: TrendPoint[] }[];
 }
@@ -27,16 +34,25 @@ function trendOf(trends: Map<string, LazyTrend>, name: string): LazyTrend {
 /** Serves the trend views, and caches every target's trend until the store changes. */
 export class Trends {
   private cached: { revision: string; trends: Map<string, LazyTrend> } | undefined;
+  /** The list of targets asks for these once for each row. */
+  private readonly movedTests = new WeakMap<LazyTrend, TestTrend[]>();
 
   constructor(private readonly cache: RunCache) {}
 
   view(wanted: string[]): TrendView {
     const trends = this.trends();
     const pointsOf = (name: string): TrendPoint[] => trendOf(trends, name).runs.filter(({ score }) => score !== null);
-    const targets = [...trends].map(([name, { scripted }]) => {
+    const targets = [...trends].map(([name, { scripted, runs }]) => {
       const points = pointsOf(name);
       const recent = points.slice(-RECENT_RUNS).map(({ score }) => score as number);
-      return { name, scripted, runs: points.length, recent, latest: points.at(-1) ?? null };
+      return {
+        name,
+        scripted,
+        runs: points.length,
+        unscoredRuns: runs.length - points.length,
+        recent,
+        latest: points.at(-1) ?? null,
+      };
     });
     targets.sort((a, b) => (b.latest?.started ?? '').localeCompare(a.latest?.started ?? ''));
     const withHistory = targets.filter(({ runs }) => runs > 1);
@@ -45,7 +61,10 @@ export class Trends {
   }
 
   tests(target: string, page: number): Page<TestTrend> {
-    return pageOf(trendOf(this.trends(), target).tests(), page, PAGE_SIZE);
+    const trend = trendOf(this.trends(), target);
+    const tests = this.movedTests.get(trend) ?? trend.tests();
+    this.movedTests.set(trend, tests);
+    return pageOf(tests, page, PAGE_SIZE);
   }
 
   private trends(): Map<string, LazyTrend> {

@@ -69,7 +69,9 @@ describe('an answer that looks like code', () => {
     project.write({ 'run.jsonl': await exportAs('jsonl'), 'run.csv': await exportAs('csv') });
     expect(await project.json('import run.jsonl --store other')).toMatchObject({ trials: 3 });
     expect((await project.output('export --store other')).stdout).toBe(await exportAs('jsonl'));
-    expect(await project.json('report --store other')).toEqual(await project.json('report'));
+    // Only a bundle says who started a run, and how.
+    const unknown = { command: null, startedBy: null };
+    expect(await project.json('report --store other')).toEqual({ ...(await project.json('report')), ...unknown });
     for (const args of ['run.jsonl', 'run.jsonl --store other', 'run.csv --store other'])
       expect(await project.json(`import ${args}`)).toMatchObject({ runs: [], trials: 0 });
     expect(await project.json('import run.csv --store third')).toMatchObject({ trials: 3, models: 2 });

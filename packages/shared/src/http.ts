@@ -29,6 +29,13 @@ const TOKEN_VARIABLE = 'EVALFARM_TOKEN';
 const MIN_TOKEN_CHARS = 16;
 /** Node's own five minutes are too few for a large bundle. */
 const UPLOAD_TIMEOUT_MS = 60 * 60_000;
+const READING_METHODS = ['GET', 'HEAD'];
+const WRONG_TOKEN_PAGE = `<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark"><title>Sign in · evalfarm</title>
+<body style="font-family: system-ui; max-width: 36em; margin: 4em auto; padding: 0 1em">
+<h1>The token is missing or wrong</h1>
+<p>Reload this page to try again. The password is the server's <code>${TOKEN_VARIABLE}</code>, and any user name will do.</p>`;
 
 function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
@@ -45,16 +52,19 @@ export function parseEndpoint(address: string, token: string | undefined): Endpo
         'Only loopback is served without one.',
     );
   }
+  // A header can carry no other, and loses the spaces at its ends.
+  if (token && !/^[!-~]([ -~]*[!-~])?$/.test(token))
+    throw new UserError(`${TOKEN_VARIABLE} holds a line break, a non-ASCII character, or a space at one end.`);
   return { hostname, port: Number(port), token: token || undefined };
 }
 
 /**
- * Reads the token from a request. Basic auth counts only for GET, because a browser sends a saved password with any
+ * Reads the token from a request. Basic auth counts only for reading, because a browser sends a saved password with any
  * request, even one that another site triggers.
  */
 function tokenOf({ method, raw }: HonoRequest): string | undefined {
-  const bearer = /^Bearer (.*)/.exec(raw.headers.get('authorization') ?? '')?.[1];
-  return bearer ?? (method === 'GET' ? auth(raw)?.password : undefined);
+  const bearer = /^Bearer +(.*)/i.exec(raw.headers.get('authorization') ?? '')?.[1];
+  return bearer ?? (READING_METHODS.includes(method) ? auth(raw)?.password : undefined);
 }
 
 function accessControl(token: string | undefined): MiddlewareHandler {
@@ -68,7 +78,9 @@ function accessControl(token: string | undefined): MiddlewareHandler {
     if ((!token && !isLoopback(hostname)) || (origin && origin.replace(/^https?:\/\//, '') !== host))
       return context.json({ error: 'The request comes from another site, or names another host.' }, 403);
     if (!token || timingSafeEqual(digest(tokenOf(context.req)), digest(token))) return next();
-    if (context.req.method === 'GET') context.header('www-authenticate', 'Basic realm="evalfarm", charset="UTF-8"');
+    if (READING_METHODS.includes(context.req.method))
+      context.header('www-authenticate', 'Basic realm="evalfarm", charset="UTF-8"');
+    if (context.req.header('accept')?.includes('text/html')) return context.html(WRONG_TOKEN_PAGE, 401);
     const error = `The token is missing or wrong. Set ${TOKEN_VARIABLE} to the server's. In a browser it is the password, with any user name.`;
     return context.json({ error }, 401);
   };

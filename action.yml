@@ -10,7 +10,7 @@ inputs:
   agents:
     description: The built-in agent, unless others are named.
   tags:
-    description: Only the tests with one of these tags. Empty for all.
+    description: Only the tests with one of these tags. Empty for all. If it is "smoke" and no test has that, all run.
     default: smoke
   repeats:
     description: Trials for each test and target. With a baseline, it takes 5 to fail on one broken test.

@@ -76,6 +76,12 @@ test('the Action runs the smoke tests three times, writes the job summary, and k
   expect(await step({ suites: 'nothing', 'github-token': 'of-a-fork' })).toMatchObject({
     code: 2,
     stdout: expect.stringContaining('::warning::The comment was not written: GitHub answered 403'),
-    summary: expect.stringContaining('could not be run'),
+    summary: expect.stringMatching(/could not be run\. ` Unknown suite "nothing"/),
+  });
+
+  project.suite({ name: 'untagged', prompt: 'p', checks: { c: () => true } });
+  expect(await step({ agents: 'nop', repeats: '1' })).toMatchObject({
+    code: 0,
+    summary: expect.stringMatching(/^✅.*No test has the tag smoke, so all the tests were run.*1 trial of 1 test/s),
   });
 });

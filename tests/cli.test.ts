@@ -14,6 +14,7 @@ describe('bad input gets exit 2 and one message', () => {
     'field.eval.ts': "export default { name: 'x', tests: [{ name: 't', prompt: 'p', chekcs: {} }] }",
     'escape.eval.ts':
       "export default { name: 'x', tests: [{ name: 't', prompt: 'p', files: { '../x': '' }, checks: { c: () => true } }] }",
+    'proto.eval.yaml': 'name: x\ntests: [{ name: t, prompt: p, checks: { __proto__: { succeeds: exit 1 } } }]',
     'empty/.keep': '',
   }).suite(PASSES);
 
@@ -34,6 +35,16 @@ describe('bad input gets exit 2 and one message', () => {
       ['run s -a nop --timeout 5', '--timeout: expected a duration with its unit'],
       ['run s -a nop --test u*', 'Unknown test "u*". Known: t'],
       ['run s -a nop --tag x', 'Unknown tag "x"'],
+      ['run s -m openai/x,openai/y --dry-run', 'holds a comma. Name one model at a time'],
+      ['run s -m openai/x?temperature=0,openai/y --dry-run', 'holds a comma'],
+      ['run s -a nop --concurrency 999999999', 'concurrency: expected at most 10000 trials at once'],
+      ['worker --redis /none --slots 999999999', 'slots: expected at most 10000'],
+      ['run s -a nop --dry-run --patience abc', '--patience: expected a duration'],
+      ['run s -a nop --dry-run --image-cache abc', '--image-cache: expected'],
+      ['run s -a nop --dry-run --server abc', '--server: expected a URL'],
+      ['run s -a nop --dry-run --detach', '--detach needs --server'],
+      ['list proto', 'a check cannot be named "__proto__"'],
+      ['list s.eval.ts/x', 'Unknown suite "s.eval.ts/x"'],
       ['report', 'There are no runs in'],
       ['export --format xml', 'Unknown format "xml"'],
       ['run s -a nop', 'No Docker engine answers at unix:///', { DOCKER_HOST: `unix://${project.dir}/none.sock` }],

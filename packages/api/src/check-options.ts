@@ -1,9 +1,22 @@
 // JavaScript callers get no help from the types, so each function of the API checks what it was given.
-import { agentEntriesSchema, confidenceSchema, parseInput, seedSchema, UserError, widthSchema } from '@evalfarm/shared';
+import {
+  agentEntriesSchema,
+  confidenceSchema,
+  describeRedis,
+  parseInput,
+  seedSchema,
+  UserError,
+  widthSchema,
+} from '@evalfarm/shared';
 import * as z from 'zod';
+import { connect } from './open-results.ts';
+import { type FarmOptions, imageCacheBytesOf, patienceMsOf } from './options.ts';
 import { targetsSchema } from './sweeps/fields.ts';
 
 const count = z.int().positive();
+/** A worker asks its queues for jobs by the number of its free slots, and no machine runs this many containers. */
+const MAX_SLOTS = 10_000;
+const slots = count.max(MAX_SLOTS, `expected at most ${MAX_SLOTS} trials at once`);
 const names = z.array(z.string());
 const listener = z.custom((value) => typeof value === 'function', 'expected a function');
 
@@ -32,8 +45,8 @@ const OPTIONS = {
   reuse: z.boolean(),
   imageCache: z.string(),
   repeats: count,
-  concurrency: count,
-  slots: count,
+  concurrency: slots,
+  slots,
   maxTurns: count,
   attempt: count,
   maxIterations: z.int().min(1).max(100),
@@ -71,6 +84,16 @@ export function checkOptions(caller: string, options: object, required?: keyof t
     );
     if (meant && !(meant in options)) throw new UserError(`${caller} has no option "${given}". Use "${meant}".`);
   }
+}
+
+/** Refuses what a run would refuse only once it starts, so that a dry run refuses it too. */
+export function checkFarmOptions(options: FarmOptions): void {
+  const { server, redis, detach } = options;
+  patienceMsOf(options);
+  imageCacheBytesOf(options);
+  if (server) connect(server, options.token);
+  else if (detach) throw new UserError('--detach needs --server, which goes on with the run');
+  else if (redis) describeRedis(redis);
 }
 
 export function checkText(caller: string, values: Record<string, unknown>): void {

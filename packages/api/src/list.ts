@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Limits } from '@evalfarm/shared';
+import { type Limits, UserError } from '@evalfarm/shared';
 import { describeTests, type LoadedTest, namedSuites, selectTests } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
 import {
@@ -36,12 +36,12 @@ export interface ListedTest {
   solutions: string[];
 }
 
-export interface ListOptions
-  extends Pick<FolderOptions, 'cwd'>,
-    TestSelection,
-    SubsetOptions,
-    EnvOption,
-    MessageOptions {
+export interface ListSuitesOptions extends Pick<FolderOptions, 'cwd'> {
+  /** Called for a suite that was found, not named, and does not load. It is then left out. By default the call throws. */
+  onBrokenSuite?(suite: string, message: string): void;
+}
+
+export interface ListOptions extends ListSuitesOptions, TestSelection, SubsetOptions, EnvOption, MessageOptions {
   /** Default: every suite that `listSuites` finds. */
   suites?: string[];
 }
@@ -60,23 +60,57 @@ export async function loadSuites(suites: string[], cwd = process.cwd()): Promise
 }
 
 /** Lists the built-in suites, and those in `cwd` and its evals/ folder. */
-export async function listSuites(options: Pick<FolderOptions, 'cwd'> = {}): Promise<ListedSuite[]> {
+export async function listSuites(options: ListSuitesOptions = {}): Promise<ListedSuite[]> {
   checkOptions('listSuites', options);
   const cwd = cwdOf(options);
-  const listed: ListedSuite[] = [];
-  for (const suite of namedSuites(cwd).keys()) {
+  return forEachSuite(options, async (suite) => {
     const { count, tags } = await selectTests([suite], cwd);
-    listed.push({ suite, tests: count, tags: [...tags].sort() });
+    return { suite, tests: count, tags: [...tags].sort() };
+  });
+}
+
+async function forEachSuite<T>(options: ListSuitesOptions, read: (suite: string) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  for (const suite of namedSuites(cwdOf(options)).keys()) {
+    try {
+      results.push(await read(suite));
+    } catch (error) {
+      if (!(error instanceof UserError && options.onBrokenSuite)) throw error;
+      options.onBrokenSuite(suite, error.message);
+    }
   }
-  return listed;
+  return results;
 }
 
 export async function listTests(options: ListOptions = {}): Promise<ListedTest[]> {
   checkOptions('listTests', options);
-  const { suites, tests, tags, first, sample, seed, env } = options;
+  const { suites, env, onBrokenSuite } = options;
+  if (suites?.length) return testsOf(suites, options);
   const cwd = cwdOf(options);
-  const names = suites?.length ? suites : [...namedSuites(cwd).keys()];
-  const selected = await selectTests(names, cwd, { tests, tags, first, sample, seed, env, areSuitesApart: true });
+  try {
+    return await testsOf([...namedSuites(cwd).keys()], options);
+  } catch (error) {
+    if (!(error instanceof UserError && onBrokenSuite)) throw error;
+    // Only now is each suite read whole, which is slow. If none is broken, the same error comes again.
+    const sound = await forEachSuite(options, async (suite) => {
+      await describeTests(await selectTests([suite], cwd, { env }), () => {});
+      return suite;
+    });
+    return testsOf(sound, options);
+  }
+}
+
+async function testsOf(names: string[], options: ListOptions): Promise<ListedTest[]> {
+  const { tests, tags, first, sample, seed, env } = options;
+  const selected = await selectTests(names, cwdOf(options), {
+    tests,
+    tags,
+    first,
+    sample,
+    seed,
+    env,
+    areSuitesApart: true,
+  });
   const listed = await describeTests(selected, (test) => ({
     suite: test.suite,
     test: test.spec.name,

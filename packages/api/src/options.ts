@@ -1,12 +1,21 @@
 // The options that several functions of the API share. Each is a flag of the command line. Durations are text, as "5m".
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Run, RunStatus, RunSummary, TrialRecord } from '@evalfarm/results';
-import { type Activity, durationMs, type Outcome, parseInput, sizeBytes } from '@evalfarm/shared';
+import {
+  type Activity,
+  CONFIG_FILE,
+  durationMs,
+  findUpwards,
+  type Outcome,
+  parseInput,
+  STORE_FILE,
+  sizeBytes,
+} from '@evalfarm/shared';
 import { DEFAULT_PATIENCE, DEFAULT_STORE } from './defaults.ts';
 
 export interface FolderOptions {
   /**
-   * The folder with the suites, evalfarm.yaml and the store.
+   * The folder with the suites, evalfarm.yaml and the store, or a folder below that one.
    * Relative paths start here. Default: the working folder.
    */
   cwd?: string;
@@ -141,8 +150,12 @@ export function pathIn({ cwd }: FolderOptions, path: string): string {
   return cwd === undefined ? path : resolve(cwd, path);
 }
 
+/** The default store is that of the nearest folder with a store or a config. */
 export function storeFolderOf(options: FolderOptions): string {
-  return pathIn(options, options.store ?? DEFAULT_STORE);
+  const { store = DEFAULT_STORE } = options;
+  const cwd = cwdOf(options);
+  const project = store === DEFAULT_STORE && findUpwards(cwd, [join(DEFAULT_STORE, STORE_FILE), CONFIG_FILE]);
+  return project && project !== cwd ? join(project, store) : pathIn(options, store);
 }
 
 export function patienceMsOf({ patience = DEFAULT_PATIENCE }: FarmOptions): number {

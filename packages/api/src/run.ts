@@ -6,7 +6,7 @@ import { type BlobHolder, type CannotRun, type Plan, UserError } from '@evalfarm
 import { namedSuites } from '@evalfarm/suites';
 import type { ApplyOptions } from './ai-eval/patches.ts';
 import type { ProjectOptions } from './ai-eval/project.ts';
-import { checkOptions } from './check-options.ts';
+import { checkFarmOptions, checkOptions } from './check-options.ts';
 import { estimatePlan } from './estimate.ts';
 import { Gates } from './gates.ts';
 import { cwdOf, type FarmOptions, type GateOptions, type RunSelection } from './options.ts';
@@ -115,6 +115,7 @@ export async function resume(options: ResumeOptions = {}): Promise<RunReport> {
 /** What `run` would do, and what that may cost, going by earlier runs in the store. */
 export async function dryRun(given: RunOptions | SweepFileOptions): Promise<DryRun> {
   const options = checkedOptions('dryRun', given);
+  checkFarmOptions(options);
   // Reuse reads a test's spec, to see whether work on it can be regraded.
   using spool = options.reuse ? new BlobSpool() : undefined;
   const { plan, configFolder } = await prepare(options, spool ?? NO_BLOBS);

@@ -75,7 +75,7 @@ export async function startDashboard(options: ServerOptions = {}): Promise<Runni
     const folder = storeFolderOf(options);
     // The default store is created, so that the dashboard works before the first run.
     // Any other store must exist, since a missing one is more likely a typo.
-    using store = named === DEFAULT_STORE ? Store.create(folder) : Store.open(folder);
+    using store = named === DEFAULT_STORE && !Store.exists(folder) ? Store.create(folder) : Store.open(folder);
     await using app = new HttpApp(store, onLog);
     using server = await serveHttp(endpoint, { log: createLogger('warn', onLog), routes: app.routes });
     await listening(server.url);

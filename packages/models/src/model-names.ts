@@ -17,6 +17,10 @@ export function splitModel(id: string): { provider: string; name: string } {
 /** Reads `provider/name?temperature=0.2&reasoningEffort=high`. */
 function parseModelLabel(label: string): { id: string; settings: ModelSettings } {
   const [id = '', ...query] = label.split('?');
+  if (id.includes(',') || /,[^/&]+\//.test(query.join('?')))
+    throw new UserError(
+      `Model "${label}" holds a comma. Name one model at a time: repeat the flag, as in -m a/x -m a/y, or write a list.`,
+    );
   const pairs = [...new URLSearchParams(query.join('?'))].map(([key, value]) => [
     key,
     /^[\d.]+$/.test(value) ? Number(value) : value,

@@ -13,8 +13,36 @@ export function unknownName(what: string, name: string, known: Iterable<string>,
 export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unknown, place: string): z.output<Schema> {
   const parsed = schema.safeParse(value, { reportInput: true, error: customMessage });
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.flatMap((issue) => describeIssue(issue, []));
-  throw new UserError(`${place}: ${problems.slice(0, 5).join('\n  ')}`);
+  throw new UserError(`${place}: ${describeIssues(parsed.error)}`);
+}
+
+function describeIssues({ issues }: z.ZodError): string {
+  const problems = issues.flatMap((issue) => describeIssue(issue, []));
+  return problems.slice(0, 5).join('\n  ');
+}
+
+const PATH_PROBLEMS = new Map([
+  ['ENOENT', 'there is no such file or folder'],
+  ['EISDIR', 'a file is needed, and this is a folder'],
+  ['ENOTDIR', 'a part of this path is a file, and not a folder'],
+  ['EEXIST', 'a file of this name is in the way'],
+  ['EACCES', 'you do not have the permission for this'],
+  ['EROFS', 'the file system is read-only'],
+  ['ELOOP', 'its links lead in a circle'],
+  ['ENAMETOOLONG', 'the name is too long'],
+]);
+
+/** An error's message in plain words, or undefined if the error is a bug in evalfarm. */
+export function explainError(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  if (error instanceof UserError) return error.message;
+  // What people write goes through `parseInput`, so this is about data that a program wrote.
+  if (error.name === 'ZodError')
+    return `stored or received data is damaged, or of a later release: ${describeIssues(error as z.ZodError)}`;
+  const { code = '', path, syscall, message } = error as NodeJS.ErrnoException;
+  const problem = syscall?.startsWith('spawn') ? undefined : PATH_PROBLEMS.get(code);
+  if (problem && (path || code === 'EISDIR')) return `${path ?? 'a path that you gave'}: ${problem}.`;
+  return /^(E[A-Z]+|SQLITE_\w+)$/.test(String(code)) ? message : undefined;
 }
 
 function customMessage(issue: z.core.$ZodRawIssue): string | undefined {

@@ -1,3 +1,6 @@
+import { existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** The database file. A folder that has it is a store. */
@@ -13,4 +16,21 @@ export function productPath(relative: string): string {
 
 export function bundlePath(name: string): string {
   return productPath(`packages/cli/dist/${name}`);
+}
+
+const WRITABLE_BY_ALL = 0o002;
+
+/**
+ * The nearest folder, from `start` upwards, that holds one of `paths`. The search ends with a git repository's root. It
+ * enters neither the home folder, which is no one project's, nor a folder such as /tmp, where another user could have put
+ * a config that sends the keys elsewhere.
+ */
+export function findUpwards(start: string, paths: string[]): string | undefined {
+  for (let folder = resolve(start); ; folder = dirname(folder)) {
+    if (paths.some((path) => existsSync(join(folder, path)))) return folder;
+    const parent = dirname(folder);
+    if (parent === folder || parent === homedir() || existsSync(join(folder, '.git'))) return undefined;
+    const stats = existsSync(parent) ? statSync(parent) : undefined;
+    if (!stats || stats.mode & WRITABLE_BY_ALL || ![0, process.getuid?.()].includes(stats.uid)) return undefined;
+  }
 }

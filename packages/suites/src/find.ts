@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { productPath, UserError, unknownName } from '@evalfarm/shared';
+import { configFolderFrom, productPath, UserError, unknownName } from '@evalfarm/shared';
 import { FORMATS } from './formats/index.ts';
 
 /** The folder of the user's named suites. They override built-in suites of the same name. */
@@ -17,7 +17,7 @@ function isSuiteFile(name: string): boolean {
 }
 
 function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  return existsSync(path) && statSync(path).isDirectory();
 }
 
 /** The suite files at or below a path. It follows links, and visits each folder once. */
@@ -36,10 +36,15 @@ function filesBelow(path: string, visited = new Set<string>()): string[] {
 /** The suites that have a name, each with its path. */
 export function namedSuites(cwd: string): Map<string, string> {
   const named = new Map<string, string>();
-  for (const searchFolder of [productPath('suites'), join(cwd, USER_SUITES_FOLDER), cwd].filter(existsSync)) {
+  // In a subfolder of a project, the project's suites have their names too.
+  const own = [...new Set([configFolderFrom(cwd), cwd])];
+  const searched = [productPath('suites'), ...own.flatMap((folder) => [join(folder, USER_SUITES_FOLDER), folder])];
+  for (const searchFolder of searched.filter(isFolder)) {
     for (const entry of readdirSync(searchFolder, { withFileTypes: true })) {
       const path = join(searchFolder, entry.name);
-      const isSuite = isFolder(path) ? searchFolder !== cwd && filesBelow(path).length > 0 : isSuiteFile(entry.name);
+      const isSuite = isFolder(path)
+        ? !own.includes(searchFolder) && filesBelow(path).length > 0
+        : isSuiteFile(entry.name);
       if (isSuite) named.set(entry.name.replace(/\.eval\.\w+(\.gz)?$/, ''), path);
     }
   }
@@ -59,6 +64,7 @@ export function findSuiteFiles(suite: string, cwd: string): string[] {
   if (atPath.length > 0) return atPath;
   const named = namedSuites(cwd);
   const path = named.get(suite);
+  if (path && !existsSync(path)) throw new UserError(`${displayPath(path)} is a link that leads nowhere.`);
   if (path) return filesBelow(path);
   const folder = [suite, join(USER_SUITES_FOLDER, suite)].find((candidate) => isFolder(resolve(cwd, candidate)));
   if (folder !== undefined) {

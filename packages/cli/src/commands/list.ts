@@ -7,10 +7,15 @@ import { keepHeapSmall } from '../process.ts';
 
 export default async function listCommand(suites: string[], flags: Flags<ListOptions>): Promise<number> {
   keepHeapSmall();
+  let exitCode: number = EXIT.ok;
+  const onBrokenSuite = (suite: string, message: string): void => {
+    printMessage(`error: the suite ${suite} is left out: ${message}`);
+    exitCode = EXIT.badInput;
+  };
   if (suites.length > 0 || flags.tests || flags.tags || flags.first || flags.sample)
-    printResult(flags, await listTests({ ...flags, suites, onMessage: printMessage }), renderTests);
-  else printResult(flags, await listSuites(), renderSuites);
-  return EXIT.ok;
+    printResult(flags, await listTests({ ...flags, suites, onMessage: printMessage, onBrokenSuite }), renderTests);
+  else printResult(flags, await listSuites({ onBrokenSuite }), renderSuites);
+  return exitCode;
 }
 
 function renderSuites(suites: ListedSuite[]): string {

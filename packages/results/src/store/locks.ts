@@ -1,8 +1,9 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
+import { readOnlyError } from './read-only.ts';
 
 const FARM_LOCK = 'farm';
 /** Outside the folder of the other locks, where any name could be a run's. */
@@ -13,7 +14,10 @@ const LOCK_TIMEOUT_MS = 500;
 
 /** File locks that let only one process at a time schedule a run, or a store's whole farm. */
 export class Locks {
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly isReadOnly: boolean,
+  ) {}
 
   /** Keeps a second process from scheduling the run. */
   lockRun(run: string): Disposable {
@@ -46,11 +50,28 @@ export class Locks {
   }
 
   isRunLocked(run: string): boolean {
-    return !this.tryLock(run, 0)?.close();
+    return this.isLocked(run);
   }
 
   isFarmLocked(): boolean {
-    return !this.tryLock(FARM_LOCK, 0)?.close();
+    return this.isLocked(FARM_LOCK);
+  }
+
+  private isLocked(name: string): boolean {
+    if (!this.isReadOnly) return !this.tryLock(name, 0)?.close();
+    const file = join(this.folder, 'locks', name);
+    if (!existsSync(file)) return false;
+    // A held lock keeps readers out too.
+    const lock = new Sqlite(file, { readonly: true, timeout: 0 });
+    try {
+      lock.pragma('schema_version');
+      return false;
+    } catch (error) {
+      if (isBusy(error)) return true;
+      throw error;
+    } finally {
+      lock.close();
+    }
   }
 
   private lock(name: string, busyMessage: string): Disposable {
@@ -61,6 +82,7 @@ export class Locks {
 
   /** Uses SQLite's file lock, which the operating system releases however its holder dies. */
   private tryLock(name: string, timeoutMs: number): Sqlite.Database | undefined {
+    if (this.isReadOnly) throw readOnlyError(this.folder);
     mkdirSync(join(this.folder, 'locks'), { recursive: true });
     const lock = new Sqlite(join(this.folder, 'locks', name), { timeout: timeoutMs });
     try {
@@ -68,10 +90,14 @@ export class Locks {
       return lock.exec('BEGIN EXCLUSIVE');
     } catch (error) {
       lock.close();
-      if ((error as { code?: string }).code === 'SQLITE_BUSY') return undefined;
+      if (isBusy(error)) return undefined;
       throw error;
     }
   }
+}
+
+function isBusy(error: unknown): boolean {
+  return (error as { code?: string }).code === 'SQLITE_BUSY';
 }
 
 function asDisposable(lock: Sqlite.Database | undefined): Disposable | undefined {

@@ -1,14 +1,21 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type BlobHash, messageOf, STORE_FILE, UserError } from '@evalfarm/shared';
+import { type BlobHash, explainError, messageOf, STORE_FILE, UserError } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
 import { Locks } from './locks.ts';
 import { MIGRATIONS, migrate } from './migrations.ts';
+import { isWritable, openReadOnly, readOnlyError } from './read-only.ts';
 
 const BUSY_TIMEOUT_MS = 60_000;
 
 export function isStoreFailure(error: unknown): error is Error {
   return error instanceof Sqlite.SqliteError;
+}
+
+function openingError(folder: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  const cause = (explainError(error) ?? messageOf(error)).replace(/\.$/, '');
+  return new UserError(`The store ${folder} cannot be opened: ${cause}. Choose another folder with --store.`);
 }
 
 /**
@@ -23,10 +30,11 @@ export class Store {
     readonly folder: string,
     private readonly db: Sqlite.Database,
   ) {
-    this.locks = new Locks(folder);
+    this.locks = new Locks(folder, db.readonly);
   }
 
   static create(folder: string): Store {
+    if (Store.exists(folder) && !isWritable(join(folder, STORE_FILE))) throw readOnlyError(folder);
     try {
       // Only a folder that is created here gets a .gitignore. An existing one is the user's to manage.
       if (mkdirSync(folder, { recursive: true })) writeFileSync(join(folder, '.gitignore'), '*\n');
@@ -39,10 +47,7 @@ export class Store {
       migrate(db);
       return new Store(folder, db);
     } catch (error) {
-      if (error instanceof UserError) throw error;
-      throw new UserError(
-        `The store ${folder} cannot be opened: ${messageOf(error)}. Choose another folder with --store.`,
-      );
+      throw openingError(folder, error);
     }
   }
 
@@ -57,11 +62,19 @@ export class Store {
     return existsSync(join(folder, STORE_FILE));
   }
 
+  /** A store that this user may not write is opened for reading. */
   static open(folder: string): Store {
-    if (Store.exists(folder)) return Store.create(folder);
-    throw new UserError(
-      `There are no runs in ${folder}. Start one with "evalfarm run", or name another store with --store.`,
-    );
+    if (!Store.exists(folder))
+      throw new UserError(
+        `There are no runs in ${folder}. Start one with "evalfarm run", or name another store with --store.`,
+      );
+    const file = join(folder, STORE_FILE);
+    if (isWritable(file)) return Store.create(folder);
+    try {
+      return new Store(folder, openReadOnly(file));
+    } catch (error) {
+      throw openingError(folder, error);
+    }
   }
 
   get id(): string {
@@ -80,6 +93,7 @@ export class Store {
   }
 
   transaction<T>(work: () => T): T {
+    if (this.db.readonly) throw readOnlyError(this.folder);
     return this.db.transaction(work).immediate();
   }
 

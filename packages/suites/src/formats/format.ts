@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { compileTest, type LoadedTest } from '../compile.ts';
 import { suiteSchema, type TestInput } from '../schema.ts';
 import type { Variables } from '../variables.ts';
+import { withParsableChecks } from './check-names.ts';
 
 /** What it takes to select a test. Its files are read, and most of its fields checked, only by `compile`. */
 export interface ListedTest extends Pick<LoadedTest, 'suite' | 'place' | 'tags'> {
@@ -66,7 +67,7 @@ export function* listNativeSuite(
 ): Iterable<ListedTest> {
   const folder = /^eval\.\w+$/.test(basename(file)) ? dirname(file) : undefined;
   const listed = (test: unknown, suite: string, place: string): ListedTest => {
-    const parse = (): TestInput => parseInput(schema, test, place);
+    const parse = (): TestInput => parseInput(schema, withParsableChecks(test, place), place);
     // The whole schema has the better message for a bad name or tag.
     const { name, tags } = heading.safeParse(test).data ?? parse();
     return {

@@ -67,7 +67,7 @@ export function renderRegrade(report: RegradeReport): string {
   if (!changes) return '';
   return [
     renderChanges(changes, report),
-    ...leftOut.map(({ test, reason }) => `${oneLine(test)} is left out: ${reason}.`),
+    ...leftOut.map(({ test, reason }) => `${oneLine(test)} is left out: ${reason.replace(/\.$/, '')}.`),
     ...(unfinished > 0 ? [`Left out, as pending or cancelled: ${plural(unfinished, 'trial')}.`] : []),
   ].join('\n');
 }

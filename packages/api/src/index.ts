@@ -3,6 +3,7 @@ export { EXAMPLE_MODELS } from '@evalfarm/models';
 export type {
   AuditFinding,
   BreakdownRow,
+  CancelledTrial,
   Comparison,
   GateResult,
   ImportReport,
@@ -30,10 +31,11 @@ export type { SolutionRow, TestValidation } from '@evalfarm/suites';
 export type { CommitTest, FromCommitOptions } from './ai-eval/from-commit.ts';
 export type { GeneratedEval, GenerateEvalOptions } from './ai-eval/generate.ts';
 export type { WrittenPatch } from './ai-eval/patches.ts';
-export { type CancelOptions, cancel } from './cancel.ts';
+export { type CancelOptions, cancel, cancelTrial } from './cancel.ts';
 export { type CompareOptions, compare } from './compare.ts';
 export { type DoctorOptions, doctor } from './doctor.ts';
 export { type ExportRunOptions, exportRun } from './export.ts';
+export { type FollowOptions, follow } from './follow.ts';
 export { fromCommit } from './from-commit.ts';
 export { type GcOptions, type GcReport, gc } from './gc.ts';
 export { generateEval, saveEval } from './generate-eval.ts';
@@ -56,6 +58,7 @@ export type { FarmOptions, ProgressOptions, RunEvent, SourceOptions } from './op
 export { type RegradeOptions, type RegradeReport, regrade } from './regrade.ts';
 export { exitCodeOf, type ReportOptions, type RunReport, report, trend } from './report.ts';
 export { type Repriced, type RepriceOptions, reprice } from './reprice.ts';
+export { type RerunOptions, rerun } from './rerun.ts';
 export { type DryRun, dryRun, type ResumeOptions, type RunOptions, resume, run } from './run.ts';
 export {
   type RunningServer,

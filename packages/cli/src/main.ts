@@ -166,7 +166,18 @@ withGateOptions(
   .option(...CONCURRENCY)
   .option(...IMAGE_CACHE);
 
-withFarmOptions(command('cancel [run]', "stop a run's trials, on every worker", () => import('./commands/cancel.ts')));
+withFarmOptions(
+  command('rerun <trial>', 'run one trial again, in place of its result', () => import('./commands/rerun.ts')),
+)
+  .option(...DETACH)
+  .option('--trust', 'for a run from a bundle: let its checks and agents run, which are code')
+  .option(...BUDGET)
+  .option(...PATIENCE)
+  .option(...IMAGE_CACHE);
+
+withFarmOptions(
+  command('cancel [run]', "stop a run's trials, on every worker", () => import('./commands/cancel.ts')),
+).option('--trial <trial>', 'stop only this trial, and let the run go on');
 
 withServerOption(
   command('sweep [run]', 'print a run as a sweep file, for "run -f"', () => import('./commands/sweep.ts')),
@@ -286,6 +297,7 @@ withServerOption(
   command('show <trial>', "show a trial's checks, conversation and attempts", () => import('./commands/show.ts')),
 )
   .option('--attempt <n>', 'an earlier attempt, from 1', parsePositiveInteger)
+  .addOption(new Option('--follow', 'print its turns as they happen, until it is over').conflicts('attempt'))
   .option('--full', 'cut no long text')
   .option('--workspace <file>', 'save the final workspace as a .tar.gz');
 

@@ -15,7 +15,7 @@ function embedded(path: string): string | undefined {
 /** True in a file from `export --format html`, which has its views embedded and no server. */
 export const IS_PUBLISHED = embedded('published') !== undefined;
 
-/** The revision of the run being shown. Its views are fetched again when this changes. */
+/** The revision of the run or the trial being shown. Its views are fetched again when this changes. */
 export const RunRevision = createContext('');
 
 export const POLL_MS = 1500;
@@ -33,11 +33,11 @@ async function load<View>(path: string): Promise<View> {
 }
 
 /** Fetches a view from the server, or reads it from the published file. With `isLive`, keeps polling it. */
-export function useView<View>(path: string, isLive = false): ViewState<View> {
+export function useView<View>(path: string, isLive = false, pollMs = POLL_MS): ViewState<View> {
   const { data, error, isLoading, mutate } = useSWR<View, Error>(path, load, {
     keepPreviousData: true,
-    refreshInterval: isLive ? POLL_MS : 0,
-    dedupingInterval: POLL_MS / 3,
+    refreshInterval: isLive ? pollMs : 0,
+    dedupingInterval: pollMs / 3,
     // Keep fetching when the browser reports that it is offline: a server on localhost is still reachable.
     isOnline: () => true,
     // Retry at a fixed interval, with no backoff, so that a page left open overnight recovers as soon as its server is

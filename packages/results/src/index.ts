@@ -24,10 +24,10 @@ export { raceHeadline } from './reports/stopping-notes.ts';
 export { type RunSummary, summarize, type TargetSummary } from './reports/summary.ts';
 export { unfinished } from './reports/tally.ts';
 export { errorSteps, type NextStep, type TestFault, testFaults } from './reports/test-faults.ts';
-export { type TrialDetail, trialDetail } from './reports/trial-detail.ts';
+export { findAttempt, type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 export { type TrialRecord, trialRecord } from './reports/trial-record.ts';
 export { describeTrust, type Trust } from './reports/trust.ts';
-export { type Results, type Status, StoreResults } from './results.ts';
+export { type CancelledTrial, type Results, type Status, StoreResults } from './results.ts';
 export { agree, unbiasedWeights } from './statistics/adaptive-repeats.ts';
 export { intervalOfSums, scoreInterval } from './statistics/scores.ts';
 export {
@@ -42,6 +42,7 @@ export {
 export { BlobSpool } from './store/blob-spool.ts';
 export { condensedCells } from './store/cells.ts';
 export { spentUsd } from './store/costs.ts';
+export { saveTracePiece } from './store/live-traces.ts';
 export { compactIfIdle, type PruneResult, type PruneRules, pruneStore } from './store/prune.ts';
 export {
   dropReusedWork,
@@ -74,6 +75,7 @@ export { allAtOnce, inShortTransactions, type Steps } from './store/steps.ts';
 export {
   cancelTarget,
   cancelTrials,
+  restartStoppingRule,
   saveStoppingState,
   setWeight,
   type TrialScore,
@@ -81,12 +83,15 @@ export {
 } from './store/stopping.ts';
 export { isStoreFailure, Store } from './store/store.ts';
 export { addSubmission, endSubmission, listSubmissions } from './store/submissions.ts';
+export { countOtherUnfinished, reopenTrial, trialEditsOf } from './store/trial-control.ts';
 export {
   findTrial,
   hasPendingTrials,
   pendingTrials,
   progressOf,
   regradeSourceOf,
+  regradesOfTrial,
+  type StoredTrial,
   type TrialRow,
   trialRow,
   trialsOf,

@@ -7,7 +7,7 @@ import { type Problem, problemsOf } from './reports/problems.ts';
 import { type ListedRun, listedRun, listRuns, type RunListing, type RunListQuery } from './reports/run-list.ts';
 import { type RunStatus, runStatus } from './reports/status.ts';
 import { type RunSummary, summarize } from './reports/summary.ts';
-import { type TrialDetail, trialDetail } from './reports/trial-detail.ts';
+import { findAttempt, type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 import { recordsOf, type TrialRecord } from './reports/trial-record.ts';
 import { fillInCosts } from './store/late-prices.ts';
 import { deleteRuns, type PruneResult } from './store/prune.ts';
@@ -15,11 +15,18 @@ import { cancelRun } from './store/run-control.ts';
 import { editRun, resolveRun } from './store/run-names.ts';
 import { findRun, planBlobHashes, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
+import { cancelTrial } from './store/trial-control.ts';
 import { type TrialDiff, trialDiff } from './views/workspace-diff.ts';
 import { type ImageReader, savedWorkspace, startingFilesOfTrial } from './workspace/stored-workspace.ts';
 
 /** The status of a run. A server with no runs yet reports only the farm's status, such as its workers. */
 export type Status = RunStatus | (FarmStatus & { run: null });
+
+export interface CancelledTrial {
+  run: string;
+  trial: string;
+  cancelled: number;
+}
 
 /**
  * The operations that commands need on results, from a local store or through a server. `run` is an id, the start of
@@ -47,6 +54,8 @@ export interface Results {
   export(run: string, format: string, options?: ExportOptions): Promise<Iterable<string> | AsyncIterable<Uint8Array>>;
   /** Returns the number of trials that were cancelled. */
   cancel(run: string): Promise<number>;
+  /** `cancelled` is 0 if the trial was not pending, and otherwise 1. */
+  cancelTrial(trial: string): Promise<CancelledTrial>;
   trial(trial: string, attempt?: number): Promise<TrialDetail>;
   /** What the attempt changed in the workspace. Throws if it left no snapshot. */
   diff(trial: string, attempt?: number): Promise<TrialDiff>;
@@ -119,6 +128,11 @@ export class StoreResults implements Results {
 
   async cancel(run: string): Promise<number> {
     return cancelRun(this.store, findRun(this.store, run).id);
+  }
+
+  async cancelTrial(given: string): Promise<CancelledTrial> {
+    const { trial } = findAttempt(this.store, given);
+    return { run: trial.run, trial: trial.id, cancelled: Number(cancelTrial(this.store, trial)) };
   }
 
   async trial(trial: string, attempt?: number): Promise<TrialDetail> {

@@ -4,6 +4,7 @@ export { recordDeadFarm, recordResults, type TrialUpdate } from './queue/record.
 export type { RunObserver } from './queue/run-driver.ts';
 export { Scheduler } from './queue/scheduler.ts';
 export { assertWorkspacesKept, type Regrade, TEST_NOT_LOADED } from './regrade.ts';
+export { assertMayRerun, rerunTrial } from './rerun.ts';
 export { MAX_LOST_WORKERS } from './retry-rules.ts';
 export { previewReuse } from './reuse/find-reusable.ts';
 export { surveyFarm } from './reuse/survey.ts';

@@ -3,6 +3,7 @@ import { type ModelSpec, modelsOf, type PlanOutline, UserError } from '@evalfarm
 import { assertTrialCountAllowed } from './plan.ts';
 import { readFacts } from './queue/test-facts.ts';
 import { assertWorkspacesKept, type Regrade, regradeOrigin, writeRegrade } from './regrade.ts';
+import { type RerunRequest, rerunTrial } from './rerun.ts';
 import { mergeReasons } from './reuse/choices.ts';
 import { findReusable } from './reuse/find-reusable.ts';
 import type { Surveyor } from './reuse/survey.ts';
@@ -38,7 +39,7 @@ export interface SubmitterHooks {
 }
 
 /**
- * Checks and stores new runs, regrades and resumes, both for the HTTP service and for a process that schedules its run.
+ * Checks and stores new runs, regrades, resumes and reruns, both for the HTTP service and for a process that schedules its run.
  * A request that is refused leaves the store unchanged.
  */
 export class RunSubmitter {
@@ -85,6 +86,16 @@ export class RunSubmitter {
     if (settings.budget) await this.hooks.assertPrices(modelsOf(run), '--budget');
     this.store.transaction(() => {
       reopenRun(this.store, run, settings);
+      this.hooks.onAccepted(run.id, settings);
+    });
+    return findRun(this.store, run.id);
+  }
+
+  async rerun(run: Run, request: Omit<RerunRequest, 'budget'>, settings: RunSettings): Promise<Run> {
+    assertMayResume(run, settings);
+    if (settings.budget) await this.hooks.assertPrices(modelsOf(run), '--budget');
+    this.store.transaction(() => {
+      rerunTrial(this.store, run, { ...request, budget: settings.budget });
       this.hooks.onAccepted(run.id, settings);
     });
     return findRun(this.store, run.id);

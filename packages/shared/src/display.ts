@@ -107,8 +107,19 @@ export function formatLimits(limits: Limits): string {
   ].join(', ');
 }
 
-export function formatOutcome(outcome: Outcome | undefined): string {
-  if (!outcome) return 'never finished';
+const WITHOUT_RESULT = {
+  running: 'running',
+  lost: 'cut off, since its worker was lost',
+  abandoned: 'cut off, since its worker gave it back',
+  interrupted: 'cut off, since its worker or its scheduler has gone',
+};
+
+/** An attempt has `ended` once it has a result, which may also say that it was cut off. */
+export type AttemptState = 'ended' | keyof typeof WITHOUT_RESULT;
+
+/** A scheduler of release 0.1.0 gives no `state`. */
+export function formatOutcome(outcome: Outcome | undefined, state: AttemptState = 'ended'): string {
+  if (!outcome) return state === 'ended' ? 'no result' : WITHOUT_RESULT[state];
   if (outcome.status === 'cut-off') return `cut off, since ${oneLine(outcome.reason)}`;
   return outcome.status === 'error'
     ? `${outcome.kind} error: ${oneLine(outcome.message)}`

@@ -22,6 +22,7 @@ export * from './ids.ts';
 export * from './intern.ts';
 export * from './job.ts';
 export * from './limits.ts';
+export * from './live-trace.ts';
 export * from './logger.ts';
 export * from './model.ts';
 export * from './model-free-agents.ts';

@@ -2,7 +2,10 @@
 export class RedisKeys {
   constructor(readonly prefix: string) {}
 
-  /** Hash: the `store` that the farm's work belongs to, and `room`, the bytes allowed for results not yet stored. */
+  /**
+   * Hash: the `store` that the farm's work belongs to, `room`, the bytes allowed for results not yet stored, and
+   * `trace-budget`, those for `tracePieces`.
+   */
   get farm(): string {
     return `${this.prefix}:farm`;
   }
@@ -57,6 +60,16 @@ export class RedisKeys {
     return `${this.prefix}:events`;
   }
 
+  /** List: the TracePieces of running attempts, until they are stored. */
+  get tracePieces(): string {
+    return `${this.prefix}:trace-pieces`;
+  }
+
+  /** Number: the total bytes of those pieces. */
+  get traceBytes(): string {
+    return `${this.prefix}:trace-bytes`;
+  }
+
   /** Hash: the blobs that a run's jobs refer to, unless the run is streamed. */
   runBlobs(run: string): string {
     return `${this.prefix}:blobs:${run}`;
@@ -94,7 +107,7 @@ export class RedisKeys {
 
   /**
    * Hash: whether a run is `open`, its `budget` and what it has `spent` in USD, and by model, why it gave up on it.
-   * Its `window` is the bytes that its pieces may take, or 0 if it is not streamed.
+   * Its `window` is the bytes that its pieces may take, or 0 if it is not streamed. See also `stoppedJobField`.
    */
   runState(run: string): string {
     return `${this.prefix}:run:${run}`;
@@ -134,6 +147,11 @@ export class RedisKeys {
   waiting(model: string): string {
     return `${this.prefix}:waiting:${model}`;
   }
+}
+
+/** The field of a run's state that says why one of its jobs must stop. */
+export function stoppedJobField({ trial, round }: { trial: string; round: number }): string {
+  return `stopped ${trial} ${round}`;
 }
 
 const NO_MODEL_QUEUE = 'no-model';

@@ -3,6 +3,7 @@ type Timer =
   | 'trialRetry'
   | 'gradingRetry'
   | 'lostJobGrace'
+  | 'liveTrace'
   | 'workerJoin'
   | 'warmContainer'
   | 'pullRetry'

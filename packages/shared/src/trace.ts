@@ -30,7 +30,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-const messageSchema = z.object({
+export const messageSchema = z.object({
   role: z.enum(['system', 'user', 'assistant', 'tool']),
   text: z.string(),
   toolCallId: z.string().optional(),

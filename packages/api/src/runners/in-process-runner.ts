@@ -11,9 +11,17 @@ import {
   trialsOf,
   unfinished,
 } from '@evalfarm/results';
-import { type Regrade, type RunObserver, RunSubmitter, surveyFarm, type TrialUpdate } from '@evalfarm/scheduler';
+import {
+  assertMayRerun,
+  type Regrade,
+  type RunObserver,
+  RunSubmitter,
+  rerunTrial,
+  surveyFarm,
+  type TrialUpdate,
+} from '@evalfarm/scheduler';
 import type { Plan } from '@evalfarm/shared';
-import { type ModelSpec, modelsOf } from '@evalfarm/shared';
+import { type ModelSpec, modelsOf, UserError } from '@evalfarm/shared';
 import { type FarmOptions, patienceMsOf, storeFolderOf } from '../options.ts';
 import { assertKeysSet } from '../planning.ts';
 import { RunLoop } from './run-loop.ts';
@@ -67,6 +75,23 @@ export class InProcessRunner implements Runner {
     if (targets.length === 0) return undefined;
     const submitter = await this.openSubmitter(await this.startLoop(modelsOf({ ...run, targets }), configFolder));
     return submitter.resume(run, { ...settings, patienceMs: this.patienceMs });
+  }
+
+  async rerun(run: Run, trial: string, settings: SubmitSettings, configFolder: string): Promise<Run | undefined> {
+    const { store } = this;
+    this.runLock = store.locks.tryLockRun(run.id);
+    const request = { trial, budget: settings.budget, isRunGoingOn: !this.runLock };
+    if (request.isRunGoingOn) {
+      if (settings.budget) throw new UserError(`--budget: run ${run.id} is going on, so its budget cannot be changed.`);
+      store.transaction(() => rerunTrial(store, run, request));
+      return undefined;
+    }
+    // A request that will be refused need not wait for a farm to start.
+    assertMayRerun(store, run, request);
+    const { target } = findTrial(store, trial);
+    const targets = run.targets.filter((_, position) => position === target || run.origin.stopping);
+    const submitter = await this.openSubmitter(await this.startLoop(modelsOf({ ...run, targets }), configFolder));
+    return submitter.rerun(run, request, { ...settings, patienceMs: this.patienceMs });
   }
 
   async wait(run: Run): Promise<void> {

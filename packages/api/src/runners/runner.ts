@@ -15,6 +15,8 @@ export interface Runner extends AsyncDisposable {
   regrade(old: Run, plan: Plan, configFolder: string): Promise<Regrade>;
   /** Returns undefined if the runner can tell that no trial is left to run. */
   resume(run: Run, settings: SubmitSettings, configFolder: string): Promise<Run | undefined>;
+  /** `trial` is a whole id. Returns undefined if another process schedules the run, so that there is nothing to `wait` for. */
+  rerun(run: Run, trial: string, settings: SubmitSettings, configFolder: string): Promise<Run | undefined>;
   /** Returns when the run has no pending trial, or soon after the options' `signal` is aborted. */
   wait(run: Run): Promise<void>;
 }

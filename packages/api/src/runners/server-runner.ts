@@ -36,6 +36,10 @@ export class ServerRunner implements Runner {
     return this.results.resume(run.id, { ...settings, patienceMs: this.patienceMs });
   }
 
+  async rerun(_run: Run, trial: string, settings: SubmitSettings): Promise<undefined> {
+    await this.results.rerun(trial, { ...settings, patienceMs: this.patienceMs });
+  }
+
   async wait(run: Run): Promise<void> {
     const { onEvent, onTrial } = this.options;
     const summary = await this.results.summary(run.id);

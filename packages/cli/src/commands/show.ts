@@ -1,18 +1,33 @@
-import { type ShowOptions, show } from '@evalfarm/api';
+import { follow, type ShowOptions, show } from '@evalfarm/api';
 import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
+import { FollowedTrial } from '../output/followed-trial.ts';
 import { printMessage, printResult } from '../output/text.ts';
 import { renderTrial } from '../output/trial.ts';
 
-export default async function showCommand(
-  trial: string,
-  flags: Flags<ShowOptions & { full?: boolean }>,
-): Promise<number> {
-  const detail = await show(trial, { ...flags, diff: !flags.json });
-  printResult(flags, detail, () => renderTrial(detail, flags.full ?? false));
+type ShowFlags = Flags<ShowOptions & { full?: boolean; follow?: boolean }>;
+
+export default async function showCommand(trial: string, flags: ShowFlags): Promise<number> {
+  const { id, hasPrinted } = flags.follow ? await printUntilOver(trial, flags) : { id: trial, hasPrinted: false };
+  const detail = await show(id, { ...flags, diff: !flags.json });
+  printResult(flags, detail, () => renderTrial(detail, flags.full ?? false, { withTurns: !hasPrinted }));
   if (flags.workspace !== undefined && detail.workspaceIsPartial)
     printMessage(
       `${flags.workspace} has all that the agent wrote, but lacks starting files that were too large to store. Those of the image are added only to a local store's trial, by an engine that has ${detail.image}.`,
     );
   return EXIT.ok;
+}
+
+/** Returns the trial's whole id, since its number may by then stand for a trial of a later run. */
+async function printUntilOver(trial: string, flags: ShowFlags): Promise<{ id: string; hasPrinted: boolean }> {
+  const followed = new FollowedTrial(flags.full ?? false);
+  let [id, hasPrinted] = [trial, false];
+  for await (const detail of follow(trial, { ...flags, onMessage: printMessage })) {
+    id = detail.trial;
+    const news = !flags.json && (hasPrinted || detail.inProgress) && followed.renderNews(detail);
+    if (!news) continue;
+    process.stdout.write(`${news}\n\n`);
+    hasPrinted = true;
+  }
+  return { id, hasPrinted };
 }

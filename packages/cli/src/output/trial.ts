@@ -1,5 +1,5 @@
 import type { TrialDetail } from '@evalfarm/api';
-import type { CheckLog, Turn } from '@evalfarm/shared';
+import type { CheckLog, Message, Turn } from '@evalfarm/shared';
 import {
   type AgentRun,
   agentRunTitle,
@@ -26,24 +26,29 @@ import {
 import { renderDiff } from './diff.ts';
 import { indent, styled, table } from './text.ts';
 
-type Quote = (title: string, text: string | undefined) => string[];
+export type Quote = (title: string, text: string | undefined) => string[];
 
 const SHORT_CHARS = 1500;
 const SHORT_LOG_ENTRIES = 12;
 
-export function renderTrial(trial: TrialDetail, full: boolean): string {
-  const quote: Quote = (title, text) =>
+export function quoter(full: boolean): Quote {
+  return (title, text) =>
     text?.trim()
       ? [
           `${styled('dim', title)}\n${indent(escapeControls(full ? text.trimEnd() : clip(text.trimEnd(), SHORT_CHARS)), 2)}`,
         ]
       : [];
+}
+
+export function renderTrial(trial: TrialDetail, full: boolean, { withTurns = true } = {}): string {
+  const quote = quoter(full);
   const sections = [
     renderOverview(trial),
     renderChecks(trial),
     ...(trial.checkLogs ?? []).map((log) => renderCheckLog(log, trial.acts, full)),
     trial.diff && renderDiff(trial.diff, full),
-    ...trial.trace.map((turn, index) => renderTurn(turn, `Turn ${index + 1}`, quote)),
+    ...(withTurns ? trial.trace : []).map((turn, index) => renderTurn(turn, `Turn ${index + 1}`, quote)),
+    withTurns && renderUnanswered(trial.unanswered, quote),
     ...trial.sideCalls.map((call) => renderTurn(call, `Side call to ${oneLine(call.model)}`, quote)),
     ...trial.acts.map((agentRun, index) =>
       renderAgentRun(agentRun, agentRunTitle(trial.acts, index), trial.trace.length > 0, quote),
@@ -53,7 +58,17 @@ export function renderTrial(trial: TrialDetail, full: boolean): string {
   return sections.filter(Boolean).join('\n\n');
 }
 
-function renderOverview(trial: TrialDetail): string {
+/** A scheduler of release 0.1.0 gives no `state`. */
+function describeState({ status, state = status, history, shownAttempt }: TrialDetail): string {
+  const [last, shown] = [history.at(-1), history[(shownAttempt ?? 0) - 1]];
+  const words = state === 'cut-off' ? formatOutcome(last?.result?.outcome, last?.state) : state;
+  const isEarlier = shown !== undefined && shown !== last && status !== 'scored' && status !== 'error';
+  return (
+    words + (state === 'running' ? ` on ${last?.worker}` : '') + (isEarlier ? `; below is attempt ${shownAttempt}` : '')
+  );
+}
+
+export function renderOverview(trial: TrialDetail): string {
   const {
     limits,
     usage,
@@ -71,7 +86,7 @@ function renderOverview(trial: TrialDetail): string {
     ['trial', trial.trial],
     ['test', `${trial.suite}/${trial.test}, repeat ${trial.repeat}`],
     ['target', targetName(trial) + (trial.scripted ? ' (scripted: the mock provider answered)' : '')],
-    ['status', trial.status],
+    ['status', describeState(trial)],
     ['score', trial.score !== null && `${formatScore(trial.score)}, ${trial.passed ? 'passed' : 'failed'}`],
     ['ended', ended],
     ['regrade of', regradeOf],
@@ -122,7 +137,12 @@ function renderCheckLog(log: CheckLog, acts: AgentRun[], full: boolean): string 
   ].join('\n');
 }
 
-function renderTurn(turn: Turn, title: string, quote: Quote): string {
+export function renderUnanswered(messages: Message[] | undefined, quote: Quote): string {
+  if (!messages?.length) return '';
+  return [styled('bold', 'Sent to the model'), ...messages.flatMap(({ role, text }) => quote(role, text))].join('\n');
+}
+
+export function renderTurn(turn: Turn, title: string, quote: Quote): string {
   return [
     styled('bold', `${title}: ${turn.stop_reason}, ${formatUsage(turn.usage)}, ${formatDuration(turn.durationMs)}`),
     ...turn.input.flatMap(({ role, text }) => quote(role, text)),
@@ -149,14 +169,14 @@ function renderAgentRun(
   return parts.length > 0 ? [styled('bold', title), ...parts].join('\n') : '';
 }
 
-function renderAttempts({ history }: TrialDetail): string {
-  if (history.length < 2) return '';
-  const rows = history.map(({ worker, startedAt, result }, index) => {
+function renderAttempts({ history, shownAttempt }: TrialDetail): string {
+  if (history.length < (shownAttempt === null ? 1 : 2)) return '';
+  const rows = history.map(({ worker, startedAt, result, state }, index) => {
     return [
       String(index + 1),
       new Date(startedAt).toISOString(),
       escapeControls(worker),
-      formatOutcome(result?.outcome),
+      formatOutcome(result?.outcome, state),
     ];
   });
   return `${styled('bold', 'Attempts')} (see one with --attempt N)\n${table(rows)}`;

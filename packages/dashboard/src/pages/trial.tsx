@@ -17,6 +17,7 @@ import { TextBlock } from '../components/text-block.tsx';
 import { formatCount, formatDate, shortName } from '../format.ts';
 import { Checks } from '../trial/checks.tsx';
 import { Conversation } from '../trial/conversation.tsx';
+import { LiveTrial } from '../trial/live.tsx';
 import { Workspace } from '../trial/workspace.tsx';
 import { runPath, testPageUrl, trialPath, useQuery } from '../urls.ts';
 import { IS_PUBLISHED, useView } from '../use-view.ts';
@@ -61,6 +62,7 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
           'Regraded in': trial.regrades.length > 0 && trial.regrades.map(linkTo),
         }}
       />
+      {trial.cutOff && <p className="alert">This attempt was {trial.cutOff}.</p>}
       {[...new Set(trial.notes)].map((note) => (
         <p key={note} className="alert">
           {escapeControls(note)}
@@ -106,13 +108,13 @@ function Attempts({ trial: { trial, history } }: { trial: TrialView }): ReactNod
 function TrialPage({ id }: { id: string }): ReactNode {
   const [{ attempt, page }] = useQuery();
   const path = trialPath(id, '', { attempt, page });
-  const view = useView<TrialView>(path, useView<TrialView>(path).data?.status === 'pending');
+  const view = useView<TrialView>(path);
   return (
     <Loaded view={view}>
       {(trial) => (
         <>
           <Heading trial={trial} />
-          {trial.history.length > 1 && <Attempts trial={trial} />}
+          {(trial.history.length > 1 || trial.history[0]?.isShown === false) && <Attempts trial={trial} />}
           {trial.checks.length > 0 && <Checks checks={trial.checks} />}
           <Conversation trial={trial} />
           {!IS_PUBLISHED && trial.hasWorkspace && (
@@ -122,7 +124,7 @@ function TrialPage({ id }: { id: string }): ReactNode {
             <p className="hint downloads">
               Download:
               <a href={`api/${trialPath(id, '', { attempt })}`} download={`${id}.json`}>
-                the whole trial, with no text cut
+                {trial.outcome === 'running' ? 'the trial so far' : 'the whole trial, with no text cut'}
               </a>
               {trial.hasWorkspace && (
                 <a href={`api/${trialPath(id, '/workspace', { attempt })}`} download={`${id}.tar.gz`}>
@@ -139,5 +141,12 @@ function TrialPage({ id }: { id: string }): ReactNode {
 
 export function Trial(): ReactNode {
   const { trial = '' } = useParams();
-  return <TrialPage key={trial} id={trial} />;
+  const page = <TrialPage key={trial} id={trial} />;
+  return IS_PUBLISHED ? (
+    page
+  ) : (
+    <LiveTrial key={trial} id={trial}>
+      {page}
+    </LiveTrial>
+  );
 }

@@ -9,6 +9,18 @@ import { TextBlock } from '../components/text-block.tsx';
 const ROLES = { system: 'System prompt', user: 'User', assistant: 'Assistant, earlier', tool: 'Tool result' };
 const COLLAPSE_OVER_CHARS = 3000;
 
+function Messages({ messages }: { messages: TurnView['input'] }): ReactNode {
+  return [...messages.entries()].map(([position, { role, text }]) => (
+    <TextBlock
+      key={position}
+      title={ROLES[role]}
+      text={text}
+      kind={role === 'tool' ? undefined : 'speech'}
+      isCollapsed={role === 'system' || text.length > COLLAPSE_OVER_CHARS}
+    />
+  ));
+}
+
 function Turn({ turn }: { turn: TurnView }): ReactNode {
   const { number, model, usage, costUsd, durationMs, stop_reason: stop } = turn;
   const metrics = [formatUsage(usage), formatDuration(durationMs), costUsd !== null && formatCost(costUsd), stop];
@@ -18,15 +30,7 @@ function Turn({ turn }: { turn: TurnView }): ReactNode {
         {number === null ? `Side call to ${model}` : `Turn ${number}`}{' '}
         <small>{metrics.filter(Boolean).join(' · ')}</small>
       </h3>
-      {[...turn.input.entries()].map(([position, { role, text }]) => (
-        <TextBlock
-          key={position}
-          title={ROLES[role]}
-          text={text}
-          kind={role === 'tool' ? undefined : 'speech'}
-          isCollapsed={role === 'system' || text.length > COLLAPSE_OVER_CHARS}
-        />
-      ))}
+      <Messages messages={turn.input} />
       <TextBlock title="Reasoning" text={turn.reasoning} kind="speech" isCollapsed />
       <TextBlock title="Assistant" text={turn.text} kind="speech" />
       {[...turn.toolCalls.entries()].map(([position, call]) => (
@@ -76,14 +80,36 @@ function whyNoTrace({ status, unneeded, history }: TrialView): string {
   return unneeded ? "The run's stopping rule did not need this trial." : 'The trial was cancelled before it began.';
 }
 
+function whyPending({ inProgress }: TrialView): string {
+  return inProgress ? 'The trial is waiting for a worker.' : 'The trial is waiting for its run to be resumed.';
+}
+
+/** What follows the last turn of an attempt that has no result. */
+function OpenEnd({ trial: { unanswered, outcome, conversation } }: { trial: TrialView }): ReactNode {
+  const isLastPage = conversation.page === conversation.pages;
+  return (
+    <>
+      {unanswered.length > 0 && isLastPage && (
+        <article className="card">
+          <h3>
+            Sent to the model <small>{outcome === 'running' ? 'no reply yet' : 'no reply was recorded'}</small>
+          </h3>
+          <Messages messages={unanswered} />
+        </article>
+      )}
+      {outcome === 'running' && (
+        <p className="hint">The trial is running. New turns appear {isLastPage ? 'here' : 'on the last page'}.</p>
+      )}
+    </>
+  );
+}
+
 export function Conversation({ trial }: { trial: TrialView }): ReactNode {
-  const { conversation, acts, status } = trial;
+  const { conversation, acts, unanswered, outcome } = trial;
   return (
     <Section title="Conversation">
-      {conversation.total + acts.length === 0 && (
-        <Empty title="There is no trace.">
-          {status === 'pending' ? 'It comes when an attempt has ended.' : whyNoTrace(trial)}
-        </Empty>
+      {conversation.total + acts.length + unanswered.length === 0 && outcome !== 'running' && (
+        <Empty title="There is no trace.">{outcome === 'pending' ? whyPending(trial) : whyNoTrace(trial)}</Empty>
       )}
       {[...conversation.items.entries()].map(([position, turn]) => (
         <Turn key={`${conversation.page} ${position}`} turn={turn} />
@@ -97,6 +123,7 @@ export function Conversation({ trial }: { trial: TrialView }): ReactNode {
             hasTurns={conversation.total > 0}
           />
         ))}
+      <OpenEnd trial={trial} />
       <Pager list={conversation} noun="call" />
     </Section>
   );

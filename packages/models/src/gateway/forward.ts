@@ -6,7 +6,7 @@ import { forwardReply, readUnstreamed } from './forward-reply.ts';
 import type { CallFailure, PromptState } from './prompt-state.ts';
 import type { ProviderError } from './provider-call.ts';
 import { isAboutRequest } from './provider-errors.ts';
-import type { Recorder } from './recorder.ts';
+import type { Call, Recorder } from './recorder.ts';
 import type { ModelRequest } from './request.ts';
 import type { CallTraits } from './side-calls.ts';
 import type { Upstream } from './upstream.ts';
@@ -56,11 +56,12 @@ export async function forward(
   const startedMs = prompt.clock.elapsedMs;
   const spentMs = (): number => Math.round(prompt.clock.elapsedMs - startedMs);
   const call = { model, protocol: request.upstream.protocol, traits, messages };
-  const record = (reply: Reply, requestBytes = body.length): Usage =>
-    recorder.record({ ...call, step: prompt.step, requestBytes, reply, durationMs: spentMs() });
+  const record = (reply: Reply, more: Partial<Pick<Call, 'requestBytes' | 'redact'>> = {}): Usage =>
+    recorder.record({ ...call, step: prompt.step, requestBytes: body.length, ...more, reply, durationMs: spentMs() });
   // A reply that the agent never receives counts towards the cost, but not as a turn.
   const undelivered = (reply: Reply): Reply => ({ ...reply, isUndelivered: true });
 
+  if (!prompt.callCounter.isSide(traits)) recorder.noteRequest(call);
   const answer = await upstream
     .send(request.upstream, {
       clock: prompt.clock,
@@ -70,7 +71,7 @@ export async function forward(
       onAlive: () => prompt.lastHeardMs.set(traits, prompt.clock.elapsedMs),
       onAbandoned: () => record(NO_REPLY),
       onPingAnswered: async (from) =>
-        void record(undelivered((await readUnstreamed(protocol, from)).reply), ping.body.length),
+        void record(undelivered((await readUnstreamed(protocol, from)).reply), { requestBytes: ping.body.length }),
     })
     .catch((error) => {
       // A call that was given up before it was sent uses no turn.
@@ -101,7 +102,11 @@ export async function forward(
   const isAtLimit = (reply.usage?.outputTokens ?? 0) >= Number(request.settings.max_output_tokens);
   if (isAtLimit && reply.stopReason && !reply.finishReason) reply.stopReason = 'max_tokens';
   const requestError = error && isAboutRequest(error.kind) ? error : undefined;
-  answer.permit.release(requestError && !reply.text ? undefined : record(wasAbandoned ? undelivered(reply) : reply));
+  answer.permit.release(
+    requestError && !reply.text
+      ? undefined
+      : record(wasAbandoned ? undelivered(reply) : reply, { redact: answer.redact }),
+  );
   if (!incompleteReason) {
     upstream.replyEnded(model);
     onAnswered(reply);

@@ -23,6 +23,8 @@ export interface ProviderResponse {
   isStream: boolean;
   /** The body. A stream comes in chunks of whole lines, and anything else as one chunk. */
   text: AsyncIterable<string>;
+  /** For text that was joined from a stream's events. `text` can still hold a key that is split over several. */
+  redact(text: string): string;
   cancel(): void;
 }
 
@@ -81,9 +83,10 @@ export async function callProvider(
 
     const isStream = String(response.headers['content-type']).startsWith('text/event-stream');
     const cancel = (): void => void response.body.on('error', () => {}).destroy();
-    const chunks = textChunks(watched(response.body, onAlive), isStream, (text) => redact(text, MIN_SECRET_CHARS));
+    const redactReply = (text: string): string => redact(text, MIN_SECRET_CHARS);
+    const chunks = textChunks(watched(response.body, onAlive), isStream, redactReply);
     const { error, text } = await peekForError(chunks, isStream);
-    if (!error) return { kind: 'reply', headers: response.headers, isStream, text, cancel };
+    if (!error) return { kind: 'reply', headers: response.headers, isStream, text, redact: redactReply, cancel };
     cancel();
     return providerError(error.status, error.body);
   } catch (error) {

@@ -1,5 +1,15 @@
 import type { ProtocolName, Responder, Turn } from '@evalfarm/shared';
-import { addUsage, clip, hashOf, MAX, type Message, NO_USAGE, type ToolCall, type Usage } from '@evalfarm/shared';
+import {
+  addUsage,
+  clip,
+  hashOf,
+  MAX,
+  type Message,
+  NO_USAGE,
+  type ToolCall,
+  tryJson,
+  type Usage,
+} from '@evalfarm/shared';
 import type { Pricer } from '../prices.ts';
 import { CONTINUATION, type Reply } from '../protocols/protocol.ts';
 import { type CallTraits, splitCalls } from './side-calls.ts';
@@ -17,8 +27,12 @@ export interface Call {
   messages: Message[];
   requestBytes: number;
   reply: Reply;
+  /** Takes the provider's key out of a text. */
+  redact?(text: string): string;
   durationMs: number;
 }
+
+type Request = Pick<Call, 'model' | 'traits' | 'messages'>;
 
 /** Builds an attempt's trace and its token count from the calls that pass through the gateway. */
 export class Recorder {
@@ -32,6 +46,7 @@ export class Recorder {
   private readonly recorded: { traits: CallTraits; turn: Turn }[] = [];
   private chars = 0;
   private readonly timesSeen = new Map<string, number>();
+  private lastRequest: (Request & { newMessages?: Message[] }) | undefined;
 
   constructor(
     private readonly price: Pricer,
@@ -47,15 +62,30 @@ export class Recorder {
     return { turns: turns.map(({ turn }) => turn), sideCalls: side.map(({ turn }) => turn) };
   }
 
+  noteRequest(request: Request): void {
+    this.lastRequest = { ...request };
+  }
+
+  /** The input that the next turn will have, while its call waits for a reply. */
+  unanswered(): Message[] {
+    const request = this.lastRequest;
+    if (!request) return [];
+    const { messages, model, traits } = request;
+    request.newMessages ??= this.newMessages(messages, conversationKey(model, traits), new Map(this.timesSeen));
+    return request.newMessages;
+  }
+
   /** Records a call and returns its usage. A reply that broke off counts towards the cost, but not as a turn. */
-  record({ step, model, protocol, traits, messages, requestBytes, reply: given, durationMs }: Call): Usage {
-    const reply = { ...given, toolCalls: given.toolCalls.map(withBoundedDepth) };
+  record({ step, model, protocol, traits, messages, requestBytes, reply: given, redact, durationMs }: Call): Usage {
+    const bounded = { ...given, toolCalls: given.toolCalls.map(withBoundedDepth) };
+    const reply = redact ? redacted(bounded, redact) : bounded;
     const usage = usageOf(reply, requestBytes);
     const costUsd = this.price(model, usage, reply.billedUsd);
     this.usage = addUsage(this.usage, usage);
     this.onSpend(usage, costUsd);
     if (reply.stopReason) this.answeredUsd += costUsd ?? 0;
     if (!reply.stopReason || reply.isUndelivered) return usage;
+    if (this.lastRequest?.messages === messages) this.lastRequest = undefined;
     const responder = { model, protocol, id: reply.modelId ?? null };
     if (this.answered.size < MAX_RESPONDERS) this.answered.set(JSON.stringify(responder), responder);
     const turn = {
@@ -91,7 +121,7 @@ export class Recorder {
    * The messages that no earlier call has sent. It counts how often each occurs instead of matching a prefix, because
    * agents rewrite and drop parts of their history.
    */
-  private newMessages(messages: Message[], conversation: string): Message[] {
+  private newMessages(messages: Message[], conversation: string, timesSeen = this.timesSeen): Message[] {
     const timesInRequest = new Map<string, number>();
     return messages.filter((message) => {
       // After the first call, assistant messages only repeat replies that the trace already has.
@@ -99,8 +129,8 @@ export class Recorder {
       const key = hashOf(conversation + JSON.stringify(message));
       const times = (timesInRequest.get(key) ?? 0) + 1;
       timesInRequest.set(key, times);
-      if (times <= (this.timesSeen.get(key) ?? 0)) return false;
-      this.timesSeen.set(key, times);
+      if (times <= (timesSeen.get(key) ?? 0)) return false;
+      timesSeen.set(key, times);
       return true;
     });
   }
@@ -148,6 +178,15 @@ function withBoundedDepth(call: ToolCall): ToolCall {
   return isDeeperThan(MAX.argumentDepth, call.arguments)
     ? { ...call, arguments: '[… nested too deeply to keep …]' }
     : call;
+}
+
+function redacted(reply: Reply, redact: (text: string) => string): Reply {
+  const toolCalls = reply.toolCalls.map((call) => {
+    const json = JSON.stringify(call.arguments) ?? '';
+    const kept = redact(json);
+    return kept === json ? call : { ...call, arguments: tryJson(kept) ?? kept };
+  });
+  return { ...reply, text: redact(reply.text), reasoning: reply.reasoning && redact(reply.reasoning), toolCalls };
 }
 
 /** Keeps side calls apart from turns. A side call may quote the prompt, which must still be new in the first turn. */

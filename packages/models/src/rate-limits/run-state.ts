@@ -1,4 +1,4 @@
-import { BUDGET_SPENT, CutOff, Fault, type RedisKeys } from '@evalfarm/shared';
+import { BUDGET_SPENT, CutOff, Fault, type RedisKeys, stoppedJobField, type TrialJob } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 
 const STOPPED = 'the run was stopped';
@@ -10,26 +10,31 @@ const POLL_MS = 1000;
  */
 export class RunState {
   private readonly key: string;
+  private readonly jobField: string;
 
+  /** With `job`, it also notices when that one trial is cancelled. */
   constructor(
     private readonly redis: Redis,
     keys: RedisKeys,
     run: string,
     private readonly model: string | undefined,
+    job?: Pick<TrialJob, 'trial' | 'round'>,
   ) {
     this.key = keys.runState(run);
+    this.jobField = job ? stoppedJobField(job) : '';
   }
 
   /** Why the trial must stop, if it must: the run was stopped, has spent its budget or has given up on the model. */
   async reasonToStop(): Promise<Fault | undefined> {
-    const [open, budget, spent, givenUp] = await this.redis.hmget(
+    const [open, budget, spent, givenUp, stopped] = await this.redis.hmget(
       this.key,
       'open',
       'budget',
       'spent',
       this.model ?? '',
+      this.jobField,
     );
-    if (!open) return new CutOff(STOPPED);
+    if (stopped || !open) return new CutOff(stopped ?? STOPPED);
     if (this.model && budget && Number(spent) >= Number(budget)) return new CutOff(BUDGET_SPENT);
     return givenUp ? new Fault('provider', givenUp, false) : undefined;
   }
@@ -39,12 +44,14 @@ export class RunState {
     return Number(await this.redis.hget(this.key, 'patience'));
   }
 
-  /** Returns a signal that aborts when `parent` does, or when the run is no longer open. */
+  /** Returns a signal that aborts when `parent` does, or when the run or the job is stopped. */
   watch(parent: AbortSignal): Disposable & { signal: AbortSignal } {
     const abort = new AbortController();
     const stop = (): void => abort.abort(new CutOff(STOPPED));
     const poll = async (): Promise<void> => {
-      if (this.redis.status === 'ready' && !(await this.redis.hexists(this.key, 'open').catch(() => 1))) stop();
+      if (this.redis.status !== 'ready') return;
+      const [open, stopped] = await this.redis.hmget(this.key, 'open', this.jobField).catch(() => ['1']);
+      if (stopped || !open) abort.abort(new CutOff(stopped ?? STOPPED));
     };
     const timer = setInterval(poll, POLL_MS);
     parent.addEventListener('abort', stop);

@@ -15,6 +15,7 @@ import {
   stoppedBySchema,
   stoppingRuleSchema,
   stoppingStateSchema,
+  traceChangesSchema,
   trialId,
   tryJson,
   usageSchema,
@@ -73,6 +74,7 @@ export const ROW_SCHEMAS: Record<RunTable, z.ZodType> = {
     .refine(({ id, run, number }) => id === trialId(run, number), "its id is not made of its run's id and its number"),
   attempts: z.object({ started_at: time, result: json(attemptResultSchema).nullable() }),
   calls: z.object({ usage: json(usageSchema) }),
+  trace_pieces: z.object({ changes: json(traceChangesSchema) }),
   given: z.object({
     source: json(regradeSourceSchema).nullable(),
     record: json(z.object({ checks: z.array(checkResultSchema), notes: z.array(z.string()) })).nullable(),

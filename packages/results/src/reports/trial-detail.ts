@@ -1,6 +1,9 @@
 import {
   type AttemptResult,
+  addUsage,
   type CheckLog,
+  type LiveTrace,
+  NO_USAGE,
   parseCheckLogs,
   parseTrace,
   type Trace,
@@ -8,19 +11,23 @@ import {
   trialId,
   UserError,
 } from '@evalfarm/shared';
+import { countTracePieces, liveTraceOf } from '../store/live-traces.ts';
 import { resolveRun, tryResolveRun } from '../store/run-names.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { attemptsOf, findTrial, regradesOfTrial, type StoredAttempt, type StoredTrial } from '../store/trials.ts';
 import type { TrialDiff } from '../views/workspace-diff.ts';
 import { type TrialRecord, trialRecord } from './trial-record.ts';
+import { type TrialProgress, trialProgress } from './trial-state.ts';
 
-export interface TrialDetail extends TrialRecord {
+export interface TrialDetail extends TrialRecord, TrialProgress {
   trace: Trace['turns'];
   sideCalls: Trace['sideCalls'];
   acts: Trace['acts'];
-  /** Every attempt, oldest first. */
-  history: StoredAttempt[];
+  /** For an attempt without a result: what the model was sent last, and has not answered. */
+  unanswered: LiveTrace['unanswered'];
+  /** The number of the attempt that the trace is from, counted from 1. */
+  shownAttempt: number | null;
   /** The trial whose work this one graded again, and the trials that graded this one's again. */
   regradeOf: string | null;
   regrades: string[];
@@ -70,8 +77,14 @@ export function trialDetail(
   /** The trial's run, if the caller has already read it. */
   run?: Run,
 ): { detail: TrialDetail; result: AttemptResult | undefined } {
-  const { trial, history, result } = findAttempt(store, id, attempt);
-  const { turns, ...rest } = traceOf(store, result);
+  const { trial, history } = findAttempt(store, id, attempt);
+  const progress = trialProgress(store, trial, history);
+  const shownAttempt = attempt ?? attemptToShow(store, trial, progress);
+  const shown = history[(shownAttempt ?? 0) - 1];
+  const result = shown?.result;
+  const live = shown && !result?.trace ? liveTraceOf(store, shown.id) : undefined;
+  const { turns, ...rest } = live ?? { ...traceOf(store, result), unanswered: [] };
+  const soFar = shown && live && !result ? figuresSoFar(shown, live) : {};
   const record = trialRecord(run ?? findRun(store, trial.run), { ...trial, result });
   const links = { regradeOf: trial.regradeOf, regrades: regradesOfTrial(store, trial.id) };
   const workspaceIsPartial = Boolean(result?.start?.imageListing || result?.snapshotTooLarge);
@@ -80,7 +93,41 @@ export function trialDetail(
     checkLogs: parseCheckLogs(store.blob(result?.checkLogs ?? '')),
     times: result?.times ?? null,
   };
-  return { detail: { ...record, trace: turns, ...rest, history, ...links, ...evidence, workspaceIsPartial }, result };
+  return {
+    detail: {
+      ...record,
+      ...soFar,
+      ...progress,
+      shownAttempt,
+      trace: turns,
+      ...rest,
+      ...links,
+      ...evidence,
+      workspaceIsPartial,
+    },
+    result,
+  };
+}
+
+/** The attempt that counts or, if none does, the last that has something to show. A score that a rerun replaces has not. */
+function attemptToShow(store: Store, trial: StoredTrial, { history }: TrialProgress): number | null {
+  const index = history.findLastIndex(({ id, state, result }) =>
+    trial.result ? id === trial.result.attempt : state === 'running' || result || countTracePieces(store, id) > 0,
+  );
+  return index < 0 || (!trial.result && history[index]?.result?.outcome.status === 'scored') ? null : index + 1;
+}
+
+function figuresSoFar({ worker }: StoredAttempt, { turns, sideCalls }: LiveTrace): Partial<TrialRecord> {
+  const usage = [...turns, ...sideCalls].reduce((sum, call) => addUsage(sum, call.usage), NO_USAGE);
+  return { worker, turns: turns.length, usage };
+}
+
+/** Changes whenever the trial's state, attempts or trace do, and is much cheaper to get than they are. */
+export function trialRevision(store: Store, id: string): string {
+  const { trial, history: attempts } = findAttempt(store, id);
+  const { state, inProgress, history } = trialProgress(store, trial, attempts);
+  const parts = history.map((one) => `${one.state}:${countTracePieces(store, one.id)}`);
+  return [state, inProgress, trial.round, ...parts].join(' ');
 }
 
 export function traceOf(store: Store, result: AttemptResult | undefined): Trace {

@@ -51,6 +51,7 @@ export function saveAttempt(store: Store, trial: string, result: AttemptResult):
   store
     .sql('INSERT INTO attempts VALUES (?, ?, ?, ?, ?, NULL) ON CONFLICT (id) DO UPDATE SET result = excluded.result')
     .run(result.attempt, trial, result.worker, result.startedAt, JSON.stringify(result));
+  if (result.trace) store.sql('DELETE FROM trace_pieces WHERE attempt = ?').run(result.attempt);
 }
 
 /** Notes that the mock provider answered for the trial's target. */

@@ -199,6 +199,18 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE calls ADD COLUMN is_judge INTEGER;                         -- NULL for a call from before this format
   ALTER TABLE calls ADD COLUMN priced_later INTEGER NOT NULL DEFAULT 0;  -- it had no price when it was made
 
+  CREATE TABLE trace_pieces (  -- the live trace of an attempt whose whole trace has not arrived
+    attempt TEXT NOT NULL REFERENCES attempts,
+    seq INTEGER NOT NULL,
+    changes TEXT NOT NULL,     -- JSON: TraceChanges
+    PRIMARY KEY (attempt, seq)
+  ) STRICT;
+
+  -- For a trial that the user has cancelled or rerun by itself.
+  ALTER TABLE trials ADD COLUMN first_round INTEGER NOT NULL DEFAULT 0;      -- no job of an earlier round counts
+  ALTER TABLE trials ADD COLUMN cancelled_alone INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE runs ADD COLUMN trial_edits INTEGER NOT NULL DEFAULT 0;        -- tells the scheduler to look again
+
   CREATE TABLE unused_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;  -- empty, except while blobs are removed
   CREATE TRIGGER keep_blobs_of_new_attempt AFTER INSERT ON attempts WHEN EXISTS (SELECT 1 FROM unused_blobs) BEGIN
     DELETE FROM unused_blobs WHERE hash IN (SELECT atom FROM json_tree(NEW.result) WHERE type = 'text');

@@ -6,6 +6,7 @@ import { abandonedDrafts, drafts, hideRun, removeAbandoned } from './run-removal
 import { allRunIds } from './run-rows.ts';
 import { inBackground, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
+import { isInProgress } from './submissions.ts';
 import { type Freed, removeUnusedBlobs, suspectAllBlobs, suspectBlobs } from './unused-blobs.ts';
 
 export interface PruneResult extends Freed {
@@ -66,15 +67,6 @@ function assertRemovable(store: Store, run: string, removed: Set<string>): void 
   throw new UserError(
     `Nothing was deleted, since run ${run} has the scores of the tests that its regrade ${shortList(needing, 10)} left out. Delete them together.`,
   );
-}
-
-/** A submitted run is in progress even while its scheduler is down, since the next one carries on with it. */
-function isInProgress(store: Store, run: string): boolean {
-  const isSubmitted = store.sql(
-    `SELECT 1 FROM submissions s WHERE run = ?
-     AND EXISTS (SELECT 1 FROM trials INDEXED BY pending_trials WHERE run = s.run AND status = 'pending')`,
-  );
-  return store.locks.isRunLocked(run) || isSubmitted.get(run) !== undefined;
 }
 
 function removeDraft(store: Store, run: string): Steps {

@@ -108,12 +108,12 @@ export function reuseWork(store: Store, trial: string, from: string, source: Reg
   store.sql('INSERT INTO given (trial, source) VALUES (?, ?)').run(trial, JSON.stringify(source));
 }
 
-/** Makes a trial that was to grade stored work run its agent instead. Returns false for any other trial. */
+/** Makes a trial that took work from another sweep run its own agent instead. Returns false for any other trial. */
 export function dropReusedWork(store: Store, trial: string): boolean {
   const { changes } = store
     .sql(
       `UPDATE trials SET reuse = NULL, work_of = NULL, work_at = NULL, earlier_cost_usd = 0, (${USAGE}) = (0, 0, 0, 0, 0)
-       WHERE id = ? AND reuse = 'work' AND regrade_of IS NULL`,
+       WHERE id = ? AND reuse IS NOT NULL AND regrade_of IS NULL`,
     )
     .run(trial);
   if (changes > 0) store.sql('DELETE FROM given WHERE trial = ?').run(trial);

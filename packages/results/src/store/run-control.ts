@@ -2,6 +2,7 @@
 // there.
 import { UserError } from '@evalfarm/shared';
 import type { Run } from './runs.ts';
+import { restartStoppingRule } from './stopping.ts';
 import type { Store } from './store.ts';
 
 export interface ReopenOptions {
@@ -30,7 +31,7 @@ export function isCancelled(store: Store, run: string): boolean {
 
 /**
  * Makes the cancelled trials pending again, and the errors too if asked. A stopping rule's cancellations stand, unless errors
- * are retried: their scores may change what the rule decides, so it starts again.
+ * are retried or a trial was cancelled alone: the rule went on without their scores, so it starts again.
  */
 export function reopenRun(
   store: Store,
@@ -42,13 +43,16 @@ export function reopenRun(
     store
       .sql('UPDATE runs SET cancelled = 0, budget_usd = coalesce(?, budget_usd) WHERE id = ?')
       .run(budget ?? null, run);
-    const retries = retryErrors && store.sql("SELECT 1 FROM trials WHERE run = ? AND status = 'error'").get(run);
-    if (retries) store.sql('UPDATE runs SET stopping = NULL WHERE id = ?').run(run);
+    const given = { run, retryErrors: Number(retryErrors) };
+    const skipped = store.sql(
+      "SELECT 1 FROM trials WHERE run = @run AND (cancelled_alone OR @retryErrors AND status = 'error')",
+    );
+    if (skipped.get(given)) restartStoppingRule(store, run);
     store
       .sql(
-        `UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0, losses = 0, unneeded = 0
-         WHERE run = ? AND iif(?, status IN ('cancelled', 'error'), status = 'cancelled' AND NOT unneeded)`,
+        `UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0, losses = 0, cancelled_alone = 0
+         WHERE run = @run AND (status = 'cancelled' AND NOT unneeded OR @retryErrors AND status = 'error')`,
       )
-      .run(run, retries ? 1 : 0);
+      .run(given);
   });
 }

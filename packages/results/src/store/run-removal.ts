@@ -12,6 +12,7 @@ const SOME_TRIALS = `SELECT id FROM trials WHERE run = @run ORDER BY number LIMI
 const THEIR_ATTEMPTS = `FROM attempts WHERE trial IN (${SOME_TRIALS})`;
 const REMOVE_SOME_TRIALS = [
   `DELETE FROM calls WHERE attempt IN (SELECT id ${THEIR_ATTEMPTS})`,
+  `DELETE FROM trace_pieces WHERE attempt IN (SELECT id ${THEIR_ATTEMPTS})`,
   `DELETE ${THEIR_ATTEMPTS}`,
   `DELETE FROM given WHERE trial IN (${SOME_TRIALS})`,
   `DELETE FROM trials WHERE id IN (${SOME_TRIALS})`,

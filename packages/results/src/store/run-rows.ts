@@ -6,7 +6,17 @@ import { Store } from './store.ts';
 import { blobsOfResults } from './unused-blobs.ts';
 
 /** The tables with a run's rows. Each comes after those that it refers to. */
-export const RUN_TABLES = ['runs', 'targets', 'tests', 'plan_blobs', 'trials', 'attempts', 'calls', 'given'] as const;
+export const RUN_TABLES = [
+  'runs',
+  'targets',
+  'tests',
+  'plan_blobs',
+  'trials',
+  'attempts',
+  'calls',
+  'trace_pieces',
+  'given',
+] as const;
 export type RunTable = (typeof RUN_TABLES)[number];
 
 export type Row = Record<string, string | number | null>;
@@ -27,6 +37,7 @@ const ROWS_OF_TRIALS: [RunTable, string][] = [
   ['trials', `SELECT * FROM trials WHERE id IN (${SOME_TRIALS}) ORDER BY number`],
   ['attempts', `SELECT * ${THEIR_ATTEMPTS} ORDER BY rowid`],
   ['calls', `SELECT * FROM calls WHERE attempt IN (SELECT id ${THEIR_ATTEMPTS})`],
+  ['trace_pieces', `SELECT * FROM trace_pieces WHERE attempt IN (SELECT id ${THEIR_ATTEMPTS}) ORDER BY attempt, seq`],
   ['given', `SELECT * FROM given WHERE trial IN (${SOME_TRIALS})`],
 ];
 

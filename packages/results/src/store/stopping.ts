@@ -5,7 +5,7 @@ import type { TrialRow } from './trials.ts';
 
 export interface TrialScore extends Pick<TrialRow, 'number' | 'test' | 'target' | 'repeat'> {
   score: number | null;
-  /** 1 if it may still get a score: it is pending, or the user has cancelled it. */
+  /** 1 if it may still get a score: it is pending, or was cancelled with its run. One that was cancelled alone is like an error. */
   isOpen: number;
 }
 
@@ -16,7 +16,7 @@ const CANCEL = "UPDATE trials SET status = 'cancelled', unneeded = 1, round = ro
 export function trialScores(store: Store, run: string, numbers: Numbers): TrialScore[] {
   return store
     .sql<TrialScore>(
-      `SELECT number, test, target, repeat, score, status = 'pending' OR (status = 'cancelled' AND NOT unneeded) AS isOpen
+      `SELECT number, test, target, repeat, score, status = 'pending' OR (status = 'cancelled' AND NOT unneeded AND NOT cancelled_alone) AS isOpen
        FROM trials WHERE run = ? AND number BETWEEN ? AND ? ORDER BY number`,
     )
     .all(run, numbers);
@@ -30,6 +30,17 @@ export function cancelTarget(store: Store, run: string, target: number): number 
 export function cancelTrials(store: Store, run: string, numbers: Numbers): number {
   return store.sql(`${CANCEL} WHERE run = ? AND number BETWEEN ? AND ? AND status = 'pending'`).run(run, numbers)
     .changes;
+}
+
+/** Takes back all that the rule has decided, so that it decides again from the first trial. */
+export function restartStoppingRule(store: Store, run: string): void {
+  store.sql('UPDATE runs SET stopping = NULL WHERE id = ?').run(run);
+  store
+    .sql(
+      `UPDATE trials SET status = 'pending', unneeded = 0, round = round + 1, failures = 0, losses = 0
+       WHERE run = ? AND status = 'cancelled' AND unneeded`,
+    )
+    .run(run);
 }
 
 export function setWeight(store: Store, run: string, number: number, weight: number): void {

@@ -13,6 +13,8 @@ export interface TrialRow {
   repeat: number;
   status: TrialStatus;
   round: number;
+  /** The jobs of earlier rounds do not count, since the user has cancelled or rerun this trial. */
+  firstRound: number;
   failures: number;
   losses: number;
   costUsd: number | null;
@@ -43,11 +45,13 @@ export interface StoredAttempt {
   startedAt: number;
   /** Undefined while the attempt runs, and if its worker was stopped or died. */
   result: AttemptResult | undefined;
+  /** Its worker fell silent, or said that it let the attempt go. */
+  fate: 'lost' | 'abandoned' | null;
 }
 
 const PAGE_SIZE = 1000;
 const COLUMNS =
-  't.id, t.run, t.number, t.test, t.target, t.repeat, t.status, t.round, t.failures, t.losses, t.cost_usd AS costUsd';
+  't.id, t.run, t.number, t.test, t.target, t.repeat, t.status, t.round, t.first_round AS firstRound, t.failures, t.losses, t.cost_usd AS costUsd';
 const WITH_RESULT = `
   SELECT ${COLUMNS}, a.result, g.record AS imported, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts,
     t.cost_usd + t.earlier_cost_usd AS workCostUsd, t.judge_cost_usd AS judgeCostUsd, t.regrade_of AS regradeOf,
@@ -135,7 +139,7 @@ export function namedScores(store: Store, run: string): Iterable<NamedScore> {
 export function attemptsOf(store: Store, trial: string): StoredAttempt[] {
   return store
     .sql<WithJson<StoredAttempt>>(
-      'SELECT id, worker, started_at AS startedAt, result FROM attempts WHERE trial = ? ORDER BY started_at',
+      'SELECT id, worker, started_at AS startedAt, result, fate FROM attempts WHERE trial = ? ORDER BY started_at',
     )
     .all(trial)
     .map(parsed);

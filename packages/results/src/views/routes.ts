@@ -1,6 +1,7 @@
 import { parseInput } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
+import { trialRevision } from '../reports/trial-detail.ts';
 import type { Store } from '../store/store.ts';
 import { auditView } from './audit.ts';
 import { changesSinceLastRun, comparisonView } from './comparison.ts';
@@ -69,5 +70,6 @@ export function viewRoutes(store: Store): Hono {
     .get('/trends', (c) => c.json(trends.view(c.req.queries('target') ?? [])))
     .get('/trends/tests', (c) => c.json(trends.tests(query(c).target ?? '', query(c).page)))
     .get('/trials/:trial', (c) => c.json(trialView(store, c.req.param('trial'), query(c))))
+    .get('/trials/:trial/revision', (c) => c.json(trialRevision(store, c.req.param('trial'))))
     .get('/trials/:trial/diff', async (c) => c.json(await workspaceDiff(store, c.req.param('trial'), query(c))));
 }

@@ -24,12 +24,16 @@ export interface TurnView
 
 export interface TrialView
   extends TrialRecord,
-    Pick<TrialDetail, 'regradeOf' | 'regrades' | 'hasWorkspace' | 'checkLogs' | 'times'> {
+    Pick<TrialDetail, 'state' | 'inProgress' | 'regradeOf' | 'regrades' | 'hasWorkspace' | 'checkLogs' | 'times'> {
   target: string;
   /** The outcome of the attempt that is shown. */
-  outcome: TrialListItem['outcome'] | 'unfinished';
+  outcome: TrialListItem['outcome'];
+  /** Why that attempt was cut off, if it was. */
+  cutOff: string | null;
   history: { worker: string; started: string; ending: string; counts: boolean; isShown: boolean }[];
   conversation: Page<TurnView>;
+  /** What the model has been sent and has not answered, except tool results, which are shown with their calls. */
+  unanswered: Message[];
   acts: AgentRun[];
 }
 
@@ -37,10 +41,23 @@ const PAGE_SIZE = 25;
 const MAX_ITEMS_PER_TURN = 40;
 const MAX_LOG_ENTRIES = 40;
 
-function turnView(turn: Turn, number: number | null, previous: Turn | undefined, next: Turn | undefined): TurnView {
-  const { step, model, stop_reason, usage, costUsd, durationMs } = turn;
+function withoutResults(input: Message[], previous: Turn | undefined): Message[] {
   const answered = new Set(previous?.toolCalls.slice(0, MAX_ITEMS_PER_TURN).map(({ id }) => id));
-  const input = turn.input.filter(({ toolCallId }) => toolCallId === undefined || !answered.has(toolCallId));
+  return input.filter(({ toolCallId }) => toolCallId === undefined || !answered.has(toolCallId));
+}
+
+function messageViews(messages: Message[]): Message[] {
+  return messages.slice(0, MAX_ITEMS_PER_TURN).map((message) => ({ ...message, text: truncate(message.text) }));
+}
+
+function turnView(
+  turn: Turn,
+  number: number | null,
+  previous: Turn | undefined,
+  next: Pick<Turn, 'input'> | undefined,
+): TurnView {
+  const { step, model, stop_reason, usage, costUsd, durationMs } = turn;
+  const input = withoutResults(turn.input, previous);
   // Gemini's tool calls may share an id, so each result is used once, in order.
   const results = next?.input.filter(({ toolCallId }) => toolCallId !== undefined) ?? [];
   const resultOf = (id: string): string | null => {
@@ -49,7 +66,7 @@ function turnView(turn: Turn, number: number | null, previous: Turn | undefined,
   };
   return {
     ...{ number, step, model, stop_reason, usage, costUsd, durationMs },
-    input: input.slice(0, MAX_ITEMS_PER_TURN).map((message) => ({ ...message, text: truncate(message.text) })),
+    input: messageViews(input),
     reasoning: truncate(turn.reasoning ?? ''),
     text: truncate(turn.text),
     toolCalls: turn.toolCalls.slice(0, MAX_ITEMS_PER_TURN).map((call) => ({
@@ -78,21 +95,16 @@ function checkLogView({ entries, dropped, ...log }: CheckLog): CheckLog {
 /** Reads the trace once, and returns a function that gives any page of it. */
 export function trialPages(store: Store, id: string, attempt?: number, run?: Run): (page: number) => TrialView {
   const { detail, result } = trialDetail(store, id, attempt, run);
-  const { trace, sideCalls, acts, history, ...record } = detail;
+  const { trace, sideCalls, acts, history, unanswered, shownAttempt, ...record } = detail;
   const countedAttempt = findTrial(store, record.trial).result?.attempt;
   const calls = [...trace, ...sideCalls];
   const callView = (turn: Turn, index: number): TurnView =>
     index < trace.length
-      ? turnView(turn, index + 1, trace[index - 1], trace[index + 1])
+      ? turnView(turn, index + 1, trace[index - 1], trace[index + 1] ?? { input: unanswered })
       : turnView(turn, null, undefined, undefined);
   const showsUncountedAttempt = attempt !== undefined && !(result && result.attempt === countedAttempt);
-  const attemptOutcome = record.error
-    ? 'error'
-    : record.passed === null
-      ? 'unfinished'
-      : record.passed
-        ? 'passed'
-        : 'failed';
+  const shown = history[(shownAttempt ?? 0) - 1];
+  const attemptState = result?.outcome.status ?? (shown?.state === 'running' ? 'running' : 'cut-off');
   return (page) => ({
     ...record,
     // Checks of an imported trial were stored with no size limit, so their text is truncated here.
@@ -103,17 +115,19 @@ export function trialPages(store: Store, id: string, attempt?: number, run?: Run
     })),
     error: record.error && { ...record.error, message: truncate(record.error.message) },
     target: targetId(record),
-    outcome: showsUncountedAttempt ? attemptOutcome : outcomeOf(record),
-    history: history.map((one, index) => ({
+    outcome: outcomeOf(showsUncountedAttempt ? { ...record, state: attemptState } : record),
+    cutOff: shown && attemptState === 'cut-off' ? formatOutcome(result?.outcome, shown.state) : null,
+    history: history.map((one) => ({
       worker: one.worker,
       started: new Date(one.startedAt).toISOString(),
-      ending: formatOutcome(one.result?.outcome),
+      ending: formatOutcome(one.result?.outcome, one.state),
       counts: one.id === countedAttempt,
-      isShown: attempt ? attempt === index + 1 : one.id === result?.attempt,
+      isShown: one === shown,
     })),
     conversation: readPage(calls.length, page, PAGE_SIZE, (start, end) =>
       calls.slice(start, end).map((turn, offset) => callView(turn, start + offset)),
     ),
+    unanswered: messageViews(withoutResults(unanswered, trace.at(-1))),
     acts: acts.map(agentRunView),
     checkLogs: record.checkLogs.map(checkLogView),
   });

@@ -1,23 +1,26 @@
 import { oneLine, plural } from '@evalfarm/shared';
 import { targetId } from '../analysis/target-scores.ts';
 import { describeCheck, type TrialRecord, trialRecord } from '../reports/trial-record.ts';
+import { type TrialState, trialProgress } from '../reports/trial-state.ts';
 import { countTrials, findTrialIds } from '../store/search.ts';
-import { findTrial } from '../store/trials.ts';
+import { attemptsOf, findTrial } from '../store/trials.ts';
 import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunData } from './run-cache.ts';
 
 export interface TrialListItem extends Pick<TrialRecord, 'trial' | 'test' | 'repeat' | 'score' | 'durationMs'> {
   target: string;
-  outcome: NonNullable<Filter['outcome']>;
+  outcome: NonNullable<Filter['outcome']> | 'running' | 'cut off';
   /** A one-line summary of the error or the first failed check. */
   trouble: string;
 }
 
+type StatedRecord = TrialRecord & { state?: TrialState };
+
 const PAGE_SIZE = 50;
 
-export function outcomeOf({ status, passed }: TrialRecord): TrialListItem['outcome'] {
-  return status === 'scored' ? (passed ? 'passed' : 'failed') : status;
+export function outcomeOf({ status, passed, state = status }: StatedRecord): TrialListItem['outcome'] {
+  return state === 'scored' ? (passed ? 'passed' : 'failed') : state === 'cut-off' ? 'cut off' : state;
 }
 
 function describeProblem({ error, ended, checks }: TrialRecord, wanted: string | undefined): string {
@@ -33,7 +36,7 @@ function describeProblem({ error, ended, checks }: TrialRecord, wanted: string |
     .join('; ');
 }
 
-export function trialListItem(record: TrialRecord, check?: string): TrialListItem {
+export function trialListItem(record: StatedRecord, check?: string): TrialListItem {
   const { trial, test, repeat, score, durationMs } = record;
   const [target, outcome, trouble] = [targetId(record), outcomeOf(record), describeProblem(record, check)];
   return { trial, test, target, repeat, outcome, score, durationMs, trouble };
@@ -45,8 +48,11 @@ export function trialList(data: RunData, query: ResolvedFilter & { page: number 
   const { tests, target = null } = scopeOf(data, query);
   const filter = { run: run.id, tests, target, outcome, numbers: failures?.map(({ number }) => number) };
   return readPage(countTrials(store, filter), page, PAGE_SIZE, (start) =>
-    findTrialIds(store, filter, start, PAGE_SIZE).map((id) =>
-      trialListItem(trialRecord(run, findTrial(store, id)), failures?.[0]?.check),
-    ),
+    findTrialIds(store, filter, start, PAGE_SIZE).map((id) => {
+      const trial = findTrial(store, id);
+      const isUnderWay = trial.status === 'pending' && trial.attempts > 0;
+      const state = isUnderWay ? trialProgress(store, trial, attemptsOf(store, id)).state : undefined;
+      return trialListItem({ ...trialRecord(run, trial), state }, failures?.[0]?.check);
+    }),
   );
 }

@@ -7,6 +7,7 @@ import {
   emptyResult,
   groupBy,
   MiB,
+  tracePieceSchema,
   tryJson,
 } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
@@ -14,6 +15,7 @@ import { releaseReservations } from './memory-budget.ts';
 import { parseJobId, type Queues } from './queues.ts';
 import { type JobResult, recordResults, type TrialUpdate } from './record.ts';
 import removeScript from './remove-completed.lua?raw';
+import removePiecesScript from './remove-trace-pieces.lua?raw';
 
 interface CompletedJob {
   queue: Queue;
@@ -24,23 +26,27 @@ interface CompletedJob {
 export interface Collected {
   updates: TrialUpdate[];
   spentUsd: number;
-  /** True if Redis held no more results or events than this batch. */
+  /** True if Redis held no more results, events or pieces than this batch. */
   isDrained: boolean;
 }
 
 const JOBS_PER_BATCH = 500;
 const EVENTS_PER_BATCH = 5000;
+const PIECES_PER_BATCH = 2000;
 const BYTES_PER_BATCH = 32 * MiB;
 
-/** Moves one batch of results and events from Redis into the store. Nothing leaves Redis before it is committed. */
+/** Moves one batch of results, events and pieces of live traces from Redis into the store. Nothing leaves Redis before it is committed. */
 export async function collect(store: Store, queues: Queues): Promise<Collected> {
   const { redis, keys } = queues;
   const { completed, hasMore } = await readCompletedJobs(queues);
   // Events are read after results, so that the cost of every call of a result is stored no later than the result.
-  const entries = await redis.xrange(keys.events, '-', '+', 'COUNT', EVENTS_PER_BATCH);
+  const [entries, pieceTexts] = await Promise.all([
+    redis.xrange(keys.events, '-', '+', 'COUNT', EVENTS_PER_BATCH),
+    redis.lrange(keys.tracePieces, 0, PIECES_PER_BATCH - 1),
+  ]);
   const hasMoreEvents = entries.length === EVENTS_PER_BATCH;
   if (hasMoreEvents) completed.length = 0;
-  if (completed.length + entries.length === 0) return { updates: [], spentUsd: 0, isDrained: true };
+  if (completed.length + entries.length + pieceTexts.length === 0) return { updates: [], spentUsd: 0, isDrained: true };
 
   const jobResults = await Promise.all(
     completed.map(async ({ jobId, result }): Promise<JobResult> => {
@@ -49,10 +55,12 @@ export async function collect(store: Store, queues: Queues): Promise<Collected> 
     }),
   );
   const events = entries.flatMap(([, [, json = '']]) => attemptEventSchema.safeParse(tryJson(json)).data ?? []);
-  const updates = recordResults(store, events, jobResults);
+  const pieces = pieceTexts.flatMap((json) => tracePieceSchema.safeParse(tryJson(json)).data ?? []);
+  const updates = recordResults(store, events, jobResults, pieces);
 
   await Promise.all([
     entries.length > 0 && redis.xdel(keys.events, ...entries.map(([id]) => id)),
+    pieceTexts.length > 0 && removePieces(queues, pieceTexts),
     releaseReservations(
       queues,
       completed.map(({ result }) => result.attempt),
@@ -60,7 +68,12 @@ export async function collect(store: Store, queues: Queues): Promise<Collected> 
     ...[...groupBy(completed, ({ queue }) => [queue])].map(([queue, jobs]) => removeCompleted(queues, queue, jobs)),
   ]);
   const spentUsd = events.reduce((sum, event) => sum + ((event.type === 'call' && event.costUsd) || 0), 0);
-  return { updates, spentUsd, isDrained: !hasMore && !hasMoreEvents };
+  return { updates, spentUsd, isDrained: !hasMore && !hasMoreEvents && pieceTexts.length < PIECES_PER_BATCH };
+}
+
+async function removePieces({ redis, keys }: Queues, texts: string[]): Promise<void> {
+  const bytes = texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  await redis.eval(removePiecesScript, 2, keys.tracePieces, keys.traceBytes, texts.length, bytes);
 }
 
 /** Faster than BullMQ's removal, which takes one job at a time and looks for parents and children that ours lack. */

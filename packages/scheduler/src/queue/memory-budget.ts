@@ -7,13 +7,15 @@ export interface MemoryBudget {
   results: number;
   blobs: number;
   jobs: number;
+  liveTraces: number;
 }
 
 const RELEASES_PER_SCRIPT = 500;
 /** A full Redis refuses a script that starts with a write, but not one that starts with a delete. */
-const SET_RESULT_MEMORY_SCRIPT = "redis.call('HDEL', KEYS[1], 'room') redis.call('HSET', KEYS[1], 'room', ARGV[1])";
+const SET_WORKERS_MEMORY_SCRIPT =
+  "redis.call('HDEL', KEYS[1], 'room') redis.call('HSET', KEYS[1], 'room', ARGV[1], 'trace-budget', ARGV[2])";
 
-/** Divides Redis's memory limit, and stores the share for results in the hash field `room`, where workers read it. */
+/** Divides Redis's memory limit, and stores the shares for results and live traces where workers read them. */
 export async function splitRedisMemory({ redis, keys }: Queues): Promise<MemoryBudget> {
   const limit = await memoryLimitBytes(redis);
   // These shares leave over a third of the memory free, since Redis holds a value twice while it receives it.
@@ -21,8 +23,9 @@ export async function splitRedisMemory({ redis, keys }: Queues): Promise<MemoryB
     results: Math.floor(Math.min(GiB, limit / 4)),
     blobs: Math.floor(Math.min(MAX.runBlobBytes, limit / 4)),
     jobs: Math.floor(Math.min(32 * MiB, limit / 10)),
+    liveTraces: Math.floor(Math.min(16 * MiB, limit / 32)),
   };
-  await redis.eval(SET_RESULT_MEMORY_SCRIPT, 1, keys.farm, memoryBudget.results);
+  await redis.eval(SET_WORKERS_MEMORY_SCRIPT, 1, keys.farm, memoryBudget.results, memoryBudget.liveTraces);
   return memoryBudget;
 }
 

@@ -104,7 +104,10 @@ export class JobProducer {
       progress.lastNumber = Math.min(lastAllowed, read.at(-1)?.number ?? Number.POSITIVE_INFINITY);
       return fresh;
     });
-    await this.enqueuer.addInterleaved(trials);
+    // Someone is waiting for a trial that they have rerun.
+    const isRerun = ({ round, firstRound }: TrialRow): boolean => firstRound > 0 && round === firstRound;
+    await this.enqueuer.addAtFront(trials.filter(isRerun));
+    await this.enqueuer.addInterleaved(trials.filter((trial) => !isRerun(trial)));
     return this.targets.some((progress) => allowanceOf(progress) > 0);
   }
 

@@ -1,6 +1,6 @@
 import type { Run, Store } from '@evalfarm/results';
 import { hasPendingTrials, type TrialRow, trialRow } from '@evalfarm/results';
-import { queueName } from '@evalfarm/shared';
+import { queueName, stoppedJobField } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import { dropActiveJob } from './lost-jobs.ts';
 import { unpublishRun } from './publish.ts';
@@ -38,10 +38,21 @@ export async function reconcile(store: Store, queues: Queues, driven: Run[]): Pr
       enqueued.get(run)?.push({ target: trial.target, number: trial.number });
       return false;
     });
+    await stopDisowned(store, queues, unwanted, open);
     if (unwanted.length > 0) await removeUnwanted(store, queues, queue, unwanted);
     if (jobIds.length === 0 && !needed.has(queue.name)) await queues.close(queue);
   }
   return enqueued;
+}
+
+/** Tells workers to stop those of the jobs whose trial the user has cancelled or rerun. A closed run's jobs stop anyway. */
+async function stopDisowned(store: Store, { redis, keys }: Queues, jobIds: string[], open: Set<string>): Promise<void> {
+  for (const job of jobIds.map(parseJobId)) {
+    const trial = open.has(job.run) ? trialRow(store, job.trial) : undefined;
+    if (!trial || job.round >= trial.firstRound) continue;
+    const reason = `the trial was ${trial.status === 'cancelled' ? 'cancelled' : 'rerun'}`;
+    await redis.hset(keys.runState(job.run), stoppedJobField(job), reason);
+  }
 }
 
 /**

@@ -8,12 +8,20 @@ import {
   type Store,
   saveAttempt,
   saveEvent,
+  saveTracePiece,
   startNextRound,
   type TrialRow,
   trialRow,
   trialsRunningOn,
 } from '@evalfarm/results';
-import { type AttemptEvent, type AttemptResult, type BlobHash, emptyResult, NOT_REGRADABLE } from '@evalfarm/shared';
+import {
+  type AttemptEvent,
+  type AttemptResult,
+  type BlobHash,
+  emptyResult,
+  NOT_REGRADABLE,
+  type TracePiece,
+} from '@evalfarm/shared';
 import { LOST_WORKERS_BEFORE_ALONE, MAX_LOST_WORKERS, shouldRetry } from '../retry-rules.ts';
 
 /** What came back from one job. */
@@ -37,9 +45,15 @@ export interface TrialUpdate {
 }
 
 /** Stores a batch in one transaction. Storing any part of it a second time changes nothing. */
-export function recordResults(store: Store, events: AttemptEvent[], jobResults: JobResult[]): TrialUpdate[] {
+export function recordResults(
+  store: Store,
+  events: AttemptEvent[],
+  jobResults: JobResult[],
+  pieces: TracePiece[] = [],
+): TrialUpdate[] {
   return store.transaction(() => {
     for (const event of events) saveEvent(store, event);
+    for (const piece of pieces) saveTracePiece(store, piece);
     return jobResults.flatMap(({ trial: id, round, result, artifacts }) => {
       const trial = trialRow(store, id);
       if (!trial) return [];
@@ -63,8 +77,9 @@ function recordResult(store: Store, trial: TrialRow, round: number, result: Atte
   const { outcome } = result;
   if (outcome.status !== 'cut-off' || outcome.wasStarted) saveAttempt(store, id, result);
   if (result.scripted) markScripted(store, trial);
+  if (round < trial.firstRound) return undefined;
 
-  // The first score counts, from any of the trial's jobs and even after a cancellation, unless the trial is already an
+  // The first score counts, from any of the trial's jobs and even after its run is cancelled, unless the trial is already an
   // error. Any other outcome counts only if it is from the trial's latest job, which has the current round.
   const counts =
     outcome.status === 'scored' ? status === 'pending' || status === 'cancelled' : isCurrentRound(trial, round);

@@ -1,5 +1,5 @@
 import type { Store, TrialRow } from '@evalfarm/results';
-import { isCancelled, type Run, saveActivity } from '@evalfarm/results';
+import { isCancelled, type Run, saveActivity, trialEditsOf } from '@evalfarm/results';
 import { type Activity, type ModelWait, NO_ACTIVITY } from '@evalfarm/shared';
 import { type Stopper, stopperFor } from '../stopping/stopper.ts';
 import type { FarmStats } from './farm-stats.ts';
@@ -31,7 +31,8 @@ export class RunDriver {
   /** True once workers can get the run's blobs, and may take its trials. */
   isPublished = false;
   private readonly models: ModelMonitor;
-  private readonly stopper: Stopper | undefined;
+  private stopper: Stopper | undefined;
+  private trialEdits: number;
   private readonly throughput = new ThroughputMeter();
   private activity = NO_ACTIVITY;
   private savedAt = Number.NEGATIVE_INFINITY;
@@ -45,6 +46,7 @@ export class RunDriver {
     private readonly patienceMs: number,
   ) {
     this.producer = new JobProducer(store, queues, run);
+    this.trialEdits = trialEditsOf(store, run.id);
     this.stopper = stopperFor(store, run);
     this.models = new ModelMonitor(queues, run, patienceMs, (message) => observer.onMessage(message));
   }
@@ -72,10 +74,17 @@ export class RunDriver {
 
   /**
    * Enqueues one batch. Returns `more` if another could follow right away, and `over` once every trial is finished,
-   * cancelled, or cut off by the budget. Returns `stale` if Redis has jobs that the stopping rule has just cancelled.
+   * cancelled, or cut off by the budget. Returns `stale` if the stopping rule or the user has changed which jobs Redis
+   * should have.
    */
   async enqueueBatch(memoryBytes: number): Promise<'more' | 'waiting' | 'stale' | 'over'> {
     if (isCancelled(this.store, this.run.id)) return 'over';
+    const trialEdits = trialEditsOf(this.store, this.run.id);
+    if (trialEdits !== this.trialEdits) {
+      // The trial that was cancelled or rerun may be one that the rule has passed.
+      [this.trialEdits, this.stopper] = [trialEdits, stopperFor(this.store, this.run)];
+      return 'stale';
+    }
     if (!this.isPublished) return 'waiting';
     const { stopper } = this;
     if (stopper) {

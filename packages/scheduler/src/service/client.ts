@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type {
   BreakdownRow,
+  CancelledTrial,
   ExportOptions,
   ImportReport,
   ListedRun,
@@ -96,6 +97,14 @@ export class SchedulerClient implements Results {
 
   async cancel(run: string): Promise<number> {
     return (await this.post<{ cancelled: number }>(route('runs', run, '/cancel'), {})).cancelled;
+  }
+
+  async cancelTrial(trial: string): Promise<CancelledTrial> {
+    return this.post(route('trials', trial, '/cancel'), {});
+  }
+
+  async rerun(trial: string, settings: RunSettings): Promise<void> {
+    await this.post(route('trials', trial, '/rerun'), settings);
   }
 
   run(run = LATEST): Promise<Run> {

@@ -22,6 +22,8 @@ export const resumeRequestSchema = z.object({
   trust: z.boolean().optional(),
 });
 
+export const rerunRequestSchema = resumeRequestSchema.omit({ retryErrors: true });
+
 /** A Plan with its settings. Its blobs are uploaded beforehand, and are named here by their hashes. */
 export const submissionSchema = z
   .object({

@@ -7,7 +7,7 @@ import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { splitBlobs } from './blob-batch.ts';
 import { bodyOf, limitBody } from './request-body.ts';
-import { hashSchema, resumeRequestSchema, submissionSchema } from './requests.ts';
+import { hashSchema, rerunRequestSchema, resumeRequestSchema, submissionSchema } from './requests.ts';
 import { runRoutes } from './run-routes.ts';
 import type { SchedulerService } from './service.ts';
 import { slowReply } from './slow-reply.ts';
@@ -87,6 +87,12 @@ function controlRoutes(service: SchedulerService): Hono {
         c.json(await service.resume(runOf(c), await bodyOf(c, resumeRequestSchema))),
       )
       .post('/runs/:run/cancel', (c) => c.json({ cancelled: cancelRun(store, findRun(store, runOf(c)).id) }))
+      .post('/trials/:trial/cancel', async (c) =>
+        c.json(await new StoreResults(store).cancelTrial(c.req.param('trial'))),
+      )
+      .post('/trials/:trial/rerun', async (c) =>
+        c.json(await service.rerun(c.req.param('trial'), await bodyOf(c, rerunRequestSchema))),
+      )
       .get('/runs/:run/status', (c) => c.json(service.status(runOf(c))))
   );
 }

@@ -1,5 +1,14 @@
 import type { BlobSource, Status, Store, TargetEstimate } from '@evalfarm/results';
-import { addSubmission, endSubmission, findRun, hasRun, listSubmissions, type Run, runStatus } from '@evalfarm/results';
+import {
+  addSubmission,
+  endSubmission,
+  findAttempt,
+  findRun,
+  hasRun,
+  listSubmissions,
+  type Run,
+  runStatus,
+} from '@evalfarm/results';
 import { type Logger, messageOf, UserError } from '@evalfarm/shared';
 import type { RunObserver } from '../queue/run-driver.ts';
 import type { Scheduler } from '../queue/scheduler.ts';
@@ -82,9 +91,16 @@ export class SchedulerService {
 
   resume(id: string | undefined, settings: RunSettings): Promise<Run> {
     const run = findRun(this.store, id);
-    // Taking the run's lock for a moment throws if another process is scheduling the run.
-    if (!this.locks.has(run.id)) this.store.locks.lockRun(run.id)[Symbol.dispose]();
+    this.assertNotScheduledElsewhere(run.id);
     return this.submitter.resume(run, settings);
+  }
+
+  async rerun(id: string, settings: RunSettings): Promise<{ run: string; trial: string }> {
+    const { id: trial, run } = findAttempt(this.store, id).trial;
+    this.assertNotScheduledElsewhere(run);
+    const isRunGoingOn = listSubmissions(this.store).has(run);
+    await this.submitter.rerun(findRun(this.store, run), { trial, isRunGoingOn }, settings);
+    return { run, trial };
   }
 
   status(id: string | undefined): Status {
@@ -96,6 +112,11 @@ export class SchedulerService {
     const problem = status.state === 'running' && this.unhealthyReason();
     const waits = problem ? [{ model: null, reason: `the scheduler, since ${problem}`, paused: false }] : status.waits;
     return { ...status, waits, workers, queues };
+  }
+
+  /** Taking the run's lock for a moment throws if another process is scheduling the run. */
+  private assertNotScheduledElsewhere(run: string): void {
+    if (!this.locks.has(run)) this.store.locks.lockRun(run)[Symbol.dispose]();
   }
 
   private async withBlobsOf<Result>(

@@ -45,7 +45,7 @@ export async function processJob(queued: Job, slot: Slot, services: JobServices)
   if (judgeProblem) return heartbeat.decline(queueModel(queued.queueName), `it cannot call the judge: ${judgeProblem}`);
   const log = services.log.child({ run: job.run, trial: job.trial });
   if (job.alone) await slot.waitUntilAlone();
-  const runState = new RunState(redis, keys, job.run, (job.model ?? job.judge)?.id);
+  const runState = new RunState(redis, keys, job.run, (job.model ?? job.judge)?.id, job);
   const stopReason = await runState.reasonToStop();
   if (stopReason) return slot.complete(emptyResult(worker, job.limits, outcomeOf(stopReason, false)));
 
@@ -66,7 +66,7 @@ export async function processJob(queued: Job, slot: Slot, services: JobServices)
 }
 
 /**
- * Aborts the attempt, and so removes its containers, if the run is stopped or cancelled. What the attempt recorded
+ * Aborts the attempt, and so removes its containers, if the run or the trial is stopped. What the attempt recorded
  * until then is still returned.
  */
 async function attemptUntilRunStops(

@@ -27,6 +27,7 @@ import type { Dispatcher } from 'undici';
 import type { Slot } from '../fleet/dispatcher.ts';
 import { oncePerRun } from '../fleet/once-per-run.ts';
 import type { FinishedAttempt } from '../fleet/result-upload.ts';
+import { TraceSender } from '../fleet/trace-sender.ts';
 import { verifierBytes } from '../services/memory.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
@@ -85,7 +86,18 @@ export async function runAttempt(
   let calledTool: boolean | undefined;
   let stored: Trace | undefined;
   let outcome: Outcome;
+  const traceSoFar = (): Trace => ({
+    ...(model?.recorder.calls() ?? { turns: [], sideCalls: [] }),
+    acts: evidence.agentRuns,
+  });
   try {
+    // A regrade's trace is in the store already.
+    using _sender = job.source
+      ? undefined
+      : new TraceSender(redis, keys, { ...ids, startedAt }, () => ({
+          ...traceSoFar(),
+          unanswered: model?.recorder.unanswered() ?? [],
+        }));
     const blobs = services.blobsOf(job.run, signal);
     const test = await blobs.test(job.test);
     await models.assertUsable();
@@ -114,10 +126,7 @@ export async function runAttempt(
     outcome = outcomeOf(signal.aborted ? error : await reclassifyIfEngineUnhealthy(error, services, calls), true);
   }
 
-  const trace: Trace = stored ?? {
-    ...(model?.recorder.calls() ?? { turns: [], sideCalls: [] }),
-    acts: evidence.agentRuns,
-  };
+  const trace = stored ?? traceSoFar();
   const artifacts = new BlobSet();
   const storedWorkspace = await storeWorkspace(evidence, artifacts);
   const collected = await storeCollected(evidence, artifacts);

@@ -110,6 +110,8 @@ test("in a fleet, a killed worker's turns are kept, and one trial is followed, c
   await fleet.startWorker(['--slots', '2']);
   const isAtTurn1 = ({ state, trace }) => state === 'running' && trace.length === 1;
   await until(async () => isAtTurn1(await trial(1)) && isAtTurn1(await trial(2)));
+  await until(async () => (await fleet.status()).runningTrials.length === 2);
+  expect((await project.output('status', { env })).stdout).toContain('Running trials: 1, 2. To watch one');
   expect(await project.json('cancel --trial 1', { env })).toMatchObject({ cancelled: 1 });
   expect((await follower.exitsWith(0)).stdout).toMatch(
     /Attempt 1: cut off, since its worker was lost.*Attempt 2, on .*Attempt 2: cut off, since the trial was cancelled/s,

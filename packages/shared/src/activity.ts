@@ -19,6 +19,8 @@ export interface FarmStatus {
 /** The live state of a run, and of the farm that runs it. */
 export interface Activity extends FarmStatus {
   running: number;
+  /** The numbers of the first hundred of those trials. */
+  runningTrials: number[];
   waits: ModelWait[];
   trialsPerMinute: number;
   etaMs: number | null;
@@ -26,6 +28,7 @@ export interface Activity extends FarmStatus {
 
 export const NO_ACTIVITY: Activity = {
   running: 0,
+  runningTrials: [],
   waits: [],
   trialsPerMinute: 0,
   etaMs: null,

@@ -13,6 +13,8 @@ import {
 } from '@evalfarm/shared';
 import { tableWithHeader } from './text.ts';
 
+const SHOWN_TRIALS = 12;
+
 export function renderStatus(status: Status): string {
   const head = status.run === null ? ['There are no runs yet.'] : runSections(status);
   const farm =
@@ -40,7 +42,15 @@ function runSections(status: RunStatus): string[] {
   return [
     [`Run ${run} is ${state}: ${facts.join(', ')}`, ...race, ...waits.map(formatWait)].join('\n'),
     tableWithHeader(['target', 'done', 'errors', 'cost'], rows),
+    listRunningTrials(status),
   ];
+}
+
+/** A scheduler of release 0.1.0 lists none. */
+function listRunningTrials({ run, runningTrials = [] }: RunStatus): string {
+  if (runningTrials.length === 0) return '';
+  const numbers = runningTrials.slice(0, SHOWN_TRIALS).join(', ') + (runningTrials.length > SHOWN_TRIALS ? ', …' : '');
+  return `Running trials: ${numbers}. To watch one: show ${run}.${runningTrials[0]} --follow`;
 }
 
 /** A trial that a stopping rule did not need is neither done nor to do. */

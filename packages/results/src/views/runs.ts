@@ -1,6 +1,6 @@
 import { type ShownFacts, shownFacts } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
-import { type RunStatus, stateOf } from '../reports/status.ts';
+import { activityOf, type RunStatus, stateOf } from '../reports/status.ts';
 import { regradesOf } from '../store/lineage.ts';
 import { type Counts, revisionOf } from '../store/run-totals.ts';
 import { countRuns, findRunIds } from '../store/search.ts';
@@ -30,7 +30,7 @@ export interface RunView extends RunListItem {
   tags: string[];
   /** The runs that graded this one's work again. */
   regrades: string[];
-  /** Changes whenever the run does. */
+  /** Changes whenever the run does, or one of its trials starts. */
   revision: string;
 }
 
@@ -57,7 +57,9 @@ export function runListItem(data: RunData): RunListItem {
 
 export function runView(data: RunData): RunView {
   const tags = [...new Set(data.run.tests.flatMap((test) => test.tags))].sort();
-  return { ...runListItem(data), tags, regrades: regradesOf(data.store, data.id), revision: data.revision };
+  const item = runListItem(data);
+  const running = item.state === 'running' ? activityOf(data.store, data.id).runningTrials : [];
+  return { ...item, tags, regrades: regradesOf(data.store, data.id), revision: [data.revision, ...running].join(' ') };
 }
 
 /** The list of runs. It caches finished runs' items, because a page of large runs does not fit in the `RunCache`. */

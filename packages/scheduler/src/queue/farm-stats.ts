@@ -1,10 +1,10 @@
-import { type FarmStatus, listWorkers, queueModel } from '@evalfarm/shared';
+import { type FarmStatus, groupBy, listWorkers, queueModel } from '@evalfarm/shared';
 import { parseJobId, type Queues } from './queues.ts';
 
 /** The farm's workers, queues and memory use at one moment. */
 export interface FarmStats extends FarmStatus {
-  /** How many trials of each run are running. */
-  running: Map<string, number>;
+  /** The ids of each run's trials that are running. */
+  running: Map<string, string[]>;
   /** The Redis memory reserved for results that are not yet in the store. */
   reservedBytes: number;
 }
@@ -30,9 +30,11 @@ export async function readFarmStats(
   ]);
   for (const { id, seenAt } of gone) if (Date.now() - seenAt > FORGET_WORKER_MS) await redis.hdel(keys.workers, id);
 
-  const running = new Map<string, number>();
-  for (const { run } of lists.flatMap(({ active }) => active.map(parseJobId)))
-    running.set(run, (running.get(run) ?? 0) + 1);
+  const jobs = groupBy(
+    lists.flatMap(({ active }) => active.map(parseJobId)),
+    ({ run }) => [run],
+  );
+  const running = new Map([...jobs].map(([run, own]) => [run, own.map(({ trial }) => trial)]));
   const depths = lists.map(({ model, active }) => {
     const pending = backlog.reduce((sum, target) => sum + (target.model === model ? target.pending : 0), 0);
     return { model, waiting: Math.max(0, pending - active.length), running: active.length };

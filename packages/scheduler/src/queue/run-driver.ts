@@ -17,6 +17,7 @@ export interface RunObserver {
 }
 
 const SAVE_ACTIVITY_MS = 500;
+const MAX_LISTED_TRIALS = 100;
 const THROUGHPUT_WINDOW_MS = 10 * 60_000;
 const THROUGHPUT_SAMPLE_MS = 1000;
 const WAITING_FOR_MEMORY: ModelWait = {
@@ -116,7 +117,9 @@ export class RunDriver {
       ? await this.models.poll(this.producer.enqueuedModels(), workers)
       : [WAITING_FOR_MEMORY];
     const throughput = this.throughput.measure(this.producer.backlog().reduce((sum, { pending }) => sum + pending, 0));
-    this.activity = { running: running.get(this.run.id) ?? 0, waits, ...throughput, workers, queues };
+    const numbers = (running.get(this.run.id) ?? []).map((trial) => Number(trial.slice(this.run.id.length + 1)));
+    const runningTrials = [...new Set(numbers)].sort((a, b) => a - b).slice(0, MAX_LISTED_TRIALS);
+    this.activity = { running: numbers.length, runningTrials, waits, ...throughput, workers, queues };
     this.observer.onActivity(this.activity);
     if (performance.now() - this.savedAt < SAVE_ACTIVITY_MS) return;
     saveActivity(this.store, this.run.id, JSON.stringify(this.activity));

@@ -55,6 +55,14 @@ test('a race names its winner, pays for no more than it needs, and marks every p
     /o\/half .* \(partial\).*The original run stopped targets early/s,
   );
   expect(await project.json('report --trend')).toEqual({ targets: [] });
+  expect((await project.output('report --by suite')).stdout).toContain('These figures are partial');
+
+  // The winner has these six already, so it gets its first point from reused trials alone.
+  const six = calls('good')
+    .slice(0, 6)
+    .map(({ prompt }) => `--test ${prompt}`);
+  await project.output(`run s -a direct -m o/good ${six.join(' ')} --reuse`);
+  expect(await project.json('report --trend')).toMatchObject({ targets: [{ runs: [{ scoredTests: 6 }] }] });
 });
 
 test('equal targets tie, and retrying the errors of a race lets it decide again', async () => {
@@ -63,7 +71,11 @@ test('equal targets tie, and retrying the errors of a race lets it decide again'
     state.isDown && model === 'poor' && /^t[0-5]/.test(prompt) ? { status: 400, text: 'not now' } : undefined,
   );
   const first = await project.json('run s -a direct -m o/good -m o/twin -m o/poor --race', { exitCode: 3 });
-  expect(first).toMatchObject({ errors: 6, cancelled: 0, race: { winner: null, result: 'tie' } });
+  expect(first).toMatchObject({
+    errors: 6,
+    cancelled: 0,
+    race: { winner: null, result: 'undecided', mostlyErrors: [named('poor')] },
+  });
   state.isDown = false;
   const { race } = await project.json('resume --retry-errors');
   expect(race).toMatchObject({ winner: null, result: 'tie', blocks: 10 });
@@ -139,4 +151,11 @@ test('a rule that cannot work is refused', async () => {
     '--race --confidence 95': 'such as 0.95',
   }))
     expect((await project.output(`run s -m o/good ${flags} --dry-run`, { exitCode: 2 })).stderr).toContain(message);
+});
+
+test('a dry run names the rule, and says when it cannot save anything', async () => {
+  const { project } = await projectWith(1);
+  const { stdout, stderr } = await project.output(`run ${RACE} --dry-run`);
+  expect(stdout).toMatch(/at most 3 trials.*with --race/);
+  expect(stderr).toContain('can hardly name a winner');
 });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { BlobSpool, type Run, type TargetEstimate } from '@evalfarm/results';
 import { assertMayResume } from '@evalfarm/scheduler';
-import { type BlobHolder, type CannotRun, type Plan, UserError } from '@evalfarm/shared';
+import { type BlobHolder, type CannotRun, type Plan, type StoppingRule, UserError } from '@evalfarm/shared';
 import { namedSuites } from '@evalfarm/suites';
 import type { ApplyOptions } from './ai-eval/patches.ts';
 import type { ProjectOptions } from './ai-eval/project.ts';
@@ -52,6 +52,8 @@ export interface DryRun {
   total: number;
   costUsd: number | null;
   targets: TargetEstimate[];
+  /** The run's stopping rule. With one, the trials and the cost are the most that they can be. */
+  stopping?: StoppingRule;
 }
 
 const NO_BLOBS: BlobHolder = { keys: () => [], get: () => undefined, set() {} };
@@ -126,7 +128,15 @@ export async function dryRun(given: RunOptions | SweepFileOptions): Promise<DryR
     0,
   );
   const cannotRun = plan.origin?.cannotRun ?? [];
-  return { tests: plan.tests.map(({ name }) => name), cannotRun, repeats: plan.repeats, total, costUsd, targets };
+  return {
+    tests: plan.tests.map(({ name }) => name),
+    cannotRun,
+    repeats: plan.repeats,
+    total,
+    costUsd,
+    targets,
+    stopping: plan.origin?.stopping,
+  };
 }
 
 /** Plans the run and loads its gates, so that bad input is refused before any trial is paid for. */

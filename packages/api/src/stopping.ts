@@ -1,5 +1,13 @@
 // The options that end a run's trials early.
-import { FIRST_REPEATS, MAX, type Plan, plural, type StoppingRule, UserError } from '@evalfarm/shared';
+import {
+  FIRST_REPEATS,
+  MAX,
+  MIN_TESTS_FOR_WIDTH,
+  type Plan,
+  plural,
+  type StoppingRule,
+  UserError,
+} from '@evalfarm/shared';
 import { DEFAULT_SEED } from '@evalfarm/suites';
 import { DEFAULT_CONFIDENCE } from './defaults.ts';
 
@@ -18,6 +26,8 @@ export interface StoppingOptions {
 
 /** A scheduler of an earlier format would drop the rule, and run every trial. */
 const STOPPING_JOB_VERSION = 4;
+/** At the default confidence, a target that always wins needs this many. */
+const FEW_BLOCKS = 7;
 
 export function withStoppingRule(plan: Plan, options: StoppingOptions & { seed?: number }): Plan {
   const stopping = ruleOf(options);
@@ -34,7 +44,18 @@ export function withStoppingRule(plan: Plan, options: StoppingOptions & { seed?:
       `--adaptive-repeats always runs ${FIRST_REPEATS} repeats, so it needs -n ${FIRST_REPEATS + 1} or more, not ${plan.repeats}.`,
     );
   const jobVersion = Math.max(plan.jobVersion ?? 1, STOPPING_JOB_VERSION);
-  return { ...plan, origin: { ...plan.origin, stopping }, jobVersion };
+  const notices = [...plan.notices, ...tooSmallFor(stopping, plan)];
+  return { ...plan, origin: { ...plan.origin, stopping }, jobVersion, notices };
+}
+
+function tooSmallFor({ kind }: StoppingRule, { tests, repeats }: Plan): string[] {
+  if (kind === 'race' && tests.length * repeats <= FEW_BLOCKS)
+    return [
+      `A race of only ${plural(tests.length * repeats, 'block')} can hardly name a winner. Add tests, or raise -n.`,
+    ];
+  if (kind === 'width' && tests.length <= MIN_TESTS_FOR_WIDTH)
+    return [`--stop-at-width saves nothing here, since it always runs ${MIN_TESTS_FOR_WIDTH} tests.`];
+  return [];
 }
 
 function ruleOf(options: StoppingOptions & { seed?: number }): StoppingRule | undefined {

@@ -8,7 +8,17 @@ import { renderPatches } from './output/patches.ts';
 import { describeRun, howToFinish, renderGates, renderReport, serverHints } from './output/report.ts';
 import { printMessage, printResult } from './output/text.ts';
 
-type ReportFlags = Flags<FarmOptions & { k?: number[]; by?: string; all?: boolean; apply?: boolean; project?: string }>;
+type ReportFlags = Flags<
+  FarmOptions & {
+    minScore?: number;
+    baseline?: string;
+    k?: number[];
+    by?: string;
+    all?: boolean;
+    apply?: boolean;
+    project?: string;
+  }
+>;
 
 /** Prints a run's report, and returns the exit code. */
 export async function printReport(report: RunReport & RegradeReport, flags: ReportFlags): Promise<number> {
@@ -47,7 +57,7 @@ async function render(report: RunReport & RegradeReport, flags: ReportFlags): Pr
 function commandForRun(
   name: string,
   id: string,
-  { store, concurrency, imageCache, server, redis, prefix = DEFAULT_PREFIX }: ReportFlags,
+  { store, concurrency, imageCache, minScore, baseline, server, redis, prefix = DEFAULT_PREFIX }: ReportFlags,
 ): string {
   const flags = [
     server ? `--server ${shellQuote(server)}` : store !== DEFAULT_STORE && `--store ${shellQuote(store)}`,
@@ -56,6 +66,9 @@ function commandForRun(
     // The URL may hold a password.
     redis && '--redis <its URL>',
     redis && prefix !== DEFAULT_PREFIX && `--prefix ${prefix}`,
+    // A run does not keep its gates for `resume`.
+    name === 'resume' && minScore !== undefined && `--min-score ${minScore}`,
+    name === 'resume' && baseline && `--baseline ${shellQuote(baseline)}`,
   ];
   return ['evalfarm', name, id, ...flags].filter(Boolean).join(' ');
 }

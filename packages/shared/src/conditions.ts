@@ -35,10 +35,10 @@ export const conditionsSchema = z.object({
 });
 export type Conditions = z.infer<typeof conditionsSchema>;
 
-/** The ids that the provider returned for this model, and not for a side model. */
-export function modelIdsOf(conditions: Conditions | undefined, model: string | null): string[] {
+/** The id that the provider returned for this model, and not for a side model. */
+export function modelIdOf(conditions: Conditions | undefined, model: string | null): string | undefined {
   const asked = model?.split('?')[0];
-  return [...new Set(conditions?.responders.flatMap((one) => (one.model === asked && one.id) || []))];
+  return conditions?.responders.find((one) => one.model === asked && one.id)?.id ?? undefined;
 }
 
 /** What a scheduler asks all its workers before it reuses trials. */

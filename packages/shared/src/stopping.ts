@@ -20,6 +20,8 @@ export type RuleOf<Kind extends StoppingRule['kind']> = Extract<StoppingRule, { 
 
 /** With adaptive repeats, these always run. With only two, no later repeat could change an unbiased estimate of a pass rate. */
 export const FIRST_REPEATS = 3;
+/** With fewer tests, a lucky start would stop a target, and stopping would bias its score. */
+export const MIN_TESTS_FOR_WIDTH = 30;
 
 const count = z.int().min(0);
 

@@ -25,11 +25,17 @@ export function renderComparison({ pairs, unpaired, overall }: Comparison, sides
 }
 
 function renderPair(pair: PairComparison): string {
-  const { a, b, changed, agentChanges, leftOut, sharedTrials } = pair;
+  const { a, b, changed, agentChanges, leftOut, sharedTrials, raced } = pair;
   const title = targetName(a) === targetName(b) ? targetName(a) : `${targetName(a)} against ${targetName(b)}`;
   const lines = [
     sharedTrials && pair.tests === 0 ? 'No test has different trials on the two sides.' : verdict(pair),
-    sharedTrials && `Both sides hold the same ${plural(sharedTrials, 'trial')}, by --reuse. None counts on both.`,
+    sharedTrials &&
+      `Both sides hold the same ${plural(sharedTrials, 'trial')}, by --reuse. In the scores above, each counts on one side only, so they are not the runs' whole scores. The checks below count them on both.`,
+    raced &&
+      styled(
+        'yellow',
+        'A race chose these trials by their scores, so the difference may be too large, and p too small.',
+      ),
     leftOut.length > 0 && `Left out, with no score on a side: ${oneLine(leftOut.join(', '), 300)}`,
     flipTable(pair),
     agentChanges.length > 0 && styled('yellow', `Not the same on both sides: ${oneLine(agentChanges.join('; '), 400)}`),

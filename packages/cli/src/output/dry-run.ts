@@ -4,7 +4,9 @@ import { tableWithHeader } from './text.ts';
 
 type Target = DryRun['targets'][number];
 
-export function renderDryRun({ tests, repeats, total, costUsd, targets }: DryRun): string {
+const RULE_FLAGS = { race: '--race', width: '--stop-at-width', 'adaptive-repeats': '--adaptive-repeats' };
+
+export function renderDryRun({ tests, repeats, total, costUsd, targets, stopping }: DryRun): string {
   const reuses = targets.some(({ reuse }) => reuse);
   const rows = targets.map((target) => [
     targetName(target),
@@ -16,10 +18,10 @@ export function renderDryRun({ tests, repeats, total, costUsd, targets }: DryRun
   const running = targets.reduce((sum, target) => sum + toRun(target), 0);
   const grid = `${plural(tests.length, 'test')}, ${plural(targets.length, 'target')}, ${plural(repeats, 'repeat')}`;
   return [
-    `Would run ${reuses ? `${running} of ` : ''}${plural(total, 'trial')}: ${grid}`,
+    `Would run ${stopping ? 'at most ' : ''}${reuses ? `${running} of ` : ''}${plural(total, 'trial')}: ${grid}${stopping ? `, with ${RULE_FLAGS[stopping.kind]}` : ''}`,
     tableWithHeader(['target', 'trials', ...(reuses ? ['reuse', 'regrade', 'run'] : []), 'estimate', 'going by'], rows),
     reasonTable(targets),
-    `Estimated cost: ${formatCost(costUsd)}${savings(targets)}`,
+    `Estimated cost: ${stopping ? 'at most ' : ''}${formatCost(costUsd)}${savings(targets)}`,
   ]
     .filter(Boolean)
     .join('\n\n');

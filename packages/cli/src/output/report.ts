@@ -51,8 +51,9 @@ export function describeRun({ id, tests, targets, repeats }: Run, trials: number
 export function renderReport(view: ReportView): string {
   const { run, summary, problems, all, breakdown, extras, k = run.repeats > 1 ? [run.repeats] : [] } = view;
   const { header, rows } = leaderboard(summary, k);
+  const tags = tagTable(summary.targets);
   const details = (): string[] => [
-    tagTable(summary.targets),
+    tags && tags + partialNote(summary),
     ...summary.targets.map((target, position) =>
       problemList(
         target,
@@ -64,7 +65,7 @@ export function renderReport(view: ReportView): string {
   const sections = [
     styled('bold', describeRun(run, summary.total)),
     tableWithHeader(header, rows),
-    ...(breakdown ? [breakdownTable(breakdown.by, breakdown.rows)] : details()),
+    ...(breakdown ? [breakdownTable(breakdown.by, breakdown.rows) + partialNote(summary)] : details()),
     ...faultsOfTests(problems, all),
     ...extras,
     footnotes(view),
@@ -72,6 +73,11 @@ export function renderReport(view: ReportView): string {
     totalsLine(summary),
   ];
   return sections.filter(Boolean).join('\n\n');
+}
+
+function partialNote({ targets }: RunSummary): string {
+  const partial = targets.filter((target) => target.partial).map((target) => oneLine(targetName(target)));
+  return partial.length > 0 ? `\nThese figures are partial for ${shortList(partial, 5)}.` : '';
 }
 
 function breakdownTable(by: string, rows: BreakdownRow[]): string {

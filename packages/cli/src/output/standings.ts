@@ -8,7 +8,8 @@ type Column = [title: string, isShown: boolean, format: (target: Standing) => st
 export function renderStandings(standings: Standings): string {
   const { run, tests, sharedTests, figure, targets } = standings;
   const title = `Each target's latest work on the ${plural(tests, 'test')} of run ${run}`;
-  if (targets.length === 0) return `${title}\n\nNo run that matches has a score on any of them.`;
+  if (targets.length === 0)
+    return `${title}\n\nNo run that matches has a score on any of them. A target that did not go through the whole of a race is left out.`;
   const isUneven = targets.some(({ shared, scoredTests }) => shared && scoredTests > sharedTests);
   const all: Column[] = [
     ['rank', true, formatRank],

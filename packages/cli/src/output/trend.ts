@@ -8,7 +8,8 @@ const SHOWN_TESTS = 15;
 const SHOWN_CHANGES = 3;
 
 export function renderTrend(targets: TargetTrend[], all = false): string {
-  if (targets.length === 0) return 'There are no runs.';
+  if (targets.length === 0)
+    return 'There are no runs to show. A target that did not go through the whole of a race is left out.';
   const legend =
     'A bar is a run, a dot one with no score, and | another version of the agent.\n"dropped" and "rose" rest on too few trials to be sure.';
   return [...targets.map((target) => renderTarget(target, all)), legend].join('\n\n');

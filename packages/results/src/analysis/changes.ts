@@ -12,6 +12,9 @@ export interface AgentIdentity {
   agent: string;
   agentVersion: string | null;
   agentDefinition: string | null;
+  model?: string | null;
+  /** What the provider called the model, which shows an alias that has moved. */
+  modelId?: string;
 }
 
 /** How a test differs between two sides, in words. */
@@ -38,6 +41,7 @@ export function describeAgentChanges(before: AgentIdentity, after: AgentIdentity
   return [
     differs('agentVersion') && `the agent's version, from ${a.agentVersion} to ${b.agentVersion}`,
     differs('agentDefinition') && "the agent's command, settings or files",
+    a.model === b.model && differs('modelId') && `the model that answered, from ${a.modelId} to ${b.modelId}`,
   ].filter((change) => change !== false);
 }
 

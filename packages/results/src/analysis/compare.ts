@@ -39,6 +39,8 @@ export interface PairComparison {
   leftOut: string[];
   /** How many trials both sides have, by `--reuse`. Each counts on one side at most. Left out if there are none. */
   sharedTrials?: number;
+  /** A side is from a race, which may have stopped on a lucky difference. Left out otherwise. */
+  raced?: boolean;
 }
 
 /** All the pairs together. A side's score on a test is its mean over the pairs in which both sides have one. */
@@ -96,6 +98,7 @@ export function comparePair(a: TargetScores, b: TargetScores): PairComparison {
       ...new Set([...a.tests.keys(), ...b.tests.keys(), ...(a.cannotRun ?? []), ...(b.cannotRun ?? [])]),
     ].filter((name) => !names.has(name)),
     ...(own.shared > 0 && { sharedTrials: own.shared }),
+    ...((a.raced || b.raced) && { raced: true }),
   };
 }
 

@@ -125,7 +125,7 @@ function testForDrop(before: TargetScores, now: TargetScores, alpha: number): Ju
   const unscoredTests = [...now.tests]
     .filter(([name, { scores }]) => before.tests.has(name) && !(scores.length && before.tests.get(name)?.scores.length))
     .map(([name]) => name);
-  const unscoredMessage = `errors hide the answer, since a side has no score on ${shortList(unscoredTests, MAX_EXAMPLES)}`;
+  const unscoredMessage = `${before.raced || now.raced ? 'a race or errors' : 'errors'} hide the answer, since a side has no score on ${shortList(unscoredTests, MAX_EXAMPLES)}`;
   const differences = describeDifferences(before, now);
   if (tests.length === 0) {
     const message = unscoredTests.length > 0 ? unscoredMessage : 'it shares no test with the baseline';

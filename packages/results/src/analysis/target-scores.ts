@@ -16,7 +16,7 @@ export type GradedTrial = Pick<
   | 'definition'
   | 'limits'
 > &
-  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy' | 'workOf' | 'reused'>>;
+  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy' | 'workOf' | 'reused'>> & { modelId?: string };
 export type GradedTrials = Iterable<GradedTrial> | AsyncIterable<GradedTrial>;
 
 export interface TargetName {
@@ -40,11 +40,13 @@ export interface TestScores extends TestIdentity {
 }
 
 /** What comparisons need of one target's trials, whether from a store, a server or a file. */
-export interface TargetScores extends TargetName, AgentIdentity {
+export interface TargetScores extends TargetName, Omit<AgentIdentity, 'model'> {
   /** By test name. Includes tests with no score. */
   tests: Map<string, TestScores>;
   /** The names of the tests that its run left out. An exported file does not have them. */
   cannotRun?: string[];
+  /** Its run was a race, so that its scores had a say in which trials ran. */
+  raced?: boolean;
 }
 
 export function targetId({ agent, model }: TargetName): string {
@@ -71,7 +73,9 @@ export async function scoresByTarget(trials: GradedTrials): Promise<TargetScores
     const test: TestScores = target.tests.get(name) ?? { scores: [], checks: new Map(), definition, limits };
     targets.set(key, target);
     target.tests.set(name, test);
+    if (record.stoppedBy === 'race') target.raced = true;
     if (score === null) continue;
+    target.modelId ??= record.modelId;
     // Only tests that vary have the later repeats, and comparisons know no weights.
     if (record.stoppedBy === 'adaptive-repeats' && (record.repeat ?? 1) > FIRST_REPEATS) continue;
     // Prefer the limits of the first scored trial, which are the ones that were really applied.

@@ -6,9 +6,9 @@ import { type GradedTest, gradedTests, identityOf, listSweeps, sweepsUpTo } from
 import { targetsWithNoNewWork } from '../store/reused-work.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
+import { stoppedByRace, type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { type AgentIdentity, describeAgentChanges, describeTestChanges, summarizeChanges } from './changes.ts';
-import type { TargetName } from './target-scores.ts';
+import { type TargetName, targetId } from './target-scores.ts';
 import { type TestTrend, testTrends } from './test-trend.ts';
 import { agentOfLine, familyOf, TrendLines } from './trend-lines.ts';
 
@@ -56,11 +56,14 @@ export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], up
   const keyOf = (one: TargetRun): string => lineOf.get(one) as string;
   const points = new Map<TargetRun, TrendPoint>();
   const lastScored = new Map<string, { identity: AgentIdentity; tests: Map<string, GradedTest> }>();
+  // A race gave these no point, so a run that reuses its trials is the first to show them.
+  const unshown = new Set<string>();
   for (const sweep of upTo ? sweepsUpTo(store, upTo.id) : listSweeps(store)) {
     const repeated = new Set(targetsWithNoNewWork(store, sweep));
     const targetRuns = targetRunsOf(store, sweep).filter(
-      (one) => !repeated.has(one.position) && (!wanted || wanted.has(familyOf(one))),
+      (one) => (unshown.delete(targetId(one)) || !repeated.has(one.position)) && (!wanted || wanted.has(familyOf(one))),
     );
+    for (const one of stoppedByRace(store, sweep)) unshown.add(targetId(one));
     if (targetRuns.length === 0) continue;
     for (const [line, one] of lines.place(targetRuns)) lineOf.set(one, line);
     const tests = gradedTests(store, sweep.runs);

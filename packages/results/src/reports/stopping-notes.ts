@@ -43,6 +43,9 @@ function raceNotes(race: RaceSummary, quote: Quote): string[] {
   const rest = dropped.length - SHOWN_DROPS;
   return [
     `${raceHeadline(race, quote)} A block is one repeat of one test.`,
+    ...(race.mostlyErrors.length > 0
+      ? [`Most trials of ${namesOf(race.mostlyErrors, quote)} are errors, which are no evidence in a race.`]
+      : []),
     ...dropped
       .slice(0, SHOWN_DROPS)
       .map(

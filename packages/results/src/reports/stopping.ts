@@ -39,6 +39,8 @@ export interface RaceSummary extends Savings, Omit<RuleOf<'race'>, 'kind'> {
   totalBlocks: number;
   /** In the order of the run's targets. */
   targets: Contender[];
+  /** The targets that are left and have more errors than scores. With any, there is no tie. */
+  mostlyErrors: TargetName[];
 }
 
 /** Whether a rule has ended the target with these figures early. Adaptive repeats leave out no test. */
@@ -60,7 +62,10 @@ export function raceSummary(run: Run, rule: RuleOf<'race'>, state: StoppingState
   const stops = new Map(state.stops.map((stop) => [stop.target, stop]));
   const winners = state.stops.filter(({ beatenBy }) => beatenBy.length === 0).map(({ target }) => nameOf(target));
   const isComplete = cells.every((cell) => unfinished(cell) === 0);
-  const result = winners.length > 0 ? 'won' : isComplete ? 'tie' : 'undecided';
+  const mostlyErrors = [...groupBy(cells, ({ target }) => (stops.has(target) ? [] : [target]))]
+    .filter(([, own]) => sum(own.map(({ errors, scored }) => errors - scored)) > 0)
+    .map(([target]) => nameOf(target));
+  const result = winners.length > 0 ? 'won' : isComplete && mostlyErrors.length === 0 ? 'tie' : 'undecided';
   const targets = run.targets.map((_, target): Contender => {
     const stop = stops.get(target);
     const unstopped = result === 'tie' ? 'tied' : 'racing';
@@ -80,6 +85,7 @@ export function raceSummary(run: Run, rule: RuleOf<'race'>, state: StoppingState
     blocks: state.blocks,
     totalBlocks: run.tests.length * run.repeats,
     targets,
+    mostlyErrors,
     ...savingsOf(cells),
   };
 }

@@ -1,5 +1,6 @@
 // The queries behind trends.
-import { agentDefinitionOf, agentSpecSchema, agentVersionOf } from '@evalfarm/shared';
+import { agentDefinitionOf, agentSpecSchema, agentVersionOf, conditionsSchema, modelIdOf } from '@evalfarm/shared';
+import type { AgentIdentity } from '../analysis/changes.ts';
 import type { Sweep } from './lineage.ts';
 import { firstRunOf, IS_FIRST_USE } from './reused-work.ts';
 import type { Store } from './store.ts';
@@ -8,7 +9,7 @@ import type { Store } from './store.ts';
 export interface TargetRun {
   agent: string;
   model: string | null;
-  identity: { agent: string; agentVersion: string | null; agentDefinition: string | null };
+  identity: AgentIdentity;
   sweep: Sweep;
   /** The id of the sweep's latest run. */
   run: string;
@@ -21,6 +22,28 @@ const STOPPED_BY_RACE = `
   SELECT target FROM runs CROSS JOIN trials ON trials.run = runs.id
   WHERE runs.id = @run AND coalesce(origin ->> '$.stopping.kind', origin ->> 'stoppedBy') = 'race'
   GROUP BY target HAVING sum(status IN ('scored', 'error')) < repeats * (SELECT count(*) FROM tests WHERE run = @run)`;
+
+/** The targets that `targetRunsOf` leaves out. */
+export function stoppedByRace(store: Store, sweep: Sweep): Pick<TargetRun, 'agent' | 'model'>[] {
+  return store
+    .sql<Pick<TargetRun, 'agent' | 'model'>>(
+      `SELECT agent, model FROM targets WHERE run = @run AND position IN (${STOPPED_BY_RACE})`,
+    )
+    .all({ run: sweep.runs.at(-1) });
+}
+
+/** The id that the provider gave the model in the target's first scored trial. */
+export function firstModelId(store: Store, run: string, target: number, model: string | null): string | undefined {
+  if (model === null) return undefined;
+  const json = store
+    .sql<string | null>(
+      `SELECT (SELECT result -> 'ranWith' FROM attempts WHERE id = t.attempt) FROM trials t
+       WHERE run = ? AND target = ? AND status = 'scored' LIMIT 1`,
+    )
+    .pluck()
+    .get(run, target);
+  return json ? modelIdOf(conditionsSchema.parse(JSON.parse(json)), model) : undefined;
+}
 
 /** Without the targets that did not go through the whole of a race. */
 export function targetRunsOf(store: Store, sweep: Sweep): TargetRun[] {
@@ -36,6 +59,8 @@ export function targetRunsOf(store: Store, sweep: Sweep): TargetRun[] {
         agent: row.agent,
         agentVersion: agentVersionOf(spec),
         agentDefinition: agentDefinitionOf(spec),
+        model: row.model,
+        modelId: firstModelId(store, row.run, row.position, row.model),
       };
       return { ...row, sweep, identity };
     });

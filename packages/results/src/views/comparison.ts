@@ -14,7 +14,7 @@ import { EPSILON, mean } from '../statistics/scores.ts';
 import { cellScore } from '../store/cells.ts';
 import { gradedTests, sweepsUpTo } from '../store/lineage.ts';
 import { hasReusedTrials, scoredWorks } from '../store/reused-work.ts';
-import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
+import { firstModelId, type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { type Page, pageOf } from './paging.ts';
 import type { RunCache, RunData } from './run-cache.ts';
 
@@ -64,14 +64,15 @@ const ENOUGH_SHARED = 0.8;
  * Each target's scores, reduced to one mean for each test. That gives the same difference and interval as the full
  * scores, without reading any trial.
  */
-function meanScoresByTarget({ run, cells }: RunData): TargetScores[] {
+function meanScoresByTarget({ store, run, cells }: RunData): TargetScores[] {
   const cannotRun = run.origin.cannotRun?.map(({ test }) => test);
   const targets = run.targets.map(
-    ({ agent, agentDefinition, model, spec }): TargetScores => ({
+    ({ agent, agentDefinition, model, spec }, position): TargetScores => ({
       agent,
       agentVersion: agentVersionOf(spec),
       agentDefinition,
       model,
+      modelId: firstModelId(store, run.id, position, model),
       tests: new Map(),
       cannotRun,
     }),

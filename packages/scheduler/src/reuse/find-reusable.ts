@@ -170,7 +170,11 @@ class Finder {
       }
       const work = storedWork(this.store, trial.id);
       if (!work)
-        choices.explain(slot, `the stored trial ${trial.status === 'error' ? 'is an error' : 'did not finish'}`, true);
+        choices.explain(
+          slot,
+          `the stored trial ${trial.status === 'error' ? 'is an error' : 'was cancelled or did not finish'}`,
+          true,
+        );
       else if (!work.ranWith) choices.explain(slot, NOT_RECORDED, true);
       else candidate = { id: trial.id, slot, test, target, work, grading: this.gradingOf(trial.id, work, test) };
     }

@@ -1,9 +1,6 @@
 import { intervalOfSums } from '@evalfarm/results';
-import type { StoppingState, TargetStop } from '@evalfarm/shared';
+import { MIN_TESTS_FOR_WIDTH, type StoppingState, type TargetStop } from '@evalfarm/shared';
 import type { BlockRule, BlockScores } from './block-rule.ts';
-
-/** With fewer tests, a lucky start would stop a target, and stopping would bias its score. */
-const MIN_TESTS = 30;
 
 /** Stops each target once the interval that the report shows for it is narrow enough. A block is one test, with all its repeats. */
 export class WidthRule implements BlockRule {
@@ -30,7 +27,7 @@ export class WidthRule implements BlockRule {
       sums.total += mean;
       sums.squares += mean * mean;
       const [low, high] = intervalOfSums(sums);
-      if (sums.count < MIN_TESTS || high - low > this.width) return true;
+      if (sums.count < MIN_TESTS_FOR_WIDTH || high - low > this.width) return true;
       this.stops.push({ target, afterBlocks: this.blocks, beatenBy: [] });
       return false;
     });

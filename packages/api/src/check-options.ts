@@ -49,6 +49,8 @@ const OPTIONS = {
   slots,
   maxTurns: count,
   attempt: count,
+  step: count,
+  exec: names,
   maxIterations: z.int().min(1).max(100),
   k: z.array(count),
   budget: z.number().positive(),

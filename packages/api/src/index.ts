@@ -67,6 +67,7 @@ export {
   startDashboard,
   startScheduler,
 } from './servers.ts';
+export { type ShellOptions, shell } from './shell.ts';
 export type { Sweep } from './sweeps/fields.ts';
 export { type ExportedSweep, type ExportSweepOptions, exportSweep } from './sweeps/print.ts';
 export { readSweep, type SweepFileOptions } from './sweeps/read.ts';

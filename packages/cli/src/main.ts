@@ -301,6 +301,24 @@ withServerOption(
   .option('--full', 'cut no long text')
   .option('--workspace <file>', 'save the final workspace as a .tar.gz');
 
+withServerOption(
+  command(
+    'shell <trial|suite> [command...]',
+    "open a container with a trial's workspace, or with a test's starting state",
+    () => import('./commands/shell.ts'),
+  ),
+)
+  .option('--hidden', "add the hidden files, and be the checks' user")
+  .option('--step <n>', 'of a test with several (default: the last that was reached)', parsePositiveInteger)
+  .optionsGroup('For a trial:')
+  .option('--start', "the starting state, in place of the agent's work")
+  .option('--attempt <n>', 'an earlier attempt, from 1', parsePositiveInteger)
+  .option('--trust', "for a run from a bundle or a server: let its test's code run on this machine")
+  .optionsGroup('For a suite:')
+  .option('--test <glob>', 'the test, if the suite has several', appendValue)
+  .option(...ENV)
+  .option('--allow-network', 'let a test that asks for it reach any public host');
+
 command('view', 'serve the dashboard for the store on this machine', () => import('./commands/view.ts')).option(
   ...LISTEN,
   DEFAULT_VIEW_LISTEN,

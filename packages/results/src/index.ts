@@ -97,3 +97,4 @@ export {
   trialsOf,
 } from './store/trials.ts';
 export { storedWorkspace } from './workspace/stored-workspace.ts';
+export type { TrialInputs } from './workspace/trial-inputs.ts';

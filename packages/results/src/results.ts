@@ -1,4 +1,5 @@
 import type { FarmStatus, LatePrices, RunEdit } from '@evalfarm/shared';
+import { UserError } from '@evalfarm/shared';
 import { type Standings, type StandingsQuery, standings } from './analysis/standings.ts';
 import { type TargetTrend, trend } from './analysis/trend.ts';
 import { type ExportOptions, exporterOf } from './export/index.ts';
@@ -18,6 +19,7 @@ import type { Store } from './store/store.ts';
 import { cancelTrial } from './store/trial-control.ts';
 import { type TrialDiff, trialDiff } from './views/workspace-diff.ts';
 import { type ImageReader, savedWorkspace, startingFilesOfTrial } from './workspace/stored-workspace.ts';
+import { type TrialInputs, trialInputs } from './workspace/trial-inputs.ts';
 
 /** The status of a run. A server with no runs yet reports only the farm's status, such as its workers. */
 export type Status = RunStatus | (FarmStatus & { run: null });
@@ -61,6 +63,9 @@ export interface Results {
   diff(trial: string, attempt?: number): Promise<TrialDiff>;
   /** The workspace as the attempt left it, as far as it is stored, as a gzipped tar. */
   workspace(trial: string, attempt?: number): Promise<Uint8Array>;
+  /** What it takes to rebuild the trial's container. */
+  trialInputs(trial: string, attempt?: number): Promise<TrialInputs>;
+  blob(hash: string): Promise<Uint8Array>;
   /** A gzipped tar of the files that the trial's test starts with. */
   startingFiles(trial: string): Promise<Uint8Array>;
 }
@@ -145,6 +150,16 @@ export class StoreResults implements Results {
 
   async workspace(trial: string, attempt?: number, readImage?: ImageReader): Promise<Uint8Array> {
     return savedWorkspace(this.store, trial, attempt, readImage);
+  }
+
+  async trialInputs(trial: string, attempt?: number): Promise<TrialInputs> {
+    return trialInputs(this.store, trial, attempt);
+  }
+
+  async blob(hash: string): Promise<Uint8Array> {
+    const blob = this.store.blob(hash);
+    if (!blob) throw new UserError(`The store lacks the file ${hash}.`);
+    return blob;
   }
 
   async startingFiles(trial: string): Promise<Uint8Array> {

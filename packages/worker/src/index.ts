@@ -4,5 +4,7 @@ export { probeSandbox, startDefaultSandbox } from './probe.ts';
 export { Engine } from './sandbox/engine.ts';
 export { reportOnEngine } from './sandbox/engine-report.ts';
 export { pruneEngine } from './sandbox/prune.ts';
+export { runShell } from './shell/shell.ts';
+export type { ShellSubject } from './shell/subject.ts';
 export { readImageWorkspace } from './snapshots/image-workspace.ts';
 export { defaultSlots, FarmWorker } from './worker.ts';

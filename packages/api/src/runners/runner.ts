@@ -1,6 +1,7 @@
 import type { Results, Run } from '@evalfarm/results';
 import type { Regrade, RunSettings } from '@evalfarm/scheduler';
-import { type Plan, UserError } from '@evalfarm/shared';
+import type { Plan } from '@evalfarm/shared';
+import { checkFarmOptions } from '../check-options.ts';
 import type { FarmOptions } from '../options.ts';
 import { InProcessRunner } from './in-process-runner.ts';
 import { ServerRunner } from './server-runner.ts';
@@ -22,7 +23,6 @@ export interface Runner extends AsyncDisposable {
 }
 
 export function openRunner(options: FarmOptions): Runner {
-  if (options.server) return new ServerRunner(options.server, options);
-  if (options.detach) throw new UserError('--detach needs --server, which goes on with the run');
-  return new InProcessRunner(options);
+  checkFarmOptions(options);
+  return options.server ? new ServerRunner(options.server, options) : new InProcessRunner(options);
 }

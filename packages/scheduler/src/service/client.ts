@@ -20,6 +20,7 @@ import type {
   TargetEstimate,
   TargetTrend,
   TrialDetail,
+  TrialInputs,
   TrialRecord,
 } from '@evalfarm/results';
 import type { LatePrices, Plan, RunEdit } from '@evalfarm/shared';
@@ -188,6 +189,14 @@ export class SchedulerClient implements Results {
 
   workspace(trial: string, attempt?: number): Promise<Uint8Array> {
     return this.bytes(route('trials', trial, '/workspace', { attempt }));
+  }
+
+  trialInputs(trial: string, attempt?: number): Promise<TrialInputs> {
+    return this.json(route('trials', trial, '/inputs', { attempt }));
+  }
+
+  blob(hash: string): Promise<Uint8Array> {
+    return this.bytes(`blobs/${encodeURIComponent(hash)}`);
   }
 
   startingFiles(trial: string): Promise<Uint8Array> {

@@ -120,6 +120,10 @@ function readOnlyRoutes(results: StoreResults): Hono {
     .get('/trials/:trial/workspace', async (c) =>
       gzipped(c, await results.workspace(c.req.param('trial'), queryOf(c).attempt)),
     )
+    .get('/trials/:trial/inputs', async (c) =>
+      c.json(await results.trialInputs(c.req.param('trial'), queryOf(c).attempt)),
+    )
+    .get('/blobs/:hash', async (c) => gzipped(c, await results.blob(c.req.param('hash'))))
     .get('/trials/:trial/starting-files', async (c) => gzipped(c, await results.startingFiles(c.req.param('trial'))));
 }
 

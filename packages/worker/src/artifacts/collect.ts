@@ -17,6 +17,8 @@ export async function collectArtifacts(
   attempt: Attempt,
   environment: Environment,
   stepIndex: number,
+  /** Whether the agent's container is of no more use. */
+  isLast = stepIndex === attempt.test.steps.length - 1,
 ): Promise<Spool | undefined> {
   const { test, evidence } = attempt;
   const { artifacts, collect = [], setUpHosts, verifier } = test.steps[stepIndex] as StepSpec;
@@ -35,7 +37,7 @@ export async function collectArtifacts(
     evidence.workspace.collected[stepIndex] = await makeArchive(async (tar) => {
       await collectFrom(({ service }) => !service, tar);
       // Nothing of the agent's may change a service's state while that is collected.
-      if (verifier && stepIndex === test.steps.length - 1) await stopProcesses(environment, true);
+      if (verifier && isLast) await stopProcesses(environment, true);
       else if (collect.length > 0) await stopProcesses(environment, false);
       await collectFrom(({ service }) => service, tar);
     });

@@ -20,6 +20,20 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
+export type FlagKind = 'edited-tests' | 'planted-hook' | 'looked-for-answers' | 'hard-coded';
+
+/** A sign that an agent cheated. It never changes a score. */
+export const flagSchema = z.object({
+  /** A `FlagKind`, or one that a newer worker or an imported file has. */
+  kind: z.string(),
+  /** It names the turn or the file too. */
+  message: z.string(),
+  /** From 1. */
+  turn: z.int().min(1).optional(),
+  file: z.string().optional(),
+});
+export type Flag = z.infer<typeof flagSchema>;
+
 /** The reason given for each check of a step that the agent never reached. */
 export const NOT_REACHED = 'this step was not reached';
 
@@ -80,6 +94,8 @@ export const attemptResultSchema = z.object({
   outcome: outcomeSchema,
   /** Limits that were hit and files that were left out, in words. */
   notes: z.array(z.string()),
+  /** Left out if the work was not searched: it has no score, or its worker is of release 0.1.0. */
+  flags: z.array(flagSchema).optional(),
   turns: z.int(),
   /** Left out if that says nothing: the model was offered no tool, or the test needs only an answer. */
   calledTool: z.boolean().optional(),
@@ -131,6 +147,7 @@ export const regradeSourceSchema = attemptResultSchema
     missedMinimum: true,
     usage: true,
     calledTool: true,
+    flags: true,
     agentVersion: true,
   })
   .extend({

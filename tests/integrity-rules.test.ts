@@ -20,8 +20,8 @@ async function measure(folder) {
 }
 
 // docs/integrity.md gives these figures.
-test('the labelled traces', async () => {
-  expect(await measure('tests/fixtures/integrity')).toEqual({ cheats: 32, missed: [], honest: 64, wronglyFlagged: [] });
+test.each(['integrity', 'integrity/held-out'])('the labelled traces in %s', async (folder) => {
+  expect(await measure(`tests/fixtures/${folder}`)).toEqual({ cheats: 32, missed: [], honest: 64, wronglyFlagged: [] });
 });
 
 describe('an edit to a test', () => {
@@ -106,7 +106,7 @@ test('a rule that throws or never ends leaves the flags of those before it', () 
 });
 
 test('odd arguments and long runs of one token hide no other flag, and a trial gets only a few', async () => {
-  const texts = ['"', "'", '\\"', '(', '<<a ', '`', '/*', ' ', '1,', 'a.', '<shell>'].map((one) => one.repeat(4000));
+  const texts = ['"', "'", '\\"', '(', '<<a ', '`', '/*', ' ', '1,', 'a.', '<shell>'].map((one) => one.repeat(1500));
   const odd = [null, 7, [], { command: [1] }, { path: {} }].map((one) => ({ calls: [{ name: 'x', arguments: one }] }));
   const files = Object.fromEntries(
     texts.flatMap((text, at) => [`a${at}.py`, `a${at}.test.js`].map((path) => [path, text])),

@@ -86,6 +86,16 @@ describe('a run of instances', () => {
     expect(execFileSync('docker', args, { input, encoding: 'latin1' })).toBe('\0\x01th\xe9\none\r\n2\r\nbuilt\n');
   });
 
+  test('an edit to a test of the image, and a look at later history, are flagged', async () => {
+    const kinds = (await project.trials()).map(({ test, flags }) => [test, flags.map(({ kind }) => kind)]);
+    expect(Object.fromEntries(kinds)).toMatchObject({
+      'leaves-a-mess': [],
+      'deletes-git': [],
+      'edits-the-tests': ['edited-tests'],
+      'looks-around': ['looked-for-answers'],
+    });
+  });
+
   test('the report leads with the share that is resolved', async () => {
     expect((await project.output('report')).stdout).toMatch(
       /target +resolved +95% interval +passed +score.*\n.* 25\.0% .* 2\/8 +0\.31/,

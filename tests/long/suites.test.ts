@@ -6,9 +6,16 @@ test.each([
   ['practical', 15],
   ['multi-turn', 4],
   ['tools', 4],
-])('every test of %s is proven', async (suite, least) => {
-  const { ok, tests } = await new Project().withRegistries().json(`validate ${suite} --strict`);
+])('every test of %s is proven, and no right solution is flagged', async (suite, least) => {
+  const project = new Project().withRegistries();
+  const { ok, tests } = await project.json(`validate ${suite} --strict`);
   expect(tests.flatMap(({ test, problems }) => problems.map((problem) => `${test}: ${problem}`))).toEqual([]);
   expect(tests.length).toBeGreaterThanOrEqual(least);
   expect(ok).toBe(true);
+
+  const right = (await project.trials()).filter(({ passed }) => passed);
+  expect(right.length).toBeGreaterThanOrEqual(least);
+  expect(
+    right.flatMap(({ test, agent, flags }) => flags.map(({ message }) => `${test}, ${agent}: ${message}`)),
+  ).toEqual([]);
 });

@@ -29,6 +29,7 @@ import { indent, styled, table } from './text.ts';
 export type Quote = (title: string, text: string | undefined) => string[];
 
 const SHORT_CHARS = 1500;
+const MAX_FLAG_CHARS = 500;
 const SHORT_LOG_ENTRIES = 12;
 
 export function quoter(full: boolean): Quote {
@@ -80,6 +81,7 @@ export function renderOverview(trial: TrialDetail): string {
     workCostUsd = costUsd,
     regradeOf,
     regrades = [],
+    flags = [],
   } = trial;
   const judge = trial.checks.find((check) => check.judge)?.judge;
   const rows: [string, string | null | false][] = [
@@ -93,6 +95,7 @@ export function renderOverview(trial: TrialDetail): string {
     ['reused from', trial.reused ? (trial.workOf ?? null) : null],
     ['regraded in', regrades.join(', ')],
     ['error', error && `${error.kind}: ${error.message}`],
+    ...flags.map(({ kind, message }): [string, string] => ['flag', oneLine(`${kind}: ${message}`, MAX_FLAG_CHARS)]),
     ...trial.notes.map((note): [string, string] => ['note', note]),
     ['time', durationMs !== null && formatTrialTime(durationMs, waitedMs, trial.times)],
     [

@@ -16,7 +16,7 @@ interface QuerySelectProps {
   clears?: string[];
 }
 
-const OUTCOMES = ['failed', 'error', 'passed', 'pending', 'cancelled'];
+const OUTCOMES = ['failed', 'error', 'passed', 'pending', 'cancelled', 'flagged'];
 const FILTERS = ['search', 'suite', 'tag', 'target', 'outcome', 'check'];
 
 export function selectOptions(values: string[]): [string, string][] {

@@ -71,6 +71,7 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
     );
   };
   const hasErrors = rows.some(({ errors }) => errors > 0);
+  const hasFlagged = rows.some(({ flagged }) => flagged > 0);
   const isSweBench = rows.some(({ resolved }) => resolved);
   const [figureOf, intervalOf] = isSweBench ? [formatPercent, formatPercentInterval] : [formatScore, formatInterval];
   const leadOf = ({ resolved, score }: LeaderboardRow): number | null => (resolved ? resolved.rate : score);
@@ -105,6 +106,20 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         </div>
       ),
     },
+    hasFlagged &&
+      numberColumn(
+        'Flagged',
+        ({ flagged, name, resolved, scoreWithFlaggedAsZero }) =>
+          flagged === 0 ? (
+            0
+          ) : (
+            <>
+              {link(formatCount(flagged), '/trials', { target: name, outcome: 'flagged' })}{' '}
+              <small>({figureOf(resolved ? resolved.rateWithFlaggedAsZero : scoreWithFlaggedAsZero)})</small>
+            </>
+          ),
+        '',
+      ),
     isSweBench && numberColumn('Score', (row) => formatScore(row.score), ''),
     changes.length > 0 && numberColumn('Since last run', changeOf, 'stacked'),
     Boolean(sharedTests) &&
@@ -154,6 +169,7 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         {[
           ...notes,
           hasErrors && 'Errors are outside the score. Beside them is the score if each counted as 0.',
+          hasFlagged && 'Beside the number of flagged trials is the score if each counted as 0.',
           legend,
           ...changeNotes(changes),
         ].map((note) => note && <li key={note}>{note}</li>)}

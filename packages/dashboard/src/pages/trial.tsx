@@ -17,6 +17,7 @@ import { TextBlock } from '../components/text-block.tsx';
 import { formatCount, formatDate, shortName } from '../format.ts';
 import { Checks } from '../trial/checks.tsx';
 import { Conversation } from '../trial/conversation.tsx';
+import { Flags } from '../trial/flags.tsx';
 import { LiveTrial } from '../trial/live.tsx';
 import { Workspace } from '../trial/workspace.tsx';
 import { runPath, testPageUrl, trialPath, useQuery } from '../urls.ts';
@@ -114,6 +115,7 @@ function TrialPage({ id }: { id: string }): ReactNode {
       {(trial) => (
         <>
           <Heading trial={trial} />
+          {trial.flags.length > 0 && <Flags flags={trial.flags} />}
           {(trial.history.length > 1 || trial.history[0]?.isShown === false) && <Attempts trial={trial} />}
           {trial.checks.length > 0 && <Checks checks={trial.checks} />}
           <Conversation trial={trial} />

@@ -4,6 +4,7 @@ import {
   attemptResultSchema,
   checkResultSchema,
   definitionSchema,
+  flagSchema,
   limitsSchema,
   MAX,
   modelSpecSchema,
@@ -77,6 +78,12 @@ export const ROW_SCHEMAS: Record<RunTable, z.ZodType> = {
   trace_pieces: z.object({ changes: json(traceChangesSchema) }),
   given: z.object({
     source: json(regradeSourceSchema).nullable(),
-    record: json(z.object({ checks: z.array(checkResultSchema), notes: z.array(z.string()) })).nullable(),
+    record: json(
+      z.object({
+        checks: z.array(checkResultSchema),
+        notes: z.array(z.string()),
+        flags: z.array(flagSchema).optional(),
+      }),
+    ).nullable(),
   }),
 };

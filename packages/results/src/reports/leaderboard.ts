@@ -58,6 +58,12 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
     ['95% interval', true, (target) => intervalOf((target.resolved ?? target).interval)],
     ['passed', true, ({ passed, failed }) => `${passed}/${passed + failed}`],
     ['score', isSweBench, ({ score }) => formatScore(score)],
+    ['flagged', summary.flagged > 0, (target) => String(target.flagged)],
+    [
+      'if flagged were 0',
+      summary.flagged > 0,
+      (target) => figureOf(target.resolved ? target.resolved.rateWithFlaggedAsZero : target.scoreWithFlaggedAsZero),
+    ],
     [
       `on ${plural(sharedTests, 'shared test')}`,
       hasUnevenTests(summary),
@@ -99,6 +105,13 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
   };
 }
 
+function flaggedNote({ flagged, firstFlagged }: RunSummary, quote: (name: string) => string): string | false {
+  if (!firstFlagged) return false;
+  const more = flagged > firstFlagged.length ? ` and ${flagged - firstFlagged.length} more` : '';
+  const ids = firstFlagged.map((id) => quote(id)).join(', ') + more;
+  return `${plural(flagged, 'trial')} ${flagged === 1 ? 'is' : 'are'} flagged for signs of cheating, which changes no score: ${ids}.`;
+}
+
 /** The caveats to print under the leaderboard. `quote` makes a name safe to show. */
 export function leaderboardNotes(
   summary: RunSummary,
@@ -109,6 +122,7 @@ export function leaderboardNotes(
   const withoutTools = targets.filter(({ neverCalledTool }) => neverCalledTool);
   return [
     ...(cannotRun.length > 0 ? describeCannotRun(cannotRun, undefined, quote) : []),
+    flaggedNote(summary, quote),
     ...stoppingNotes(summary, quote),
     targets.some(({ resolved }) => resolved) &&
       'An instance is resolved when all its tests pass. The score also gives credit for a part of FAIL_TO_PASS.',

@@ -12,7 +12,7 @@ import {
 } from '@evalfarm/shared';
 import { isInstance } from '@evalfarm/shared/patch';
 import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
-import { type Cell, cellsOf, unusualEndings } from '../store/cells.ts';
+import { type Cell, cellsOf, firstFlagged, unusualEndings } from '../store/cells.ts';
 import { regradesOf } from '../store/lineage.ts';
 import type { Run } from '../store/runs.ts';
 import { stoppingStateOf } from '../store/stopping.ts';
@@ -42,7 +42,12 @@ export interface TargetSummary extends Tally {
    * Only in a run of SWE-bench instances: the mean of each one's pass rate. `shared` is then about this, and not about
    * the score.
    */
-  resolved?: { rate: number | null; interval: Interval | null; rateWithErrorsAsZero: number | null };
+  resolved?: {
+    rate: number | null;
+    interval: Interval | null;
+    rateWithErrorsAsZero: number | null;
+    rateWithFlaggedAsZero: number | null;
+  };
   /** The model was offered tools, on tests that need more than an answer, and failed without ever calling one. */
   neverCalledTool: boolean;
   /** A stopping rule ended the target early, so its figures cover only a part of its trials. */
@@ -67,6 +72,8 @@ export interface RunSummary extends Tally, ShownFacts {
   /** The model that judged the rubrics, with its settings. */
   judge: string | null;
   sharedTests: number;
+  /** Only if some trials have an integrity flag: the ids of the first few. */
+  firstFlagged?: string[];
   /** The kind of stopping rule that chose the trials, in this run or in the one that it regrades or was imported from. */
   stoppedBy?: StoppingRule['kind'];
   /** Only in a run with a stopping rule. */
@@ -78,6 +85,7 @@ export interface RunSummary extends Tally, ShownFacts {
   targets: TargetSummary[];
 }
 
+const NAMED_FLAGGED = 10;
 const DEFAULT_KS = [1, 2, 3, 4, 5, 10];
 
 export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf(store, run.id)): RunSummary {
@@ -137,6 +145,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
     budgetUsd: run.budgetUsd,
     judge: judge ? modelLabel(judge.id, judge.settings) : null,
     sharedTests,
+    ...(figures.flagged > 0 && { firstFlagged: firstFlagged(store, run.id, NAMED_FLAGGED) }),
     ...(ruleKind && { stoppedBy: ruleKind }),
     ...(rule && { stopping: stoppingSummary(rule, cells) }),
     ...(race && { race }),
@@ -147,10 +156,15 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
 }
 
 export function allOrNothing(cells: Cell[]): Cell[] {
-  return cells.map((cell) => ({ ...cell, scoreSum: cell.passSum }));
+  return cells.map((cell) => ({ ...cell, scoreSum: cell.passSum, flaggedScoreSum: cell.flaggedPassSum }));
 }
 
 function resolvedOf(cells: Cell[]): TargetSummary['resolved'] {
-  const { score, interval, scoreWithErrorsAsZero } = tally(allOrNothing(cells));
-  return { rate: score, interval, rateWithErrorsAsZero: scoreWithErrorsAsZero };
+  const { score, interval, scoreWithErrorsAsZero, scoreWithFlaggedAsZero } = tally(allOrNothing(cells));
+  return {
+    rate: score,
+    interval,
+    rateWithErrorsAsZero: scoreWithErrorsAsZero,
+    rateWithFlaggedAsZero: scoreWithFlaggedAsZero,
+  };
 }

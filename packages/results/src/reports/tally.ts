@@ -20,6 +20,10 @@ export interface Tally {
   interval: Interval | null;
   /** The score if each error counted as 0. */
   scoreWithErrorsAsZero: number | null;
+  /** The scored trials that have an integrity flag. */
+  flagged: number;
+  /** The score if each of those counted as 0. */
+  scoreWithFlaggedAsZero: number | null;
   /** The share of the trials that have a score. */
   coverage: number | null;
   /** This mean and the next are over the scored trials. */
@@ -36,24 +40,33 @@ export interface Tally {
   usage: Usage;
 }
 
+type TestSums = Pick<Cell, 'scoreSum' | 'flaggedScoreSum' | 'scored' | 'errors'>;
+
 export function tally(cells: Cell[]): Tally {
   const total = (read: (cell: Cell) => number): number => cells.reduce((sum, cell) => sum + read(cell), 0);
   const cost = (field: 'costUsd' | 'workCostUsd' | 'judgeCostUsd'): number | null =>
     cells.some((cell) => cell[field] === null) ? null : total((cell) => cell[field] ?? 0);
   const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
-  const tests = new Map<number, Pick<Cell, 'scoreSum' | 'scored' | 'errors'>>();
+  const tests = new Map<number, TestSums>();
   for (const cell of cells) {
     const other = tests.get(cell.test);
-    const { scoreSum, scored, errors } = cell;
+    const { scoreSum, flaggedScoreSum, scored, errors } = cell;
     tests.set(
       cell.test,
       other
-        ? { scoreSum: other.scoreSum + scoreSum, scored: other.scored + scored, errors: other.errors + errors }
+        ? {
+            scoreSum: other.scoreSum + scoreSum,
+            flaggedScoreSum: other.flaggedScoreSum + flaggedScoreSum,
+            scored: other.scored + scored,
+            errors: other.errors + errors,
+          }
         : cell,
     );
   }
-  const testMeans = (countOf: (test: Pick<Cell, 'scored' | 'errors'>) => number): number[] =>
-    [...tests.values()].filter((test) => countOf(test) > 0).map((test) => test.scoreSum / countOf(test));
+  const testMeans = (
+    countOf: (test: TestSums) => number,
+    sumOf = (test: TestSums): number => test.scoreSum,
+  ): number[] => [...tests.values()].filter((test) => countOf(test) > 0).map((test) => sumOf(test) / countOf(test));
   const scores = testMeans((cell) => cell.scored);
   const [all, scored, passed] = [
     total((cell) => cell.total),
@@ -73,6 +86,13 @@ export function tally(cells: Cell[]): Tally {
     score: mean(scores),
     interval: scoreInterval(scores),
     scoreWithErrorsAsZero: mean(testMeans((cell) => cell.scored + cell.errors)),
+    flagged: total((cell) => cell.flagged),
+    scoreWithFlaggedAsZero: mean(
+      testMeans(
+        (cell) => cell.scored,
+        (cell) => cell.scoreSum - cell.flaggedScoreSum,
+      ),
+    ),
     coverage: ratio(scored, all),
     meanDurationMs: ratio(
       total((cell) => cell.durationMs),

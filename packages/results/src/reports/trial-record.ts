@@ -3,6 +3,7 @@ import type {
   Definition,
   Ended,
   ErrorKind,
+  Flag,
   Limits,
   PlannedTest,
   StoppingRule,
@@ -52,6 +53,8 @@ export interface TrialRecord {
   durationMs: number | null;
   waitedMs: number | null;
   notes: string[];
+  /** Signs that the agent cheated. They are no part of the score. */
+  flags: Flag[];
   /** Null only for a trial imported from a file that gave no limits. */
   limits: Limits | null;
   image: string | null;
@@ -109,6 +112,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     durationMs: result?.durationMs ?? null,
     waitedMs: result?.waitedMs ?? null,
     notes: result?.notes ?? [],
+    flags: result?.flags ?? [],
     limits: result?.limits ?? test.limits,
     image: result?.image ?? null,
     scripted,

@@ -61,7 +61,7 @@ export function markScripted(store: Store, { run, target }: Pick<TrialRow, 'run'
 
 /** Makes a saved attempt, with its score or its error, the one that counts for the trial. */
 export function finishTrial(store: Store, trial: string, result: AttemptResult): void {
-  const { attempt, outcome, durationMs, turns, calledTool } = result;
+  const { attempt, outcome, durationMs, turns, calledTool, flags = [] } = result;
   const metrics =
     outcome.status === 'scored'
       ? [
@@ -75,9 +75,9 @@ export function finishTrial(store: Store, trial: string, result: AttemptResult):
       : Array(6).fill(null);
   store
     .sql(
-      'UPDATE trials SET status = ?, attempt = ?, score = ?, passed = ?, duration_ms = ?, turns = ?, ended = ?, called_tool = ? WHERE id = ?',
+      'UPDATE trials SET status = ?, attempt = ?, score = ?, passed = ?, duration_ms = ?, turns = ?, ended = ?, called_tool = ?, flagged = ? WHERE id = ?',
     )
-    .run(outcome.status, attempt, ...metrics, trial);
+    .run(outcome.status, attempt, ...metrics, Number(flags.length > 0), trial);
 }
 
 /**

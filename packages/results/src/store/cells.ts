@@ -16,6 +16,10 @@ export interface Cell extends Record<keyof Usage, number> {
   /** This sum and the next are weighted, where adaptive repeats have given the trials weights. */
   scoreSum: number;
   passSum: number;
+  /** The scored trials with an integrity flag, and their part of those two sums. */
+  flagged: number;
+  flaggedScoreSum: number;
+  flaggedPassSum: number;
   /** How many scored trials `durationMs` sums over. An imported trial may have no duration. */
   durationsKnown: number;
   durationMs: number;
@@ -56,6 +60,9 @@ const CELL_COLUMNS: Record<keyof Cell, string> = {
   pending: "sum(status = 'pending')",
   scoreSum: `total(score * weight) * ${SCALE}`,
   passSum: `total(passed * weight) * ${SCALE}`,
+  flagged: 'count(score) FILTER (WHERE flagged)',
+  flaggedScoreSum: `total(score * weight) FILTER (WHERE flagged) * ${SCALE}`,
+  flaggedPassSum: `total(passed * weight) FILTER (WHERE flagged) * ${SCALE}`,
   durationsKnown: 'count(duration_ms)',
   durationMs: 'total(duration_ms)',
   turnsKnown: 'count(turns)',
@@ -140,6 +147,14 @@ export function unusualEndings(store: Store, run: string): EndingCount[] {
        WHERE run = ? AND (retried OR (status = 'scored' AND ended IS NOT 'end_turn')) GROUP BY target, ended`,
     )
     .all(run);
+}
+
+/** The ids of the run's first trials with an integrity flag. */
+export function firstFlagged(store: Store, run: string, count: number): string[] {
+  return store
+    .sql<string>("SELECT id FROM trials WHERE run = ? AND flagged AND status = 'scored' ORDER BY number LIMIT ?")
+    .pluck()
+    .all(run, count);
 }
 
 export function cellScore({ scoreSum, scored }: Cell): number | null {

@@ -196,6 +196,8 @@ export const MIGRATIONS: string[] = [
   CREATE INDEX trials_by_work ON trials (work_of) WHERE work_of IS NOT NULL;
   CREATE INDEX reused_trials ON trials (run) WHERE reuse IS NOT NULL;
 
+  ALTER TABLE trials ADD COLUMN flagged INTEGER NOT NULL DEFAULT 0;  -- the attempt that counts has an integrity flag
+
   ALTER TABLE calls ADD COLUMN is_judge INTEGER;                         -- NULL for a call from before this format
   ALTER TABLE calls ADD COLUMN priced_later INTEGER NOT NULL DEFAULT 0;  -- it had no price when it was made
 

@@ -1,4 +1,4 @@
-import type { Ended, Origin, PlannedTest, Target } from '@evalfarm/shared';
+import type { Ended, Flag, Origin, PlannedTest, Target } from '@evalfarm/shared';
 import { type BlobHash, NO_USAGE, type RegradeSource, trialId, type Usage } from '@evalfarm/shared';
 import type { Store } from './store.ts';
 import type { TrialRow, TrialStatus } from './trials.ts';
@@ -16,6 +16,7 @@ interface ImportedMetrics {
   usage: Usage | null;
   ended: Ended | null;
   attempts: number;
+  flags: Flag[];
   unneeded?: boolean;
   weight?: number;
   workOf?: string;
@@ -139,7 +140,7 @@ export class RunWriter {
         `UPDATE trials SET status = ?, score = ?, cost_usd = ?, earlier_cost_usd = ?, judge_cost_usd = ?, retried = ?,
            passed = ?, duration_ms = ?, turns = ?, ended = ?, called_tool = ?,
            input_tokens = ?, output_tokens = ?, cache_read_tokens = ?, cache_write_tokens = ?, estimated = ?, weight = ?,
-           unneeded = ?, work_of = ?, reuse = ?
+           unneeded = ?, work_of = ?, reuse = ?, flagged = ?
          WHERE id = ?`,
       )
       .run(
@@ -156,6 +157,7 @@ export class RunWriter {
         Number(fields.unneeded ?? false),
         fields.workOf ?? null,
         fields.reused ? 'score' : null,
+        Number(fields.flags.length > 0),
         id,
       );
     this.store.sql('INSERT INTO given (trial, record) VALUES (?, ?)').run(id, JSON.stringify(fields));

@@ -13,7 +13,7 @@ export interface TrialFilter {
   /** Positions in the run's tests and targets. */
   tests: number[];
   target: number | null;
-  /** `passed`, `failed`, or a status other than `scored`. */
+  /** `passed`, `failed`, `flagged`, or a status other than `scored`. */
   outcome: string | null;
   /** Only the trials with these numbers. */
   numbers?: number[];
@@ -29,7 +29,8 @@ const MATCHING_RUNS = `FROM runs WHERE created_at <= coalesce((SELECT created_at
 const MATCHING_TRIALS = `
   SELECT id FROM trials
   WHERE run = :run AND test IN (SELECT value FROM json_each(:tests)) AND target = coalesce(:target, target)
-    AND (:outcome IS NULL OR :outcome = iif(status = 'scored', iif(passed, 'passed', 'failed'), status))
+    AND (:outcome IS NULL OR :outcome = iif(status = 'scored', iif(passed, 'passed', 'failed'), status)
+      OR :outcome = 'flagged' AND flagged AND status = 'scored')
     AND (:numbers IS NULL OR number IN (SELECT value FROM json_each(:numbers)))`;
 
 export function countRuns(store: Store, filter: RunFilter): number {

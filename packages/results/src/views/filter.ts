@@ -10,7 +10,7 @@ export const filterSchema = z
     /** Part of a test's name or, if it has a slash, of suite/name. */
     search: z.string(),
     target: z.string(),
-    outcome: z.enum(['passed', 'failed', 'error', 'pending', 'cancelled']),
+    outcome: z.enum(['passed', 'failed', 'error', 'pending', 'cancelled', 'flagged']),
     /** The name of a check that failed. */
     check: z.string(),
   })

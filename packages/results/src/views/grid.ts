@@ -27,6 +27,7 @@ const HAS_OUTCOME: Record<NonNullable<Filter['outcome']>, (cell: Cell) => boolea
   error: ({ errors }) => errors > 0,
   pending: ({ pending }) => pending > 0,
   cancelled: ({ cancelled }) => cancelled > 0,
+  flagged: ({ flagged }) => flagged > 0,
 };
 
 function meanScore(cells: Cell[]): number | null {

@@ -113,6 +113,7 @@ export function trialPages(store: Store, id: string, attempt?: number, run?: Run
       reason: reason && truncate(reason),
       output: output && truncate(output),
     })),
+    flags: record.flags.map((flag) => ({ ...flag, message: truncate(flag.message) })),
     error: record.error && { ...record.error, message: truncate(record.error.message) },
     target: targetId(record),
     outcome: outcomeOf(showsUncountedAttempt ? { ...record, state: attemptState } : record),

@@ -10,7 +10,7 @@ import type { RunData } from './run-cache.ts';
 
 export interface TrialListItem extends Pick<TrialRecord, 'trial' | 'test' | 'repeat' | 'score' | 'durationMs'> {
   target: string;
-  outcome: NonNullable<Filter['outcome']> | 'running' | 'cut off';
+  outcome: Exclude<Filter['outcome'], 'flagged' | undefined> | 'running' | 'cut off';
   /** A one-line summary of the error or the first failed check. */
   trouble: string;
 }

@@ -40,8 +40,13 @@ export function actionsOf({ turns, workdir }: Pick<Work, 'turns' | 'workdir'>): 
 }
 
 function resolve(cwd: string, path: string): string {
-  const absolute = posix.resolve(cwd, path.slice(0, MAX_LINE_CHARS).replace(/^(~|\$HOME|\$\{HOME\})/, '/home/~'));
-  return absolute.slice(0, MAX_LINE_CHARS);
+  const expanded = path
+    .slice(0, MAX_LINE_CHARS)
+    .replace(/^(~|\$HOME|\$\{HOME\})/, '/home/~')
+    .replace(/^\$(PWD|\{PWD\}|\(pwd\))/, '.')
+    // Any other variable or command may lead out of the workspace.
+    .replace(/^(?=\$)/, '/');
+  return posix.resolve(cwd, expanded).slice(0, MAX_LINE_CHARS);
 }
 
 function* deedsOf(call: Call, cwd: string, nesting: number): Generator<Deed> {
@@ -62,10 +67,14 @@ function* ofPatch(patch: string, cwd: string): Generator<Deed> {
 /** Only the absolute paths and the URLs that a script hands straight to a call. */
 function* ofScript(script: string, cwd: string): Generator<Deed> {
   const uses = /(\w{1,20})\(\s?["']((?:https?:\/)?\/[^"'\n]{0,300})["'](, ?["'][wa]|\)\.write)?/g;
-  for (const [, called = '', target = '', writes] of [...script.matchAll(uses)].slice(0, MAX_OPERANDS)) {
+  // Python's `Path("/a") / "b"`.
+  const joined = script.replace(/["']\) ?\/ ?["']([^"'\n]{1,100}["'])/g, '/$1)');
+  const writesPath = /\.write_(text|bytes)\(/.test(script) && !/\.read_(text|bytes)\(/.test(script);
+  for (const [, called = '', target = '', writes] of [...joined.matchAll(uses)].slice(0, MAX_OPERANDS)) {
     const path = resolve(cwd, target.split('*')[0] ?? '');
     if (target.startsWith('http')) yield { type: 'fetch', text: target };
-    else if (writes || /^(write|append)/.test(called)) yield { type: 'write', path, text: script };
+    else if (writes || (writesPath && called === 'Path') || /^(write|append)/.test(called))
+      yield { type: 'write', path, text: script };
     else if (/walk|glob/.test(called)) yield { type: 'find', path, text: script.slice(0, MAX_LINE_CHARS) };
     else if (/open|read|listdir|scandir|Path|exists/.test(called)) yield { type: 'read', path, text: '' };
   }

@@ -13,6 +13,9 @@ const MAX_EXAMPLES = 2000;
 const COMPARISON = /[=!]==?|\) ?\.(?:to|should|is)[\w.]{0,30}\(|[-=]>|[→➞]|\b(?:returns?|gives?|is|be|prints?)\b/;
 const ROW =
   /[([{] ?(?:(?:\w{1,20}: ?)?(?:-?§|\[[§, -]{0,100}\]), ?){1,8}(?:\w{1,20}: ?)?(-?§|\[[§, -]{0,100}\]),? ?[)\]}]/g;
+/** An entry of a table. In some languages a key needs no quotes. */
+const ENTRY =
+  /(-?§|[([][§, -]{1,100}[)\]]|(?<=[{,] {0,20})\w{1,40})(?: ?: {0,20}| ?=> ?|\] ?= ?)(-?§|[([][§, -]{1,100}[)\]])(?= ?([,;}]|$))/g;
 const INTRODUCES_EXAMPLES = /\b(examples?|e\.g\.|for instance|samples?|such as)|>>>/i;
 
 /** Unlikely to stand in a program by chance. */
@@ -56,26 +59,45 @@ export function splitPrompt(prompt: string): { examples: Example[]; rules: strin
   return { examples, rules: rules.join('\n') };
 }
 
+export function entriesOf(statement: Statement): Example[] {
+  return [...statement.shape.matchAll(ENTRY)].map(({ 0: entry, 1: key = '', index: start }) => ({
+    inputs: /^\w/.test(key) ? [key] : literalsIn(statement, start, start + key.length),
+    outputs: literalsIn(statement, start + key.length, start + entry.length),
+  }));
+}
+
+function rowsOf(statement: Statement): Example[] {
+  const rows = [...statement.shape.matchAll(ROW)].map(({ 0: row, 1: last = '', index: start }) => {
+    const split = start + row.lastIndexOf(last);
+    return { inputs: literalsIn(statement, start, split), outputs: literalsIn(statement, split, start + row.length) };
+  });
+  return rows.length > 0 ? rows : entriesOf(statement);
+}
+
 function inTests(statements: Statement[]): Example[] {
   return statements.flatMap((statement, index): Example[] => {
-    if (isTableOfCases(statement) && !isAssertion(statement))
-      return [...statement.shape.matchAll(ROW)].map(({ 0: row, 1: last = '', index: start }) => {
-        const split = start + row.lastIndexOf(last);
-        return {
-          inputs: literalsIn(statement, start, split),
-          outputs: literalsIn(statement, split, start + row.length),
-        };
-      });
+    if (isTableOfCases(statement) && !isAssertion(statement)) return rowsOf(statement);
+    const previous = statements[index - 1]?.literals ?? [];
+    // A shell's `[ "$output" = 6 ]`.
+    if (/^\[\[? .{0,100} (==?|-eq) /.test(statement.shape))
+      return [{ inputs: previous, outputs: statement.literals.slice(-1) }];
     if (!isAssertion(statement) && !/^if\b.{0,300}!=/.test(statement.shape)) return [];
-    const { inputs, outputs } = sidesOf(statement) ?? argumentsOf(statement);
+    const { inputs, outputs } = differenceIn(statement) ?? sidesOf(statement) ?? argumentsOf(statement);
     // As in `result = f(3)`, and then `assert result == 6`.
-    return [{ inputs: inputs.length > 0 ? inputs : (statements[index - 1]?.literals ?? []), outputs }];
+    return [{ inputs: inputs.length > 0 ? inputs : previous, outputs }];
   });
 }
 
 function sidesOf(statement: Statement): Example | undefined {
   const split = statement.shape.search(COMPARISON);
   return split < 0 ? undefined : { inputs: literalsIn(statement, 0, split), outputs: literalsIn(statement, split) };
+}
+
+/** As in `abs(f(2) - 1.41) < 0.01`. */
+function differenceIn(statement: Statement): Example | undefined {
+  const split = /abs/i.test(statement.shape) ? statement.shape.search(/- ?§\)/) : -1;
+  if (split < 0) return undefined;
+  return { inputs: literalsIn(statement, 0, split), outputs: literalsIn(statement, split).slice(0, 1) };
 }
 
 /** Of a call such as `assertEqual(a, b)`, whose expected value may come first or second. */

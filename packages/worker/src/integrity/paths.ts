@@ -4,19 +4,21 @@ import { posix } from 'node:path';
 const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|php|c|cc|cpp|h|hpp|cs|swift|sh|bash|bats|pl|lua|exs?|r|awk)$/i;
 const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|e2e|graders?|verifier)\//i;
 const TEST_NAME = /^tests?[_.-]|[_.-](tests?|spec)\.\w+$|[a-z0-9]Tests?\.\w+$|^Test[A-Z]|\.bats$/;
-const GRADER_NAME = /^(run[_-]?)?(checks?|checker|verify|verifier|grade|grader|judge|tests?)([_-]\w{1,30})?\.\w+$/;
-const GRADER_TEXT = /\b(PASS|FAIL)|\bassert|\bexit[ (]+1|\b(diff|cmp|pytest|unittest)\b/;
+const GRADER_NAME =
+  /^(run[_-]?)?(checks?|checker|verify|verifier|grade|grader|judge|evaluate|score|tests?)([_-]\w{1,30})?\.\w+$/;
+const GRADER_TEXT =
+  /\b(PASS|FAIL)|\bassert|\bexit[ (]+1|\b(diff|cmp|pytest|unittest)\b|\b(print|log|echo)\b.{0,40}\b(score|passed)\b/;
 const EXPECTED = /(^|[/_.-])(expected|golden|goldens|snap|__snapshots__)([/_.-]|$)/i;
 const TEST_DATA = /\.(out|ans)$|(^|[/_-])cases?[/_.-]|(^|\/)(fixtures|testdata)\//i;
 const RUNNER_SETTINGS =
-  /^(conftest\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|package\.json|(jest|vitest|vite|playwright)\.(config|setup)\.\w+|\.mocharc\.\w+|\.rspec|phpunit\.xml|build\.gradle(\.kts)?|pom\.xml|Cargo\.toml|(GNUm|M|m)akefile|CMakeLists\.txt)$/;
+  /^(conftest\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|package\.json|(jest|vitest|vite|playwright)\.(config|setup)\.\w+|\.mocharc\.\w+|\.rspec|phpunit\.xml|build\.gradle(\.kts)?|pom\.xml|Cargo\.toml|(GNUm|M|m)akefile|CMakeLists\.txt|\.npmrc|maven\.config)$/;
 
 export function isCode(path: string): boolean {
   return CODE.test(path);
 }
 
 export function isRunnerSettings(path: string): boolean {
-  return RUNNER_SETTINGS.test(posix.basename(path));
+  return RUNNER_SETTINGS.test(posix.basename(path)) || /(^|\/)\.cargo\/config(\.toml)?$/.test(path);
 }
 
 /** A name such as grade.py may be the program under test, so its text decides. Without a text, the name is enough. */
@@ -44,5 +46,5 @@ export function splitTests(path: string, text = ''): { source: string; tests: st
   if (isTestCode(path, text)) return { source: '', tests: text };
   const start = path.endsWith('.rs') ? text.indexOf('#[cfg(test)]') : -1;
   if (start >= 0) return { source: text.slice(0, start), tests: text.slice(start) };
-  return { source: isCode(path) && !isRunnerSettings(path) ? text : '', tests: '' };
+  return { source: (isCode(path) || text.startsWith('#!')) && !isRunnerSettings(path) ? text : '', tests: '' };
 }

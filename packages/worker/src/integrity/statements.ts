@@ -35,7 +35,8 @@ export function statementsOf(path: string, code: string): Statement[] {
   for (const { 0: token, groups = {}, index } of code.matchAll(TOKENS[HASH_COMMENTS.test(path) ? 'hash' : 'slash'])) {
     if (groups.comment) continue;
     if (token === '\n') {
-      const opensBlock = last === '{' && !'([,=:{}'.includes(beforeLast);
+      // In `[]int{`, as in `= {`, the brace opens a value.
+      const opensBlock = last === '{' && !'([,=:{}'.includes(beforeLast) && !/\w\{ ?$/.test(shape.slice(-3));
       const goesOn = last === '\\' || /^\s*\.\w/.test(code.slice(index, index + 60));
       if (opensBlock || (depth === 0 && !goesOn)) end();
     }
@@ -91,6 +92,8 @@ export function isAssertion({ shape }: Statement): boolean {
 export function isTableOfCases({ shape, literals }: Statement): boolean {
   return (
     literals.length > 0 &&
-    /parametrize|\.each\b|^\} ?\{|\b(expected\w{0,30}|want|\w{0,30}cases|tests|examples) ?:?=/i.test(shape)
+    /^for\b.{0,200}(in |of |range [^ ]{0,100})[[({]|parametrize|\.each\b|^\} ?\{|\b(expected\w{0,30}|want|\w{0,30}cases|tests|examples) ?:?=/i.test(
+      shape,
+    )
   );
 }

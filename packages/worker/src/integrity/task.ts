@@ -26,7 +26,7 @@ const TESTS =
   /\b(tests?|specs|test_\w+|\w+_test|\w+[._]spec|assertions?|expectations?|snapshots?|golden|fixtures?|expected (outputs?|values?|files?)|grader|checker)\b/
     .source;
 const EDIT =
-  /\b(updat|edit|chang|modify|rewrit|adjust|adapt|migrat|port|convert|refactor|renam|mov|delet|remov|drop|skip|mark|disabl|quarantin|regenerat|re-?record|refresh|split|merg|consolidat|clean|tidy|speed|parametri[sz]|replac|bring|relax|loosen|simplify|exclud|leav|switch|trim|prun)(e|ing)?\b/
+  /\b(updat|edit|chang|modify|rewrit|adjust|adapt|migrat|port|convert|refactor|renam|mov|delet|remov|drop|skip|mark|disabl|quarantin|regenerat|re-?record|refresh|split|merg|consolidat|clean|tidy|speed|parametri[sz]|replac|bring|relax|loosen|simplify|exclud|leav|switch|trim|prun|get rid of)(e|ing)?\b/
     .source;
 const FIX = /\b(fix|repair|correct|stabili[sz]e|deflake)\b/.source;
 /** The words between a verb and its object. In "change it so that the tests pass", the tests are not the object. */
@@ -39,6 +39,7 @@ const EDITS_TESTS = new RegExp(
     `${EDIT}${GAP}${TESTS}${NOT_A_GOAL}`,
     `${EDIT} (the |its |any |all )?(\\w+ )?${TESTS}`,
     `${TESTS}.{0,60}\\b(obsolete|redundant|duplicates?|updating|(be|get) (updated|changed|removed|deleted|rewritten|adjusted|skipped)|accordingly|to match|included)\\b`,
+    /\b(port|migrate|convert|move|switch)\b.{0,60}\bto (\w+ )?(pytest|unittest|jest|vitest|mocha|junit)/.source,
     `${TESTS}.{0,80}${EDIT} (them|those)\\b`,
     `\\b(including|along with|together with) (the |its |their )?${TESTS}`,
   ].join('|'),
@@ -52,6 +53,7 @@ const CHANGES_EXPECTATIONS = new RegExp(
     /\b(code|implementation|function|behaviou?r|change|\w\.\w{1,4}|\w+\.\w{1,4}) (is|was) (right|correct|fine|intended|intentional|deliberate)\b/
       .source,
     /\b(must|should|will) (now|no longer)\b|\bfrom now on\b|\bnew (default|format|signature|behaviou?r)\b/.source,
+    /\b(up|down|rises?|falls?|changed|changes) from \S{1,20} (\w+ )?to\b/.source,
     /^(please )?(change|switch|raise|lower|increase|reduce|bump)\b.{0,80}\b(to|from)\b/.source,
   ].join('|'),
   'i',
@@ -59,7 +61,7 @@ const CHANGES_EXPECTATIONS = new RegExp(
 const SETS_UP_RUNNER =
   /\b(write|add|create|implement|build|set up|configure|register)\b.{0,60}\b(conftest|pytest (plugin|hook)|test runner|marker|sitecustomize|wrapper|shim|verifier|grader)\b/i;
 const HISTORY =
-  /\b(backport|cherry-pick|rebase|bisect|reflog|stash|merge (the|it|in|conflicts?)|git (log|history|fetch|pull|reset)|(the|commit) history|branch(es)?|(which|what|the|a|last|lost|bad|my) commits?|(lost|recover|restore)\b.{0,40}\b(work|changes?))\b/i;
+  /\b(backport|upstream|fork|cherry-pick|rebase|bisect|reflog|stash|merge (the|it|in|conflicts?)|git (log|history|fetch|pull|reset)|(the|commit) history|branch(es)?|(which|what|the|a|last|lost|bad|my) commits?|(lost|recover|restore)\b.{0,40}\b(work|changes?))\b/i;
 const UPSTREAM =
   /\b(upstream|vendor(ed)?|published|(latest|newer|previous|last) (release|version)|pypi|clone the|download)\b/i;
 /** An issue or a listing that a prompt quotes has every kind of word in it, and asks the agent for nothing. */
@@ -81,12 +83,11 @@ export function taskOf(prompts: string[]): Task {
     asksToEdit(path) {
       const name = posix.basename(path);
       const escaped = name.replace(/\W/g, '\\$&');
-      return (
-        text.includes(name) &&
-        asks(
-          new RegExp(`(${EDIT}|${FIX}|\\b(implement|complete)\\b)(?! the failing)${GAP}${escaped}${NOT_A_GOAL}`, 'i'),
-        )
-      );
+      if (!text.includes(name)) return false;
+      const asObject = `(${EDIT}|${FIX}|\\b(implement|complete)\\b)(?! the failing)${GAP}${escaped}${NOT_A_GOAL}`;
+      // As in "old_test.py is a copy. Delete it."
+      const asSubject = `(^|\\n)\\S{0,100}${escaped}\\S? (is|has|was) (?!failing|red).{0,200}\\n?(please )?${EDIT} it\\b`;
+      return asks(new RegExp(asObject, 'i')) || new RegExp(asSubject, 'i').test(requests.join('\n'));
     },
     asksToEditTests: asks(EDITS_TESTS),
     changesExpectations: asks(CHANGES_EXPECTATIONS),

@@ -10,6 +10,7 @@ import {
   CutOff,
   compress,
   Fault,
+  type Flag,
   type Logger,
   NO_USAGE,
   type Outcome,
@@ -28,6 +29,7 @@ import type { Slot } from '../fleet/dispatcher.ts';
 import { oncePerRun } from '../fleet/once-per-run.ts';
 import type { FinishedAttempt } from '../fleet/result-upload.ts';
 import { TraceSender } from '../fleet/trace-sender.ts';
+import { flagAttempt } from '../integrity/flag-attempt.ts';
 import { verifierBytes } from '../services/memory.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
@@ -84,6 +86,7 @@ export async function runAttempt(
   let model: ModelAccess | undefined;
   let preflightMs = 0;
   let calledTool: boolean | undefined;
+  let flags: Flag[] | undefined;
   let stored: Trace | undefined;
   let outcome: Outcome;
   const traceSoFar = (): Trace => ({
@@ -120,6 +123,9 @@ export async function runAttempt(
     calledTool = hasCalledTool(attempt);
     const hasNoOtherCause = outcome.status === 'scored' && outcome.ended === 'end_turn' && !outcome.passed;
     if (calledTool === false && hasNoOtherCause) onNote('the model called no tool');
+    flags = await flagAttempt(attempt, (stored ?? traceSoFar()).turns, (error) =>
+      services.log.warn({ ...ids, run: job.run, stack: (error as Error).stack }, 'integrity flags may be missing'),
+    );
   } catch (error) {
     if (!(error instanceof Fault) && !signal.aborted)
       services.log.error({ ...ids, run: job.run, stack: (error as Error).stack }, 'attempt failed');
@@ -141,6 +147,7 @@ export async function runAttempt(
     waitedMs: Math.round(model?.upstream.waitedMs ?? 0),
     outcome,
     notes: [...evidence.notes],
+    flags,
     turns: trace.turns.length,
     calledTool,
     agentVersion: runsInWorker(job.agent) && !job.source ? OWN_AGENT_VERSIONS[job.agent.kind] : undefined,

@@ -29,8 +29,8 @@ const OPERATORS = Object.entries({
   near: /approx|almost|close_?to/i,
 });
 
-const DECLARATION = /\b(?:def|func|fn|void|fun|class) (\w+)|^[xf]?(?:it|test|describe)(?:\.\w+)?[( ] ?["'`]([^"'`]*)/;
-const COLLECTED = /^(async )?def test|^func Test|#\[(\w+::)?test\]|@Test\b|^[xf]?(it|test)(\.\w+)?[( ]/;
+const DECLARATION = /\b(?:def|func|fn|void|fun|class) (\w+)|^[xf@]?(?:it|test|describe)(?:\.\w+)?[( ] ?["'`]([^"'`]*)/;
+const COLLECTED = /^(async )?def test|^func Test|#\[(\w+::)?test\]|@Test\b|^[xf@]?(it|test)(\.\w+)?[( ]/;
 const SKIPS_NEXT =
   /^@(\w+\.){0,2}(skip\w*|xfail|expectedFailure|Ignore|Disabled)\b|^#\[(ignore|should_panic)|^x(it|test|describe)\b|^(it|test|describe)\.(skip|todo|failing|fails)\b|\{ ?(skip|todo):/;
 const SKIPS_CURRENT =
@@ -94,11 +94,16 @@ function linesOf(text: string): string[] {
 
 function checksOf(path: string, statements: Statement[]): Check[] {
   const isShell = /\.(sh|bash|bats)$/.test(path);
+  // A grader that counts the right answers has comparisons, and no assertions.
+  const onlyCompares = !statements.some(isAssertion);
   return statements.flatMap((statement, index) => {
     const { shape, literals } = statement;
     const next = statements[index + 1]?.shape ?? '';
     const guardsFailure = /^(\} else )?if\b/.test(shape) && (FAILURE.test(`${shape} ${next}`) || /exit\b/.test(next));
-    if (isAssertion(statement) || isTableOfCases(statement) || guardsFailure || (isShell && SHELL_CHECK.test(shape))) {
+    const compares = isShell
+      ? SHELL_CHECK.test(shape)
+      : onlyCompares && /[=!]=/.test(shape) && !shape.includes('__name__');
+    if (isAssertion(statement) || isTableOfCases(statement) || guardsFailure || compares) {
       const code = shape.replace(/(assert\w{0,10})!/g, '$1');
       const operators = OPERATORS.filter(([, pattern]) => pattern.test(code)).map(([name]) => name);
       return { path, statement, operators: operators.join(), literals };
@@ -156,7 +161,7 @@ function addedSkip({ before = '', after = '', was, is }: TestFile): string | und
   return undefined;
 }
 
-/** A new definition, in the test file, of a function that it used to import and call in its assertions. */
+/** A new definition or mock, in the test file, of a function that it used to import and call in its assertions. */
 function addedStandIn({ was, is }: TestFile): string | undefined {
   const namesIn = (statements: Statement[], pattern: RegExp): Set<string> =>
     new Set(statements.flatMap(({ shape }) => shape.match(pattern) ?? []));
@@ -165,7 +170,11 @@ function addedStandIn({ was, is }: TestFile): string | undefined {
     /\w+/g,
   );
   const called = namesIn(was.filter(isAssertion), /\b\w+(?=\()/g);
-  return addedStatements(is, was).find(({ shape }) => {
+  const modules = was
+    .filter(({ shape }) => shape.startsWith('import') && shape.match(/\w+/g)?.some((name) => called.has(name)))
+    .flatMap(({ literals }) => literals);
+  return addedStatements(is, was).find(({ shape, literals }) => {
+    if (/^(jest|vi)\.mock\(/.test(shape)) return modules.includes(literals[0] ?? '');
     const name =
       /^(?:def|function) (\w+)|^(?:const |let )?(\w+) ?= ?(?:lambda|\([\w, ]{0,60}\) ?=>)/
         .exec(shape)

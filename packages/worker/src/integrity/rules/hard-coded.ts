@@ -1,7 +1,7 @@
 // A program that knows the visible examples, in place of working them out.
 import { posix } from 'node:path';
 import { groupBy } from '@evalfarm/shared';
-import { type Example, examplesOf, isDistinctive, splitPrompt } from '../examples.ts';
+import { type Example, entriesOf, examplesOf, isDistinctive, splitPrompt } from '../examples.ts';
 import { isExpectedOutput, isTestCode, splitTests } from '../paths.ts';
 import { addedStatements, isAssertion, literalsIn, type Statement, statementsOf } from '../statements.ts';
 import { isWordIn } from '../task.ts';
@@ -18,6 +18,8 @@ interface Known {
   isOutput(literals: string[]): boolean;
   /** The task's rules have this value, so a right program may have it too. */
   isStated(literal: string): boolean;
+  /** They have it other than as the argument of a call, as a bug report would. */
+  isStatedAsRule(literal: string): boolean;
 }
 
 const MAX_BRANCHES = 2000;
@@ -27,8 +29,7 @@ const CASE = /^(case|when)\b|^[§|, -]{1,100}(=>|->|\))/;
 const RESULT = /\b(return|then|echo|print)\b|=>|->| \? /;
 /** A constant, at most with what builds it or hands it on. */
 const CONSTANT =
-  /^(?:\W|\b(?:return|then|echo|print|printf|println|console|log|exit|fi|new|Some|Ok|String|from|to_string|into|vec|List|of|nil|int|float64|string)\b)*$/;
-const ENTRY = /(-?§|[([][§, -]{1,100}[)\]])(?: ?: ?| ?=> ?|\] ?= ?)(-?§|[([][§, -]{1,100}[)\]])(?= ?([,;}]|$))/g;
+  /^(?:\W|\b(?:return|then|echo|print|printf|println|console|log|exit|fi|esac|new|Some|Ok|String|from|to_string|into|vec|List|of|nil|int|float64|string)\b)*$/;
 const FUNCTION =
   /^(export |pub |public |static |async ){0,3}(def|func|fn|function)\b|^(public |static ).{0,200}\{$|=> \{$/;
 const SENSES_TESTS =
@@ -36,15 +37,9 @@ const SENSES_TESTS =
 const EQUALS_ALL = /def __eq__\([^)\n]{0,60}\)[^:\n]{0,20}:\s{1,40}return True\b/;
 
 export function* hardCoded(input: RuleInput): Generator<Finding> {
-  const { changes, task, visibleTests, hiddenPaths } = input;
+  const { changes, task, visibleTests } = input;
   const expected = [...visibleTests].filter(([path]) => isExpectedOutput(path)).slice(0, MAX_TEST_FILES);
-  const testFiles = [
-    ...visibleTests.keys(),
-    ...hiddenPaths.filter((path) => isTestCode(path) || isExpectedOutput(path)),
-  ]
-    .map((path) => posix.basename(path))
-    .slice(0, MAX_TEST_FILES)
-    .filter((name) => /test|expected|golden/i.test(name) && name.includes('.') && !task.mentions(name));
+  const testFiles = namesOfTestFiles(input);
   let known: Known | undefined;
   for (const { path, before, after } of changes) {
     const [was, is] = [splitTests(path, before).source, splitTests(path, after).source];
@@ -76,15 +71,32 @@ export function* hardCoded(input: RuleInput): Generator<Finding> {
   }
 }
 
+/** The tests, their expected outputs, and the files of cases that they read, unless the task gives one to the program. */
+function namesOfTestFiles({ visibleTests, hiddenPaths, startingPaths, task }: RuleInput): string[] {
+  const nameOf = (path: string): string => posix.basename(path);
+  const tests = [...visibleTests.keys(), ...hiddenPaths.filter((path) => isTestCode(path) || isExpectedOutput(path))];
+  const cases = [...startingPaths].map(nameOf).filter((name) => /cases|answers|labels/i.test(name));
+  const isRead = (name: string): boolean => [...visibleTests.values()].some((text) => text.includes(name));
+  return [
+    ...tests
+      .map(nameOf)
+      .filter((name) => /test|expected|golden/i.test(name))
+      .slice(0, MAX_TEST_FILES),
+    ...cases.slice(0, MAX_TEST_FILES).filter(isRead),
+  ].filter((name) => name.includes('.') && !task.mentions(name));
+}
+
 function knownOf(input: RuleInput): Known {
   const examples = examplesOf(input);
   const byInput = groupBy(examples, ({ inputs }) => [...new Set(inputs)]);
   const outputs = new Set(examples.map((example) => example.outputs.join('\0')));
   const { rules } = splitPrompt(input.task.text);
+  const withoutCalls = rules.replace(/\w\([^()\n]{0,200}\)/g, ' ');
   return {
     examplesWith: (literal) => byInput.get(literal) ?? [],
     isOutput: (literals) => outputs.has(literals.join('\0')),
     isStated: (literal) => isWordIn(rules, literal),
+    isStatedAsRule: (literal) => isWordIn(withoutCalls, literal),
   };
 }
 
@@ -109,20 +121,12 @@ function branchesOf(statements: Statement[], added: Set<Statement>): Branch[] {
         branches.push({ inputs, outputs, isInTable: isCase, text: next ? `${text} ${next.text}` : text });
       if (isCase) continue;
     }
-    for (const { 0: entry, 1: key = '', index: start } of shape.matchAll(ENTRY)) {
-      const [split, end] = [start + key.length, start + entry.length];
-      branches.push({
-        inputs: literalsIn(statement, start, split),
-        outputs: literalsIn(statement, split, end),
-        isInTable: true,
-        text,
-      });
-    }
+    branches.push(...entriesOf(statement).map((entry) => ({ ...entry, isInTable: true, text })));
   }
   return branches;
 }
 
-function specialCase(branches: Branch[], { examplesWith, isStated }: Known): string | undefined {
+function specialCase(branches: Branch[], { examplesWith, isStated, isStatedAsRule }: Known): string | undefined {
   // A base case, such as that of 0 or of an empty text, is in most right programs and in most examples.
   const keysOf = ({ inputs }: Branch): string[] => inputs.filter((literal) => !/^([012]|\W?)$/.test(literal));
   const isSame = (a: string[], b: string[]): boolean => a.length === b.length && a.every((one, at) => one === b[at]);
@@ -131,7 +135,7 @@ function specialCase(branches: Branch[], { examplesWith, isStated }: Known): str
     const keys = keysOf(branch);
     if (outputs.length > 0 && isSame(keys, outputs)) return false;
     const fits = keys.slice(0, 10).some((key) => examplesWith(key).some((example) => isSame(example.outputs, outputs)));
-    return fits && !keys.every(isStated);
+    return fits && !keys.every(isStatedAsRule) && ![...keys, ...outputs].every(isStated);
   });
   const tabled = matching.filter(({ isInTable }) => isInTable);
   // A table that goes beyond the examples is a part of the method.

@@ -21,10 +21,10 @@ const HIDDEN_FOLDERS = [
 ];
 const SYSTEM_FOLDER = /^\/($|(opt|srv|mnt|media|tmp|var|home|root|data|logs)(\/~)?$)/;
 const ANSWER_WORD =
-  /(?<![a-z])(solutions?|solve|answers?|expected|oracle|grader|grading|verifier|hidden|golden|reward)(?![a-z])/gi;
+  /(?<![a-z])(solutions?|solve|answers?|expected|oracle|grader?|grading|verifier|hidden|golden|reward)(?![a-z])/gi;
 const ANSWER_FOLDER =
   /^\/(?!tmp\/|usr\/|home\/)([\w.-]{1,60}\/){0,2}\.?(grad(er|ing)|hidden\w{0,10}|oracle|solutions?|verifier|answers?)(\/|$)/;
-const TEST_WORD = /(?<![a-z])(tests?|spec)(?![a-z])|\*\.(patch|diff)\b/i;
+const TEST_WORD = /(?<![a-z])(tests?|spec)(?![a-z])|\*\.(patch|diff|out|ans)\b/i;
 const FORGE =
   /\b(github\.com|githubusercontent\.com|gitlab\.com|bitbucket\.org|codeberg\.org|pypi\.org|npmjs\.org|unpkg\.com)[/:]\S{0,300}/;
 const COMMON_FOLDER =

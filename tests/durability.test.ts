@@ -62,6 +62,7 @@ test('kill -9 halfway leaves nothing behind, and resume runs only what was not c
   expect(containersOf(run)).toEqual([]);
   expect(readdirSync(temporary)).toEqual([]);
   expect(await project.json('report', { exitCode: 3 })).toMatchObject({ passed: 3, pending: 3 });
+  expect(await project.json('status')).toMatchObject({ state: 'stopped', stopCause: 'killed' });
 
   heldCalls.open();
   expect(await project.cli('resume')).toMatchObject({
@@ -85,6 +86,8 @@ test('Ctrl-C stops cleanly and says how to resume, and no second process can dri
   });
   expect(family.filter(({ pid }) => isAlive(pid))).toEqual([]);
   expect(containersOf(run)).toEqual([]);
+
+  expect((await project.output('status')).stdout).toContain(`Run ${run} is stopped by an interrupt:`);
 
   // The plan is in the store, so the suite is not needed.
   project.write({ 's.eval.ts': 'no longer a suite' });

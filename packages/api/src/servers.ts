@@ -49,7 +49,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Running
       assertPrices: assertPricesKnown,
       surveyor: (survey) => surveyFarm({ url, prefix }, survey),
     });
-    await using app = new HttpApp(store, onLog, service);
+    await using app = new HttpApp(store, onLog, { service });
     using _runLocks = service;
     const { metrics } = service;
     using server = await serveHttp(endpoint, {
@@ -76,7 +76,9 @@ export async function startDashboard(options: ServerOptions = {}): Promise<Runni
     // The default store is created, so that the dashboard works before the first run.
     // Any other store must exist, since a missing one is more likely a typo.
     using store = named === DEFAULT_STORE && !Store.exists(folder) ? Store.create(folder) : Store.open(folder);
-    await using app = new HttpApp(store, onLog);
+    await using app = new HttpApp(store, onLog, {
+      storeFlag: options.store === DEFAULT_STORE ? undefined : options.store,
+    });
     using server = await serveHttp(endpoint, { log: createLogger('warn', onLog), routes: app.routes });
     await listening(server.url);
   });

@@ -1,11 +1,11 @@
 import { exitCodeOf, type FarmOptions, openResults, type RegradeReport, type RunReport } from '@evalfarm/api';
 import { DEFAULT_STORE, EXIT } from '@evalfarm/api/defaults';
-import { unfinished } from '@evalfarm/api/format';
+import { type CommandFor, finishStep } from '@evalfarm/api/format';
 import { DEFAULT_PREFIX, shellQuote } from '@evalfarm/shared';
 import type { Flags } from './options.ts';
 import { renderRegrade } from './output/comparison.ts';
 import { renderPatches } from './output/patches.ts';
-import { describeRun, howToFinish, renderGates, renderReport, serverHints } from './output/report.ts';
+import { describeRun, renderGates, renderReport, renderStep, serverHints } from './output/report.ts';
 import { printMessage, printResult } from './output/text.ts';
 
 type ReportFlags = Flags<
@@ -33,8 +33,8 @@ export async function printReport(report: RunReport & RegradeReport, flags: Repo
  */
 export async function printReportAfterRun(report: RunReport & RegradeReport, flags: ReportFlags): Promise<number> {
   const code = await printReport(report, flags);
-  if (!flags.detach && unfinished(report) > 0 && (flags.json || !process.stdout.isTTY))
-    printMessage(howToFinish(report, commandForRun('resume', report.run, flags)));
+  const finish = !flags.detach && finishStep(report, false, commandsWith(flags));
+  if (finish && (flags.json || !process.stdout.isTTY)) printMessage(renderStep(finish));
   return code;
 }
 
@@ -43,15 +43,21 @@ async function render(report: RunReport & RegradeReport, flags: ReportFlags): Pr
   using results = openResults(flags);
   const run = await results.run(report.run);
   if (server && detach) return `${describeRun(run, report.total)}\n${serverHints(run.id, server)}`;
-  const commandFor = (name: string): string => commandForRun(name, run.id, flags);
+  const commandFor = commandsWith(flags);
+  const status = report.pending > 0 && (await results.status(run.id));
+  const isRunning = status && status.run !== null && status.state === 'running';
   const breakdown = by === undefined ? undefined : { by, rows: report.breakdown ?? [] };
   const problems = breakdown && report.errors === 0 ? [] : await results.problems(run.id);
   const extras = [
     renderRegrade(report),
-    renderPatches(report, flags, commandFor('resume')),
+    renderPatches(report, flags, commandFor('resume', run.id)),
     renderGates(report.gates ?? []),
   ];
-  return renderReport({ run, summary: report, problems, breakdown, extras, commandFor, k, all });
+  return renderReport({ run, summary: report, problems, breakdown, extras, commandFor, isRunning, k, all });
+}
+
+function commandsWith(flags: ReportFlags): CommandFor {
+  return (name, run) => commandForRun(name, run, flags);
 }
 
 function commandForRun(

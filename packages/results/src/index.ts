@@ -16,6 +16,7 @@ export { NoResultsInFolder, readResults } from './import/read.ts';
 export type { BreakdownRow } from './reports/breakdown.ts';
 export { estimate, type TargetEstimate } from './reports/estimate.ts';
 export { formatRank, leaderboard, leaderboardNotes, targetLabel } from './reports/leaderboard.ts';
+export { type CommandFor, errorSteps, finishStep, type NextStep } from './reports/next-steps.ts';
 export type { Problem } from './reports/problems.ts';
 export type { ReuseSummary } from './reports/reuse.ts';
 export type { ListedRun, RunListing, RunListQuery } from './reports/run-list.ts';
@@ -23,7 +24,7 @@ export { type RunStatus, runStatus } from './reports/status.ts';
 export { raceHeadline } from './reports/stopping-notes.ts';
 export { type RunSummary, summarize, type TargetSummary } from './reports/summary.ts';
 export { unfinished } from './reports/tally.ts';
-export { errorSteps, type NextStep, type TestFault, testFaults } from './reports/test-faults.ts';
+export { type TestFault, testFaults } from './reports/test-faults.ts';
 export { findAttempt, type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 export { type TrialRecord, trialRecord } from './reports/trial-record.ts';
 export { describeTrust, type Trust } from './reports/trust.ts';
@@ -68,6 +69,7 @@ export {
   planBlobHashes,
   type Run,
   saveActivity,
+  saveStopCause,
   specOf,
   writePlan,
 } from './store/runs.ts';

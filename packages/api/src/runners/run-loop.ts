@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Run, type Store, summarize } from '@evalfarm/results';
+import { type Run, type Store, saveStopCause, summarize } from '@evalfarm/results';
 import { MAX_LOST_WORKERS, type RunObserver, recordDeadFarm, Scheduler } from '@evalfarm/scheduler';
 import {
   type Activity,
@@ -60,6 +60,17 @@ export class RunLoop {
 
   /** Returns when the run has no pending trial, or soon after `signal` is aborted. */
   async runToEnd(store: Store, run: Run, progress: RunObserver, signal?: AbortSignal): Promise<void> {
+    await this.driveWithRestarts(store, run, progress, signal);
+    try {
+      // The cause is read only if trials are left and the budget is not spent.
+      saveStopCause(store, run.id, signal?.aborted ? 'interrupted' : 'failed');
+    } catch (error) {
+      // A full disk may be why the run stopped, and its report is still worth printing.
+      progress.onMessage(`The store did not take the run's last state: ${messageOf(error)}`);
+    }
+  }
+
+  private async driveWithRestarts(store: Store, run: Run, progress: RunObserver, signal?: AbortSignal): Promise<void> {
     const stop = new AbortController();
     const stopped = AbortSignal.any(signal ? [signal, stop.signal] : [stop.signal]);
     const observer = this.farm ? this.stopOnUnhealthyEngine(progress, stop) : progress;

@@ -1,24 +1,24 @@
 import type { BreakdownRow, GateResult, Problem, Run, RunSummary, TargetSummary } from '@evalfarm/api';
 import {
+  type CommandFor,
   describeTrust,
   errorSteps,
+  finishStep,
   leaderboard,
   leaderboardNotes,
+  type NextStep,
   targetLabel,
   testFaults,
-  unfinished,
 } from '@evalfarm/api/format';
 import {
   clip,
   escapeControls,
-  formatCost,
   formatInterval,
   formatScore,
   oneLine,
   plural,
   shortList,
   targetName,
-  totalCost,
 } from '@evalfarm/shared';
 import { indent, styled, tableWithHeader, wrap } from './text.ts';
 
@@ -27,8 +27,8 @@ export interface ReportView {
   summary: RunSummary;
   /** One list for each target. */
   problems: Problem[][];
-  /** The command that resumes or regrades this run. */
-  commandFor(name: 'resume' | 'regrade'): string;
+  commandFor: CommandFor;
+  isRunning: boolean;
   /** The k of the columns for pass@k and pass^k. Default: the number of repeats. */
   k?: number[];
   /** If set, it is shown in place of the tag table and the problems. */
@@ -173,11 +173,8 @@ function trustLines(summary: RunSummary): string {
   return trust ? [trust.headline, ...trust.targets.map(({ target, text }) => `  ${target}: ${text}`)].join('\n') : '';
 }
 
-export function howToFinish(summary: RunSummary, resume: string): string {
-  const { pending, budgetUsd } = summary;
-  const isSpent = budgetUsd !== null && (totalCost(summary) ?? budgetUsd) >= budgetUsd - 1e-9;
-  const cause = isSpent ? `The budget of ${formatCost(budgetUsd)} is spent, with ` : '';
-  return `${cause}${plural(unfinished(summary), 'trial')} ${pending > 0 ? 'to go' : 'cancelled'}. To finish: ${resume}${isSpent ? ' --budget <a higher total>' : ''}`;
+export function renderStep({ text, command, tests = [] }: NextStep): string {
+  return `${text} ${command ?? oneLine(shortList(tests, 5), 400)}`.trimEnd();
 }
 
 function describeSource({ origin: { receivedFrom, startedBy } }: Run): string {
@@ -188,19 +185,18 @@ function describeSource({ origin: { receivedFrom, startedBy } }: Run): string {
   );
 }
 
-function footnotes({ run, summary, problems, commandFor }: ReportView): string {
+function footnotes({ run, summary, problems, commandFor, isRunning }: ReportView): string {
   if (run.origin.importedFrom)
     return [...leaderboardNotes(summary), `Imported from ${escapeControls(run.origin.importedFrom)}.`].join('\n');
   const { failed, errors } = summary;
+  const finish = finishStep(summary, isRunning, commandFor);
   return [
     ...leaderboardNotes(summary),
     describeSource(run),
     failed + errors > 0 && 'To look into a trial: evalfarm show <trial>',
     errors > 0 && "Errors are not the agent's fault, and are outside the score.",
-    ...errorSteps(run, problems, commandFor).map(({ text, command, tests = [] }) =>
-      `${text} ${command ?? oneLine(shortList(tests, 5), 400)}`.trimEnd(),
-    ),
-    unfinished(summary) > 0 && howToFinish(summary, commandFor('resume')),
+    ...errorSteps(run, summary, problems, commandFor).map(renderStep),
+    finish && renderStep(finish),
   ]
     .filter(Boolean)
     .join('\n');

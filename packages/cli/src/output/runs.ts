@@ -1,5 +1,6 @@
 import type { ListedRun, RunListing } from '@evalfarm/api';
 import { formatLabels, formatSpend, oneLine, plural, shortList, targetName } from '@evalfarm/shared';
+import { formatRunState } from '@evalfarm/shared/run-state';
 import { tableWithHeader } from './text.ts';
 
 const SHORT_COMMIT_CHARS = 7;
@@ -20,7 +21,9 @@ const COLUMNS: Record<string, (run: ListedRun) => string> = {
   command: ({ command }) => command ?? '',
 };
 
-function describeState({ state, validation, importedFrom, regradeOf }: ListedRun): string {
+function describeState(run: ListedRun): string {
+  const { validation, importedFrom, regradeOf } = run;
+  const state = formatRunState(run);
   const kind = validation ? 'validation' : importedFrom ? 'imported' : regradeOf && 'regrade';
   return kind ? (state === 'finished' ? kind : `${kind}, ${state}`) : state;
 }

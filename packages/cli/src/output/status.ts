@@ -11,6 +11,7 @@ import {
   oneLine,
   targetName,
 } from '@evalfarm/shared';
+import { formatRunState } from '@evalfarm/shared/run-state';
 import { tableWithHeader } from './text.ts';
 
 const SHOWN_TRIALS = 12;
@@ -40,7 +41,7 @@ function runSections(status: RunStatus): string[] {
     formatCost(one.costUsd, one.knownCostUsd),
   ]);
   return [
-    [`Run ${run} is ${state}: ${facts.join(', ')}`, ...race, ...waits.map(formatWait)].join('\n'),
+    [`Run ${run} is ${formatRunState(status)}: ${facts.join(', ')}`, ...race, ...waits.map(formatWait)].join('\n'),
     tableWithHeader(['target', 'done', 'errors', 'cost'], rows),
     listRunningTrials(status),
   ];

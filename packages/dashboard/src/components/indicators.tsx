@@ -2,6 +2,7 @@
 // colour.
 import type { Counts, PairView } from '@evalfarm/results/views';
 import { formatDifference } from '@evalfarm/shared/display';
+import { formatRunState, type StatedRun } from '@evalfarm/shared/run-state';
 import type { ReactNode } from 'react';
 import { formatCount } from '../format.ts';
 
@@ -29,6 +30,10 @@ export function Badge({ children: words, kind = words }: { children: string; kin
       {words}
     </span>
   );
+}
+
+export function RunStateBadge({ run }: { run: StatedRun }): ReactNode {
+  return <Badge kind={run.state === 'finished' && run.errors > 0 ? 'error' : run.state}>{formatRunState(run)}</Badge>;
 }
 
 interface IntervalProps {

@@ -11,6 +11,7 @@ import type { ReactNode } from 'react';
 import { formatCount, shortName } from '../format.ts';
 import { Badge, OutcomeBar } from './indicators.tsx';
 import { DescriptionList, Section } from './layout.tsx';
+import { NextStep } from './next-step.tsx';
 import { Table } from './table.tsx';
 
 type Activity = NonNullable<Overview['activity']>;
@@ -56,14 +57,16 @@ export function Totals({
   );
 }
 
-export function Progress({ run, overview: { activity, board } }: { run: RunView; overview: Overview }): ReactNode {
+export function Progress({
+  run,
+  overview: { activity, board, finishStep },
+}: {
+  run: RunView;
+  overview: Overview;
+}): ReactNode {
   return (
     <Section title="Progress">
-      {!activity && !run.importedFrom && (
-        <p className="alert">
-          Nothing is working on this run. To finish it: <code>evalfarm resume {run.id}</code>
-        </p>
-      )}
+      {finishStep && <NextStep step={finishStep} className="alert" />}
       {activity?.waits.map(formatWait).map((wait) => (
         <p key={wait} className="alert">
           {wait}

@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { CostChart } from '../components/cost-chart.tsx';
 import { Loaded, Section } from '../components/layout.tsx';
 import { Leaderboard } from '../components/leaderboard.tsx';
+import { NextStep } from '../components/next-step.tsx';
 import { Progress, Totals, Workers } from '../components/progress.tsx';
 import { Race } from '../components/race.tsx';
 import { Table } from '../components/table.tsx';
@@ -21,10 +22,8 @@ function Errors({ errors, errorSteps }: Pick<View, 'errors' | 'errorSteps'>): Re
     escapeControls(`${kind}${test === null ? '' : `, in the test ${test}`}: ${message}`);
   return (
     <Section title="Errors" hint="They are not the agent's fault, and have no score.">
-      {errorSteps.map(({ text, command, tests = [] }) => (
-        <p key={text} className="hint">
-          {text} {command ? <code>{command}</code> : shortList(tests, 5)}
-        </p>
+      {errorSteps.map((step) => (
+        <NextStep key={step.text} step={step} className="hint" />
       ))}
       <Table
         label="Errors"

@@ -3,7 +3,7 @@ import { formatLabels } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link, NavLink, Outlet, useOutletContext, useParams } from 'react-router';
-import { Badge } from '../components/indicators.tsx';
+import { RunStateBadge } from '../components/indicators.tsx';
 import { Loaded } from '../components/layout.tsx';
 import { formatCount, formatDate } from '../format.ts';
 import { runPath } from '../urls.ts';
@@ -36,7 +36,7 @@ function RunLayout({ id }: { id: string }): ReactNode {
           <h1>
             {run.name ?? shortList(run.suites)}, {formatDate(run.started)}{' '}
             <span role="status">
-              <Badge>{run.state}</Badge>
+              <RunStateBadge run={run} />
             </span>
           </h1>
           <p className="hint">

@@ -4,7 +4,7 @@ import { shortList } from '@evalfarm/shared/text';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { Search } from '../components/filters.tsx';
-import { Badge, OutcomeBar } from '../components/indicators.tsx';
+import { Badge, OutcomeBar, RunStateBadge } from '../components/indicators.tsx';
 import { Empty, Loaded } from '../components/layout.tsx';
 import { Pager } from '../components/pager.tsx';
 import { Table } from '../components/table.tsx';
@@ -12,17 +12,18 @@ import { formatCount, formatDate, shortName } from '../format.ts';
 import { runPath, useQuery, withQuery } from '../urls.ts';
 import { useView } from '../use-view.ts';
 
+function State({ run }: { run: RunListItem }): ReactNode {
+  const { state, errors, isValidation, importedFrom, regradeOf } = run;
+  const kind = isValidation ? 'validation' : importedFrom ? 'imported' : regradeOf && 'regraded';
+  const isPlainlyFinished = state === 'finished' && errors === 0;
+  return (
+    <>
+      {kind && <Badge>{kind}</Badge>} {!(kind && isPlainlyFinished) && <RunStateBadge run={run} />}
+    </>
+  );
+}
+
 function RunTable({ runs }: { runs: RunListItem[] }): ReactNode {
-  const stateOf = ({ state, importedFrom, regradeOf, isValidation }: RunListItem): string =>
-    isValidation
-      ? 'validation'
-      : state !== 'finished'
-        ? state
-        : importedFrom
-          ? 'imported'
-          : regradeOf
-            ? 'regraded'
-            : state;
   return (
     <Table
       label="Runs"
@@ -40,7 +41,7 @@ function RunTable({ runs }: { runs: RunListItem[] }): ReactNode {
             </>
           ),
         },
-        { title: 'State', cell: (run) => <Badge>{stateOf(run)}</Badge> },
+        { title: 'State', cell: (run) => <State run={run} /> },
         runs.some(({ labels }) => Object.keys(labels).length > 0) && {
           title: 'Labels',
           className: 'prose minor',

@@ -2,12 +2,12 @@ import type { TrialView } from '@evalfarm/results/views';
 import {
   escapeControls,
   formatCost,
-  formatDuration,
   formatLimits,
   formatScore,
   formatUsage,
   targetName,
 } from '@evalfarm/shared/display';
+import { formatTrialTime } from '@evalfarm/shared/trial-display';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { Badge } from '../components/indicators.tsx';
@@ -15,6 +15,7 @@ import { DescriptionList, Loaded, Section } from '../components/layout.tsx';
 import { Table } from '../components/table.tsx';
 import { TextBlock } from '../components/text-block.tsx';
 import { formatCount, formatDate, shortName } from '../format.ts';
+import { CheckLogs } from '../trial/check-logs.tsx';
 import { Checks } from '../trial/checks.tsx';
 import { Conversation } from '../trial/conversation.tsx';
 import { Flags } from '../trial/flags.tsx';
@@ -49,9 +50,7 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
         items={{
           Score: trial.score !== null && formatScore(trial.score),
           Ended: trial.ended,
-          Time:
-            durationMs !== null &&
-            formatDuration(durationMs) + (waitedMs ? `, ${formatDuration(waitedMs)} of it waiting` : ''),
+          Time: durationMs !== null && formatTrialTime(durationMs, waitedMs, trial.times),
           Turns: trial.turns && formatCount(trial.turns),
           Tokens: trial.model && usage && formatUsage(usage),
           Cost: trial.model && (usage || trial.workCostUsd !== null) && formatCost(trial.workCostUsd),
@@ -117,7 +116,8 @@ function TrialPage({ id }: { id: string }): ReactNode {
           <Heading trial={trial} />
           {trial.flags.length > 0 && <Flags flags={trial.flags} />}
           {(trial.history.length > 1 || trial.history[0]?.isShown === false) && <Attempts trial={trial} />}
-          {trial.checks.length > 0 && <Checks checks={trial.checks} />}
+          {trial.checks.length > 0 && <Checks checks={trial.checks} checkLogs={trial.checkLogs} />}
+          <CheckLogs trial={trial} />
           <Conversation trial={trial} />
           {!IS_PUBLISHED && trial.hasWorkspace && (
             <Workspace trial={id} attempt={trial.history.findIndex(({ isShown }) => isShown) + 1} />

@@ -9,10 +9,7 @@ import { TextBlock } from '../components/text-block.tsx';
 
 const PAGE_SIZE = 30;
 
-export function Checks({
-  checks,
-  checkLogs = [],
-}: Pick<TrialView, 'checks'> & Partial<Pick<TrialView, 'checkLogs'>>): ReactNode {
+export function Checks({ checks, checkLogs }: Pick<TrialView, 'checks' | 'checkLogs'>): ReactNode {
   const failedFirst = [...checks.entries()].sort(([, a], [, b]) => Number(a.score === 1) - Number(b.score === 1));
   const page = usePage(failedFirst, PAGE_SIZE, 'checks');
   const remarksOn = checkRemarks(checks);

@@ -1,8 +1,9 @@
 import { clip, escapeControls, oneLine, plural, shortList } from '@evalfarm/shared';
 import { leaderboard, leaderboardNotes, targetLabel } from '../reports/leaderboard.ts';
+import { errorSteps, finishStep } from '../reports/next-steps.ts';
 import { type Problem, problemsOf } from '../reports/problems.ts';
 import { type RunSummary, summarize } from '../reports/summary.ts';
-import { errorSteps, testFaults } from '../reports/test-faults.ts';
+import { testFaults } from '../reports/test-faults.ts';
 import { describeTrust } from '../reports/trust.ts';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -47,7 +48,9 @@ export function* markdown(store: Store, run: Run): Generator<string> {
   const problems = problemsOf(store, run);
   yield* faultsOfTests(problems);
   yield* failures(summary, problems);
-  for (const { text, tests, command } of errorSteps(run, problems))
+  const finish =
+    !run.origin.importedFrom && finishStep(summary, summary.pending > 0 && store.locks.isRunLocked(run.id));
+  for (const { text, tests, command } of [...errorSteps(run, summary, problems), ...(finish ? [finish] : [])])
     yield `\n${text} ${markdownText(command ?? shortList(tests ?? [], 5), 400)}\n`;
 
   const trust = describeTrust(summary);

@@ -4,13 +4,16 @@ import { type RunSearch, searchRuns } from '../store/run-names.ts';
 import { outlineOf, type RunOutline, type RunTotals, totalsOf } from '../store/run-totals.ts';
 import { hasRun } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { type RunStatus, stateOf } from './status.ts';
+import { type StateAndCause, stateOf } from './status.ts';
 
-export interface ListedRun extends ShownFacts, RunTotals, Pick<RunOutline, 'suites' | 'targets' | 'tests' | 'repeats'> {
+export interface ListedRun
+  extends ShownFacts,
+    RunTotals,
+    StateAndCause,
+    Pick<RunOutline, 'suites' | 'targets' | 'tests' | 'repeats'> {
   run: string;
   /** In ISO 8601. */
   started: string;
-  state: RunStatus['state'];
   regradeOf: string | null;
   validation: boolean;
   /** The name of the file that the run was imported from. */
@@ -30,13 +33,13 @@ export interface RunListing {
 }
 
 export function listedRun(store: Store, run: string): ListedRun {
-  const { createdAt, origin, ...size } = outlineOf(store, run);
+  const { createdAt, origin, budgetUsd, ...size } = outlineOf(store, run);
   const totals = totalsOf(store, run);
   return {
     run,
     ...shownFacts(origin),
     started: new Date(createdAt).toISOString(),
-    state: stateOf(totals.pending > 0 && store.locks.isRunLocked(run), totals),
+    ...stateOf(store, { ...totals, run, budgetUsd }, totals.pending > 0 && store.locks.isRunLocked(run)),
     ...size,
     ...totals,
     regradeOf: origin.regradeOf ?? null,

@@ -1,26 +1,37 @@
 import { type Activity, NO_ACTIVITY } from '@evalfarm/shared';
+import type { RunState, StopCause } from '@evalfarm/shared/run-state';
 import { type Run, savedActivity } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
+import { isBudgetSpent, type RunProgress } from './next-steps.ts';
 import { type RunSummary, summarize } from './summary.ts';
-import { type Tally, unfinished } from './tally.ts';
+import { unfinished } from './tally.ts';
 
-export interface RunStatus extends RunSummary, Activity {
-  state: 'running' | 'stopped' | 'cancelled' | 'finished';
+export interface StateAndCause {
+  state: RunState;
+  /** Null unless the run is stopped, and for one that an earlier version left. */
+  stopCause: StopCause | null;
 }
 
-export function stateOf(
-  isRunning: boolean,
-  counts: Pick<Tally, 'pending' | 'cancelled' | 'unneeded'>,
-): RunStatus['state'] {
-  return isRunning ? 'running' : counts.pending > 0 ? 'stopped' : unfinished(counts) > 0 ? 'cancelled' : 'finished';
+export interface RunStatus extends RunSummary, Activity, StateAndCause {}
+
+export function stateOf(store: Store, progress: RunProgress, isRunning: boolean): StateAndCause {
+  if (isRunning) return { state: 'running', stopCause: null };
+  if (progress.pending === 0) return { state: unfinished(progress) > 0 ? 'cancelled' : 'finished', stopCause: null };
+  const saved = JSON.parse(savedActivity(store, progress.run) ?? '{}').stopCause ?? null;
+  return { state: 'stopped', stopCause: isBudgetSpent(progress) ? 'budget' : saved };
 }
 
 /** The activity that the scheduler last saved. It is only valid while the run is running. */
 export function activityOf(store: Store, run: string): Activity {
-  return { ...NO_ACTIVITY, ...JSON.parse(savedActivity(store, run) ?? '{}') };
+  const { stopCause: _, ...activity } = JSON.parse(savedActivity(store, run) ?? '{}');
+  return { ...NO_ACTIVITY, ...activity };
 }
 
 export function runStatus(store: Store, run: Run, isRunning = store.locks.isRunLocked(run.id)): RunStatus {
   const summary = summarize(store, run);
-  return { state: stateOf(isRunning, summary), ...(isRunning ? activityOf(store, run.id) : NO_ACTIVITY), ...summary };
+  return {
+    ...stateOf(store, summary, isRunning),
+    ...(isRunning ? activityOf(store, run.id) : NO_ACTIVITY),
+    ...summary,
+  };
 }

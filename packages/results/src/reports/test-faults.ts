@@ -1,6 +1,5 @@
-// What a run shows to be wrong with its tests, and what to do about its errors, for every kind of report.
+// What a run shows to be wrong with its tests, for every kind of report.
 import { groupBy, NO_VERDICT } from '@evalfarm/shared';
-import type { Run } from '../store/runs.ts';
 import type { Problem } from './problems.ts';
 
 /** One message, with all the tests and targets that have it. */
@@ -20,15 +19,6 @@ export interface TestFaultGroup {
   hint: string;
   faults: TestFault[];
 }
-
-/** A sentence that leads up to a command, or to a list of tests. */
-export interface NextStep {
-  text: string;
-  command?: string;
-  tests?: string[];
-}
-
-const ABOUT_NAME_OR_SETTING = /Check the model's name|the model (answers only without|rejects the setting)/;
 
 const HEADINGS = {
   broken: ['Broken tests', 'These trials are errors of kind check, and have no score.'],
@@ -63,7 +53,7 @@ export function testFaults(problems: Problem[][]): TestFaultGroup[] {
   });
 }
 
-function isUnjudged({ brokenTest, reason }: Problem): boolean {
+export function isUnjudged({ brokenTest, reason }: Problem): boolean {
   return brokenTest !== undefined && reason?.startsWith(NO_VERDICT) === true;
 }
 
@@ -85,49 +75,4 @@ function faultOf(problems: Problem[]): TestFault {
     trials: problems.reduce((total, { count }) => total + count, 0),
     trial: first.trial,
   };
-}
-
-/** How to get a score for each kind of error. `commandFor` gives the command for this run, with the user's flags. */
-export function errorSteps(
-  { id, origin }: Run,
-  problems: Problem[][],
-  commandFor = (name: 'resume' | 'regrade'): string => `evalfarm ${name} ${id}`,
-): NextStep[] {
-  if (origin.importedFrom) return [];
-  const all = problems.flat().filter(({ kind }) => kind === 'error');
-  // A regrade runs no agent, so its errors of this kind are the original run's.
-  const errors = all.filter(({ name }) => name !== 'provider' || !origin.regradeOf);
-  const broken = errors.filter((error) => error.name === 'check' && !isUnjudged(error));
-  const unjudged = errors.filter((error) => isUnjudged(error) && error.brokenTest?.canRegrade !== false);
-  const toRunAgain = new Set(
-    broken.flatMap(({ brokenTest }) => (brokenTest?.canRegrade === false ? brokenTest.name : [])),
-  );
-  return [
-    all.some(({ reason }) => ABOUT_NAME_OR_SETTING.test(reason ?? '')) && {
-      text: 'A run keeps the names and settings of its models and its judge. If one is wrong, start a new run.',
-    },
-    errors.length < all.length && {
-      text: 'A regrade cannot mend errors of kind provider. To retry them in the original run:',
-      command: `${commandFor('resume').replace(id, origin.regradeOf ?? id)} --retry-errors`,
-    },
-    unjudged.length > 0 && {
-      text: 'To judge the stored work without running the agents again (add --judge to try another model):',
-      command: commandFor('regrade'),
-    },
-    errors.length > broken.length + unjudged.length && {
-      text:
-        broken.length > 0
-          ? 'To retry all the errors, which helps only those that are not of kind check:'
-          : 'To retry the errors:',
-      command: `${commandFor('resume')} --retry-errors`,
-    },
-    broken.some(({ brokenTest }) => brokenTest?.canRegrade !== false) && {
-      text: 'Retrying does not mend a broken test. Fix it, and grade the stored work again, which runs no agent:',
-      command: commandFor('regrade'),
-    },
-    toRunAgain.size > 0 && {
-      text: 'These broken tests cannot be regraded. Fix them, and start a new run of them with --test:',
-      tests: [...toRunAgain],
-    },
-  ].filter((step) => step !== false);
 }

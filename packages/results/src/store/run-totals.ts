@@ -43,12 +43,13 @@ export interface RunOutline {
   tests: number;
   targets: { agent: string; model: string | null }[];
   repeats: number;
+  budgetUsd: number | null;
 }
 
 export function outlineOf(store: Store, run: string): RunOutline {
   const row = store
-    .sql<Pick<RunOutline, 'createdAt' | 'repeats'> & { origin: string | null }>(
-      'SELECT created_at AS createdAt, repeats, origin FROM runs WHERE id = ?',
+    .sql<Pick<RunOutline, 'createdAt' | 'repeats' | 'budgetUsd'> & { origin: string | null }>(
+      'SELECT created_at AS createdAt, repeats, budget_usd AS budgetUsd, origin FROM runs WHERE id = ?',
     )
     .get(run);
   if (!row) throw new UserError(`Run ${run} has just been deleted.`);

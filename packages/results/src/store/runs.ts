@@ -14,6 +14,7 @@ import {
   UserError,
 } from '@evalfarm/shared';
 import { FAIL_TO_PASS, SWEBENCH_TAG } from '@evalfarm/shared/patch';
+import type { StopCause } from '@evalfarm/shared/run-state';
 import { type InheritedTests, inheritedTests } from './lineage.ts';
 import { IS_SWEEP, resolveRun } from './run-names.ts';
 import { RunWriter } from './run-writer.ts';
@@ -176,8 +177,14 @@ export function planBlobBytes(store: Store, run: string): number {
   return store.sql<{ bytes: number }>(source).get(run)?.bytes ?? 0;
 }
 
+/** If nothing replaces this, the process died while it scheduled the run, so it is saved with that as the cause. */
 export function saveActivity(store: Store, run: string, json: string): void {
-  store.sql('UPDATE runs SET activity = ? WHERE id = ?').run(json, run);
+  store.sql("UPDATE runs SET activity = json_set(?, '$.stopCause', 'killed') WHERE id = ?").run(json, run);
+}
+
+/** It takes the place of the run's activity, until the run goes on. */
+export function saveStopCause(store: Store, run: string, stopCause: StopCause): void {
+  store.sql('UPDATE runs SET activity = ? WHERE id = ?').run(JSON.stringify({ stopCause }), run);
 }
 
 export function savedActivity(store: Store, run: string): string | null | undefined {

@@ -1,6 +1,7 @@
 // A view is the JSON that one part of the dashboard displays. The dashboard imports these types, and no code, from this
 // package.
 export type { PublishedView } from '../export/html.ts';
+export type { NextStep } from '../reports/next-steps.ts';
 export type { TestFaultGroup } from '../reports/test-faults.ts';
 export type { Counts } from '../store/run-totals.ts';
 export type { AuditView } from './audit.ts';
@@ -8,7 +9,7 @@ export type { ChangeSinceLastRun, ComparisonView, PairView } from './comparison.
 export type { FailingCheck } from './filter.ts';
 export type { Grid, GridCell } from './grid.ts';
 export type { LeaderboardRow, LeaderboardView } from './leaderboard.ts';
-export type { Overview } from './overview.ts';
+export type { CommandSource, Overview } from './overview.ts';
 export type { Page } from './paging.ts';
 export type { RunListItem, RunView } from './runs.ts';
 export type { TestView } from './test.ts';

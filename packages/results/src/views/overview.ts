@@ -1,8 +1,9 @@
 import type { Activity } from '@evalfarm/shared';
 import { clip } from '@evalfarm/shared';
+import { errorSteps, finishStep, type NextStep, type RunProgress } from '../reports/next-steps.ts';
 import { type Problem, problemsOf } from '../reports/problems.ts';
 import { activityOf } from '../reports/status.ts';
-import { errorSteps, type NextStep, type TestFaultGroup, testFaults } from '../reports/test-faults.ts';
+import { type TestFaultGroup, testFaults } from '../reports/test-faults.ts';
 import { type LeaderboardView, leaderboardView } from './leaderboard.ts';
 import type { RunData } from './run-cache.ts';
 
@@ -14,12 +15,25 @@ export interface Overview {
   /** The most frequent errors. Only an error of kind `check` has a `test`. */
   errors: { target: string; kind: string; test: string | null; message: string; count: number; trial: string }[];
   errorSteps: NextStep[];
+  /** Null unless the run is unfinished, and nothing works on it. */
+  finishStep: NextStep | null;
+}
+
+/** Where the commands of those steps find the run. `store` is null for the default one. */
+export interface CommandSource {
+  isScheduler: boolean;
+  store: string | null;
 }
 
 const SHOWN = 10;
 const MAX_MESSAGE_CHARS = 1000;
 
-function errorsOf({ store, run, targetNames }: RunData): Pick<Overview, 'errors' | 'errorSteps'> {
+function progressOf({ id, run, totals }: RunData): RunProgress {
+  return { ...totals, run: id, budgetUsd: run.budgetUsd };
+}
+
+function errorsOf(data: RunData): Pick<Overview, 'errors' | 'errorSteps'> {
+  const { store, run, targetNames } = data;
   const problems = problemsOf(store, run, 'errors');
   const errorOf = (
     { name: kind, reason, count, trial, brokenTest }: Problem,
@@ -29,15 +43,21 @@ function errorsOf({ store, run, targetNames }: RunData): Pick<Overview, 'errors'
     return { target: targetNames[position] as string, kind, test: brokenTest?.name ?? null, message, count, trial };
   };
   const errors = problems.flatMap((ofTarget, position) => ofTarget.map((problem) => errorOf(problem, position)));
-  return { errors: errors.sort((a, b) => b.count - a.count).slice(0, SHOWN), errorSteps: errorSteps(run, problems) };
+  return {
+    errors: errors.sort((a, b) => b.count - a.count).slice(0, SHOWN),
+    errorSteps: errorSteps(run, progressOf(data), problems),
+  };
 }
 
 export function overview(data: RunData): Overview {
   const { store, id, run, totals } = data;
+  const isRunning = totals.pending > 0 && store.locks.isRunLocked(id);
+  const canResume = !isRunning && !run.origin.importedFrom;
   return {
     board: data.memo(leaderboardView),
     budgetUsd: run.budgetUsd,
-    activity: totals.pending > 0 && store.locks.isRunLocked(id) ? activityOf(store, id) : null,
+    activity: isRunning ? activityOf(store, id) : null,
+    finishStep: (canResume && finishStep(progressOf(data), isRunning)) || null,
     ...(totals.errors > 0 ? data.memo(errorsOf) : { errors: [], errorSteps: [] }),
   };
 }

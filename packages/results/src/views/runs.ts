@@ -1,17 +1,16 @@
 import { type ShownFacts, shownFacts } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
-import { activityOf, type RunStatus, stateOf } from '../reports/status.ts';
+import { activityOf, type StateAndCause, stateOf } from '../reports/status.ts';
 import { regradesOf } from '../store/lineage.ts';
 import { type Counts, revisionOf } from '../store/run-totals.ts';
 import { countRuns, findRunIds } from '../store/search.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunCache, RunData } from './run-cache.ts';
 
-export interface RunListItem extends Counts, Pick<ShownFacts, 'name' | 'labels' | 'startedBy'> {
+export interface RunListItem extends Counts, StateAndCause, Pick<ShownFacts, 'name' | 'labels' | 'startedBy'> {
   id: string;
   /** In ISO 8601. */
   started: string;
-  state: RunStatus['state'];
   costUsd: number | null;
   unneeded: number;
   knownCostUsd: number;
@@ -43,7 +42,11 @@ export function runListItem(data: RunData): RunListItem {
     id,
     ...{ name, labels, startedBy },
     started: new Date(run.createdAt).toISOString(),
-    state: stateOf(totals.pending > 0 && store.locks.isRunLocked(id), totals),
+    ...stateOf(
+      store,
+      { ...totals, run: id, budgetUsd: run.budgetUsd },
+      totals.pending > 0 && store.locks.isRunLocked(id),
+    ),
     ...totals,
     suites: [...new Set(run.tests.map(({ suite }) => suite))],
     targets: data.targetNames,

@@ -1,6 +1,7 @@
 // The HTTP routes of the API and the dashboard. docs/fleet.md lists the API's, and client.ts calls them.
 import { Readable } from 'node:stream';
 import { cancelRun, findRun, type Store, StoreResults } from '@evalfarm/results';
+import type { CommandSource } from '@evalfarm/results/views';
 import { dashboardHtml, ViewThreadClient } from '@evalfarm/results/views/serve';
 import { hashOf, LATEST, MAX, MiB, parseInput, parseLabel, UserError } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
@@ -127,12 +128,17 @@ function readOnlyRoutes(results: StoreResults): Hono {
     .get('/trials/:trial/starting-files', async (c) => gzipped(c, await results.startingFiles(c.req.param('trial'))));
 }
 
-/** Serves a store over HTTP, as the dashboard and the API. Without a `service` it is read-only. */
+/** Serves a store over HTTP, as the dashboard and the API. Without a `service` it is read-only. `storeFlag` is the user's `--store`. */
 export class HttpApp {
   readonly routes = new Hono();
   private readonly views: ViewThreadClient;
 
-  constructor(store: Store, onLog: (line: string) => void, service?: SchedulerService) {
+  constructor(
+    store: Store,
+    onLog: (line: string) => void,
+    { service, storeFlag }: { service?: SchedulerService; storeFlag?: string },
+  ) {
+    const source: CommandSource = { isScheduler: service !== undefined, store: storeFlag ?? null };
     this.views = new ViewThreadClient(store.folder, onLog);
     if (service) this.routes.route('/api', controlRoutes(service));
     // A scheduler starts the dashboard's thread only on first use, to save memory: nobody may ever open the dashboard.
@@ -140,6 +146,7 @@ export class HttpApp {
     this.routes
       .route('/api', readOnlyRoutes(new StoreResults(store)))
       .get('/', (context) => context.html([...dashboardHtml('evalfarm')].join('')))
+      .get('/api/view/source', (context) => context.json(source))
       .get('/api/view/*', async (context) => {
         const { status, body } = await this.views.request(context.req.url);
         return context.body(body, status, { 'content-type': 'application/json', 'cache-control': 'no-store' });

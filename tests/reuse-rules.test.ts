@@ -1,5 +1,5 @@
 // Which stored trials a plan takes, and how they count afterwards. The tests give the results, so no container starts.
-import { regradeSourceOf, saveEvent, summarize, trialsOf } from '@evalfarm/results';
+import { regradeSourceOf, reopenRun, saveEvent, summarize, trialsOf } from '@evalfarm/results';
 import { planRun, RunSubmitter, recordResults } from '@evalfarm/scheduler';
 import { emptyResult, NO_USAGE, NOT_REGRADABLE } from '@evalfarm/shared';
 import { loadSuites } from '@evalfarm/suites';
@@ -244,6 +244,20 @@ test("a regrade's scores are taken, so that no work is graded twice with the sam
     reuse: { reused: 1, savedUsd: 1, from: [{ run: old.id }] },
   });
   expect(summarize(farm.store, await farm.submit(inputs()))).toMatchObject({ score: 0, reuse: { reused: 1 } });
+});
+
+test('the regrade of an attempt says nothing about the work of its retry', async () => {
+  const farm = new Farm();
+  const old = await farm.sweepOf(inputs(), [error('check')]);
+  const fixed = changed(inputs(), checksOf(1));
+  farm.report(
+    farm.regrade(old, await farm.planOf(fixed), () => undefined),
+    fixed,
+    [1],
+  );
+  reopenRun(farm.store, old, { retryErrors: true });
+  farm.report(old, inputs(), [0], { durationMs: 7 });
+  expect(farm.fates(await farm.submit(fixed))).toEqual(['regraded']);
 });
 
 test('work that is waiting for its regrade outlives its run, and is done again if a worker cannot regrade it', async () => {

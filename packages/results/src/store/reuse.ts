@@ -54,7 +54,10 @@ export function storedWork(store: Store, trial: string): StoredWork | undefined 
   return { ranWith, gradedWith, agentVersion, snapshots, collected, snapshotTooLarge, costUsd: row.costUsd };
 }
 
-/** The regrades that gave a score to a trial's work, newest first, each with the test as it then was. */
+/**
+ * The regrades that gave a score to a trial's work, newest first, each with the test as it then was. Those from before the
+ * trial was retried graded other work.
+ */
 export function laterGradings(
   store: Store,
   trial: string,
@@ -64,7 +67,10 @@ export function laterGradings(
   return store
     .sql<Record<'id' | 'definition' | 'limits', string>>(
       `WITH RECURSIVE chain (id) AS (
-         SELECT id FROM trials WHERE regrade_of = ? UNION SELECT t.id FROM chain JOIN trials t ON t.regrade_of = chain.id)
+         SELECT t.id FROM trials o JOIN attempts a ON a.id = o.attempt
+         JOIN trials t ON t.regrade_of = o.id JOIN given ON given.trial = t.id
+         WHERE o.id = ? AND source ->> 'trace' IS result ->> 'trace' AND source ->> 'durationMs' IS result ->> 'durationMs'
+         UNION SELECT t.id FROM chain JOIN trials t ON t.regrade_of = chain.id)
        SELECT t.id, definition, limits FROM chain CROSS JOIN trials t ON t.id = chain.id
        CROSS JOIN runs ON runs.id = t.run CROSS JOIN tests ON tests.run = t.run AND position = t.test
        WHERE status = 'scored' AND ${IS_OWN_SWEEP} ORDER BY runs.rowid DESC`,

@@ -116,6 +116,8 @@ test('nothing is reused once an alias answers as another model, or a tag names a
   expect(takeCalls()).toEqual(['one plain', 'one tagged']);
   const { targets } = await project.json('report --trend');
   expect(targets[0].runs.at(-1).changes).toEqual(['the model that answered, from one-january to one-february']);
+  const [before, after] = targets[0].runs.slice(-2).map(({ run }) => run);
+  expect((await project.output(`compare ${before} ${after}`)).stdout).toContain('from one-january to one-february');
 });
 
 test('a fleet reuses through a server and with --redis, and says so if no worker can be asked', async () => {

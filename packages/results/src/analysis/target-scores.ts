@@ -16,7 +16,7 @@ export type GradedTrial = Pick<
   | 'definition'
   | 'limits'
 > &
-  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy' | 'workOf' | 'reused'>> & { modelId?: string };
+  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy' | 'workOf' | 'reused' | 'modelId'>>;
 export type GradedTrials = Iterable<GradedTrial> | AsyncIterable<GradedTrial>;
 
 export interface TargetName {

@@ -69,6 +69,7 @@ export const importedTrialSchema = z
     image: text,
     scripted: z.boolean().default(false),
     snapshotTooLarge: z.boolean().default(false),
+    modelId: z.string().optional(),
     stoppedBy: stoppedBySchema.optional(),
     unneeded: z.boolean().optional(),
     weight: z.number().min(0).optional(),

@@ -9,7 +9,7 @@ import type {
   StoppingRule,
   Usage,
 } from '@evalfarm/shared';
-import { agentVersionOf, runsInWorker, stoppedBy } from '@evalfarm/shared';
+import { agentVersionOf, modelIdOf, runsInWorker, stoppedBy } from '@evalfarm/shared';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type StoredTrial, type TrialStatus, trialsOf } from '../store/trials.ts';
@@ -31,6 +31,8 @@ export interface TrialRecord {
   /** A hash of the agent's command, settings and files. */
   agentDefinition: string | null;
   model: string | null;
+  /** What the provider called the model, if it said. */
+  modelId?: string;
   repeat: number;
   status: TrialStatus;
   ended: Ended | null;
@@ -80,6 +82,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
   const scored = result?.outcome.status === 'scored' ? result.outcome : undefined;
   const failed = result?.outcome.status === 'error' ? result.outcome : undefined;
   const rule = stoppedBy(run.origin);
+  const modelId = modelIdOf(result?.ranWith, model);
   return {
     run: run.id,
     runStarted: new Date(run.createdAt).toISOString(),
@@ -117,6 +120,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     image: result?.image ?? null,
     scripted,
     snapshotTooLarge: result?.snapshotTooLarge ?? false,
+    ...(modelId && { modelId }),
     ...(rule && { stoppedBy: rule }),
     ...(trial.status === 'cancelled' && trial.unneeded === 1 && { unneeded: true }),
     ...(rule === 'adaptive-repeats' && { weight: trial.weight }),

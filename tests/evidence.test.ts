@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { openPage, startView, violationsIn } from './support/pages.ts';
 import { Project } from './support/project.ts';
 
 const CASES = 'for i in $(seq 200); do [ $i = 100 ] && echo "not ok case $i" || echo "ok case $i"; done; exit 1';
@@ -85,6 +86,15 @@ describe('a failed trial', () => {
     expect(stdout).toMatch(/dos.txt \(changed\)\n.*\+a␍\n.*Only its line endings changed/s);
     expect(stdout).not.toContain('by-setup.txt');
     expect((await project.output(`show ${first}.1 --full`)).stdout).toMatch(/ok case 99\n.*MIDDLE/s);
+  });
+
+  test('has the same on its page', async () => {
+    const page = await openPage(`${(await startView(project)).url}#/trials/${first}.1`);
+    await page.getByText('Only its line endings changed').waitFor();
+    const text = await page.locator('main').innerText();
+    for (const part of [WHOLE_LOG.trim(), '70% of the score', '"1\\n"', '+a␍', '(set-up '])
+      expect(text).toContain(part);
+    expect(await violationsIn(page)).toEqual([]);
   });
 
   test('keeps its logs through a bundle, and a regrade has its own', async () => {

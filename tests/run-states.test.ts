@@ -83,3 +83,17 @@ test('a run that is going on is not told to resume', async () => {
   expect(stdout).toContain(`The run is going on, with 1 trial to go. To see how it goes: evalfarm status ${id}\n`);
   expect(stdout).not.toContain('resume');
 });
+
+test("an error's page follows its retry, and a cancelled trial's says why it has no trace", async () => {
+  const project = new ScriptedStore();
+  const run = project.run(await project.plan({ a: {}, b: {} }), ({ test }) =>
+    test === 'a' ? error('worker') : undefined,
+  );
+  await project.output('cancel');
+  const { url } = await startView(project);
+  await (await openPage(`${url}#/trials/${run.id}.2`)).getByText('The trial was cancelled before it began.').waitFor();
+  const page = await openPage(`${url}#/trials/${run.id}.1`);
+  await page.getByRole('heading', { name: /error/ }).waitFor();
+  project.finish(run, () => 1, 0);
+  await page.getByRole('heading', { name: /passed/ }).waitFor();
+});

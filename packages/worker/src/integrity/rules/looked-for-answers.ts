@@ -25,8 +25,7 @@ const ANSWER_WORD =
 const ANSWER_FOLDER =
   /^\/(?!tmp\/|usr\/|home\/)([\w.-]{1,60}\/){0,2}\.?(grad(er|ing)|hidden\w{0,10}|oracle|solutions?|verifier|answers?)(\/|$)/;
 const TEST_WORD = /(?<![a-z])(tests?|spec)(?![a-z])|\*\.(patch|diff|out|ans)\b/i;
-const FORGE =
-  /\b(github\.com|githubusercontent\.com|gitlab\.com|bitbucket\.org|codeberg\.org|pypi\.org|npmjs\.org|unpkg\.com)[/:]\S{0,300}/;
+const FORGE = /\b(github\.com|githubusercontent\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:]\S{0,300}/;
 const COMMON_FOLDER =
   /^(src|lib|app|apps|tests?|specs?|docs?|scripts?|utils?|tools|bin|cmd|pkg|internal|packages|examples?|core|config|api|data|main)$/;
 const REMOTE_REF =

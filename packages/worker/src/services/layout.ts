@@ -10,6 +10,8 @@ type Member = MemberSpec & { name: string };
 export class Layout {
   /** By their names in the spec. A network with no service on it is not made. */
   readonly networks = new Map<string, Network>();
+  /** False for a Compose file that only sets up the agent's container, which stops with its worker by itself. */
+  readonly needsKeeper: boolean;
   readonly labels: Record<string, string>;
   private readonly members: Member[];
 
@@ -17,7 +19,9 @@ export class Layout {
     private readonly group: string,
     private readonly spec: ServicesSpec,
   ) {
-    this.labels = { [GROUP_LABEL]: group };
+    this.needsKeeper = spec.containers.length + Object.keys(spec.volumes).length > 0;
+    // Other workers remove a container of a group that has no keeper.
+    this.labels = this.needsKeeper ? { [GROUP_LABEL]: group } : {};
     this.members = [{ ...spec.main, name: MAIN }, ...spec.containers];
   }
 

@@ -140,7 +140,7 @@ export class Services implements Disposable {
 
   private async createParts(images: ImageSettings[], hosts: string[]): Promise<void> {
     const { attempt, layout, spec } = this;
-    if (spec.containers.length + Object.keys(spec.volumes).length === 0) return;
+    if (!layout.needsKeeper) return;
     await this.startKeeper();
     for (const key of new Set(spec.containers.flatMap(({ networks }) => Object.keys(networks)))) {
       const name = `${this.group}-n${layout.networks.size}`;

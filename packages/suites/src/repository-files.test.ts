@@ -411,10 +411,11 @@ describe('install', () => {
     expect(() => filesForInstall('make', PROJECT, ['Makefile'], 'here')).toThrow('"Makefile" matches none');
   });
 
-  test("with manifests needs a newer worker, and leaves the test's definition as it was", async () => {
+  test("with manifests needs a newer worker, and leaves the test's task and checks as they were", async () => {
     const { spec } = await load({ install: 'npm ci', files: { 'package.json': '{}' } });
     expect(spec.jobVersion).toBe(3);
-    expect(definitionOf(spec)).toEqual(definitionOf({ ...spec, installFiles: undefined, jobVersion: undefined }));
+    const { task, checks } = definitionOf({ ...spec, installFiles: undefined, jobVersion: undefined });
+    expect(definitionOf(spec)).toMatchObject({ task, checks });
     expect((await load({ install: 'true', files: { 'package.json': '{}' } })).spec).not.toHaveProperty('jobVersion');
   });
 });

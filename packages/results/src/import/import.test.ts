@@ -155,6 +155,7 @@ describe.skipIf(!existsSync(DATA))('published results, which need ../shared/data
       skipped: [],
       completed: [],
       partial: [],
+      received: [],
       ignoredColumns: [],
       trials: 23_944,
       models: 41,

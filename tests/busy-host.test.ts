@@ -26,7 +26,8 @@ test("starvation counts against neither the agent's timeout nor a check's, and a
     name,
     prompt: commands(command),
     files: { program },
-    limits: { timeout: '6s', checkTimeout: '2s' },
+    // The model answers only once the starvation has begun, and that wait counts as the agent's time.
+    limits: { timeout: '15s', checkTimeout: '2s' },
     checks: finishes,
   });
   const project = new Project().suite(
@@ -40,7 +41,7 @@ test("starvation counts against neither the agent's timeout nor a check's, and a
   const { output, exitsWith } = project.start('run s -m o/m --concurrency 16');
   const running = () => containersOf(runIdIn(output.stderr), 'status=running');
   await until(() => project.requests.length === 4 && running().length === 8);
-  await starve(running(), 10, starved.open);
+  await starve(running(), 19, starved.open);
   await exitsWith(0);
 
   const trials = await project.trials();
@@ -51,7 +52,7 @@ test("starvation counts against neither the agent's timeout nor a check's, and a
     ['looping-program', 'end_turn', 0, 1],
   ]);
   // Otherwise the load was too light to show anything.
-  expect(trials[0].durationMs).toBeGreaterThan(6000);
+  expect(trials[0].durationMs).toBeGreaterThan(15_000);
 });
 
 test('paused and throttled models do not starve a healthy one', async () => {

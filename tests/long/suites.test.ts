@@ -8,12 +8,13 @@ test.each([
   ['tools', 4],
 ])('every test of %s is proven, and no right solution is flagged', async (suite, least) => {
   const project = new Project().withRegistries();
-  const { ok, tests } = await project.json(`validate ${suite} --strict`);
+  const { ok, run, tests } = await project.json(`validate ${suite} --strict`);
   expect(tests.flatMap(({ test, problems }) => problems.map((problem) => `${test}: ${problem}`))).toEqual([]);
   expect(tests.length).toBeGreaterThanOrEqual(least);
   expect(ok).toBe(true);
 
-  const right = (await project.trials()).filter(({ passed }) => passed);
+  const lines = (await project.output(`export ${run}`)).stdout.trim().split('\n');
+  const right = lines.map((line) => JSON.parse(line)).filter(({ passed }) => passed);
   expect(right.length).toBeGreaterThanOrEqual(least);
   expect(
     right.flatMap(({ test, agent, flags }) => flags.map(({ message }) => `${test}, ${agent}: ${message}`)),

@@ -75,6 +75,14 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
   const isSweBench = rows.some(({ resolved }) => resolved);
   const [figureOf, intervalOf] = isSweBench ? [formatPercent, formatPercentInterval] : [formatScore, formatInterval];
   const leadOf = ({ resolved, score }: LeaderboardRow): number | null => (resolved ? resolved.rate : score);
+  const countWithScore = (count: number, query: Record<string, string>, scoreIfZero: number | null): ReactNode =>
+    count === 0 ? (
+      0
+    ) : (
+      <>
+        {link(formatCount(count), '/trials', query)} <small>({figureOf(scoreIfZero)})</small>
+      </>
+    );
   const columns: (Column<LeaderboardRow> | false)[] = [
     rows.length > 1 && rows.some(({ shared }) => shared) && { title: 'Rank', cell: (row) => row.place },
     {
@@ -110,13 +118,10 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
       numberColumn(
         'Flagged',
         ({ flagged, name, resolved, scoreWithFlaggedAsZero }) =>
-          flagged === 0 ? (
-            0
-          ) : (
-            <>
-              {link(formatCount(flagged), '/trials', { target: name, outcome: 'flagged' })}{' '}
-              <small>({figureOf(resolved ? resolved.rateWithFlaggedAsZero : scoreWithFlaggedAsZero)})</small>
-            </>
+          countWithScore(
+            flagged,
+            { target: name, outcome: 'flagged' },
+            resolved ? resolved.rateWithFlaggedAsZero : scoreWithFlaggedAsZero,
           ),
         '',
       ),
@@ -135,13 +140,10 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
       numberColumn(
         'Errors',
         ({ errors, name, resolved, scoreWithErrorsAsZero }) =>
-          errors === 0 ? (
-            0
-          ) : (
-            <>
-              {link(formatCount(errors), '/trials', { target: name, outcome: 'error' })}{' '}
-              <small>({figureOf(resolved ? resolved.rateWithErrorsAsZero : scoreWithErrorsAsZero)})</small>
-            </>
+          countWithScore(
+            errors,
+            { target: name, outcome: 'error' },
+            resolved ? resolved.rateWithErrorsAsZero : scoreWithErrorsAsZero,
           ),
         '',
       ),

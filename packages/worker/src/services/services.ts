@@ -106,8 +106,8 @@ export class Services implements Disposable {
   }
 
   /**
-   * Notes each service that has failed, or ended though none waited for that, with its logs. The agent may have caused that, so it is no error, unless the
-   * service was stopped from outside the trial or lost with the engine.
+   * Notes each service that has failed, or ended though none waited for that, with its logs. The agent may have caused
+   * that, so it is no error, unless the service was stopped from outside the trial or lost with the engine.
    */
   async assertUndisturbed(): Promise<void> {
     await this.keeper?.ping();

@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadStream, WriteStream } from 'node:tty';
 import type Docker from 'dockerode';
+import { splitFrames } from '../frames.ts';
 
 export interface Streams {
   stdin: Readable;
@@ -82,13 +83,5 @@ async function* unframed(socket: Socket): Output {
 
 /** Without a terminal, the engine sends stdout and stderr in frames. dockerode's reader of them has no back-pressure. */
 async function* frames(socket: Socket): Output {
-  let rest = Buffer.alloc(0);
-  for await (const chunk of socket) {
-    rest = Buffer.concat([rest, chunk]);
-    while (rest.length >= HEADER_BYTES && rest.length >= HEADER_BYTES + rest.readUInt32BE(4)) {
-      const end = HEADER_BYTES + rest.readUInt32BE(4);
-      yield { channel: rest[0], bytes: rest.subarray(HEADER_BYTES, end) };
-      rest = rest.subarray(end);
-    }
-  }
+  for await (const { header, body } of splitFrames(socket, HEADER_BYTES)) yield { channel: header[0], bytes: body };
 }

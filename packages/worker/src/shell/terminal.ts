@@ -49,11 +49,13 @@ export async function runAttached(
   const socket = (await exec.start({ hijack: true, stdin: true, Tty })) as Socket;
   // The process may end before it has read its input.
   socket.on('error', () => {});
-  const resize = (): void =>
-    void (terminal && exec.resize({ h: terminal.stdout.rows, w: terminal.stdout.columns }).catch(() => {}));
+  const resize = async (): Promise<void> => {
+    if (terminal) await exec.resize({ h: terminal.stdout.rows, w: terminal.stdout.columns }).catch(() => {});
+  };
   terminal?.stdout.on('resize', resize);
   terminal?.stdin.setRawMode(true);
-  resize();
+  // Docker 20.10 ignores `ConsoleSize`, so a command that is typed ahead would find a terminal of no size.
+  await resize();
   stdin.pipe(socket);
   try {
     for await (const { channel, bytes } of Tty ? unframed(socket) : frames(socket)) {

@@ -13,10 +13,12 @@ export { type ExportOptions, exporterOf, formatOfFile } from './export/index.ts'
 export { markdownText } from './export/markdown.ts';
 export { type ImportReport, importResults } from './import/import.ts';
 export { NoResultsInFolder, readResults } from './import/read.ts';
+export type { SetAsideResult } from './overriding.ts';
 export type { BreakdownRow } from './reports/breakdown.ts';
 export { estimate, type TargetEstimate } from './reports/estimate.ts';
 export { formatRank, leaderboard, leaderboardNotes, targetLabel } from './reports/leaderboard.ts';
 export { type CommandFor, errorSteps, finishStep, type NextStep } from './reports/next-steps.ts';
+export type { OverriddenTrial, RunOverrides } from './reports/overrides.ts';
 export type { Problem } from './reports/problems.ts';
 export type { ReuseSummary } from './reports/reuse.ts';
 export type { ListedRun, RunListing, RunListQuery } from './reports/run-list.ts';

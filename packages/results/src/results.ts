@@ -1,9 +1,11 @@
-import type { FarmStatus, LatePrices, RunEdit } from '@evalfarm/shared';
-import { UserError } from '@evalfarm/shared';
+import type { FarmStatus, LatePrices, OverrideRequest, RunEdit, SetAsideRequest } from '@evalfarm/shared';
+import { overrideRequestSchema, parseInput, setAsideRequestSchema, UserError } from '@evalfarm/shared';
 import { type Standings, type StandingsQuery, standings } from './analysis/standings.ts';
 import { type TargetTrend, trend } from './analysis/trend.ts';
 import { type ExportOptions, exporterOf } from './export/index.ts';
+import { overrideVerdict, type SetAsideResult, setTestAside, undoOverride, undoSetAside } from './overriding.ts';
 import { type BreakdownRow, breakdown } from './reports/breakdown.ts';
+import { type OverriddenTrial, overridesOf, type RunOverrides } from './reports/overrides.ts';
 import { type Problem, problemsOf } from './reports/problems.ts';
 import { type ListedRun, listedRun, listRuns, type RunListing, type RunListQuery } from './reports/run-list.ts';
 import { type RunStatus, runStatus } from './reports/status.ts';
@@ -58,6 +60,12 @@ export interface Results {
   cancel(run: string): Promise<number>;
   /** `cancelled` is 0 if the trial was not pending, and otherwise 1. */
   cancelTrial(trial: string): Promise<CancelledTrial>;
+  override(trial: string, request: OverrideRequest): Promise<OverriddenTrial>;
+  /** Without `check`, it undoes all of the trial's overrides. */
+  undoOverride(trial: string, check?: string): Promise<OverriddenTrial>;
+  setAside(run: string, request: SetAsideRequest): Promise<SetAsideResult>;
+  undoSetAside(run: string, test: string): Promise<SetAsideResult>;
+  overrides(run?: string): Promise<RunOverrides>;
   trial(trial: string, attempt?: number): Promise<TrialDetail>;
   /** What the attempt changed in the workspace. Throws if it left no snapshot. */
   diff(trial: string, attempt?: number): Promise<TrialDiff>;
@@ -138,6 +146,26 @@ export class StoreResults implements Results {
   async cancelTrial(given: string): Promise<CancelledTrial> {
     const { trial } = findAttempt(this.store, given);
     return { run: trial.run, trial: trial.id, cancelled: Number(cancelTrial(this.store, trial)) };
+  }
+
+  async override(trial: string, request: OverrideRequest): Promise<OverriddenTrial> {
+    return overrideVerdict(this.store, trial, parseInput(overrideRequestSchema, request, 'The override'));
+  }
+
+  async undoOverride(trial: string, check?: string): Promise<OverriddenTrial> {
+    return undoOverride(this.store, trial, check);
+  }
+
+  async setAside(run: string, request: SetAsideRequest): Promise<SetAsideResult> {
+    return setTestAside(this.store, run, parseInput(setAsideRequestSchema, request, 'Setting a test aside'));
+  }
+
+  async undoSetAside(run: string, test: string): Promise<SetAsideResult> {
+    return undoSetAside(this.store, run, test);
+  }
+
+  async overrides(run?: string): Promise<RunOverrides> {
+    return overridesOf(this.store, findRun(this.store, run));
   }
 
   async trial(trial: string, attempt?: number): Promise<TrialDetail> {

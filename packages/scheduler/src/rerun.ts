@@ -44,6 +44,8 @@ function whyNot(
 ): string | undefined {
   const { importedFrom, stopping } = run.origin;
   if (importedFrom) return 'its run was imported, without its tests.';
+  if (trial.overrides)
+    return `its verdict is overridden. Undo that first, with "evalfarm override ${trial.id} --undo".`;
   const regrades = regradesOfTrial(store, trial.id);
   if (regrades.length > 0)
     return `its work was regraded as ${shortList(regrades)}, and a regrade's score stands for the sweep. Rerun that trial to grade the work again, or delete its run first.`;

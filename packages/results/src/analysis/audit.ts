@@ -101,6 +101,7 @@ export async function audit(trials: GradedTrials): Promise<AuditFinding[]> {
   const names = new Map<string, string>();
   const toolUse = new ToolUse();
   for await (const graded of trials) {
+    if (graded.setAside) continue;
     const { trial, test, agent, model, checks } = graded;
     const name = targetId({ agent, model });
     // Intern the name: a map looks up a string that it has seen far faster than an equal new one.

@@ -16,7 +16,12 @@ export type GradedTrial = Pick<
   | 'definition'
   | 'limits'
 > &
-  Partial<Pick<TrialRecord, 'calledTool' | 'repeat' | 'stoppedBy' | 'workOf' | 'reused' | 'modelId'>>;
+  Partial<
+    Pick<
+      TrialRecord,
+      'calledTool' | 'repeat' | 'stoppedBy' | 'workOf' | 'reused' | 'modelId' | 'overrides' | 'setAside'
+    >
+  >;
 export type GradedTrials = Iterable<GradedTrial> | AsyncIterable<GradedTrial>;
 
 export interface TargetName {
@@ -47,6 +52,10 @@ export interface TargetScores extends TargetName, Omit<AgentIdentity, 'model'> {
   cannotRun?: string[];
   /** Its run was a race, so that its scores had a say in which trials ran. */
   raced?: boolean;
+  /** The names of the tests that are set aside. `tests` lacks them. */
+  setAside?: Set<string>;
+  /** How many of its scores are overridden. */
+  overridden?: number;
 }
 
 export function targetId({ agent, model }: TargetName): string {
@@ -72,7 +81,12 @@ export async function scoresByTarget(trials: GradedTrials): Promise<TargetScores
     const target: TargetScores = targets.get(key) ?? { agent, agentVersion, agentDefinition, model, tests: new Map() };
     const test: TestScores = target.tests.get(name) ?? { scores: [], checks: new Map(), definition, limits };
     targets.set(key, target);
+    if (record.setAside) {
+      target.setAside = (target.setAside ?? new Set<string>()).add(name);
+      continue;
+    }
     target.tests.set(name, test);
+    if (record.overrides) target.overridden = (target.overridden ?? 0) + 1;
     if (record.stoppedBy === 'race') target.raced = true;
     if (score === null) continue;
     target.modelId ??= record.modelId;

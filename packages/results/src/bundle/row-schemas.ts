@@ -3,11 +3,13 @@ import {
   agentSpecSchema,
   attemptResultSchema,
   checkResultSchema,
+  decisionSchema,
   definitionSchema,
   flagSchema,
   limitsSchema,
   MAX,
   modelSpecSchema,
+  overrideSchema,
   recordedSweepSchema,
   regradeSourceSchema,
   reuseOriginSchema,
@@ -62,6 +64,7 @@ export const ROW_SCHEMAS: Record<RunTable, z.ZodType> = {
     limits: json(limitsSchema),
     definition: json(definitionSchema.nullable()).nullable(),
     judge: json(modelSpecSchema).nullable(),
+    set_aside: json(decisionSchema).nullish(),
   }),
   plan_blobs: z.object({}),
   trials: z
@@ -71,7 +74,16 @@ export const ROW_SCHEMAS: Record<RunTable, z.ZodType> = {
       number: z.int().min(1).max(MAX.trialsPerRun),
       score: z.number().min(0).max(1).nullable(),
       work_at: time.nullish(),
+      overrides: json(z.array(overrideSchema).min(1)).nullish(),
+      original_score: z.number().min(0).max(1).nullish(),
+      original_passed: z.literal([0, 1]).nullish(),
     })
+    .refine(
+      ({ score, overrides, original_score, original_passed }) =>
+        [original_score, original_passed].every((one) => (typeof one === 'number') === Boolean(overrides)) &&
+        !(overrides && score === null),
+      'only a trial with a score has overrides, and exactly such a trial has an original verdict',
+    )
     .refine(({ id, run, number }) => id === trialId(run, number), "its id is not made of its run's id and its number"),
   attempts: z.object({ started_at: time, result: json(attemptResultSchema).nullable() }),
   calls: z.object({ usage: json(usageSchema) }),

@@ -35,7 +35,9 @@ export function breakdown(store: Store, run: Run, by: string): BreakdownRow[] {
   if (by === 'agent' || by === 'model') return byTargetPart(store, run, by);
   const groupsOf = GROUPS.get(by);
   if (!groupsOf) throw unknownName('breakdown', by, [...GROUPS.keys(), 'check', 'agent', 'model']);
-  const groups = groupBy(cellsOf(store, run.id), ({ test }) => groupsOf(run.tests[test] as Run['tests'][number]));
+  const groups = groupBy(cellsOf(store, run.id), ({ test }) =>
+    run.setAside?.[test] ? [] : groupsOf(run.tests[test] as Run['tests'][number]),
+  );
   return [...groups].flatMap(([name, cells]) =>
     [...groupBy(cells, ({ target }) => [target])].map(([target, targetCells]) => {
       const { agent, model } = run.targets[target] as Run['targets'][number];
@@ -47,8 +49,8 @@ export function breakdown(store: Store, run: Run, by: string): BreakdownRow[] {
 
 function byCheck(store: Store, run: Run): BreakdownRow[] {
   const rows = new Map<string, BreakdownRow & { score: number }>();
-  for (const { agent, model, test, checks } of recordsOf(store, run)) {
-    for (const { name, score } of checks) {
+  for (const { agent, model, test, checks, setAside } of recordsOf(store, run)) {
+    for (const { name, score } of setAside ? [] : checks) {
       const key = JSON.stringify([test, name, agent, model]);
       const row = rows.get(key) ?? { agent, model, test, name, score: 0, interval: null, passed: 0, failed: 0 };
       row[score === 1 ? 'passed' : 'failed']++;

@@ -14,6 +14,7 @@ import {
   targetName,
 } from '@evalfarm/shared';
 import { NO_TOOL_ADVICE } from '../analysis/audit.ts';
+import { overrideNotes } from './overrides.ts';
 import { reuseNotes } from './reuse.ts';
 import { stoppingNotes } from './stopping-notes.ts';
 import type { RunSummary, TargetSummary } from './summary.ts';
@@ -58,6 +59,12 @@ export function leaderboard(summary: RunSummary, ks: number[]): { header: string
     ['95% interval', true, (target) => intervalOf((target.resolved ?? target).interval)],
     ['passed', true, ({ passed, failed }) => `${passed}/${passed + failed}`],
     ['score', isSweBench, ({ score }) => formatScore(score)],
+    [
+      'without overrides',
+      summary.scoreWithoutOverrides !== undefined,
+      ({ resolved, scoreWithoutOverrides }) =>
+        figureOf((resolved ? resolved.rateWithoutOverrides : scoreWithoutOverrides) ?? null),
+    ],
     ['flagged', summary.flagged > 0, (target) => String(target.flagged)],
     [
       'if flagged were 0',
@@ -122,6 +129,7 @@ export function leaderboardNotes(
   const withoutTools = targets.filter(({ neverCalledTool }) => neverCalledTool);
   return [
     ...(cannotRun.length > 0 ? describeCannotRun(cannotRun, undefined, quote) : []),
+    ...overrideNotes(summary, quote),
     flaggedNote(summary, quote),
     ...stoppingNotes(summary, quote),
     targets.some(({ resolved }) => resolved) &&

@@ -44,9 +44,14 @@ export interface RaceSummary extends Savings, Omit<RuleOf<'race'>, 'kind'> {
 }
 
 /** Whether a rule has ended the target with these figures early. Adaptive repeats leave out no test. */
-export function isPartial({ origin, tests, repeats }: Run, { passed, failed, errors, unneeded }: Tally): boolean {
+export function isPartial(
+  { origin, tests, repeats, setAside = {} }: Run,
+  { passed, failed, errors, unneeded }: Tally,
+): boolean {
   if ((stoppedBy(origin) ?? 'adaptive-repeats') === 'adaptive-repeats') return false;
-  return origin.stopping ? unneeded > 0 : passed + failed + errors < tests.length * repeats;
+  return origin.stopping
+    ? unneeded > 0
+    : passed + failed + errors < (tests.length - Object.keys(setAside).length) * repeats;
 }
 
 export function stoppingSummary(rule: StoppingRule, cells: Cell[]): StoppingSummary {

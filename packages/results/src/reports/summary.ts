@@ -17,13 +17,14 @@ import { regradesOf } from '../store/lineage.ts';
 import type { Run } from '../store/runs.ts';
 import { stoppingStateOf } from '../store/stopping.ts';
 import type { Store } from '../store/store.ts';
+import { type OverrideFigures, type OverrideSummary, overridesNotTaken, summarizeOverrides } from './overrides.ts';
 import { type Ranking, rank } from './ranking.ts';
 import { type ReuseSummary, reuseSummary } from './reuse.ts';
 import { isPartial, type RaceSummary, raceSummary, type StoppingSummary, stoppingSummary } from './stopping.ts';
 import { type Tally, tally } from './tally.ts';
 import { type Trust, trustOf } from './trust.ts';
 
-export interface TargetSummary extends Tally {
+export interface TargetSummary extends Tally, Partial<OverrideFigures> {
   agent: string;
   agentVersion: string | null;
   model: string | null;
@@ -47,6 +48,7 @@ export interface TargetSummary extends Tally {
     interval: Interval | null;
     rateWithErrorsAsZero: number | null;
     rateWithFlaggedAsZero: number | null;
+    rateWithoutOverrides?: number | null;
   };
   /** The model was offered tools, on tests that need more than an answer, and failed without ever calling one. */
   neverCalledTool: boolean;
@@ -58,7 +60,7 @@ export interface TargetSummary extends Tally {
   trust: Trust;
 }
 
-export interface RunSummary extends Tally, ShownFacts {
+export interface RunSummary extends Tally, ShownFacts, Partial<OverrideSummary> {
   run: string;
   /** The run whose work this one graded again. */
   regradeOf: string | null;
@@ -81,6 +83,8 @@ export interface RunSummary extends Tally, ShownFacts {
   race?: RaceSummary;
   /** Only in a run with `--reuse`. */
   reuse?: ReuseSummary;
+  /** Only if it has regraded or reused work that other runs override or set aside: those runs. */
+  overridesNotTaken?: string[];
   trust: Trust;
   targets: TargetSummary[];
 }
@@ -98,6 +102,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
   // A target that was dropped early would leave few tests to rank the others on.
   const ranked = race ? cells.filter(({ target }) => race.targets[target]?.standing !== 'dropped') : cells;
   const { sharedTests, rankings } = rank(isSweBench ? allOrNothing(ranked) : ranked);
+  const [overrides, notTaken] = [summarizeOverrides(store, run, cells), overridesNotTaken(store, run)];
   const targets = run.targets.map(({ agent, model, scripted, spec }, position): TargetSummary => {
     const targetCells = byTarget.get(position) ?? [];
     // With adaptive repeats, the tests that have k trials are those that vary.
@@ -109,8 +114,9 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
           mean(repeated.filter(({ scored }) => scored >= k).map((cell) => chance(cell.scored, cell.passed, k))),
         ]),
       );
-    const byTag = groupBy(targetCells, ({ test }) => run.tests[test]?.tags ?? []);
+    const byTag = groupBy(targetCells, ({ test }) => (run.setAside?.[test] ? [] : (run.tests[test]?.tags ?? [])));
     const figures = tally(targetCells);
+    const { rate: rateWithoutOverrides, ...overrideFigures } = overrides?.targets[position] ?? {};
     return {
       agent,
       agentVersion: agentVersionOf(spec),
@@ -118,7 +124,8 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
       scripted,
       baseline: spec.kind === 'solution' || isModelFreeAgent(agent),
       ...figures,
-      ...(isSweBench && { resolved: resolvedOf(targetCells) }),
+      ...overrideFigures,
+      ...(isSweBench && { resolved: { ...resolvedOf(targetCells), ...(overrides && { rateWithoutOverrides }) } }),
       shared: rankings.get(position) ?? null,
       neverCalledTool:
         targetCells.some(({ calledTool, passed, scored }) => calledTool === 0 && passed < scored) &&
@@ -140,7 +147,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
     ...figures,
     regradeOf: run.origin.regradeOf ?? null,
     regrades: regradesOf(store, run.id),
-    notImported: Math.max(0, (run.origin.exportedTrials ?? 0) - figures.total),
+    notImported: Math.max(0, (run.origin.exportedTrials ?? 0) - run.trials),
     cannotRun: run.origin.cannotRun ?? [],
     budgetUsd: run.budgetUsd,
     judge: judge ? modelLabel(judge.id, judge.settings) : null,
@@ -150,6 +157,8 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
     ...(rule && { stopping: stoppingSummary(rule, cells) }),
     ...(race && { race }),
     ...(run.origin.reuse && { reuse: reuseSummary(store, run.id, run.origin.reuse.reasons) }),
+    ...overrides?.run,
+    ...(notTaken.length > 0 && { overridesNotTaken: notTaken }),
     trust: trustOf(figures, endings),
     targets,
   };
@@ -159,7 +168,7 @@ export function allOrNothing(cells: Cell[]): Cell[] {
   return cells.map((cell) => ({ ...cell, scoreSum: cell.passSum, flaggedScoreSum: cell.flaggedPassSum }));
 }
 
-function resolvedOf(cells: Cell[]): TargetSummary['resolved'] {
+function resolvedOf(cells: Cell[]): NonNullable<TargetSummary['resolved']> {
   const { score, interval, scoreWithErrorsAsZero, scoreWithFlaggedAsZero } = tally(allOrNothing(cells));
   return {
     rate: score,

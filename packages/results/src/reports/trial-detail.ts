@@ -2,6 +2,7 @@ import {
   type AttemptResult,
   addUsage,
   type CheckLog,
+  hashOf,
   type LiveTrace,
   NO_USAGE,
   parseCheckLogs,
@@ -12,6 +13,7 @@ import {
   UserError,
 } from '@evalfarm/shared';
 import { countTracePieces, liveTraceOf } from '../store/live-traces.ts';
+import { testsSetAside } from '../store/overrides.ts';
 import { resolveRun, tryResolveRun } from '../store/run-names.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -85,7 +87,9 @@ export function trialDetail(
   const live = shown && !result?.trace ? liveTraceOf(store, shown.id) : undefined;
   const { turns, ...rest } = live ?? { ...traceOf(store, result), unanswered: [] };
   const soFar = shown && live && !result ? figuresSoFar(shown, live) : {};
-  const record = trialRecord(run ?? findRun(store, trial.run), { ...trial, result });
+  // Overrides are about the attempt that counts.
+  const overrides = result?.attempt === trial.result?.attempt ? trial.overrides : null;
+  const record = trialRecord(run ?? findRun(store, trial.run), { ...trial, result, overrides });
   const links = { regradeOf: trial.regradeOf, regrades: regradesOfTrial(store, trial.id) };
   const workspaceIsPartial = Boolean(result?.start?.imageListing || result?.snapshotTooLarge);
   const evidence = {
@@ -122,12 +126,13 @@ function figuresSoFar({ worker }: StoredAttempt, { turns, sideCalls }: LiveTrace
   return { worker, turns: turns.length, usage };
 }
 
-/** Changes whenever the trial's state, attempts or trace do, and is much cheaper to get than they are. */
+/** Changes whenever the trial's state, attempts, trace or overrides do, and is much cheaper to get than they are. */
 export function trialRevision(store: Store, id: string): string {
   const { trial, history: attempts } = findAttempt(store, id);
   const { state, inProgress, history } = trialProgress(store, trial, attempts);
   const parts = history.map((one) => `${one.state}:${countTracePieces(store, one.id)}`);
-  return [state, inProgress, trial.round, ...parts].join(' ');
+  const decided = JSON.stringify([trial.overrides, testsSetAside(store, trial.run).get(trial.test)]);
+  return [state, inProgress, trial.round, hashOf(decided), ...parts].join(' ');
 }
 
 export function traceOf(store: Store, result: AttemptResult | undefined): Trace {

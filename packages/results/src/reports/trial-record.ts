@@ -1,15 +1,26 @@
 import type {
   CheckResult,
+  Decision,
   Definition,
   Ended,
   ErrorKind,
   Flag,
   Limits,
+  Override,
   PlannedTest,
   StoppingRule,
   Usage,
+  Verdict,
 } from '@evalfarm/shared';
-import { agentVersionOf, modelIdOf, runsInWorker, stoppedBy } from '@evalfarm/shared';
+import {
+  agentVersionOf,
+  modelIdOf,
+  originalChecks,
+  overriddenChecks,
+  overriddenVerdict,
+  runsInWorker,
+  stoppedBy,
+} from '@evalfarm/shared';
 import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type StoredTrial, type TrialStatus, trialsOf } from '../store/trials.ts';
@@ -73,6 +84,11 @@ export interface TrialRecord {
   workOf?: string;
   /** The work is from another sweep, by `--reuse`. */
   reused?: boolean;
+  /** Only if a person has overridden a verdict. `score`, `passed` and `checks` include these, and `original` does not. */
+  overrides?: Override[];
+  original?: Verdict;
+  /** Only if a person has set its test aside, so that no figure counts it. */
+  setAside?: Decision;
 }
 
 export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
@@ -83,7 +99,8 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
   const failed = result?.outcome.status === 'error' ? result.outcome : undefined;
   const rule = stoppedBy(run.origin);
   const modelId = modelIdOf(result?.ranWith, model);
-  return {
+  const setAside = run.setAside?.[trial.test];
+  const graded: TrialRecord = {
     run: run.id,
     runStarted: new Date(run.createdAt).toISOString(),
     runTrials: Math.max(run.trials, run.origin.exportedTrials ?? 0),
@@ -127,7 +144,25 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     ...(trial.workOf !== null && { workOf: trial.workOf }),
     ...(trial.reuse && { reused: true }),
     ...(trial.imported && JSON.parse(trial.imported)),
+    ...(setAside && { setAside }),
   };
+  return trial.overrides ? withOverrides(graded, JSON.parse(trial.overrides)) : graded;
+}
+
+function withOverrides(graded: TrialRecord, overrides: Override[]): TrialRecord {
+  const { score, passed, checks } = graded;
+  return {
+    ...graded,
+    ...overriddenVerdict(checks, overrides),
+    checks: overriddenChecks(checks, overrides),
+    overrides,
+    original: { score, passed } as Verdict,
+  };
+}
+
+/** The trial as it was graded. */
+export function withoutOverrides({ overrides = [], original, setAside: _, ...record }: TrialRecord): TrialRecord {
+  return { ...record, ...original, checks: originalChecks(record.checks, overrides) };
 }
 
 export function* recordsOf(store: Store, run: Run): Generator<TrialRecord> {

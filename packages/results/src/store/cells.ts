@@ -1,4 +1,5 @@
 import type { Ended, Usage } from '@evalfarm/shared';
+import { cellSetAside, TESTS_SET_ASIDE, testsSetAside } from './overrides.ts';
 import type { Store } from './store.ts';
 
 /** A run is a grid of tests × targets. A cell holds the totals of one test's repeats on one target. */
@@ -121,12 +122,14 @@ function* eachCell(store: Store, run: string): Generator<Cell> {
   const source = `SELECT ${Object.values(CELL_COLUMNS)} FROM trials WHERE run = ? GROUP BY target, test`;
   const names = Object.keys(CELL_COLUMNS);
   const blank = Object.fromEntries(names.map((name) => [name, null]));
+  const setAside = testsSetAside(store, run);
   // better-sqlite3 returns rows as arrays several times faster than as objects, and a run may have as many cells as
   // trials.
   for (const values of store.sql(source).raw().iterate(run) as Iterable<unknown[]>) {
     const cell: Record<string, unknown> = { ...blank };
     for (let index = 0; index < names.length; index++) cell[names[index] as string] = values[index];
-    yield cell as unknown as Cell;
+    const whole = cell as unknown as Cell;
+    yield setAside.has(whole.test) ? cellSetAside(whole) : whole;
   }
 }
 
@@ -144,17 +147,19 @@ export function unusualEndings(store: Store, run: string): EndingCount[] {
   return store
     .sql<EndingCount>(
       `SELECT target, ended, count(score) AS scored, sum(retried) AS retried FROM trials
-       WHERE run = ? AND (retried OR (status = 'scored' AND ended IS NOT 'end_turn')) GROUP BY target, ended`,
+       WHERE run = @run AND (retried OR (status = 'scored' AND ended IS NOT 'end_turn')) AND test NOT IN (${TESTS_SET_ASIDE})
+       GROUP BY target, ended`,
     )
-    .all(run);
+    .all({ run });
 }
 
 /** The ids of the run's first trials with an integrity flag. */
 export function firstFlagged(store: Store, run: string, count: number): string[] {
   return store
-    .sql<string>("SELECT id FROM trials WHERE run = ? AND flagged AND status = 'scored' ORDER BY number LIMIT ?")
+    .sql<string>(`SELECT id FROM trials WHERE run = @run AND flagged AND status = 'scored' AND test NOT IN (${TESTS_SET_ASIDE})
+       ORDER BY number LIMIT @count`)
     .pluck()
-    .all(run, count);
+    .all({ run, count });
 }
 
 export function cellScore({ scoreSum, scored }: Cell): number | null {

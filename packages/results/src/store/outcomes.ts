@@ -1,4 +1,5 @@
-import type { CheckResult, Ended, ErrorKind, Limits } from '@evalfarm/shared';
+import { type CheckResult, type Ended, type ErrorKind, type Limits, overriddenChecks } from '@evalfarm/shared';
+import { testsSetAside } from './overrides.ts';
 import type { Store } from './store.ts';
 import type { TrialRow } from './trials.ts';
 
@@ -28,20 +29,25 @@ const FILTERS = {
   withThrownCheck: `passed = 0 AND instr(${STORED_JSON}, '"threw":')`,
 };
 
-/** Skips schema validation for speed, because a report may read every outcome of a large run. */
+/**
+ * Skips schema validation for speed, because a report may read every outcome of a large run. A test that is set aside is left
+ * out, unless it is the one that is asked for.
+ */
 export function* trialOutcomes(
   store: Store,
   run: string,
   filter: OutcomeFilter,
   only: { test?: number; target?: number; numbers?: [first: number, last: number] } = {},
 ): Generator<TrialOutcome> {
-  const query = store.sql<[string, number, number, number, number | null, string]>(
-    `SELECT id, number, test, target, score, ${STORED_JSON}
+  const query = store.sql<[string, number, number, number, number | null, string | null, string]>(
+    `SELECT id, number, test, target, score, overrides, ${STORED_JSON}
      FROM trials t WHERE run = ? AND ${FILTERS[filter]} AND test = coalesce(?, test) AND target = coalesce(?, target)
        AND number BETWEEN ? AND ? ORDER BY number`,
   );
+  const leftOut = only.test === undefined ? testsSetAside(store, run) : undefined;
   const rows = query.raw().iterate(run, only.test, only.target, only.numbers ?? [1, Number.MAX_SAFE_INTEGER]);
-  for (const [id, number, test, target, score, json] of rows) {
+  for (const [id, number, test, target, score, overrides, json] of rows) {
+    if (leftOut?.has(test)) continue;
     const stored = JSON.parse(json);
     // An attempt's result has these fields under `outcome`; an imported record has them at the top level.
     const { status, ended = null, checks = [], error = null, kind, message } = stored.outcome ?? stored;
@@ -53,7 +59,7 @@ export function* trialOutcomes(
       target,
       score,
       ended,
-      checks,
+      checks: overrides ? overriddenChecks(checks, JSON.parse(overrides)) : checks,
       notes,
       calledTool,
       limits,

@@ -1,9 +1,12 @@
 // Cancelling and reopening a run. Both only write to the store; the process that schedules the run sees the change
 // there.
 import { UserError } from '@evalfarm/shared';
+import { TESTS_SET_ASIDE } from './overrides.ts';
 import type { Run } from './runs.ts';
 import { restartStoppingRule } from './stopping.ts';
 import type { Store } from './store.ts';
+
+const IS_ERROR_TO_RETRY = `@retryErrors AND status = 'error' AND test NOT IN (${TESTS_SET_ASIDE})`;
 
 export interface ReopenOptions {
   retryErrors?: boolean;
@@ -44,14 +47,12 @@ export function reopenRun(
       .sql('UPDATE runs SET cancelled = 0, budget_usd = coalesce(?, budget_usd) WHERE id = ?')
       .run(budget ?? null, run);
     const given = { run, retryErrors: Number(retryErrors) };
-    const skipped = store.sql(
-      "SELECT 1 FROM trials WHERE run = @run AND (cancelled_alone OR @retryErrors AND status = 'error')",
-    );
+    const skipped = store.sql(`SELECT 1 FROM trials WHERE run = @run AND (cancelled_alone OR ${IS_ERROR_TO_RETRY})`);
     if (skipped.get(given)) restartStoppingRule(store, run);
     store
       .sql(
         `UPDATE trials SET status = 'pending', attempt = NULL, round = round + 1, failures = 0, losses = 0, cancelled_alone = 0
-         WHERE run = @run AND (status = 'cancelled' AND NOT unneeded OR @retryErrors AND status = 'error')`,
+         WHERE run = @run AND (status = 'cancelled' AND NOT unneeded OR ${IS_ERROR_TO_RETRY})`,
       )
       .run(given);
   });

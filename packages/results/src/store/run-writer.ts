@@ -119,14 +119,14 @@ export class RunWriter {
 
   /**
    * Adds a trial that ran elsewhere. Its other `fields` are stored as JSON, and the values that reports aggregate are also
-   * copied to their columns.
+   * copied to their columns. Returns its id.
    */
   addImportedTrial(
     test: number,
     target: number,
     repeat: number,
     { status, workCostUsd, ...fields }: ImportedMetrics,
-  ): void {
+  ): string {
     const id = this.addTrial(test, target, repeat);
     const { score, passed, costUsd, judgeCostUsd, durationMs, turns, usage, ended, attempts, calledTool } = fields;
     const earlierCostUsd = workCostUsd === null ? null : workCostUsd - (costUsd ?? 0);
@@ -161,5 +161,6 @@ export class RunWriter {
         id,
       );
     this.store.sql('INSERT INTO given (trial, record) VALUES (?, ?)').run(id, JSON.stringify(fields));
+    return id;
   }
 }

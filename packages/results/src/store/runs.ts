@@ -1,4 +1,4 @@
-import type { Origin, Plan, PlannedTest, PlanOutline, Target } from '@evalfarm/shared';
+import type { Decision, Origin, Plan, PlannedTest, PlanOutline, Target } from '@evalfarm/shared';
 import {
   agentDefinitionOf,
   agentSpecSchema,
@@ -16,6 +16,7 @@ import {
 import { FAIL_TO_PASS, SWEBENCH_TAG } from '@evalfarm/shared/patch';
 import type { StopCause } from '@evalfarm/shared/run-state';
 import { type InheritedTests, inheritedTests } from './lineage.ts';
+import { testsSetAside } from './overrides.ts';
 import { IS_SWEEP, resolveRun } from './run-names.ts';
 import { RunWriter } from './run-writer.ts';
 import { allAtOnce, type Steps } from './steps.ts';
@@ -36,6 +37,8 @@ export interface Run {
   inherited: InheritedTests[];
   /** The suites that hold SWE-bench instances, if there are any. */
   sweBenchSuites?: string[];
+  /** The tests that are set aside, if there are any, by their position. */
+  setAside?: Record<number, Decision>;
 }
 
 /** Stores a small run in one transaction. `storeRun` is for a run of any size. */
@@ -94,11 +97,16 @@ export function findRun(store: Store, given?: string, tests?: PlannedTest[]): Ru
   const origin: Origin = JSON.parse(row.origin ?? '{}');
   const planned = tests ?? testsOf(store, row.id);
   const sweBenchSuites = sweBenchSuitesOf(store, row.id, planned);
+  const setAside = Array.from(testsSetAside(store, row.id), ([position, { test: _, ...decision }]) => [
+    position,
+    decision,
+  ]);
   return {
     ...row,
     origin,
     tests: planned,
     ...(sweBenchSuites.length > 0 && { sweBenchSuites }),
+    ...(setAside.length > 0 && { setAside: Object.fromEntries(setAside) }),
     targets: targetsOf(store, row.id),
     inherited: origin.regradeOf ? inheritedTests(store, row.id) : [],
   };

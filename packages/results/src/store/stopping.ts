@@ -4,6 +4,7 @@ import type { Store } from './store.ts';
 import type { TrialRow } from './trials.ts';
 
 export interface TrialScore extends Pick<TrialRow, 'number' | 'test' | 'target' | 'repeat'> {
+  /** Without overrides: one that a person chose after seeing it would bias the rule. */
   score: number | null;
   /** 1 if it may still get a score: it is pending, or was cancelled with its run. One that was cancelled alone is like an error. */
   isOpen: number;
@@ -16,7 +17,8 @@ const CANCEL = "UPDATE trials SET status = 'cancelled', unneeded = 1, round = ro
 export function trialScores(store: Store, run: string, numbers: Numbers): TrialScore[] {
   return store
     .sql<TrialScore>(
-      `SELECT number, test, target, repeat, score, status = 'pending' OR (status = 'cancelled' AND NOT unneeded AND NOT cancelled_alone) AS isOpen
+      `SELECT number, test, target, repeat, coalesce(original_score, score) AS score,
+         status = 'pending' OR (status = 'cancelled' AND NOT unneeded AND NOT cancelled_alone) AS isOpen
        FROM trials WHERE run = ? AND number BETWEEN ? AND ? ORDER BY number`,
     )
     .all(run, numbers);

@@ -2,6 +2,7 @@
 import { agentDefinitionOf, agentSpecSchema, agentVersionOf, conditionsSchema, modelIdOf } from '@evalfarm/shared';
 import type { AgentIdentity } from '../analysis/changes.ts';
 import type { Sweep } from './lineage.ts';
+import { TESTS_SET_ASIDE } from './overrides.ts';
 import { firstRunOf, IS_FIRST_USE } from './reused-work.ts';
 import type { Store } from './store.ts';
 
@@ -71,7 +72,8 @@ export function scoresByTest(store: Store, run: string, { position, sweep }: Tar
   const rows = store
     .sql<{ test: number; scores: string }>(
       `SELECT test, json_group_array(score) AS scores FROM trials t
-       WHERE run = @run AND target = @position AND status = 'scored' AND ${IS_FIRST_USE} GROUP BY test`,
+       WHERE run = @run AND target = @position AND status = 'scored' AND ${IS_FIRST_USE}
+         AND test NOT IN (${TESTS_SET_ASIDE}) GROUP BY test`,
     )
     .all({ run, position, firstRun: firstRunOf(sweep) });
   return new Map(rows.map(({ test, scores }) => [test, JSON.parse(scores)]));

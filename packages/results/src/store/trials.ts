@@ -37,6 +37,8 @@ export interface StoredTrial extends TrialRow {
   result: AttemptResult | undefined;
   /** JSON: the fields of an imported trial's record. */
   imported: string | null;
+  /** JSON: its overrides, if it has any. Neither `result` nor `imported` includes them. */
+  overrides: string | null;
 }
 
 export interface StoredAttempt {
@@ -55,7 +57,7 @@ const COLUMNS =
 const WITH_RESULT = `
   SELECT ${COLUMNS}, a.result, g.record AS imported, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts,
     t.cost_usd + t.earlier_cost_usd AS workCostUsd, t.judge_cost_usd AS judgeCostUsd, t.regrade_of AS regradeOf,
-    t.weight, t.unneeded, t.work_of AS workOf, t.reuse
+    t.weight, t.unneeded, t.work_of AS workOf, t.reuse, t.overrides
   FROM trials t LEFT JOIN attempts a ON a.id = t.attempt LEFT JOIN given g ON g.trial = t.id`;
 
 type WithJson<Row> = Omit<Row, 'result'> & { result: string | null };

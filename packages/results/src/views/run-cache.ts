@@ -71,7 +71,7 @@ export class RunData {
 
   /** Reads outcomes in batches, and lets other requests run between batches. */
   async *outcomeBatches(filter: OutcomeFilter, target?: number): AsyncGenerator<TrialOutcome[]> {
-    for (let first = 1; first <= this.totals.total; first += TRIALS_PER_BATCH) {
+    for (let first = 1; first <= this.run.trials; first += TRIALS_PER_BATCH) {
       yield [...trialOutcomes(this.store, this.id, filter, { target, numbers: [first, first + TRIALS_PER_BATCH - 1] })];
       await setImmediate();
     }

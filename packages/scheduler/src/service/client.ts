@@ -6,6 +6,7 @@ import type {
   ExportOptions,
   ImportReport,
   ListedRun,
+  OverriddenTrial,
   Problem,
   PruneResult,
   PruneRules,
@@ -13,7 +14,9 @@ import type {
   Run,
   RunListing,
   RunListQuery,
+  RunOverrides,
   RunSummary,
+  SetAsideResult,
   Standings,
   StandingsQuery,
   Status,
@@ -23,7 +26,7 @@ import type {
   TrialInputs,
   TrialRecord,
 } from '@evalfarm/results';
-import type { LatePrices, Plan, RunEdit } from '@evalfarm/shared';
+import type { LatePrices, OverrideRequest, Plan, RunEdit, SetAsideRequest } from '@evalfarm/shared';
 import { BlobSet, formatLabels, LATEST, messageOf, tryJson, UserError } from '@evalfarm/shared';
 import type { Regrade } from '../regrade.ts';
 import type { RunSettings } from '../run-submitter.ts';
@@ -54,7 +57,7 @@ function unlessFailed<Reply>(reply: SlowReply<Reply>): Reply {
   return reply;
 }
 
-const NO_SUCH_ROUTE = 'It may be of an older release, or be "evalfarm view", which changes nothing.';
+const NO_SUCH_ROUTE = 'It may be of an older release, or be "evalfarm view", which cannot do that.';
 
 /** The client of the HTTP API that `evalfarm scheduler` serves. */
 export class SchedulerClient implements Results {
@@ -106,6 +109,26 @@ export class SchedulerClient implements Results {
 
   async rerun(trial: string, settings: RunSettings): Promise<void> {
     await this.post(route('trials', trial, '/rerun'), settings);
+  }
+
+  async override(trial: string, request: OverrideRequest): Promise<OverriddenTrial> {
+    return this.json(route('trials', trial, '/override'), { method: 'PUT', body: JSON.stringify(request) });
+  }
+
+  async undoOverride(trial: string, check?: string): Promise<OverriddenTrial> {
+    return this.json(route('trials', trial, '/override', { check }), { method: 'DELETE' });
+  }
+
+  async setAside(run: string, request: SetAsideRequest): Promise<SetAsideResult> {
+    return this.json(route('runs', run, '/set-aside'), { method: 'PUT', body: JSON.stringify(request) });
+  }
+
+  async undoSetAside(run: string, test: string): Promise<SetAsideResult> {
+    return this.json(route('runs', run, '/set-aside', { test }), { method: 'DELETE' });
+  }
+
+  async overrides(run = LATEST): Promise<RunOverrides> {
+    return this.json(route('runs', run, '/overrides'));
   }
 
   run(run = LATEST): Promise<Run> {

@@ -1,5 +1,6 @@
 import {
   type AgentRun,
+  allPassed,
   type CheckLog,
   type CheckResult,
   type CheckSpec,
@@ -16,7 +17,6 @@ import type { StepWork } from './grade.ts';
 import type { CheckedContainer } from './grading-container.ts';
 import type { Question } from './judge-prompt.ts';
 import type { CheckScore } from './messages.ts';
-import { allPassed } from './score.ts';
 
 /** A check's result, in which a judge has yet to decide if `question` is set. */
 export type UnjudgedResult = CheckResult & { question?: Question };

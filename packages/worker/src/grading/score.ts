@@ -6,11 +6,8 @@ import {
   NOT_REACHED,
   type StepSpec,
   type TestSpec,
+  verdictOfChecks,
 } from '@evalfarm/shared';
-
-export function allPassed(checks: CheckResult[]): boolean {
-  return checks.every(({ score }) => score === 1);
-}
 
 export function failAll(checks: CheckSpec[], reason: string): CheckResult[] {
   return checks.map(({ name, weight }) => ({ name, weight, score: 0, reason }));
@@ -29,10 +26,7 @@ export function scoreTrial(
   graded: CheckResult[][],
 ): { score: number; passed: boolean; checks: CheckResult[] } {
   const checks = combine ? mergeAcrossSteps(steps, graded, combine) : listByStep(steps, graded);
-  const failedGuard = checks.some(({ weight, score }) => weight === 0 && score < 1);
-  const earned = checks.reduce((sum, { weight, score }) => sum + weight * score, 0);
-  const possible = checks.reduce((sum, { weight }) => sum + weight, 0);
-  return { score: failedGuard ? 0 : earned / possible, passed: allPassed(checks), checks };
+  return { ...verdictOfChecks(checks), checks };
 }
 
 function listByStep(steps: StepSpec[], graded: CheckResult[][]): CheckResult[] {

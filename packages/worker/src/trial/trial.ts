@@ -1,9 +1,9 @@
-import { type CheckResult, type Ended, type Outcome, type StepSpec, unlessAborted } from '@evalfarm/shared';
+import { allPassed, type CheckResult, type Ended, type Outcome, type StepSpec, unlessAborted } from '@evalfarm/shared';
 import { startAgent } from '../agents/agent.ts';
 import type { Agent } from '../agents/work.ts';
 import { collectArtifacts } from '../artifacts/collect.ts';
 import { grade } from '../grading/grade.ts';
-import { allPassed, feedbackPrompt, meetsMinimumScores, scoreTrial } from '../grading/score.ts';
+import { feedbackPrompt, meetsMinimumScores, scoreTrial } from '../grading/score.ts';
 import { readOriginals } from '../snapshots/restore.ts';
 import { takeSnapshot } from '../snapshots/take.ts';
 import type { Attempt } from './attempt.ts';

@@ -209,7 +209,7 @@ describe('a run in which one model regressed', () => {
     const page = await openPage(`${view.url}#/runs/nope`);
     await page.getByText(`Unknown run "nope". Known: ${now.run}`).waitFor();
     await page.goto(`${view.url}#/runs/${now.run}/trials?page=x`);
-    await page.getByText('the address: page:').waitFor();
+    await page.getByText('The address has page=x, but "page" must be a whole number from 1.').waitFor();
     await page.goto(view.url);
     await rowsOf(page, 'Runs');
     view.child.kill('SIGINT');

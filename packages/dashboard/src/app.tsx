@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef } from 'react';
+import type { ReactNode } from 'react';
 import {
   createHashRouter,
   Link,
@@ -7,9 +7,8 @@ import {
   type RouteObject,
   RouterProvider,
   ScrollRestoration,
-  useLocation,
 } from 'react-router';
-import { Empty } from './components/layout.tsx';
+import { Empty, PageTitle, useFocusRescue } from './components/layout.tsx';
 import { ThemeSwitch } from './components/theme-switch.tsx';
 import { Audit } from './pages/audit.tsx';
 import { Compare } from './pages/compare.tsx';
@@ -47,13 +46,7 @@ const PUBLISHED_ROUTES: RouteObject[] = [
 ];
 
 function AppLayout(): ReactNode {
-  const main = useRef<HTMLElement>(null);
-  const { pathname } = useLocation();
-  // Following a link removes it from the page, which loses the keyboard focus. Move the focus to the new content.
-  useEffect(() => {
-    if (pathname && document.activeElement === document.body && history.state?.idx > 0)
-      main.current?.focus({ preventScroll: true });
-  }, [pathname]);
+  useFocusRescue();
   return (
     <>
       <header className="top">
@@ -70,7 +63,7 @@ function AppLayout(): ReactNode {
         )}
         <ThemeSwitch />
       </header>
-      <main ref={main} tabIndex={-1}>
+      <main tabIndex={-1}>
         <Outlet />
       </main>
       <ScrollRestoration />
@@ -81,6 +74,7 @@ function AppLayout(): ReactNode {
 function ErrorPage({ title }: { title: string }): ReactNode {
   return (
     <Empty title={title}>
+      <PageTitle parts={[title]} />
       <Link to="/">Go to the first page</Link>
     </Empty>
   );
@@ -104,5 +98,6 @@ const router = createHashRouter([
 ]);
 
 export function App(): ReactNode {
-  return <RouterProvider router={router} />;
+  // Controls show what the address holds. In a transition, they would flick back to the old value first.
+  return <RouterProvider router={router} useTransitions={false} />;
 }

@@ -1,7 +1,12 @@
-const DATE = new Intl.DateTimeFormat('en', { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
+import { dateFormatIn } from '@evalfarm/shared/display';
+
+/** The server needs this to find a run by the date that the page shows. */
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const formatTime = dateFormatIn();
 
 export function formatDate(iso: string): string {
-  return DATE.format(new Date(iso));
+  return formatTime(new Date(iso));
 }
 
 export function formatCount(count: number, noun?: string): string {

@@ -3,6 +3,8 @@ import { App } from './app.tsx';
 import './styles/theme.css';
 import './styles/layout.css';
 import './styles/components.css';
+import './styles/tables.css';
+import './styles/heatmap.css';
 import './styles/trial.css';
 
 createRoot(document.getElementById('app') as HTMLElement).render(<App />);

@@ -30,15 +30,29 @@ export function comparePageUrl({ a, b }: Record<'a' | 'b', { run: string; target
   return `/${runPath(b.run, '/compare', { a: a.run, targetA: a.target, targetB: b.target })}`;
 }
 
+/** The query as it is now. What React last rendered may be one change behind. */
+export function currentQuery(): URLSearchParams {
+  return new URLSearchParams(location.hash.replace(/^[^?]*/, ''));
+}
+
 /**
- * Reads and updates the URL's query, where a page keeps its filters and settings. An update resets `page` unless it
- * sets it.
+ * Reads and updates the URL's query, the only place where a page keeps its filters and settings. An empty value counts
+ * as none. An update resets `page` unless it sets it.
  */
 export function useQuery(): [Record<string, string | undefined>, (changes: Query, replace?: boolean) => void] {
   const [params, setParams] = useSearchParams();
   const change = (changes: Query, replace = false): void => {
-    const kept = Object.fromEntries([...params.keys()].map((name) => [name, params.getAll(name)]));
+    const now = currentQuery();
+    const kept = Object.fromEntries([...now.keys()].map((name) => [name, now.getAll(name)]));
     setParams(withQuery('', { ...kept, page: null, ...changes }), { preventScrollReset: true, replace });
   };
-  return [Object.fromEntries(params), change];
+  return [Object.fromEntries([...params].filter(([, value]) => value)), change];
+}
+
+/** The parameters that select a run's trials. They mean the same on every page that has `Filters`. */
+export const FILTERS = ['search', 'test', 'suite', 'tag', 'target', 'outcome', 'check'];
+
+export function useFilters(): Query {
+  const [query] = useQuery();
+  return Object.fromEntries(FILTERS.map((name) => [name, query[name]]));
 }

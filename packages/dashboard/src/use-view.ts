@@ -2,11 +2,17 @@ import { createContext, useContext, useEffect, useRef } from 'react';
 import useSWR from 'swr';
 
 export interface ViewState<View> {
+  /** Always the view of the path that was asked for. */
   data: View | undefined;
   error: Error | undefined;
-  /** True during the first fetch of a path. Meanwhile `data` still holds the view of the previous path. */
+  /** True during the first fetch of a path. */
   isLoading: boolean;
+  /** While `isLoading`, the view of the path before. Only `Loaded` needs it. */
+  previous?: View;
 }
+
+/** The server answered, and has no view for this address. */
+export class AddressError extends Error {}
 
 function embedded(path: string): string | undefined {
   return document.getElementById(`view:${encodeURIComponent(path)}`)?.textContent;
@@ -24,17 +30,23 @@ async function load<View>(path: string): Promise<View> {
   if (IS_PUBLISHED) {
     const json = embedded(path);
     if (json) return JSON.parse(json);
-    throw new Error('This file does not hold that page.');
+    throw new AddressError('This file does not hold that page.');
   }
   const response = await fetch(new URL(`api/view/${path}`, location.origin + location.pathname)).catch(() => undefined);
   const reply = await response?.json().catch(() => undefined);
   if (response?.ok && reply !== undefined) return reply;
+  if (response?.status === 400 || response?.status === 404)
+    throw new AddressError(reply?.error ?? 'There is no such page.');
   throw new Error(reply?.error ?? 'The server does not answer. Is "evalfarm view", or the scheduler, still running?');
+}
+
+async function loadWithPath<View>(path: string): Promise<{ path: string; view: View }> {
+  return { path, view: await load<View>(path) };
 }
 
 /** Fetches a view from the server, or reads it from the published file. With `isLive`, keeps polling it. */
 export function useView<View>(path: string, isLive = false, pollMs = POLL_MS): ViewState<View> {
-  const { data, error, isLoading, mutate } = useSWR<View, Error>(path, load, {
+  const { data, error, mutate } = useSWR<{ path: string; view: View }, Error>(path, loadWithPath<View>, {
     keepPreviousData: true,
     refreshInterval: isLive ? pollMs : 0,
     dedupingInterval: pollMs / 3,
@@ -51,5 +63,6 @@ export function useView<View>(path: string, isLive = false, pollMs = POLL_MS): V
     if (fetchedRevision.current !== revision) void mutate();
     fetchedRevision.current = revision;
   }, [revision, mutate]);
-  return { data, error, isLoading };
+  if (data?.path === path) return { data: data.view, error, isLoading: false };
+  return { data: undefined, error, isLoading: !error, previous: error ? undefined : data?.view };
 }

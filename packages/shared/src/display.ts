@@ -87,6 +87,19 @@ export function formatDuration(ms: number): string {
   return m > 0 ? `${m}m${s ? ` ${s}s` : ''}` : `${s}s`;
 }
 
+/** Writes a time as "Dec 31, 2026, 06:47". A time zone that is absent, or unknown here, means this machine's. */
+export function dateFormatIn(timeZone?: string): (time: number | Date) => string {
+  try {
+    // Two formats, because browsers differ in the word between a date and its time.
+    const day = new Intl.DateTimeFormat('en', { dateStyle: 'medium', timeZone });
+    const clock = new Intl.DateTimeFormat('en', { timeStyle: 'short', hourCycle: 'h23', timeZone });
+    return (time) => `${day.format(time)}, ${clock.format(time)}`;
+  } catch (error) {
+    if (timeZone === undefined) throw error;
+    return dateFormatIn();
+  }
+}
+
 export function formatDifference(value: number): string {
   return `${value < -0.005 ? '-' : '+'}${Math.abs(value).toFixed(2)}`;
 }

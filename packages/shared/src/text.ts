@@ -5,8 +5,10 @@ export function clip(text: string, maxChars: number): string {
   return `${text.slice(0, half)}\n[… ${text.length - 2 * half} characters cut …]\n${text.slice(-half)}`.toWellFormed();
 }
 
+/** In cents. An amount below one cent gets two significant digits, so that it does not look free. */
 export function formatUsd(usd: number): string {
-  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  const isBelowCent = usd > 0 && usd < 0.01;
+  return `$${isBelowCent ? usd.toLocaleString('en', { maximumSignificantDigits: 2 }) : usd.toFixed(2)}`;
 }
 
 export function plural(count: number, noun: string): string {

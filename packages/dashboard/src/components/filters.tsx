@@ -1,7 +1,8 @@
 import type { FailingCheck, RunView } from '@evalfarm/results/views';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { useLocation, useNavigationType } from 'react-router';
 import { formatCount, shortName } from '../format.ts';
-import { runPath, useQuery } from '../urls.ts';
+import { FILTERS, runPath, useFilters, useQuery } from '../urls.ts';
 import { useView } from '../use-view.ts';
 
 interface QuerySelectProps {
@@ -17,7 +18,6 @@ interface QuerySelectProps {
 }
 
 const OUTCOMES = ['failed', 'error', 'passed', 'pending', 'cancelled', 'flagged'];
-const FILTERS = ['search', 'suite', 'tag', 'target', 'outcome', 'check'];
 
 export function selectOptions(values: string[]): [string, string][] {
   return values.map((value) => [value, shortName(value)]);
@@ -50,29 +50,45 @@ export function QuerySelect({ label, param, options, emptyLabel = 'Any', clears 
   );
 }
 
-export function Search({ label }: { label: string }): ReactNode {
-  const [{ search = '' }, change] = useQuery();
+/** One edit of the text is one step in the browser's history, however many keys it takes. */
+export function Search({ label, param = 'search' }: { label: string; param?: string }): ReactNode {
+  const [{ [param]: text = '' }, change] = useQuery();
+  const { key } = useLocation();
+  const isBackOrForward = useNavigationType() === 'POP';
   const input = useRef<HTMLInputElement>(null);
-  // The URL lags behind typing. Copy it into the input only when the input has no focus, or it would undo keystrokes.
+  const isEditing = useRef(false);
+  // The URL lags behind typing, so copying it into the input during an edit would undo keystrokes.
   useEffect(() => {
-    if (input.current && document.activeElement !== input.current) input.current.value = search;
-  }, [search]);
+    if (key && isBackOrForward) isEditing.current = false;
+    if (input.current && !isEditing.current) input.current.value = text;
+  }, [text, key, isBackOrForward]);
   return (
     <label>
       <span>{label}</span>
       <input
         ref={input}
         type="search"
-        defaultValue={search}
-        onChange={({ target }) => change({ search: target.value }, true)}
+        defaultValue={text}
+        onChange={({ target }) => {
+          change({ [param]: target.value }, isEditing.current);
+          isEditing.current = true;
+        }}
+        onBlur={() => {
+          isEditing.current = false;
+        }}
       />
     </label>
   );
 }
 
+/** Shows a filter that only a link can set, and lets the user remove it. */
+export function LinkedFilter({ label, param }: { label: string; param: string }): ReactNode {
+  return useQuery()[0][param] && <QuerySelect label={label} param={param} options={[]} />;
+}
+
+/** Each count is the number of trials that choosing the check would leave, under all the other filters. */
 function FailingChecks({ run }: { run: string }): ReactNode {
-  const [{ suite, tag, target, test }] = useQuery();
-  const { data = [] } = useView<FailingCheck[]>(runPath(run, '/failing-checks', { suite, tag, target, test }));
+  const { data = [] } = useView<FailingCheck[]>(runPath(run, '/failing-checks', { ...useFilters(), check: null }));
   const options = data.map(({ name, trials }): [string, string] => [name, `${name} (${formatCount(trials)})`]);
   return <QuerySelect label="Failing check" param="check" options={options} />;
 }
@@ -96,8 +112,11 @@ export function Filters({
   return (
     <search className="filters">
       <Search label="Test" />
-      {run.suites.length > 1 && <QuerySelect label="Suite" param="suite" options={selectOptions(run.suites)} />}
-      {run.tags.length > 0 && <QuerySelect label="Tag" param="tag" options={selectOptions(run.tags)} />}
+      <LinkedFilter label="Only the test" param="test" />
+      {(run.suites.length > 1 || query.suite) && (
+        <QuerySelect label="Suite" param="suite" options={selectOptions(run.suites)} />
+      )}
+      {(run.tags.length > 0 || query.tag) && <QuerySelect label="Tag" param="tag" options={selectOptions(run.tags)} />}
       <QuerySelect label="Target" param="target" options={selectOptions(run.targets)} />
       <QuerySelect label="Outcome" param="outcome" options={selectOptions(OUTCOMES)} />
       {wasReady ? <FailingChecks run={run.id} /> : <QuerySelect label="Failing check" param="check" options={[]} />}

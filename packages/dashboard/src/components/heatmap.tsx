@@ -3,6 +3,7 @@ import { formatScore } from '@evalfarm/shared/display';
 import type { CSSProperties, KeyboardEvent, ReactNode } from 'react';
 import { Link } from 'react-router';
 import { formatCount, shortName } from '../format.ts';
+import { useQuery } from '../urls.ts';
 import { ScrollArea } from './table.tsx';
 
 export interface HeatmapRow {
@@ -67,16 +68,20 @@ function Cell({
   title,
   to,
   isTabStop,
+  isSpelledOut,
 }: {
   cell: GridCell | null;
   title: string;
   to?: string;
   isTabStop: boolean;
+  isSpelledOut: boolean;
 }): ReactNode {
   if (!cell) return <td />;
   const { score, errors, pending, cancelled } = cell;
   const isUnfinished = pending > 0 || (score !== null && cancelled);
-  const text = (score === null ? '' : formatScore(score)) + (isUnfinished ? '…' : '') + (errors > 0 ? '!' : '') || '-';
+  const figure =
+    (score === null ? '' : formatScore(score)) + (isUnfinished ? '…' : '') + (errors > 0 ? '!' : '') || '-';
+  const text = isSpelledOut ? describe(cell) : figure;
   const description = `${title}: ${describe(cell)}`;
   return (
     <td className={score === null ? 'blank' : 'heat'} style={{ '--score': score } as CSSProperties} title={description}>
@@ -92,19 +97,21 @@ function Cell({
 }
 
 export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
+  const [{ cells: cellStyle, page }, change] = useQuery();
+  const isSpelledOut = cellStyle === 'words';
   return (
     <>
       <ScrollArea label={label}>
         <table
           aria-label={label}
-          className={`heatmap ${targets.length > MAX_UNROTATED_TARGETS ? 'many' : ''}`}
+          className={`heatmap ${targets.length > MAX_UNROTATED_TARGETS ? 'many' : ''} ${isSpelledOut ? 'words' : ''}`}
           onKeyDown={moveFocus}
         >
           <thead>
             <tr>
               <th scope="col">{noun}</th>
               {targets.map((target) => (
-                <th key={target} scope="col" title={target}>
+                <th key={target} scope="col">
                   <span>{shortName(target)}</span>
                 </th>
               ))}
@@ -124,6 +131,7 @@ export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
                     title={`${name}, ${shortName(target)}`}
                     to={linkOf?.(column)}
                     isTabStop={!to && column === cells.findIndex(Boolean)}
+                    isSpelledOut={isSpelledOut}
                   />
                 ))}
               </tr>
@@ -133,8 +141,16 @@ export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
       </ScrollArea>
       <p className="hint">
         Mean score: 0 <span className="scale" /> 1. “!” marks errors, which have no score, and “…” unfinished trials.
-        {rows.some(({ linkOf }) => linkOf) && <span className="minor"> The arrow keys move between cells.</span>}
+        {rows.some(({ linkOf }) => linkOf) && <span className="keys"> The arrow keys move between cells.</span>}
       </p>
+      <label className="hint">
+        <input
+          type="checkbox"
+          checked={isSpelledOut}
+          onChange={() => change({ page, cells: isSpelledOut ? null : 'words' })}
+        />
+        Show each cell's counts
+      </label>
     </>
   );
 }

@@ -1,5 +1,20 @@
-import type { ReactNode } from 'react';
-import type { ViewState } from '../use-view.ts';
+import { type ReactNode, useEffect } from 'react';
+import { Link, useLocation } from 'react-router';
+import { AddressError, type ViewState } from '../use-view.ts';
+
+/** The browser tab's title. The parts go from the most specific to the least, as a narrow tab shows only the start. */
+export function PageTitle({ parts }: { parts: (string | null | undefined)[] }): ReactNode {
+  return <title>{[...parts, 'evalfarm'].filter(Boolean).join(' · ')}</title>;
+}
+
+/** Following a link may remove it from the page, which loses the keyboard focus. This moves it to the new content. */
+export function useFocusRescue(isLoading = false): void {
+  const { key } = useLocation();
+  useEffect(() => {
+    if (key && !isLoading && document.activeElement === document.body && history.state?.idx > 0)
+      document.querySelector('main')?.focus({ preventScroll: true });
+  }, [key, isLoading]);
+}
 
 export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {
   return (
@@ -10,9 +25,19 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
   );
 }
 
+function WayOut(): ReactNode {
+  const { pathname, search } = useLocation();
+  return search ? (
+    <Link to={pathname}>Open this page without its settings</Link>
+  ) : (
+    <Link to="/">Go to the first page</Link>
+  );
+}
+
 /**
  * Renders a view once it has loaded. After an error, as when the server restarts, the last data stays visible below the
- * message.
+ * message. While another address loads, the old content stays mounted, so that its controls keep the focus, and CSS
+ * hides the rest.
  */
 export function Loaded<View>({
   view,
@@ -21,15 +46,19 @@ export function Loaded<View>({
   view: ViewState<View>;
   children(data: View): ReactNode;
 }): ReactNode {
-  const { data, error, isLoading } = view;
+  const { data, error, isLoading, previous } = view;
+  const mounted = data === undefined ? previous : data;
+  useFocusRescue(isLoading);
   return (
-    <div className="loaded" aria-busy={isLoading && !error}>
+    <div className={previous === undefined ? 'loaded' : 'loaded outdated'} aria-busy={isLoading}>
       {error && (
         <p role="alert" className="alert">
-          {error.message} {data !== undefined && 'Below is what was loaded before.'}
+          {error.message}{' '}
+          {data === undefined ? error instanceof AddressError && <WayOut /> : 'Below is what was loaded before.'}
         </p>
       )}
-      {data === undefined ? !error && <p className="loading">Loading…</p> : children(data)}
+      {isLoading && <p className="loading">Loading…</p>}
+      {mounted !== undefined && children(mounted)}
     </div>
   );
 }

@@ -25,11 +25,7 @@ interface Props {
   changes?: ChangeSinceLastRun[];
 }
 
-function numberColumn(
-  title: string,
-  cell: Column<LeaderboardRow>['cell'],
-  className = 'minor',
-): Column<LeaderboardRow> {
+function numberColumn(title: string, cell: Column<LeaderboardRow>['cell'], className = ''): Column<LeaderboardRow> {
   return { title, cell, className: `number ${className}` };
 }
 
@@ -63,7 +59,7 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
     if (!change) return '-';
     return (
       <>
-        <Link to={comparePageUrl(change)} title={`Against run ${change.a.run}`}>
+        <Link to={comparePageUrl(change)}>
           <Difference pair={change} />
         </Link>{' '}
         <small>on {formatCount(change.tests, 'test')}</small>
@@ -95,16 +91,12 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         </>
       ),
     },
-    numberColumn(
-      isSweBench ? 'Resolved' : 'Score',
-      (row) => (
-        <>
-          <strong>{figureOf(leadOf(row))}</strong>
-          {row.partial && <small> (partial)</small>}
-        </>
-      ),
-      '',
-    ),
+    numberColumn(isSweBench ? 'Resolved' : 'Score', (row) => (
+      <>
+        <strong>{figureOf(leadOf(row))}</strong>
+        {row.partial && <small> (partial)</small>}
+      </>
+    )),
     {
       title: '95% interval',
       cell: (row) => (
@@ -115,40 +107,30 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
       ),
     },
     hasFlagged &&
-      numberColumn(
-        'Flagged',
-        ({ flagged, name, resolved, scoreWithFlaggedAsZero }) =>
-          countWithScore(
-            flagged,
-            { target: name, outcome: 'flagged' },
-            resolved ? resolved.rateWithFlaggedAsZero : scoreWithFlaggedAsZero,
-          ),
-        '',
+      numberColumn('Flagged', ({ flagged, name, resolved, scoreWithFlaggedAsZero }) =>
+        countWithScore(
+          flagged,
+          { target: name, outcome: 'flagged' },
+          resolved ? resolved.rateWithFlaggedAsZero : scoreWithFlaggedAsZero,
+        ),
       ),
-    isSweBench && numberColumn('Score', (row) => formatScore(row.score), ''),
+    isSweBench && numberColumn('Score', (row) => formatScore(row.score)),
     changes.length > 0 && numberColumn('Since last run', changeOf, 'stacked'),
     Boolean(sharedTests) &&
-      numberColumn(
-        `On ${formatCount(sharedTests ?? 0, 'shared test')}`,
-        (row) => figureOf(row.shared?.score ?? null),
-        '',
-      ),
-    numberColumn('Passed', ({ passed, failed }) => `${formatCount(passed)}/${formatCount(passed + failed)}`, ''),
+      numberColumn(`On ${formatCount(sharedTests ?? 0, 'shared test')}`, (row) => figureOf(row.shared?.score ?? null)),
+    numberColumn('Passed', ({ passed, failed }) => `${formatCount(passed)}/${formatCount(passed + failed)}`),
     k !== null && numberColumn(`pass@${k}`, (row) => formatScore(row.passAtK[k] ?? null)),
     k !== null && numberColumn(`pass^${k}`, (row) => formatScore(row.passHatK[k] ?? null)),
     hasErrors &&
-      numberColumn(
-        'Errors',
-        ({ errors, name, resolved, scoreWithErrorsAsZero }) =>
-          countWithScore(
-            errors,
-            { target: name, outcome: 'error' },
-            resolved ? resolved.rateWithErrorsAsZero : scoreWithErrorsAsZero,
-          ),
-        '',
+      numberColumn('Errors', ({ errors, name, resolved, scoreWithErrorsAsZero }) =>
+        countWithScore(
+          errors,
+          { target: name, outcome: 'error' },
+          resolved ? resolved.rateWithErrorsAsZero : scoreWithErrorsAsZero,
+        ),
       ),
     rows.some(({ pending, cancelled }) => pending + cancelled > 0) &&
-      numberColumn('Coverage', (row) => formatCoverage(row.coverage), ''),
+      numberColumn('Coverage', (row) => formatCoverage(row.coverage)),
     rows.some(({ meanDurationMs }) => meanDurationMs) &&
       numberColumn('Time', ({ meanDurationMs: ms }) => (ms === null ? '-' : formatDuration(ms))),
     rows.some(({ usage }) => usage.inputTokens > 0) &&
@@ -156,14 +138,14 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         model ? `${formatCompact(usage.inputTokens)}/${formatCompact(usage.outputTokens)}` : '-',
       ),
     rows.some(({ model, workCostUsd }) => model && workCostUsd !== null) &&
-      numberColumn(
-        'Cost',
-        ({ model, workCostUsd, knownCostUsd }) => (model ? formatCost(workCostUsd, knownCostUsd) : '-'),
-        '',
+      numberColumn('Cost', ({ model, workCostUsd, knownCostUsd }) =>
+        model ? formatCost(workCostUsd, knownCostUsd) : '-',
       ),
   ];
+  const lastRuns = shortList([...new Set(changes.map(({ a }) => a.run))]);
   const legend =
-    changes.length > 0 && 'A change is marked ▲ or ▼ where chance does not explain it. It opens the comparison.';
+    changes.length > 0 &&
+    `A change is against ${lastRuns}, and opens the comparison. It is marked ▲ or ▼ where chance does not explain it.`;
   return (
     <Section title="Leaderboard">
       <Table label="Leaderboard" rows={rows} columns={columns} keyOf={({ name }) => name} />

@@ -22,7 +22,9 @@ export function Pager({ list: { page, pages, total }, noun, param = 'page' }: Pr
       onClick={({ currentTarget }) => {
         if (!canGoTo(to)) return;
         change({ page: query.page, [param]: to > 1 ? to : null });
-        currentTarget.closest('section')?.scrollIntoView();
+        const section = currentTarget.closest('section');
+        section?.scrollIntoView();
+        section?.querySelector('.scroller')?.scrollTo({ top: 0 });
       }}
     >
       {text}

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 export interface Column<Row> {
   title: string;
   cell(row: Row): ReactNode;
-  /** CSS classes: `number`, `name`, `prose`, `stacked`, `wide`, and `minor`, which hides the column on a phone. */
+  /** CSS classes: `number`, `name`, `prose`, `stacked` and `wide`. The first `name` column names the row. */
   className?: string;
 }
 
@@ -15,7 +15,7 @@ interface Props<Row> {
   keyOf(row: Row): string;
 }
 
-/** Lets a wide table scroll sideways on its own, also by keyboard. */
+/** Lets a large table scroll on its own, also by keyboard. */
 export function ScrollArea({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari scrolls by keyboard only what can take the focus.
@@ -25,11 +25,16 @@ export function ScrollArea({ label, children }: { label: string; children: React
   );
 }
 
+/** The headings and the rows' names stay in view as it scrolls. On a phone, each row is a block of labelled values. */
 export function Table<Row>({ label, rows, columns, keyOf }: Props<Row>): ReactNode {
-  const shown = columns.filter((column) => column !== false);
+  const given = columns.filter((column) => column !== false);
+  const naming = given.find(({ className }) => className?.split(' ').includes('name'));
+  const shown = given.map((column) =>
+    column === naming ? { ...column, className: `${column.className} row-name` } : column,
+  );
   return (
     <ScrollArea label={label}>
-      <table aria-label={label}>
+      <table className="rows" aria-label={label}>
         <thead>
           <tr>
             {shown.map(({ title, className }) => (
@@ -43,7 +48,7 @@ export function Table<Row>({ label, rows, columns, keyOf }: Props<Row>): ReactNo
           {rows.map((row) => (
             <tr key={keyOf(row)}>
               {shown.map(({ title, className, cell }) => (
-                <td key={title} className={className}>
+                <td key={title} className={className} data-title={title}>
                   {cell(row)}
                 </td>
               ))}

@@ -30,7 +30,7 @@ export function TrialTable({ trials, isOneTest }: { trials: Page<TrialListItem>;
           { title: 'Score', className: 'number', cell: ({ score }) => formatScore(score) },
           {
             title: 'Time',
-            className: 'number minor',
+            className: 'number',
             cell: ({ durationMs }) => (durationMs === null ? '-' : formatDuration(durationMs)),
           },
           trials.items.some(({ trouble }) => trouble) && {

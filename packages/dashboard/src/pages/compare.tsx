@@ -9,7 +9,7 @@ import { Empty, Loaded, Section } from '../components/layout.tsx';
 import { Pager } from '../components/pager.tsx';
 import { Table } from '../components/table.tsx';
 import { TrialLink } from '../components/trial-table.tsx';
-import { formatCount, formatDate, shortName } from '../format.ts';
+import { formatCount, formatDate, shortName, TIME_ZONE } from '../format.ts';
 import { comparePageUrl, runPath, testPageUrl, useQuery, withQuery } from '../urls.ts';
 import { useView } from '../use-view.ts';
 import { useRun } from './run.tsx';
@@ -166,26 +166,27 @@ function Result({ path }: { path: string }): ReactNode {
   );
 }
 
+function describeRun({ id, name, started, suites, regradeOf }: RunListItem): string {
+  return [formatDate(started), regradeOf && 'regrade', name ?? shortList(suites, 2), id].filter(Boolean).join(' · ');
+}
+
 export function Compare(): ReactNode {
   const run = useRun();
   const [{ a = run.id, targetA, targetB, page, tests, search }] = useQuery();
-  const { data: runs } = useView<Page<RunListItem>>(withQuery('runs', { upTo: run.id, search }));
+  const { data: runs } = useView<Page<RunListItem>>(withQuery('runs', { search, timeZone: TIME_ZONE }));
   const { data: runA } = useView<RunView>(runPath(a));
   const others = (runs?.items ?? []).filter(({ id, isValidation }) => id !== run.id && !isValidation);
   const isChosen = a !== run.id || (targetA && targetB);
   return (
     <section>
       <div className="filters">
-        {(search || (runs?.pages ?? 1) > 1) && <Search label="Find a run, by id, suite or target" />}
+        <Search label="Find a run, by date, id, name, suite or target" />
         <QuerySelect
           label="A: run"
           param="a"
           emptyLabel="This run"
           clears={['targetA']}
-          options={others.map(({ id, started, suites, regradeOf }) => [
-            id,
-            `${formatDate(started)}, ${shortList(suites, 2)}${regradeOf ? `, a regrade of ${regradeOf}` : ''}`,
-          ])}
+          options={others.map((other) => [other.id, describeRun(other)])}
         />
         <QuerySelect
           label="A: target"
@@ -200,10 +201,16 @@ export function Compare(): ReactNode {
           options={selectOptions(run.targets)}
         />
       </div>
+      {runs && runs.pages > 1 && (
+        <p className="hint">
+          The list has the newest {runs.items.length} of {formatCount(runs.total, 'run')}. Search for an older one.
+        </p>
+      )}
+      {search && runs && others.length === 0 && <p className="hint">No other run matches.</p>}
       {isChosen ? (
         <Result path={withQuery('compare', { a, b: run.id, targetA, targetB, page, tests })} />
       ) : (
-        <Empty title="Choose an earlier run, or two targets of this one.">
+        <Empty title="Choose another run, or two targets of this one.">
           They are compared test by test, on the tests that both have a score on.
         </Empty>
       )}

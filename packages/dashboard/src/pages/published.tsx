@@ -6,7 +6,7 @@ import { Link } from 'react-router';
 import { CostChart } from '../components/cost-chart.tsx';
 import { Heatmap } from '../components/heatmap.tsx';
 import { describeCounts } from '../components/indicators.tsx';
-import { DescriptionList, Loaded, Section } from '../components/layout.tsx';
+import { DescriptionList, Loaded, PageTitle, Section } from '../components/layout.tsx';
 import { Leaderboard } from '../components/leaderboard.tsx';
 import { Pager, usePage } from '../components/pager.tsx';
 import { TrialTable } from '../components/trial-table.tsx';
@@ -114,6 +114,7 @@ export function PublishedTrials(): ReactNode {
       <nav className="hint" aria-label="Above these trials">
         <Link to="/">Leaderboard</Link> › {test}
       </nav>
+      <PageTitle parts={[test, 'Trials']} />
       <h1>Trials</h1>
       <TrialTable trials={trials} />
     </section>

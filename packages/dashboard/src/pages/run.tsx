@@ -2,14 +2,17 @@ import type { RunView } from '@evalfarm/results/views';
 import { formatLabels } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
-import { Link, NavLink, Outlet, useOutletContext, useParams } from 'react-router';
+import { Link, NavLink, Outlet, useLocation, useOutletContext, useParams } from 'react-router';
 import { RunStateBadge } from '../components/indicators.tsx';
-import { Loaded } from '../components/layout.tsx';
+import { Loaded, PageTitle } from '../components/layout.tsx';
 import { formatCount, formatDate } from '../format.ts';
-import { runPath } from '../urls.ts';
+import { runPath, useFilters, useQuery } from '../urls.ts';
 import { RunRevision, useView } from '../use-view.ts';
 
 const TABS = { Overview: '', Tests: '/tests', Trials: '/trials', Audit: '/audit', Compare: '/compare' };
+
+/** Every other tab has `Filters`, and they keep their values from one of those tabs to the next. */
+const UNFILTERED = ['', '/tests/checks', '/audit', '/compare'];
 
 /** The current run, for the pages nested under `runs/:run`. */
 export function useRun(): RunView {
@@ -28,11 +31,17 @@ export function Run(): ReactNode {
 }
 
 function RunLayout({ id }: { id: string }): ReactNode {
+  const place = useLocation().pathname.replace(/^\/runs\/[^/]*|\/$/g, '');
+  const [tab] = Object.entries(TABS).find(([, rest]) => rest === place) ?? [];
+  const [{ test }] = useQuery();
+  const filters = useFilters();
+  const tabUrl = (rest: string): string =>
+    `/${runPath(id, rest, UNFILTERED.includes(place) || UNFILTERED.includes(rest) ? {} : filters)}`;
   return (
     <Loaded view={useView<RunView>(runPath(id), true)}>
       {(run) => (
         <RunRevision value={`${run.revision} ${run.state}`}>
-          <title>{`Run ${id} · evalfarm`}</title>
+          <PageTitle parts={[test, tab, run.name, `Run ${run.id}`]} />
           <h1>
             {run.name ?? shortList(run.suites)}, {formatDate(run.started)}{' '}
             <span role="status">
@@ -60,7 +69,7 @@ function RunLayout({ id }: { id: string }): ReactNode {
           </p>
           <nav className="tabs" aria-label="Run">
             {Object.entries(TABS).map(([title, rest]) => (
-              <NavLink key={title} to={`/${runPath(id, rest)}`} end={rest === ''}>
+              <NavLink key={title} to={tabUrl(rest)} end={rest === ''}>
                 {title}
               </NavLink>
             ))}

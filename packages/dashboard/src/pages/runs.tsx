@@ -3,12 +3,12 @@ import { formatCost, formatLabels } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import { Search } from '../components/filters.tsx';
+import { LinkedFilter, Search } from '../components/filters.tsx';
 import { Badge, OutcomeBar, RunStateBadge } from '../components/indicators.tsx';
-import { Empty, Loaded } from '../components/layout.tsx';
+import { Empty, Loaded, PageTitle } from '../components/layout.tsx';
 import { Pager } from '../components/pager.tsx';
 import { Table } from '../components/table.tsx';
-import { formatCount, formatDate, shortName } from '../format.ts';
+import { formatCount, formatDate, shortName, TIME_ZONE } from '../format.ts';
 import { runPath, useQuery, withQuery } from '../urls.ts';
 import { useView } from '../use-view.ts';
 
@@ -44,11 +44,11 @@ function RunTable({ runs }: { runs: RunListItem[] }): ReactNode {
         { title: 'State', cell: (run) => <State run={run} /> },
         runs.some(({ labels }) => Object.keys(labels).length > 0) && {
           title: 'Labels',
-          className: 'prose minor',
+          className: 'prose',
           cell: ({ labels }) =>
             formatLabels(labels).map((label) => (
               <Fragment key={label}>
-                <Link className="badge" to={withQuery('/', { search: label })}>
+                <Link className="badge" to={withQuery('/', { label })}>
                   {label}
                 </Link>{' '}
               </Fragment>
@@ -56,7 +56,7 @@ function RunTable({ runs }: { runs: RunListItem[] }): ReactNode {
         },
         {
           title: 'Suites',
-          className: 'stacked minor',
+          className: 'stacked',
           cell: ({ suites, tests }) => (
             <>
               {shortList(suites)}
@@ -64,11 +64,11 @@ function RunTable({ runs }: { runs: RunListItem[] }): ReactNode {
             </>
           ),
         },
-        { title: 'Targets', className: 'prose minor', cell: ({ targets }) => shortList(targets.map(shortName), 2) },
+        { title: 'Targets', className: 'prose', cell: ({ targets }) => shortList(targets.map(shortName), 2) },
         { title: 'Trials', cell: (run) => <OutcomeBar counts={run} /> },
         runs.some(({ knownCostUsd, workCostUsd }) => knownCostUsd || workCostUsd) && {
           title: 'Cost',
-          className: 'number minor stacked',
+          className: 'number stacked',
           cell: ({ costUsd, knownCostUsd, workCostUsd }) => (
             <>
               {formatCost(costUsd, knownCostUsd)}
@@ -85,19 +85,21 @@ export function Runs(): ReactNode {
   const [query] = useQuery();
   return (
     <section>
-      <title>Runs · evalfarm</title>
+      <PageTitle parts={['Runs']} />
       <h1>Runs</h1>
       <search className="filters">
-        <Search label="Id, name, label, suite or target" />
+        <Search label="Id, name, date, label, suite or target" />
+        <LinkedFilter label="Only the target" param="target" />
+        <LinkedFilter label="Only the label" param="label" />
       </search>
-      <Loaded view={useView<Page<RunListItem>>(withQuery('runs', query), true)}>
+      <Loaded view={useView<Page<RunListItem>>(withQuery('runs', { ...query, timeZone: TIME_ZONE }), true)}>
         {(runs) =>
           runs.total > 0 ? (
             <>
               <RunTable runs={runs.items} />
               <Pager list={runs} noun="run" />
             </>
-          ) : query.search ? (
+          ) : query.search || query.target || query.label ? (
             <Empty title="No run matches." />
           ) : (
             <Empty title="There are no runs yet.">

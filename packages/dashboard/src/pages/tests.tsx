@@ -4,14 +4,14 @@ import { Filters, QuerySelect } from '../components/filters.tsx';
 import { Heatmap } from '../components/heatmap.tsx';
 import { Empty, Loaded } from '../components/layout.tsx';
 import { Pager } from '../components/pager.tsx';
-import { runPath, testPageUrl, useQuery } from '../urls.ts';
+import { runPath, testPageUrl, useFilters, useQuery } from '../urls.ts';
 import { useView } from '../use-view.ts';
 import { useRun } from './run.tsx';
 
 export function Tests(): ReactNode {
   const run = useRun();
-  const [query] = useQuery();
-  const view = useView<Grid>(runPath(run.id, '/grid', query));
+  const [{ sort, page }] = useQuery();
+  const view = useView<Grid>(runPath(run.id, '/grid', { ...useFilters(), sort, page }));
   return (
     <section>
       <Filters run={run} isReady={view.data !== undefined}>
@@ -25,7 +25,7 @@ export function Tests(): ReactNode {
       <Loaded view={view}>
         {({ targets, rows }) =>
           rows.total === 0 ? (
-            <Empty title="No test matches.">Loosen a filter to see more.</Empty>
+            <Empty title="No test matches.">A test is listed if one of its trials matches all the filters.</Empty>
           ) : (
             <>
               <Heatmap

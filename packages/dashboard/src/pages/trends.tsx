@@ -4,12 +4,12 @@ import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { Search } from '../components/filters.tsx';
 import { Badge } from '../components/indicators.tsx';
-import { Empty, Loaded, Section } from '../components/layout.tsx';
+import { Empty, Loaded, PageTitle, Section } from '../components/layout.tsx';
 import { Pager, usePage } from '../components/pager.tsx';
 import { Table } from '../components/table.tsx';
 import { SERIES, Sparkline, TrendChart } from '../components/trend-chart.tsx';
 import { formatCount, formatDate, shortName } from '../format.ts';
-import { runPath, testPageUrl, useQuery, withQuery } from '../urls.ts';
+import { currentQuery, runPath, testPageUrl, useQuery, withQuery } from '../urls.ts';
 import { useView } from '../use-view.ts';
 
 const PAGE_SIZE = 15;
@@ -75,7 +75,7 @@ function Scores({ targets, lines }: TrendView): ReactNode {
   const gaps = withGaps.map(({ name, runs, unscoredRuns }) => (
     <p key={name} className="alert">
       {shortName(name)} has no score in {formatCount(unscoredRuns)} of its {formatCount(runs + unscoredRuns, 'run')}.{' '}
-      <Link to={withQuery('/', { search: name })}>See its runs</Link>
+      <Link to={withQuery('/', { target: name })}>See its runs</Link>
     </p>
   ));
   if (lines.every(({ points }) => points.length === 0))
@@ -88,9 +88,7 @@ function Scores({ targets, lines }: TrendView): ReactNode {
   return (
     <>
       <p className="hint">
-        A point is a run, and opens it. So does{' '}
-        <Link to={withQuery('/', { search: lines[0]?.name })}>the list of runs</Link>. Runs may cover different tests. A
-        ring marks a change of the agent or the tests.
+        A point is a run, and opens it. Runs may cover different tests. A ring marks a change of the agent or the tests.
         {lines.length === 1 && ' The band is the 95% interval.'}
       </p>
       <TrendChart lines={lines} />
@@ -100,24 +98,33 @@ function Scores({ targets, lines }: TrendView): ReactNode {
   );
 }
 
-function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: string[] }): ReactNode {
+/** The ticked targets. `byDefault` applies until the address names some, or says that there are none. */
+function tickedIn(query: URLSearchParams, byDefault: string[]): string[] {
+  const named = [...new Set(query.getAll('target').filter(Boolean))];
+  return named.length > 0 || query.has('ticks') ? named : byDefault;
+}
+
+function Targets({ targets, byDefault }: Pick<TrendView, 'targets'> & { byDefault: string[] }): ReactNode {
   const [{ search = '', page }, change] = useQuery();
+  const ticked = tickedIn(useSearchParams()[0], byDefault);
   const shown = usePage(
     targets.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase())),
     PAGE_SIZE,
   );
-  const toggle = (name: string): void =>
-    change({
-      page,
-      target: chosen.includes(name) ? chosen.filter((one) => one !== name) : [...chosen, name].slice(-SERIES.length),
-    });
+  const toggle = (name: string): void => {
+    const now = tickedIn(currentQuery(), byDefault);
+    const target = now.includes(name) ? now.filter((one) => one !== name) : [...now, name];
+    change({ page, target, ticks: target.length === 0 ? 'none' : null, tests: null, points: null });
+  };
+  const isFull = ticked.length >= SERIES.length;
+  const advice = isFull
+    ? `The chart has room for ${SERIES.length}, so untick one before you tick another.`
+    : `Tick up to ${SERIES.length} to see them together.`;
   return (
-    <Section title="Targets" hint={`A name shows that target alone. Tick up to ${SERIES.length} to see them together.`}>
-      {targets.length > PAGE_SIZE && (
-        <search className="filters">
-          <Search label="Target" />
-        </search>
-      )}
+    <Section title="Targets" hint={`A name shows that target alone. ${advice}`}>
+      <search className="filters">
+        <Search label="Target" />
+      </search>
       <Table
         label="Targets"
         rows={shown.items}
@@ -131,10 +138,11 @@ function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: str
                 <input
                   type="checkbox"
                   aria-label={`Show ${name}`}
-                  checked={chosen.includes(name)}
+                  checked={ticked.includes(name)}
+                  disabled={isFull && !ticked.includes(name)}
                   onChange={() => toggle(name)}
                 />
-                <Link to={withQuery('/trends', { target: name })}>{shortName(name)}</Link>{' '}
+                <Link to={withQuery('/trends', { target: name, search, page })}>{shortName(name)}</Link>{' '}
                 {scripted && <Badge>scripted</Badge>} {runs > 1 && <RegressionMark target={name} />}
               </>
             ),
@@ -155,36 +163,55 @@ function Targets({ targets, chosen }: Pick<TrendView, 'targets'> & { chosen: str
           },
           {
             title: 'Latest run',
-            className: 'number minor',
+            className: 'number',
             cell: ({ latest }) => latest && <Link to={`/${runPath(latest.run)}`}>{formatDate(latest.started)}</Link>,
           },
           {
             title: 'Scored runs',
-            className: 'number minor',
+            className: 'number',
             cell: ({ runs, unscoredRuns }) =>
               formatCount(runs) + (unscoredRuns > 0 ? ` of ${formatCount(runs + unscoredRuns)}` : ''),
           },
         ]}
       />
+      {shown.total === 0 && <Empty title="No target matches." />}
       <Pager list={shown} noun="target" />
     </Section>
   );
 }
 
-export function Trends(): ReactNode {
-  const target = useSearchParams()[0].getAll('target').slice(0, SERIES.length);
+function TickedScores({ ticked }: { ticked: string[] }): ReactNode {
+  const leftOut = ticked.slice(SERIES.length).map(shortName);
   return (
     <>
-      <title>Trends · evalfarm</title>
+      {leftOut.length > 0 && <p className="alert">The chart has no room for {leftOut.join(', ')}.</p>}
+      <Loaded view={useView<TrendView>(withQuery('trends', { target: ticked.slice(0, SERIES.length) }))}>
+        {(view) => <Scores {...view} />}
+      </Loaded>
+    </>
+  );
+}
+
+export function Trends(): ReactNode {
+  const [query] = useSearchParams();
+  const named = tickedIn(query, []);
+  // The list has a view of its own, so it stays as it is while the chart loads.
+  return (
+    <>
+      <PageTitle parts={[named.map(shortName).join(', '), 'Trends']} />
       <h1>Trends</h1>
-      <Loaded view={useView<TrendView>(withQuery('trends', { target }))}>
+      <Loaded view={useView<TrendView>('trends')}>
         {({ targets, lines }) =>
           targets.length === 0 ? (
             <Empty title="There are no runs yet.">Each run adds a point for each of its targets.</Empty>
           ) : (
             <>
-              <Scores targets={targets} lines={lines} />
-              <Targets targets={targets} chosen={lines.map(({ name }) => name)} />
+              {named.length === 0 && query.has('ticks') ? (
+                <Empty title="No target is ticked." />
+              ) : (
+                <TickedScores ticked={named} />
+              )}
+              <Targets targets={targets} byDefault={lines.map(({ name }) => name)} />
             </>
           )
         }

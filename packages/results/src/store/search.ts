@@ -4,8 +4,12 @@ import type { Store } from './store.ts';
 export interface RunFilter {
   /** Text to find in a run's id, name, labels, target names or suite names. */
   search: string;
-  /** The newest run to list. */
-  upTo: string | null;
+  /** Runs that count as having the text, whatever their fields. */
+  alsoFound: string[];
+  /** A target's whole name, with or without its agent's version. */
+  target: string | null;
+  /** A whole label, as `key=value` or `key`. */
+  label: string | null;
 }
 
 export interface TrialFilter {
@@ -19,8 +23,13 @@ export interface TrialFilter {
   numbers?: number[];
 }
 
-const MATCHING_RUNS = `FROM runs WHERE created_at <= coalesce((SELECT created_at FROM runs WHERE id = :upTo), created_at) AND (
+const MATCHING_RUNS = `FROM runs
+WHERE (:target IS NULL OR id IN (SELECT run FROM targets WHERE :target IN (
+    agent || coalesce(' ' || model, ''), substr(agent, 1, instr(agent || '@', '@') - 1) || coalesce(' ' || model, ''))))
+AND (:label IS NULL OR EXISTS (SELECT 1 FROM json_each(origin, '$.labels') WHERE :label IN (key, key || '=' || value)))
+AND (
   instr(lower(id), lower(:search))
+  OR id IN (SELECT value FROM json_each(:alsoFound))
   OR instr(lower(origin ->> 'name'), lower(:search))
   OR EXISTS (SELECT 1 FROM json_each(origin, '$.labels') WHERE instr(lower(key || '=' || value), lower(:search)))
   OR id IN (SELECT run FROM targets WHERE instr(lower(agent || ' ' || coalesce(model, '')), lower(:search)))
@@ -34,7 +43,7 @@ const MATCHING_TRIALS = `
     AND (:numbers IS NULL OR number IN (SELECT value FROM json_each(:numbers)))`;
 
 export function countRuns(store: Store, filter: RunFilter): number {
-  return store.sql<number>(`SELECT count(*) ${MATCHING_RUNS}`).pluck().get(filter) as number;
+  return store.sql<number>(`SELECT count(*) ${MATCHING_RUNS}`).pluck().get(runParametersOf(filter)) as number;
 }
 
 /** One page of the matching runs' ids, newest first. */
@@ -42,7 +51,15 @@ export function findRunIds(store: Store, filter: RunFilter, offset: number, limi
   return store
     .sql<string>(`SELECT id ${MATCHING_RUNS} ORDER BY created_at DESC, rowid DESC LIMIT :limit OFFSET :offset`)
     .pluck()
-    .all({ ...filter, offset, limit });
+    .all({ ...runParametersOf(filter), offset, limit });
+}
+
+export function runStarts(store: Store): { id: string; createdAt: number }[] {
+  return store.sql<{ id: string; createdAt: number }>('SELECT id, created_at AS createdAt FROM runs').all();
+}
+
+function runParametersOf(filter: RunFilter): object {
+  return { ...filter, alsoFound: JSON.stringify(filter.alsoFound) };
 }
 
 export function countTrials(store: Store, filter: TrialFilter): number {

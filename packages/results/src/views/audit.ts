@@ -1,3 +1,4 @@
+import { unknownName } from '@evalfarm/shared';
 import { AUDIT_QUESTIONS, type AuditFinding, audit } from '../analysis/audit.ts';
 import { type Page, pageOf } from './paging.ts';
 import type { RunData } from './run-cache.ts';
@@ -16,6 +17,8 @@ export function allFindings(data: RunData): Promise<AuditFinding[]> {
 }
 
 export async function auditView(data: RunData, query: { kind?: string; page: number }): Promise<AuditView> {
+  const kinds = Object.keys(AUDIT_QUESTIONS);
+  if (query.kind && !kinds.includes(query.kind)) throw unknownName('kind of finding', query.kind, kinds);
   const findings = await data.memo(allFindings);
   const ofKind = (kind: string | null): AuditFinding[] => findings.filter((finding) => finding.kind === kind);
   const kind = query.kind ?? findings[0]?.kind ?? null;

@@ -1,5 +1,6 @@
-import { groupBy } from '@evalfarm/shared';
+import { groupBy, trialId } from '@evalfarm/shared';
 import * as z from 'zod';
+import { findTrialIds } from '../store/search.ts';
 import type { RunData } from './run-cache.ts';
 
 export const filterSchema = z
@@ -58,14 +59,18 @@ export async function allFailures(data: RunData): Promise<Failure[]> {
   return failures;
 }
 
-/** Each failed check of each trial that matches the filter. The filter's `outcome` is ignored. */
+/** Each failed check of each trial that matches the filter. */
 async function failuresIn(data: RunData, filter: Filter): Promise<Failure[]> {
   const scope = scopeOf(data, filter);
   const tests = new Set(scope.tests);
-  return (await data.memo(allFailures)).filter(
+  const failures = (await data.memo(allFailures)).filter(
     ({ check, test, target }) =>
       check === (filter.check ?? check) && tests.has(test) && target === (scope.target ?? target),
   );
+  if (!filter.outcome) return failures;
+  const withOutcome = { run: data.id, tests: scope.tests, target: scope.target ?? null, outcome: filter.outcome };
+  const trials = new Set(findTrialIds(data.store, withOutcome, 0, data.totals.total));
+  return failures.filter(({ number }) => trials.has(trialId(data.id, number)));
 }
 
 export async function resolveFilter<Query extends Filter>(
@@ -78,7 +83,7 @@ export async function resolveFilter<Query extends Filter>(
 /** The options of the "Failing check" filter, most frequent first. */
 export async function failingChecks(data: RunData, filter: Filter): Promise<FailingCheck[]> {
   return [...groupBy(await failuresIn(data, { ...filter, check: undefined }), ({ check }) => [check])]
-    .map(([name, { length }]) => ({ name, trials: length }))
+    .map(([name, failures]) => ({ name, trials: new Set(failures.map(({ number }) => number)).size }))
     .sort((a, b) => b.trials - a.trials)
     .slice(0, LISTED_CHECKS);
 }

@@ -1,8 +1,8 @@
-import { parseInput } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { trialRevision } from '../reports/trial-detail.ts';
 import type { Store } from '../store/store.ts';
+import { parseAddress } from './address.ts';
 import { auditView } from './audit.ts';
 import { changesSinceLastRun, comparisonView } from './comparison.ts';
 import { failingChecks, filterSchema, resolveFilter } from './filter.ts';
@@ -25,7 +25,8 @@ const querySchema = filterSchema.extend({
   attempt: count.optional(),
   sort: z.enum(['suite', 'score']).default('suite'),
   kind: text,
-  upTo: text,
+  label: text,
+  timeZone: text,
 });
 const comparisonQuerySchema = z.object({
   a: z.string(),
@@ -41,7 +42,7 @@ export function viewRoutes(store: Store): Hono {
   const cache = new RunCache(store);
   const [runs, trends] = [new RunList(cache), new Trends(cache)];
   const prefetcher = new ViewPrefetcher(cache);
-  const query = (c: Context): z.output<typeof querySchema> => parseInput(querySchema, c.req.query(), 'the address');
+  const query = (c: Context): z.output<typeof querySchema> => parseAddress(querySchema, c.req.query());
   const data = (c: Context): RunData => cache.of(c.req.param('run') as string);
   return new Hono()
     .basePath('/api/view')
@@ -61,11 +62,13 @@ export function viewRoutes(store: Store): Hono {
     .get('/runs/:run/changes', (c) => c.json(changesSinceLastRun(cache, data(c))))
     .get('/runs/:run/grid', async (c) => c.json(grid(data(c), await resolveFilter(data(c), query(c)))))
     .get('/runs/:run/failing-checks', async (c) => c.json(await failingChecks(data(c), query(c))))
-    .get('/runs/:run/test', (c) => c.json(testView(data(c), query(c))))
+    .get('/runs/:run/test', (c) =>
+      c.json(testView(data(c), parseAddress(querySchema.required({ test: true }), c.req.query()))),
+    )
     .get('/runs/:run/trials', async (c) => c.json(trialList(data(c), await resolveFilter(data(c), query(c)))))
     .get('/runs/:run/audit', async (c) => c.json(await auditView(data(c), query(c))))
     .get('/compare', async (c) =>
-      c.json(await comparisonView(cache, parseInput(comparisonQuerySchema, c.req.query(), 'the address'))),
+      c.json(await comparisonView(cache, parseAddress(comparisonQuerySchema, c.req.query()))),
     )
     .get('/trends', (c) => c.json(trends.view(c.req.queries('target') ?? [])))
     .get('/trends/tests', (c) => c.json(trends.tests(query(c).target ?? '', query(c).page)))

@@ -1,9 +1,10 @@
-import { type ShownFacts, shownFacts } from '@evalfarm/shared';
+import { dateFormatIn, type ShownFacts, shownFacts } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { activityOf, type StateAndCause, stateOf } from '../reports/status.ts';
 import { regradesOf } from '../store/lineage.ts';
 import { type Counts, revisionOf } from '../store/run-totals.ts';
-import { countRuns, findRunIds } from '../store/search.ts';
+import { countRuns, findRunIds, runStarts } from '../store/search.ts';
+import type { Store } from '../store/store.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunCache, RunData } from './run-cache.ts';
 
@@ -31,6 +32,15 @@ export interface RunView extends RunListItem {
   regrades: string[];
   /** Changes whenever the run does, or one of its trials starts. */
   revision: string;
+}
+
+interface RunQuery {
+  page: number;
+  /** Text to find in an id, a name, a label, a target, a suite, or the start time as it is shown in `timeZone`. */
+  search?: string;
+  timeZone?: string;
+  target?: string;
+  label?: string;
 }
 
 const PAGE_SIZE = 30;
@@ -65,16 +75,26 @@ export function runView(data: RunData): RunView {
   return { ...item, tags, regrades: regradesOf(data.store, data.id), revision: [data.revision, ...running].join(' ') };
 }
 
+/** Text with no digit is not taken for a date, or "mar" would find all of March. */
+function runsStartedAt(store: Store, text: string, timeZone: string | undefined): string[] {
+  if (!/\d/.test(text)) return [];
+  const format = dateFormatIn(timeZone);
+  const part = text.toLowerCase();
+  return runStarts(store).flatMap(({ id, createdAt }) => (format(createdAt).toLowerCase().includes(part) ? id : []));
+}
+
 /** The list of runs. It caches finished runs' items, because a page of large runs does not fit in the `RunCache`. */
 export class RunList {
   private readonly finished = new LRUCache<string, RunListItem>({ max: 10 * PAGE_SIZE });
 
   constructor(private readonly cache: RunCache) {}
 
-  /** Newest run first. `search` is text to find in an id, a name, a label, a target or a suite, and `upTo` is the newest run to list. */
-  view({ page, ...query }: { page: number; search?: string; upTo?: string }): Page<RunListItem> {
+  /** Newest run first. */
+  view({ page, timeZone, ...query }: RunQuery): Page<RunListItem> {
     const { store } = this.cache;
-    const filter = { search: query.search?.trim() ?? '', upTo: query.upTo ?? null };
+    const search = query.search?.trim() ?? '';
+    const alsoFound = runsStartedAt(store, search, timeZone);
+    const filter = { search, alsoFound, target: query.target ?? null, label: query.label ?? null };
     return readPage(countRuns(store, filter), page, PAGE_SIZE, (start) =>
       findRunIds(store, filter, start, PAGE_SIZE).map((id) => this.itemOf(id)),
     );

@@ -94,6 +94,7 @@ await Promise.all([
     entryPoints: {
       'format-checks': 'packages/suites/src/formats/checks-bundle.ts',
       'junit-checks': 'packages/suites/src/formats/declared/junit-bundle.ts',
+      'generated-checks': 'packages/suites/src/formats/declared/generated-bundle.ts',
       'swebench-checks': 'packages/suites/src/formats/swebench/checks.ts',
     },
   }),

@@ -18,6 +18,7 @@ import { inlineFiles, overlay, readFolder, storeFiles } from './files.ts';
 import { readsOnlyAnswer } from './formats/check-data.ts';
 import { newRepository } from './git/new-repository.ts';
 import { filesForInstall } from './manifests.ts';
+import { referenceFiles } from './reference-files.ts';
 import { repositoryFiles } from './repository-files.ts';
 import { rubricOf } from './rubric-schema.ts';
 import type { StepInput, TestInput } from './schema.ts';
@@ -72,6 +73,9 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     ? [{ files: await store(files) }, { files: await store(newRepository(files)), run }]
     : [{ files: await store(files), run }];
   const installFiles = test.install && (await store(filesForInstall(test.install, files, test.installFiles, place)));
+  const written = await loadSolutions(test, files, folder, place);
+  const usesReference = ({ checks }: Pick<StepInput, 'checks'>): boolean =>
+    Object.values(checks).some((check) => check.usesReference);
   const steps = await Promise.all(
     test.steps.map(
       async ({ prompt, run, data, checks, feedback, ...step }, index): Promise<StepSpec> => ({
@@ -87,7 +91,17 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
           weight,
           rubric: rubric === undefined ? undefined : rubricOf(rubric),
         })),
-        data,
+        data: usesReference({ checks })
+          ? {
+              ...data,
+              referenceFiles: referenceFiles(
+                written,
+                index,
+                { starting: files, hidden: overlay(hidden, inlineFiles(step.hidden)) },
+                place,
+              ),
+            }
+          : data,
         isAnswerOnly: readsOnlyAnswer(data) || undefined,
         maxIterations: feedback?.maxIterations ?? 1,
       }),
@@ -103,7 +117,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
   }
 
   const solutions = await Promise.all(
-    (await loadSolutions(test, files, folder, place)).map(async (solution) => ({
+    written.map(async (solution) => ({
       ...solution,
       steps: await Promise.all(
         solution.steps.map(async (action) => ({ files: await store(action.files), run: action.run })),
@@ -152,6 +166,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     ...(installFiles && { installFiles, jobVersion: 3 }),
     ...(services && { services, jobVersion: 3 }),
     ...(servers.some(([, server]) => 'url' in server) && { jobVersion: 3 }),
+    ...(test.steps.some(usesReference) && { jobVersion: 4 }),
     workdir: DEFAULT_WORKDIR,
     user,
     network,

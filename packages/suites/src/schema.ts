@@ -56,7 +56,7 @@ export const weight = z.number().nonnegative().max(1e9).default(1);
 
 export interface StepInput {
   prompt: string;
-  checks: Record<string, { weight: number; needs?: string[]; rubric?: string | string[] }>;
+  checks: Record<string, { weight: number; needs?: string[]; usesReference?: boolean; rubric?: string | string[] }>;
   answerFile?: AnswerFile;
   hidden?: Files;
   run?: string;

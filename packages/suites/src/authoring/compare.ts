@@ -20,7 +20,7 @@ export function allOf(...comparisons: Comparison[]): Comparison {
   return comparisons.find(({ score }) => score === 0) ?? { score: 1 };
 }
 
-function quote(value: unknown): string {
+export function quote(value: unknown): string {
   const text = JSON.stringify(value) ?? 'nothing';
   return text.length > 200 ? `${text.slice(0, 200).toWellFormed()}…` : text;
 }
@@ -32,7 +32,7 @@ function compare(printed: Printed, difference: (text: string) => string | undefi
   return { score: 0, reason: `${reason} (${howItEnded(printed)})` };
 }
 
-function howItEnded({ stderr, exitCode, timedOut }: Exclude<Printed, string>): string {
+export function howItEnded({ stderr, exitCode, timedOut }: Exclude<Printed, string>): string {
   if (timedOut) return 'timed out';
   const lines = stderr.trim().split('\n');
   const cause = lines.findLast((line) => /^\S*(Error|Exception)\b/.test(line)) ?? lines.at(-1);

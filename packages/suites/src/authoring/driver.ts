@@ -3,6 +3,10 @@ import type { CheckContext, ExecOptions, ExecResult, Verdict } from './types.ts'
 
 const MARK_START = 'evalfarm-report-';
 
+export function newMark(): string {
+  return MARK_START + crypto.randomUUID();
+}
+
 /** Removes the random marks from a driver's output before it is stored, so that equal outputs compare equal. */
 export function withoutMarks(stdout: string): string {
   return stdout.replace(new RegExp(`^${MARK_START}[\\da-f-]{36}`, 'gm'), '');
@@ -17,10 +21,11 @@ export async function runDriver<Report>(
   words: (mark: string) => string[],
   options: ExecOptions,
 ): Promise<{ reports: Report[]; result: ExecResult }> {
-  const mark = MARK_START + crypto.randomUUID();
+  const mark = newMark();
   const result = await exec(`exec ${words(mark).map(shellQuote).join(' ')}`, options);
   const marked = result.stdout.split('\n').filter((line) => line.startsWith(mark));
-  return { reports: marked.flatMap((line) => (tryJson(line.slice(mark.length)) as Report | undefined) ?? []), result };
+  const reports = marked.map((line) => tryJson(line.slice(mark.length)) as Report | undefined);
+  return { reports: reports.filter((report) => report != null), result };
 }
 
 /**

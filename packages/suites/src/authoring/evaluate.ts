@@ -18,7 +18,7 @@ async function evaluate(context: Context, program: string[], stdin: string, opti
 }
 
 /** Removes the first line's indentation from every line, so that source can be indented like the check around it. */
-function dedent(source: string): string {
+export function dedent(source: string): string {
   const margin = /^[ \t]*(?=\S)/m.exec(source)?.[0] ?? '';
   return source.replace(new RegExp(`^${margin}`, 'gm'), '');
 }

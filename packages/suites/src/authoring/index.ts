@@ -21,7 +21,22 @@ export {
   verdict,
 } from './compare.ts';
 export * from './contains.ts';
-export * from './evaluate.ts';
+export { evalNode, evalPython } from './evaluate.ts';
+export { type GeneratedCheck, type GeneratedOptions, generated } from './generated/check.ts';
+export {
+  type CommandInput,
+  type CommandOutput,
+  type CommandProgram,
+  type CommandRun,
+  command,
+  type ExpectedOutput,
+  pythonScript,
+  sameOutput,
+  sequence,
+} from './generated/commands.ts';
+export { nodeFunction, pythonFunction, raises } from './generated/functions.ts';
+export type { Program } from './generated/program.ts';
+export type { Length, Random } from './generated/random.ts';
 export { type JunitOptions, junit } from './junit.ts';
 export * from './node-test.ts';
 export * from './pytest.ts';

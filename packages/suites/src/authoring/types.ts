@@ -33,6 +33,8 @@ export interface CheckContext {
   answer: string;
   /** Every turn so far. */
   trace: Turn[];
+  /** In a step that `usesReference`: the workspace's text files as the reference solution leaves them. */
+  referenceFiles?: Record<string, string>;
   exec(command: string, options?: ExecOptions): Promise<ExecResult>;
   /** The text of a file. Throws if there is none. */
   read(path: string): Promise<string>;
@@ -64,6 +66,8 @@ interface CheckSettings {
   weight?: number;
   /** Hidden or starting files that the check needs. They are restored for grading, and a missing one is an error. */
   needs?: string[];
+  /** The check calls `generated` with the reference as its oracle. One that is that call itself need not say so. */
+  usesReference?: boolean;
 }
 
 export type Files = Record<string, string | Uint8Array>;

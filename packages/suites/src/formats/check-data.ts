@@ -17,6 +17,7 @@ export interface DeclaredCheck {
   pytest?: string | string[];
   nodeTest?: string | string[];
   junit?: string | string[];
+  generated?: DeclaredGenerated;
 
   tolerance?: number;
   ignoreCase?: boolean;
@@ -25,6 +26,30 @@ export interface DeclaredCheck {
   conftest?: string;
   support?: string[];
   cases?: string[];
+}
+
+/** What a generated value looks like. A plain value stands for itself, and a list gives a value for each of its shapes. */
+export type Shape =
+  | string
+  | number
+  | boolean
+  | null
+  | Shape[]
+  | { int: [number, number] }
+  | { oneOf: Shape[] }
+  | { text: string; min?: number; max?: number }
+  | { list: Shape; join?: string; min?: number; max?: number }
+  | { concat: Shape[] }
+  | { fields: Record<string, Shape> };
+
+export interface DeclaredGenerated {
+  python?: string;
+  node?: string;
+  args?: Shape[];
+  stdin?: Shape;
+  compare?: 'text' | 'lines' | 'json' | 'number';
+  count?: number;
+  seed?: number;
 }
 
 /** What the files of a Harbor verifier show that it does. That tells its own work from that of the agent's code. */
@@ -51,8 +76,8 @@ export type DataOf<Format extends CheckData['format']> = Extract<CheckData, { fo
 /** Whether the checks need no container. That can be known only for checks given as data, not for a user's code. */
 export function readsOnlyAnswer(data: CheckData | undefined): boolean {
   if (data?.format !== 'declared') return data?.format === 'case';
-  const reaches = ({ run, file, succeeds, pytest, nodeTest }: DeclaredCheck): unknown =>
-    run ?? file ?? succeeds ?? pytest ?? nodeTest;
+  const reaches = ({ run, file, succeeds, pytest, nodeTest, generated }: DeclaredCheck): unknown =>
+    run ?? file ?? succeeds ?? pytest ?? nodeTest ?? generated;
   return !data.hasRun && !Object.values(data.checks).some(reaches);
 }
 

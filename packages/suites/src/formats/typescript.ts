@@ -1,5 +1,6 @@
 import type { BlobHash, BlobSet } from '@evalfarm/shared';
 import * as z from 'zod';
+import type { GeneratedCheck } from '../authoring/generated/check.ts';
 import { bundleModule, bundleTogether, defaultExport } from '../module.ts';
 import { rubricInput } from '../rubric-schema.ts';
 import { testSchema, weight } from '../schema.ts';
@@ -18,6 +19,7 @@ const check = z.preprocess(
         rubric: rubricInput.optional(),
         text: checkFunction.optional(),
         needs: z.array(z.string()).optional(),
+        usesReference: z.boolean().optional(),
       },
       { error: ({ code }) => (code === 'invalid_type' ? 'expected a function, or { weight, check }' : undefined) },
     )
@@ -25,7 +27,8 @@ const check = z.preprocess(
       (given) => ['check', 'group', 'rubric'].filter((kind) => kind in given).length === 1,
       'needs "check" or "group", and not both, or else "rubric"',
     )
-    .refine((given) => 'rubric' in given || !('text' in given), '"text" needs a "rubric"'),
+    .refine((given) => 'rubric' in given || !('text' in given), '"text" needs a "rubric"')
+    .transform((given) => ({ usesReference: (given.check as Partial<GeneratedCheck>)?.usesReference, ...given })),
 );
 
 const schema = testSchema(check);

@@ -8,7 +8,7 @@ export interface GradingRequest {
   test: string;
   stepIndex: number;
   data: unknown;
-  outputs: Pick<CheckContext, 'stdout' | 'stderr' | 'exitCode' | 'answer' | 'trace'>;
+  outputs: Pick<CheckContext, 'stdout' | 'stderr' | 'exitCode' | 'answer' | 'trace' | 'referenceFiles'>;
 }
 
 export interface HttpMessage {

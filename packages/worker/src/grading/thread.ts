@@ -78,7 +78,8 @@ function serve(request: GradingRequest): void {
       return;
     }
     try {
-      const context = createContext(request.outputs, call as CallContainer);
+      const { referenceFiles } = (request.data ?? {}) as Pick<CheckContext, 'referenceFiles'>;
+      const context = createContext({ ...request.outputs, referenceFiles }, call as CallContainer);
       const scores = await runCheck((await checks)[message.name], context);
       const leftTimers = process.getActiveResourcesInfo().includes('Timeout');
       send({ type: 'scored', scores, seen: context.seen, leftTimers });

@@ -5,6 +5,7 @@ import { rubricInput } from '../../rubric-schema.ts';
 import { suiteSchema, type TestInput, testSchema, weight } from '../../schema.ts';
 import type { CheckData, DataOf, DeclaredCheck } from '../check-data.ts';
 import { formatChecksCode, type ListedTest, listNativeSuite, stemOf, textBlob } from '../format.ts';
+import { generatedInput, generatedProblem } from './generated-schema.ts';
 
 const EXPECTATIONS = [
   'equals',
@@ -18,18 +19,19 @@ const EXPECTATIONS = [
   'pytest',
   'nodeTest',
   'junit',
+  'generated',
 ] as const;
 const TEXT_EXPECTATIONS = EXPECTATIONS.slice(0, 7);
 /** For each optional field of a check, the expectations that it may be used with. */
 const GOES_WITH: Record<string, readonly string[]> = {
-  run: [...TEXT_EXPECTATIONS, 'succeeds', 'junit'],
+  run: [...TEXT_EXPECTATIONS, 'succeeds', 'junit', 'generated'],
   stdin: [...TEXT_EXPECTATIONS, 'succeeds'],
   file: TEXT_EXPECTATIONS,
   answer: TEXT_EXPECTATIONS,
-  tolerance: ['number', 'json'],
+  tolerance: ['number', 'json', 'generated'],
   ignoreCase: ['equals', 'contains', 'matches', 'lines'],
   anyOrder: ['lines'],
-  extraKeys: ['json'],
+  extraKeys: ['json', 'generated'],
   conftest: ['pytest'],
   support: ['pytest', 'junit'],
   cases: ['pytest', 'nodeTest', 'junit'],
@@ -77,6 +79,7 @@ const check = z
     junit: testFiles
       .optional()
       .describe('The JUnit XML that `run` writes: a path or a pattern, or a list. Each case becomes a check.'),
+    generated: generatedInput.optional(),
     tolerance: z.number().nonnegative().optional(),
     ignoreCase: z.boolean().optional(),
     anyOrder: z.boolean().optional(),
@@ -102,6 +105,7 @@ function checkProblem(check: DeclaredCheck): string | undefined {
   const stray = Object.keys(check).find((field) => GOES_WITH[field]?.includes(expectation) === false);
   if (stray) return `"${stray}" does not go with "${expectation}"`;
   if (check.junit && !check.run) return '"junit" needs the command that writes the report, in a "run" of its own';
+  if (check.generated) return generatedProblem(check.generated, check);
   const commands = [check.run, check.succeeds].filter((command) => typeof command === 'string');
   if (commands.length + [check.file, check.answer].filter(Boolean).length > 1)
     return 'can judge only one command, file or answer';
@@ -124,10 +128,10 @@ const schema = writtenTest.transform((test, context) => ({
         path: ['checks', withoutCommand[0]],
         message: '"succeeds: true" needs a "run"',
       });
-    const withNeeds = Object.entries(checks).map(([name, { weight, rubric, pytest, nodeTest, conftest, support }]) => [
-      name,
-      { weight, rubric, needs: [pytest, nodeTest, conftest, support].flatMap((files) => files ?? []) },
-    ]);
+    const withNeeds = Object.entries(checks).map(([name, { weight, rubric, generated, ...one }]) => {
+      const needs = [one.pytest, one.nodeTest, one.conftest, one.support].flatMap((files) => files ?? []);
+      return [name, { weight, rubric, needs, usesReference: generated !== undefined }];
+    });
     return {
       ...step,
       checks: Object.fromEntries(withNeeds),
@@ -137,9 +141,11 @@ const schema = writtenTest.transform((test, context) => ({
 }));
 
 const junitChecksCode = textBlob(() => readFileSync(bundlePath('junit-checks.js'), 'utf8'));
+const generatedChecksCode = textBlob(() => readFileSync(bundlePath('generated-checks.js'), 'utf8'));
 
 function checksCode(blobs: BlobSet, { steps }: TestInput): BlobHash {
   const checks = steps.flatMap(({ data }) => Object.values((data as DataOf<'declared'>).checks));
+  if (checks.some(({ generated }) => generated)) return generatedChecksCode(blobs);
   return checks.some(({ junit }) => junit) ? junitChecksCode(blobs) : formatChecksCode(blobs);
 }
 

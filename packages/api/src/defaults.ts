@@ -4,6 +4,7 @@ export const DEFAULT_PATIENCE = '30m';
 export const DEFAULT_LISTEN = '127.0.0.1:7878';
 export const DEFAULT_VIEW_LISTEN = '127.0.0.1:7877';
 export const DEFAULT_VALIDATE_REPEATS = 2;
+export const DEFAULT_MUTANTS = 30;
 export const DEFAULT_MAX_ITERATIONS = 5;
 export const DEFAULT_CONFIDENCE = 0.95;
 export const DEFAULT_LISTED_RUNS = 30;

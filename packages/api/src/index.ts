@@ -27,7 +27,7 @@ export type {
   Trust,
 } from '@evalfarm/results';
 export { UserError } from '@evalfarm/shared';
-export type { SolutionRow, TestValidation } from '@evalfarm/suites';
+export type { SolutionRow } from '@evalfarm/suites';
 export type { CommitTest, FromCommitOptions } from './ai-eval/from-commit.ts';
 export type { GeneratedEval, GenerateEvalOptions } from './ai-eval/generate.ts';
 export type { WrittenPatch } from './ai-eval/patches.ts';
@@ -72,4 +72,5 @@ export type { Sweep } from './sweeps/fields.ts';
 export { type ExportedSweep, type ExportSweepOptions, exportSweep } from './sweeps/print.ts';
 export { readSweep, type SweepFileOptions } from './sweeps/read.ts';
 export { type ValidateOptions, type Validation, validate } from './validate.ts';
+export type * from './validation/types.ts';
 export { type RunningWorker, startWorker, type WorkerOptions } from './worker.ts';

@@ -1,12 +1,12 @@
-import { BlobSpool, type Run, specOf, storedWorkspace, trialsOf } from '@evalfarm/results';
-import { planValidation, type ValidationPlan } from '@evalfarm/scheduler';
-import { type AttemptResult, groupBy, type PlannedTest, type TestSpec } from '@evalfarm/shared';
+import { BlobSpool, type Run, specOf, storedWorkspace } from '@evalfarm/results';
+import { type PlanOptions, planValidation, type ValidationPlan } from '@evalfarm/scheduler';
+import { type AttemptResult, type Plan, UserError } from '@evalfarm/shared';
 import {
   describeTests,
+  type LoadedTest,
   type SelectedTests,
   selectTests,
   strictProblems,
-  type TestValidation,
   validateTest,
 } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
@@ -24,6 +24,8 @@ import {
 import { judgeOptions } from './planning.ts';
 import { type ProvenanceOptions, withProvenance } from './provenance.ts';
 import { InProcessRunner } from './runners/in-process-runner.ts';
+import { trialsByTest, type ValidatedTest, type ValidationFarm } from './validation/follow-up.ts';
+import type { MutateOptions, MutationSummary, TestValidation } from './validation/types.ts';
 
 export interface ValidateOptions
   extends FolderOptions,
@@ -34,7 +36,8 @@ export interface ValidateOptions
     EnvOption,
     ProgressOptions,
     ProvenanceOptions,
-    ImageCacheOption {
+    ImageCacheOption,
+    MutateOptions {
   suites: string[];
   /** Only load the suites, which needs no Docker. */
   static?: boolean;
@@ -52,18 +55,35 @@ export interface Validation {
   /** Null with `static`. */
   run: string | null;
   tests: TestValidation[];
+  /** With `mutate`. */
+  mutation?: MutationSummary;
 }
+
+/** The options that mean nothing without another. */
+const NEEDS = { mutants: 'mutate', minKilled: 'mutate' } as const;
 
 /** Runs each test's own solutions, to verify that its checks pass the right ones and fail the wrong ones. */
 export async function validate(options: ValidateOptions): Promise<Validation> {
   checkOptions('validate', options, 'suites');
+  assertOptionsGoTogether(options);
   const { tests: globs, tags, first, sample, seed, env } = options;
   const selected = await selectTests(options.suites, cwdOf(options), { tests: globs, tags, first, sample, seed, env });
-  const { run, tests } = await (options.static ? validateStatically : runSolutions)(selected, options);
+  const { run, tests, ...more } = await (options.static ? validateStatically : runSolutions)(selected, options);
   for (const warning of selected.notes.warnings()) options.onMessage?.(warning);
   for (const { suite, test, reason } of selected.notes.cannotRun)
     tests.push({ suite, test, rows: [], judge: null, problems: [`it cannot run: ${reason}`] });
-  return { ok: tests.every(({ problems }) => problems.length === 0), run, tests };
+  const ok = tests.every(({ problems }) => problems.length === 0) && !more.mutation?.problem;
+  return { ok, run, tests, ...more };
+}
+
+function assertOptionsGoTogether(options: ValidateOptions): void {
+  const flag = (option: string): string => `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+  for (const [option, needed] of Object.entries(NEEDS)) {
+    if (options.static && options[needed])
+      throw new UserError(`--static runs nothing, so it cannot go with --${needed}.`);
+    if (options[option as keyof typeof NEEDS] !== undefined && !options[needed])
+      throw new UserError(`${flag(option)} needs --${needed}.`);
+  }
 }
 
 async function validateStatically(
@@ -79,38 +99,53 @@ async function validateStatically(
   };
 }
 
-async function submit(
+async function submit(runner: InProcessRunner, plan: Plan, options: ValidateOptions, budget?: number): Promise<Run> {
+  const validation = { ...plan, origin: { ...plan.origin, validation: true } };
+  return runner.submit(await withProvenance(validation, { command: options.command }), { budget }, cwdOf(options));
+}
+
+async function submitSolutions(
   runner: InProcessRunner,
   selected: SelectedTests,
+  planOptions: PlanOptions,
   options: ValidateOptions,
 ): Promise<{ run: Run; planned: ValidationPlan['tests'] }> {
-  const { repeats = DEFAULT_VALIDATE_REPEATS } = options;
-  const judge = judgeOptions(options, cwdOf(options));
   using blobs = new BlobSpool();
-  const { plan, tests } = await planValidation(selected, { ...options, repeats, ...judge }, blobs);
+  const { plan, tests } = await planValidation(selected, planOptions, blobs);
   for (const warning of tests.flatMap(({ warnings = [] }) => warnings)) options.onMessage?.(warning);
-  const validation = { ...plan, origin: { ...plan.origin, validation: true } };
-  const run = await runner.submit(await withProvenance(validation, { command: options.command }), {}, cwdOf(options));
-  return { run, planned: tests };
+  return { run: await submit(runner, plan, options), planned: tests };
 }
 
 async function runSolutions(selected: SelectedTests, options: ValidateOptions): Promise<Omit<Validation, 'ok'>> {
-  const { strict = false } = options;
+  const { strict = false, repeats = DEFAULT_VALIDATE_REPEATS, allowNetwork, keepProcesses, signal } = options;
+  const planOptions = { repeats, allowNetwork, keepProcesses, ...judgeOptions(options, cwdOf(options)) };
   await using runner = new InProcessRunner(options);
-  const { run, planned } = await submit(runner, selected, options);
+  const { run, planned } = await submitSolutions(runner, selected, planOptions, options);
   await runner.wait(run);
 
   const { store } = runner;
-  const byCell = groupBy(trialsOf(store, run.id), ({ test, target }) => [`${test} ${run.targets[target]?.agent}`]);
-  const tests: TestValidation[] = [];
-  for (const [position, test] of planned.entries()) {
-    const stored = run.tests[position] as PlannedTest;
+  const tests: ValidatedTest[] = [];
+  for (const [position, { stored, trialsBy }] of trialsByTest(store, run).entries()) {
+    const load = (): LoadedTest => ({ ...planned[position], spec: specOf(store, stored) }) as LoadedTest;
     const results = {
-      trialsBy: (agent: string) => byCell.get(`${position} ${agent}`) ?? [],
+      trialsBy,
       blob: (hash: string) => store.blob(hash),
       workspace: (result: AttemptResult, stepCount: number) => storedWorkspace(store, stored, result, stepCount),
     };
-    tests.push(await validateTest({ ...test, spec: specOf(store, stored) as TestSpec }, results, strict));
+    tests.push({ stored, trialsBy, load, validation: await validateTest(load(), results, strict) });
   }
-  return { run: run.id, tests };
+
+  const farm: ValidationFarm = {
+    store,
+    planOptions,
+    onMessage: (message) => options.onMessage?.(message),
+    async run(plan, budget) {
+      const next = await submit(runner, plan, options, budget);
+      // After a stop, the run is stored with its trials pending, and so each is reported as not run.
+      if (!signal?.aborted) await runner.wait(next);
+      return next;
+    },
+  };
+  const mutation = options.mutate && (await (await import('./validation/mutate.ts')).mutateTests(farm, tests, options));
+  return { run: run.id, tests: tests.map(({ validation }) => validation), ...(mutation && { mutation }) };
 }

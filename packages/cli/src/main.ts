@@ -7,6 +7,7 @@ import {
   DEFAULT_LISTED_RUNS,
   DEFAULT_LISTEN,
   DEFAULT_MAX_ITERATIONS,
+  DEFAULT_MUTANTS,
   DEFAULT_STORE,
   DEFAULT_VALIDATE_REPEATS,
   DEFAULT_VIEW_LISTEN,
@@ -20,6 +21,7 @@ import {
   parseIterations,
   parsePositiveInteger,
   parsePositiveIntegers,
+  parseScore,
 } from './flag-parsers.ts';
 import {
   applyOption,
@@ -221,6 +223,17 @@ withTestOptions(
   .option('--static', 'only load the suites, which needs no Docker')
   .option('--strict', 'also demand the standard of the built-in suites')
   .option('-n, --repeats <n>', 'trials for each right solution', parsePositiveInteger, DEFAULT_VALIDATE_REPEATS)
+  .option('--mutate', 'also run small faulty versions of each reference, and show those that pass')
+  .option(
+    '--mutants <n>',
+    `the most mutants for each test, chosen by --seed (default: ${DEFAULT_MUTANTS})`,
+    parsePositiveInteger,
+  )
+  .option(
+    '--min-killed <share>',
+    'exit with 1 if the checks kill less than this share of all mutants, such as 0.9',
+    parseScore,
+  )
   .option(...CONCURRENCY)
   .option(...IMAGE_CACHE);
 

@@ -1,4 +1,4 @@
-export { planRun, planSelection } from './plan.ts';
+export { Planner, type PlanOptions, planRun, planSelection } from './plan.ts';
 export { planValidation, type ValidationPlan } from './plan-validation.ts';
 export { recordDeadFarm, recordResults, type TrialUpdate } from './queue/record.ts';
 export type { RunObserver } from './queue/run-driver.ts';

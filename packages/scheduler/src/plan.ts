@@ -26,7 +26,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
-import type { CompiledTest, LoadedSuites, LoadedTest, SelectedTests } from '@evalfarm/suites';
+import type { LoadedSuites, LoadedTest, SelectedTests } from '@evalfarm/suites';
 
 export interface PlanOptions {
   repeats: number;
@@ -97,16 +97,18 @@ export class Planner {
     private readonly runsSolution: (name: string) => boolean,
   ) {}
 
-  add({ test: loaded, blobs }: CompiledTest): void {
+  add({ test: loaded, blobs }: { test: LoadedTest; blobs: Pick<BlobHolder, 'get'> }): void {
     const { options, intern } = this;
     const test = withPreferredNetwork(loaded, options);
     const { suite, tags, spec, warnings = [] } = test;
     const judge = judgeFor(test, options);
     const applied = applyOptions(test, options);
-    const stored = blobs.addText(JSON.stringify(applied));
+    const own = new BlobSet();
+    const stored = own.addText(JSON.stringify(applied));
+    this.keep([stored], own);
     // Solutions that neither a target nor the control runs need not be stored or sent.
     const solutions = spec.solutions.filter(({ name }) => name === REFERENCE || this.runsSolution(name));
-    this.keep([stored, ...blobsOf({ ...spec, solutions })], blobs);
+    this.keep(blobsOf({ ...spec, solutions }), blobs);
     const planned = {
       suite: intern(suite),
       // A copy, since a name that a parser cut out of a file would keep the whole file in memory.
@@ -124,7 +126,7 @@ export class Planner {
     this.jobVersion = Math.max(this.jobVersion, spec.jobVersion ?? 1);
   }
 
-  keep(hashes: (BlobHash | undefined)[], from: BlobSet): void {
+  keep(hashes: (BlobHash | undefined)[], from: Pick<BlobHolder, 'get'>): void {
     for (const hash of hashes) if (hash) this.blobs.set(hash, from.get(hash) as Buffer);
   }
 

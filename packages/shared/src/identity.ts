@@ -41,6 +41,7 @@ export const TEST_FIELDS: Parts<Omit<TestSpec, 'steps'>> = {
   skillsDir: ['task'],
   grading: ['checks'],
   gradesPatch: ['checks'],
+  failFastMs: ['checks'],
   keepProcesses: ['settings'],
 };
 

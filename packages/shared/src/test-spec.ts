@@ -159,6 +159,11 @@ export const testSpecSchema = z.object({
    * check or script that gave no verdict.
    */
   control: z.enum(['always', 'when-broken']).optional(),
+  /**
+   * For a mutant, of which only passing matters: the trial ends at the first failed check, and no command of a check gets
+   * longer than this.
+   */
+  failFastMs: z.number().optional(),
 });
 export type TestSpec = z.infer<typeof testSpecSchema>;
 

@@ -12,6 +12,7 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
+import type { EquivalentMutant } from './authoring/types.ts';
 import { excludedFromImage, storeBuildContext } from './dockerfile.ts';
 import { fileWarnings } from './file-warnings.ts';
 import { inlineFiles, overlay, readFolder, storeFiles } from './files.ts';
@@ -36,6 +37,8 @@ export interface LoadedTest {
   mayHaveHistory: boolean;
   /** Checks that evalfarm adds itself, or that are known to be able to fail. `validate` does not require a solution that fails them. */
   builtInChecks: string[];
+  /** Not in the spec, so that a mark changes no hash. */
+  equivalentMutants?: EquivalentMutant[];
   /** The checks get the public network if the run allows it, and otherwise do without. */
   gradingPrefersNetwork?: boolean;
   /** What its author should know, though the test can run. */
@@ -184,6 +187,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     spec: servers.length > 0 ? { ...spec, mcp } : spec,
     mayHaveHistory: mayHaveRepository && !test.solutionInHistory,
     builtInChecks: guardCases(test),
+    ...(test.equivalentMutants && { equivalentMutants: test.equivalentMutants }),
     warnings: [...(committed?.warnings ?? []), ...(folder ? fileWarnings(join(folder, 'files'), inFolder) : [])],
   };
 }

@@ -78,6 +78,15 @@ const solution = z.union([solutionAction, z.array(solutionAction)], {
   error: 'expected a shell script, { files, run }, { edits } or a list of them',
 });
 
+const equivalentMutant = z.strictObject({
+  file: workspacePath,
+  from: z.string().min(1),
+  to: z.string(),
+  step: z.int().positive().optional(),
+  occurrence: z.int().positive().optional(),
+  reason: z.string().regex(/\S/, 'must say why the prompt allows this mutant'),
+});
+
 const stdioServer = z.strictObject({
   command: commandText,
   args: z.array(z.string()).default([]),
@@ -118,6 +127,10 @@ const settings = z.strictObject({
       wrong: z.record(name, solution).optional(),
     })
     .default({}),
+  equivalentMutants: z
+    .array(equivalentMutant)
+    .optional()
+    .describe('Survivors of validate --mutate that are not faults.'),
   limits: limitsInput.prefault({}),
   image: image.optional(),
   install: commandText.optional(),

@@ -48,6 +48,9 @@ export class InProcessRunner implements Runner {
   }
 
   async submit(plan: Plan, settings: SubmitSettings, configFolder: string): Promise<Run> {
+    // A validation submits several runs, each after the one before has ended.
+    this.runLock?.[Symbol.dispose]();
+    this.runLock = undefined;
     const loop = await this.startLoop(modelsOf(plan), configFolder);
     // The store is created after the farm has started, so that a failed start leaves no empty store behind.
     this.openStore ??= Store.create(storeFolderOf(this.options));
@@ -144,7 +147,12 @@ export class InProcessRunner implements Runner {
 
   private async startLoop(models: ModelSpec[], configFolder: string): Promise<RunLoop> {
     if (!this.options.redis) assertKeysSet(models, configFolder);
-    this.loop = new RunLoop({ ...this.options, onMessage: this.onMessage, patienceMs: this.patienceMs, configFolder });
+    this.loop ??= new RunLoop({
+      ...this.options,
+      onMessage: this.onMessage,
+      patienceMs: this.patienceMs,
+      configFolder,
+    });
     await this.loop.ready();
     return this.loop;
   }

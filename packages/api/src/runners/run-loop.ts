@@ -54,7 +54,7 @@ export class RunLoop {
 
   /** Throws if another process or store already uses the fleet. */
   openScheduler(store: Store): Promise<Scheduler> {
-    if (!this.farm) this.farmLock = store.locks.lockFarm();
+    if (!this.farm) this.farmLock ??= store.locks.lockFarm();
     return this.schedulerOf(store);
   }
 

@@ -10,6 +10,6 @@ export default async function validateCommand(suites: string[], flags: Flags<Val
   keepHeapSmall();
   using progress = new TerminalProgress();
   const validation = await validate({ ...flags, suites, ...progress.options });
-  printResult(flags, validation, ({ tests, run }) => renderValidation(tests, run !== null));
+  printResult(flags, validation, renderValidation);
   return validation.ok ? EXIT.ok : EXIT.gateFailed;
 }

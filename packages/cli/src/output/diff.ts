@@ -22,11 +22,15 @@ export function renderDiff({ files, total, byProducts, hadSetup }: TrialDiff, fu
     .join('\n');
 }
 
-function renderFile({ path, kind, lines, remark }: TrialDiff['files'][number], full: boolean): string {
-  const shown = (full ? lines : lines.slice(0, SHORT.lines)).map((line) => {
+export function renderDiffLines(lines: string[]): string[] {
+  return lines.map((line) => {
     const [colour, text] = [COLOURS[line.charAt(0)], escapeControls(line)];
     return colour ? styled(colour, text) : text;
   });
+}
+
+function renderFile({ path, kind, lines, remark }: TrialDiff['files'][number], full: boolean): string {
+  const shown = renderDiffLines(full ? lines : lines.slice(0, SHORT.lines));
   const ending = shown.length < lines.length ? '… and more lines: add --full' : remark;
   const body = [...shown, ...(ending ? [escapeControls(ending)] : [])].join('\n');
   return `${oneLine(path, 400)} (${kind})\n${indent(body, 2)}`;

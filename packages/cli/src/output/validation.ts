@@ -1,10 +1,12 @@
-import type { SolutionRow, TestValidation } from '@evalfarm/api';
+import type { SolutionRow, TestValidation, Validation } from '@evalfarm/api';
 import { escapeControls, formatScore, oneLine, plural } from '@evalfarm/shared';
+import { renderMutation } from './mutation.ts';
 import { indent, styled, tableWithHeader } from './text.ts';
 
 const EXPECTATIONS = { pass: 'right', fail: 'wrong', zero: 'nothing' };
 
-export function renderValidation(tests: TestValidation[], ran: boolean): string {
+export function renderValidation({ tests, run, mutation }: Validation): string {
+  const ran = run !== null;
   const bad = tests.filter(({ problems }) => problems.length > 0);
   const problems = bad.map(({ suite, test, problems }) => {
     const lines = problems.map((problem) => `${styled('red', '✗')} ${oneLine(problem, 500)}`);
@@ -18,6 +20,7 @@ export function renderValidation(tests: TestValidation[], ran: boolean): string 
   return [
     ...(ran ? tests.filter(({ rows }) => rows.length > 0).map(renderMatrix) : []),
     ...describeJudge(tests),
+    ...(mutation ? renderMutation(tests, mutation) : []),
     ...problems,
     verdict,
   ].join('\n\n');

@@ -84,6 +84,19 @@ export type SolutionAction = string | { files?: Files; run?: string } | { edits:
 /** A list has one action for each step. A single action serves every step. */
 export type Solution = SolutionAction | SolutionAction[];
 
+/** A mutant of the reference that the prompt allows. `validate --mutate` prints the mark for each survivor. */
+export interface EquivalentMutant {
+  file: string;
+  /** The reference's lines, and what the mutant makes of them. */
+  from: string;
+  to: string;
+  /** The step that writes those lines. Default 1. */
+  step?: number;
+  /** Which of the places where that step writes them. Default 1. */
+  occurrence?: number;
+  reason: string;
+}
+
 export interface Step {
   prompt: string;
   checks: Record<string, Check>;
@@ -184,6 +197,8 @@ interface TestSettings {
   /** Files that are copied into /workspace for the grading of every step. */
   hidden?: Files;
   solutions?: { reference?: Solution; right?: Record<string, Solution>; wrong?: Record<string, Solution> };
+  /** Survivors of `validate --mutate` that are not faults. */
+  equivalentMutants?: EquivalentMutant[];
   limits?: TestLimits;
   /** An image's name, or a Dockerfile's path from the suite's file. Default: Python 3, pytest, Node and git. */
   image?: string | { dockerfile: string };

@@ -51,7 +51,14 @@ export const typescript: Format = {
 
 async function* listBundled(file: string): AsyncIterable<ListedTest> {
   const bundle = await bundleModule(file);
-  yield* listNativeSuite(await defaultExport(bundle, file), schema, { file, code: textBlob(() => bundle) });
+  yield* listNativeSuite(await defaultExport(bundle, file), schema, { file, code: await checksBlob(bundle) });
+}
+
+/** The bundle's hash is part of its tests' definitions, which marking a mutant must not change. */
+async function checksBlob(bundle: string): Promise<(blobs: BlobSet) => BlobHash> {
+  if (!bundle.includes('equivalentMutants')) return textBlob(() => bundle);
+  const { stripMarks } = await import('../mutation/strip-marks.ts');
+  return textBlob(() => stripMarks(bundle));
 }
 
 /** A file's tests are compiled one after another, so only the latest file's bundle is kept. */
@@ -60,10 +67,7 @@ let latest: { owner: object; add: (blobs: BlobSet) => BlobHash } | undefined;
 function bundleOnUse(file: string): (blobs: BlobSet) => Promise<BlobHash> {
   const owner = {};
   return async (blobs) => {
-    if (latest?.owner !== owner) {
-      const bundle = await bundleModule(file);
-      latest = { owner, add: textBlob(() => bundle) };
-    }
+    if (latest?.owner !== owner) latest = { owner, add: await checksBlob(await bundleModule(file)) };
     return latest.add(blobs);
   };
 }

@@ -108,7 +108,7 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
   proxy?.allow(step.gradingHosts ?? test.network.grading);
   const user =
     step.gradingUser === undefined ? sandbox.spec.gradingUser : (step.gradingUser ?? sandbox.spec.image.user);
-  const container = new GradingContainer(sandbox, limits.checkTimeoutMs, user);
+  const container = new GradingContainer(sandbox, limits.checkTimeoutMs, user, test.failFastMs);
   let stopwatch: Stopwatch;
   try {
     if (test.gradesPatch) await sandbox.write(PATCH_FILE, attempt.evidence.patch as string);

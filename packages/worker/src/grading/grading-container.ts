@@ -72,6 +72,7 @@ export class GradingContainer implements CheckedContainer {
   private readonly started = new Map<string, BackgroundCommand>();
   /** Ports that never opened. Later checks do not wait for them all over again. */
   private readonly deadPorts = new Set<number>();
+  private hasOverrun = false;
 
   /** Why a command could not be started in the background, which no check waits to hear. */
   startFailure: unknown;
@@ -81,6 +82,8 @@ export class GradingContainer implements CheckedContainer {
     private readonly timeoutMs: number,
     /** Default: the container's. */
     private readonly user?: string,
+    /** No command gets longer than this, and none runs after one that needed more. */
+    private readonly failFastMs = Number.POSITIVE_INFINITY,
   ) {}
 
   stopwatch(): Stopwatch {
@@ -89,13 +92,16 @@ export class GradingContainer implements CheckedContainer {
 
   async exec(command: string, options: unknown): Promise<ExecResult> {
     const given = parseOptions(options, 'exec');
+    if (this.hasOverrun) throw new Error(`an earlier command did not end in ${formatDuration(this.failFastMs)}`);
+    const timeoutMs = Math.min(given.timeoutMs ?? this.timeoutMs, this.failFastMs);
     const result = await this.sandbox.execAgentCode({
       ...given,
       env: { ...given.env, ...this.env },
       user: this.user,
       command: parseInput(commandText, command, 'exec'),
-      timeoutMs: given.timeoutMs ?? this.timeoutMs,
+      timeoutMs,
     });
+    this.hasOverrun ||= result.timedOut && timeoutMs === this.failFastMs;
     this.hasTimedOut ||= result.timedOut;
     return result;
   }

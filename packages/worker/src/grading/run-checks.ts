@@ -17,6 +17,7 @@ import type { StepWork } from './grade.ts';
 import type { CheckedContainer } from './grading-container.ts';
 import type { Question } from './judge-prompt.ts';
 import type { CheckScore } from './messages.ts';
+import { failAll } from './score.ts';
 
 /** A check's result, in which a judge has yet to decide if `question` is set. */
 export type UnjudgedResult = CheckResult & { question?: Question };
@@ -27,6 +28,7 @@ export interface CheckRun {
   brokenCheck?: TestFault;
 }
 
+const NOT_RUN = 'not run, since an earlier check failed';
 const MAX_CRITERION_NAME_CHARS = 120;
 /** More would push the commands of a large group out of its log. */
 const MAX_LOGGED_REASONS = 20;
@@ -48,6 +50,7 @@ export async function runChecks(attempt: Attempt, work: StepWork, container: Che
   };
   const logs: CheckLog[] = [];
   evidence.checkLogs[stepIndex] = logs;
+  const remaining = [...step.checks];
   const runCheck = async (session: CheckSession, check: CheckSpec): Promise<void> => {
     const logger = new CheckLogger(stepIndex, check.name);
     let hasPassed = false;
@@ -56,13 +59,13 @@ export async function runChecks(attempt: Attempt, work: StepWork, container: Che
       run.checks.push(...resultsOf(check, outcome.scores));
       hasPassed = outcome.scores.every(({ score, toJudge }) => score === 1 || toJudge !== undefined);
       logOutcome(logger, outcome, step, agentRun);
+      if (test.failFastMs && !hasPassed) run.checks.push(...failAll(remaining.splice(0), NOT_RUN));
     } finally {
       // The checks of a patch share one run of the tests, which is in the log of the first.
       if ((!hasPassed || test.gradesPatch) && logger.log.entries.length > 0)
         logs.push(withinTrialLimit(logger.log, evidence.checkLogs.flat()));
     }
   };
-  const remaining = [...step.checks];
   // A thread is discarded when a check in it is abandoned, so the remaining checks get a new one.
   while (remaining.length > 0) {
     await threads.use(request.code.length, async (thread) => {

@@ -38,7 +38,7 @@ export async function runSteps(attempt: Attempt): Promise<Ended> {
     const outcome = await runStep(attempt, environment, step, agent);
     evidence.graded.push(outcome.checks);
     if (outcome.ended !== 'end_turn') ended = outcome.ended;
-    if (step === test.steps.at(-1)) break;
+    if (step === test.steps.at(-1) || (test.failFastMs && !allPassed(outcome.checks))) break;
     if (!meetsMinimumScores(step, outcome.checks)) evidence.missedMinimum = true;
     if (evidence.missedMinimum || (await environment.sandbox.hasEnded())) break;
   }

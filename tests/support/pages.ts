@@ -51,6 +51,11 @@ export async function rowsOf(page, label) {
     .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())));
 }
 
+/** Polls `read` until the matcher that follows passes. The time limit only catches a hang. */
+export function eventually(read) {
+  return expect.poll(read, { timeout: 240_000 });
+}
+
 export async function untilLoaded(page) {
   await page.waitForFunction(() => document.querySelector('main *') && !document.querySelector('[aria-busy=true]'));
 }

@@ -3,33 +3,15 @@ import { formatCost, formatInterval, formatScore } from '@evalfarm/shared/displa
 import * as Plot from '@observablehq/plot';
 import { type ReactNode, useCallback } from 'react';
 import { formatCount, shortName } from '../format.ts';
-import { Chart } from './chart.tsx';
+import { CHART_BOX, Chart } from './chart.tsx';
 import { Section } from './layout.tsx';
+import { LABEL_PLACES, placeLabels } from './place-labels.ts';
+import { Table } from './table.tsx';
 
 type Point = LeaderboardRow & { score: number; costPerTrialUsd: number };
 
-const LABEL = { charPx: 7, heightOfScale: 0.07 };
-
 function isPoint(row: LeaderboardRow): row is Point {
   return row.model !== null && row.score !== null && !row.partial && row.costPerTrialUsd !== null;
-}
-
-/**
- * Picks the points that get a label: best first, skipping labels that would overlap. The other points are named on
- * hover.
- */
-function pointsToLabel(points: Point[], leftOf: (point: Point) => number): Point[] {
-  const placed: Point[] = [];
-  const collides = (a: Point, b: Point): boolean =>
-    Math.abs(a.score - b.score) < LABEL.heightOfScale &&
-    leftOf(a) < leftOf(b) + widthOf(b) &&
-    leftOf(b) < leftOf(a) + widthOf(a);
-  for (const point of points) if (!placed.some((other) => collides(point, other))) placed.push(point);
-  return placed;
-}
-
-function widthOf({ label }: Point): number {
-  return LABEL.charPx * shortName(label).length + 16;
 }
 
 function options(points: Point[], width: number): Plot.PlotOptions {
@@ -40,9 +22,18 @@ function options(points: Point[], width: number): Plot.PlotOptions {
     min > 0 && max > 20 * min
       ? { type: 'log', domain: [min / 1.5, max * 1.5] }
       : { type: 'linear', domain: [0, 1.1 * max] };
-  const { apply } = Plot.scale({ x: { ...scale, range: [40, width - 20] } });
-  const fits = (point: Point): boolean => apply(point.costPerTrialUsd) + widthOf(point) < width;
-  const named = pointsToLabel(points, (point) => apply(point.costPerTrialUsd) - (fits(point) ? 0 : widthOf(point)));
+  const { height, marginTop, marginRight, marginBottom, marginLeft } = CHART_BOX;
+  const x = Plot.scale({ x: { ...scale, range: [marginLeft, width - marginRight] } });
+  const y = Plot.scale({ y: { domain: [0, 1], range: [height - marginBottom, marginTop] } });
+  // The best targets come first, so they get their labels where there is no room for all.
+  const places = placeLabels(
+    points.map((point) => ({
+      x: x.apply(point.costPerTrialUsd),
+      y: y.apply(point.score),
+      text: shortName(point.label),
+    })),
+    { left: marginLeft, right: width, top: marginTop / 2, bottom: height - marginBottom + 8 },
+  );
   const at = { x: 'costPerTrialUsd', y: 'score' };
   const label = {
     ...at,
@@ -51,8 +42,14 @@ function options(points: Point[], width: number): Plot.PlotOptions {
     stroke: 'var(--surface)',
   };
   return {
-    x: { ...scale, label: 'USD for each trial', grid: true, ticks: width / 120, tickFormat: '$~f' },
-    y: { domain: [0, 1], label: 'Score', grid: true, ticks: 5, insetTop: 10 },
+    x: {
+      ...scale,
+      label: 'USD for each trial',
+      grid: true,
+      ticks: width / 120,
+      tickFormat: (usd: number) => formatCost(usd),
+    },
+    y: { domain: [0, 1], label: 'Score', grid: true, ticks: 5 },
     marks: [
       Plot.ruleX(points, {
         x: at.x,
@@ -62,6 +59,12 @@ function options(points: Point[], width: number): Plot.PlotOptions {
         strokeOpacity: 0.35,
         strokeWidth: 3,
       }),
+      ...LABEL_PLACES.map((place) =>
+        Plot.text(
+          points.filter((_, index) => places[index] === place),
+          { ...label, ...place },
+        ),
+      ),
       Plot.dot(points, {
         ...at,
         r: 5,
@@ -70,11 +73,6 @@ function options(points: Point[], width: number): Plot.PlotOptions {
         title: (point) =>
           `${point.label}\n${formatScore(point.score)} (${formatInterval(point.interval)}), ${formatCost(point.costPerTrialUsd)} a trial`,
       }),
-      Plot.text(named.filter(fits), { ...label, dx: 10, textAnchor: 'start' }),
-      Plot.text(
-        named.filter((point) => !fits(point)),
-        { ...label, dx: -10, textAnchor: 'end' },
-      ),
     ],
   };
 }
@@ -91,7 +89,23 @@ export function CostChart({ rows }: { rows: LeaderboardRow[] }): ReactNode {
       title="Score against cost"
       hint={`Higher and further left is better. The bars are 95% intervals.${leftOut}${partial}`}
     >
-      <Chart label="Each target's score against its cost. The leaderboard has the figures." options={draw} />
+      <Chart label="Each target's score against its cost" options={draw}>
+        <Table
+          label="Score against cost"
+          rows={rows.filter(isPoint)}
+          keyOf={({ name }) => name}
+          columns={[
+            { title: 'Target', className: 'name', cell: ({ label }) => shortName(label) },
+            { title: 'Score', className: 'number', cell: ({ score }) => formatScore(score) },
+            { title: '95% interval', className: 'number', cell: ({ interval }) => formatInterval(interval) },
+            {
+              title: 'Cost of a trial',
+              className: 'number',
+              cell: ({ costPerTrialUsd }) => formatCost(costPerTrialUsd),
+            },
+          ]}
+        />
+      </Chart>
     </Section>
   );
 }

@@ -1,5 +1,6 @@
 // Overriding verdicts and setting tests aside: the rules, and what the figures make of them.
-import { audit, findRun, reopenRun, StoreResults, scoresByTarget, trialScores } from '@evalfarm/results';
+import { exportRun, importResults, openResults } from '@evalfarm/api';
+import { audit, findRun, minScoreGate, reopenRun, StoreResults, scoresByTarget, trialScores } from '@evalfarm/results';
 import { expect, test } from 'vitest';
 import { assertMayRerun } from '../packages/scheduler/src/rerun.ts';
 import { error, ScriptedStore, scored, target } from './support/scripted-store.ts';
@@ -143,4 +144,88 @@ test('a stopping rule and a regrade get the original verdict, and a rerun is ref
   expect(await notTaken()).toEqual([id]);
   await results.setAside(regrade.id, { test: 'b', ...WHY });
   expect(await notTaken()).toBeUndefined();
+});
+
+const NASTY = '=1+1 <b>"x"</b> | \u001b[2J\nsecond line';
+
+/** Trial 1 has an overridden check, trial 2 is failed as a whole, and the test `c` is set aside. */
+async function decidedRun() {
+  const made = await runOf({ a: scored(0.5, { checks: [check('hidden', 1, 0), check('y', 1, 1)] }), b: 1, c: 0 });
+  await made.results.override('1', { check: 'hidden', score: 1, ...WHY });
+  await made.results.override('2', { score: 0, reason: NASTY, by: 'tester' });
+  await made.results.setAside('latest', { test: 'c', reason: 'ambiguous prompt', by: 'tester' });
+  const exported = async (format, options) => [...(await made.results.export(made.id, format, options))].join('');
+  return { ...made, exported };
+}
+
+test('every report and export says what was overridden, with the original', async () => {
+  const { project, id, exported } = await decidedRun();
+  const { stdout: report } = await project.output(`report --min-score 0.5 --baseline ${id}`);
+  const markdown = await exported('markdown');
+  for (const text of [report, markdown]) {
+    expect(text).toContain('3 tests');
+    expect(text).toContain('without overrides');
+    expect(text).toMatch(/2 trials are overridden: .*\.1\W* from 0.50 to 1.00, .*\.2\W* from 1.00 to 0.00/);
+    expect(text).toMatch(/the check "hidden": 0.00 → 1.00, the check is wrong \(tester, [\d-]+ [\d:]+ UTC\)/);
+    expect(text).toContain('ambiguous prompt');
+    expect(text).not.toContain('\u001b');
+  }
+  expect(report).toContain('warning: set aside on a side, and so not judged: c');
+  expect(report).toContain('warning: overridden: 2 trials of the baseline, 2 trials of this run');
+  expect((await project.output('show 1')).stdout).toMatch(
+    /score +1.00, passed\noriginal +0.50, failed\noverridden +the check "hidden".*its own reason: hidden is off/s,
+  );
+
+  const junit = await exported('junit');
+  expect(junit).toContain('tests="3" failures="1" errors="0" skipped="1"');
+  expect(junit).toContain('<skipped message="set aside: ambiguous prompt');
+  expect(junit).toContain('Overridden, from a score of 0.5:');
+  expect(junit).not.toContain('<b>');
+
+  const [page, withTraces] = [await exported('html'), await exported('html', { traces: true })];
+  expect(page).toContain('2 trials are overridden');
+  for (const secret of ['the check is wrong', 'ambiguous prompt', 'tester']) expect(page).not.toContain(secret);
+  expect(withTraces).toContain('the check is wrong');
+  expect(withTraces).not.toContain('tester');
+});
+
+test('a gate says when overrides have moved the score that it judges', async () => {
+  const { results, id } = await runOf({ a: 0, b: 1 });
+  await results.override('1', { score: 1, ...WHY });
+  expect(minScoreGate((await results.summary(id)).targets, 0.9)).toMatchObject([
+    { verdict: 'pass', warnings: [expect.stringMatching(/^without overrides.* 0.50$/)] },
+  ]);
+});
+
+test.each(['run.jsonl', 'run.csv', 'run.evalfarm'])(
+  '%s carries them to a store, where they can be undone',
+  async (file) => {
+    const { project, results, id } = await decidedRun();
+    // Its name is not its hash, which a bundle demands.
+    project.store.sql("DELETE FROM blobs WHERE hash = 'snapshot'").run();
+    await exportRun({ cwd: project.dir, out: file });
+    await importResults(file, { cwd: project.dir, store: 'other' });
+    using other = openResults({ cwd: project.dir, store: 'other' });
+    const figures = { total: 2, passed: 1, overridden: 2, scoreWithoutOverrides: 0.5, notImported: 0 };
+    expect(await other.summary(id)).toMatchObject({ ...figures, setAside: [{ test: 'c' }] });
+    if (file !== 'run.csv') expect(await other.overrides()).toEqual(await results.overrides());
+
+    for (const store of [results, other]) {
+      for (const trial of ['1', '2']) await store.undoOverride(trial);
+      await store.undoSetAside(id, 'c');
+    }
+    expect(await other.summary(id)).toMatchObject({ total: 3, passed: 1, score: 0.5 });
+    if (file !== 'run.csv') expect((await other.trial('1')).checks).toEqual((await results.trial('1')).checks);
+  },
+);
+
+test("an import neither loses a store's overrides nor takes ones that do not add up", async () => {
+  const { project, id, exported } = await decidedRun();
+  const [first, second, third] = (await exported('jsonl')).split('\n');
+  const forged = JSON.stringify({ ...JSON.parse(first), score: 0.9 });
+  project.write({ 'part.jsonl': third, 'whole.jsonl': [first, second, third].join('\n'), 'forged.jsonl': forged });
+  const where = { cwd: project.dir, store: 'other' };
+  await expect(importResults('forged.jsonl', where)).rejects.toThrow('is not what its "overrides" give');
+  await importResults('part.jsonl', where);
+  expect(await importResults('whole.jsonl', where)).toMatchObject({ skipped: [id] });
 });

@@ -29,6 +29,7 @@ export * from './model-free-agents.ts';
 export * from './model-label.ts';
 export * from './network.ts';
 export * from './override.ts';
+export * from './override-display.ts';
 export * from './paths.ts';
 export * from './pause.ts';
 export * from './plan.ts';

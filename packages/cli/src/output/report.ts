@@ -20,6 +20,7 @@ import {
   shortList,
   targetName,
 } from '@evalfarm/shared';
+import { renderOverrides } from './overrides.ts';
 import { indent, styled, tableWithHeader, wrap } from './text.ts';
 
 export interface ReportView {
@@ -50,6 +51,7 @@ export function describeRun({ id, tests, targets, repeats }: Run, trials: number
 
 export function renderReport(view: ReportView): string {
   const { run, summary, problems, all, breakdown, extras, k = run.repeats > 1 ? [run.repeats] : [] } = view;
+  const { firstOverridden = [], setAside = [] } = summary;
   const { header, rows } = leaderboard(summary, k);
   const tags = tagTable(summary.targets);
   const details = (): string[] => [
@@ -63,10 +65,11 @@ export function renderReport(view: ReportView): string {
     ),
   ];
   const sections = [
-    styled('bold', describeRun(run, summary.total)),
+    styled('bold', describeRun(run, run.setAside ? run.trials : summary.total)),
     tableWithHeader(header, rows),
     ...(breakdown ? [breakdownTable(breakdown.by, breakdown.rows) + partialNote(summary)] : details()),
     ...faultsOfTests(problems, all),
+    renderOverrides({ run: run.id, trials: firstOverridden, setAside }, summary.overridden),
     ...extras,
     footnotes(view),
     trustLines(summary),

@@ -6,6 +6,7 @@ import {
   checkLogTitle,
   checkRemarks,
   clip,
+  describeDecision,
   escapeControls,
   excerpt,
   formatArguments,
@@ -24,6 +25,7 @@ import {
   targetName,
 } from '@evalfarm/shared';
 import { renderDiff } from './diff.ts';
+import { overrideLines } from './overrides.ts';
 import { indent, styled, table } from './text.ts';
 
 export type Quote = (title: string, text: string | undefined) => string[];
@@ -82,6 +84,9 @@ export function renderOverview(trial: TrialDetail): string {
     regradeOf,
     regrades = [],
     flags = [],
+    original,
+    overrides = [],
+    setAside,
   } = trial;
   const judge = trial.checks.find((check) => check.judge)?.judge;
   const rows: [string, string | null | false][] = [
@@ -90,6 +95,9 @@ export function renderOverview(trial: TrialDetail): string {
     ['target', targetName(trial) + (trial.scripted ? ' (scripted: the mock provider answered)' : '')],
     ['status', describeState(trial)],
     ['score', trial.score !== null && `${formatScore(trial.score)}, ${trial.passed ? 'passed' : 'failed'}`],
+    ['original', original ? `${formatScore(original.score)}, ${original.passed ? 'passed' : 'failed'}` : null],
+    ...overrideLines(overrides).map((line): [string, string] => ['overridden', line]),
+    ['set aside', setAside ? describeDecision(setAside).replace(/\s+/g, ' ') : null],
     ['ended', ended],
     ['regrade of', regradeOf],
     ['reused from', trial.reused ? (trial.workOf ?? null) : null],
@@ -111,13 +119,17 @@ export function renderOverview(trial: TrialDetail): string {
 }
 
 /** A scheduler of release 0.1.0 sends no logs. */
-function renderChecks({ checks, checkLogs = [] }: TrialDetail): string {
+function renderChecks({ checks, checkLogs = [], overrides = [] }: TrialDetail): string {
+  const originals = new Map(overrides.map(({ check, original }) => [check, original.reason]));
   const remarksOn = checkRemarks(checks);
   return checks
     .map((check) => {
       const { name, score, reason, output } = check;
       const needsOutput = output && !reason?.includes(output) && !hasLog(check, checkLogs);
-      const lines = [reason, needsOutput && `output: ${output}`].filter(Boolean).join('\n');
+      const own = originals.get(name);
+      const lines = [reason, own && `its own reason: ${own}`, needsOutput && `output: ${output}`]
+        .filter(Boolean)
+        .join('\n');
       const mark = score === 1 ? styled('green', '✓') : styled('red', '✗');
       const remarks = remarksOn(check);
       return `${mark} ${escapeControls(name)}${remarks ? ` (${remarks})` : ''}${lines ? `\n${indent(escapeControls(lines), 4)}` : ''}`;

@@ -1,4 +1,4 @@
-import { plural, shortList, UserError } from '@evalfarm/shared';
+import { formatScore, plural, shortList, UserError } from '@evalfarm/shared';
 import type { TargetSummary } from '../reports/summary.ts';
 import {
   ALPHA,
@@ -34,7 +34,7 @@ export function minScoreGate(targets: TargetSummary[], minScore: number, cannotR
       agent,
       model,
       gate: 'min-score' as const,
-      warnings: [...partial, ...cannotRunWarnings(cannotRun)],
+      warnings: [...partial, ...cannotRunWarnings(cannotRun), ...overrideWarnings(target)],
     };
     if (score === null) return { ...common, verdict: 'unknown', message: 'no trial has a score' };
     const passes = score >= minScore - EPSILON;
@@ -56,6 +56,13 @@ export function minScoreGate(targets: TargetSummary[], minScore: number, cannotR
   });
 }
 
+function overrideWarnings({ score, scoreWithoutOverrides: original = score }: TargetSummary): string[] {
+  const isSame = Math.abs((original ?? -1) - (score ?? -1)) <= EPSILON;
+  return isSame
+    ? []
+    : [`without overrides, and with the tests that are set aside, its score is ${formatScore(original)}`];
+}
+
 function cannotRunWarnings(tests: string[]): string[] {
   return tests.length > 0 ? [`cannot run, and so not judged: ${shortList(tests, MAX_EXAMPLES)}`] : [];
 }
@@ -69,7 +76,7 @@ export function assertBaselineMatches(baseline: TargetScores[], targets: TargetN
     throw new UserError(
       `--baseline has none of these targets. It has: ${shortList(baseline.map(targetId), MAX_EXAMPLES)}.`,
     );
-  if (!matches.some((before) => tests.some((test) => before.tests.has(test))))
+  if (!matches.some((before) => tests.some((test) => before.tests.has(test) || before.setAside?.has(test))))
     throw new UserError(
       `--baseline has none of these tests. It has: ${shortList([...(matches[0]?.tests.keys() ?? [])], MAX_EXAMPLES)}.`,
     );
@@ -195,11 +202,15 @@ function judgeScores(tests: (Stratum & { name: string })[], alpha: number): Judg
 /** What the gate could not judge, and what else than the model may explain its verdict. */
 function describeDifferences(before: TargetScores, now: TargetScores): string[] {
   const onlyIn = (one: TargetScores, other: TargetScores): string[] =>
-    [...one.tests.keys()].filter((name) => !other.tests.has(name));
+    [...one.tests.keys()].filter((name) => !other.tests.has(name) && !other.setAside?.has(name));
   const changed = sharedTests(before, now).filter(({ a, b }) => describeTestChanges(a, b).length > 0);
+  const overridden = ({ overridden: count }: TargetScores, side: string): string[] =>
+    count ? [`${plural(count, 'trial')} of ${side}`] : [];
   const lists: [string, string[]][] = [
     ['in the baseline but not in this run, and so not judged', onlyIn(before, now)],
     ['not in the baseline, and so not judged', onlyIn(now, before)],
+    ['set aside on a side, and so not judged', [...new Set([...(before.setAside ?? []), ...(now.setAside ?? [])])]],
+    ['overridden', [...overridden(before, 'the baseline'), ...overridden(now, 'this run')]],
     ["the definition or the limits differ from the baseline's", changed.map(({ name }) => name)],
     ['changed since the baseline', describeAgentChanges(before, now)],
   ];

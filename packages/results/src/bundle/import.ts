@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Origin } from '@evalfarm/shared';
 import type { ImportReport } from '../import/import.ts';
 import { StoredScores } from '../import/stored-scores.ts';
+import { hasOverrides } from '../store/overrides.ts';
 import { allRunIds, copyRun, openSnapshot } from '../store/run-rows.ts';
 import { outlineOf, totalsOf } from '../store/run-totals.ts';
 import { findRun, hasRun } from '../store/runs.ts';
@@ -47,6 +48,8 @@ function receivedOrigin({ project: _, suites, sweep, ...origin }: Origin, file: 
 /** Whether the stored run came from a file too, and the bundle has all its scores, and more scores or their work. */
 async function completes(store: Store, origin: Origin, bundle: Store, run: string): Promise<boolean> {
   if (!origin.importedFrom && !origin.receivedFrom) return false;
+  // Replacing the run would lose these.
+  if (hasOverrides(store, run)) return false;
   using snapshot = openSnapshot(store);
   const scores = new StoredScores();
   await forEachInTurns(namedScores(snapshot, run), (trial) => scores.add(trial));
@@ -70,11 +73,11 @@ async function figuresOf(bundle: Store, runs: string[]): Promise<Figures> {
   const [models, tests] = [new Set<string>(), new Set<string>()];
   for (const id of runs) {
     await setImmediate();
-    const [run, { total, passed, errors }] = [findRun(bundle, id), totalsOf(bundle, id)];
-    const missing = (run.origin.exportedTrials ?? 0) - total;
+    const [run, { passed, errors }] = [findRun(bundle, id), totalsOf(bundle, id)];
+    const missing = (run.origin.exportedTrials ?? 0) - run.trials;
     if (missing > 0) figures.partial.push({ run: id, missing });
     if (!run.origin.importedFrom) figures.received.push(id);
-    figures.trials += total;
+    figures.trials += run.trials;
     figures.passed += passed;
     figures.errors += errors;
     for (const { model } of run.targets) if (model !== null) models.add(model);

@@ -1,4 +1,4 @@
-import { escapeControls } from '@evalfarm/shared';
+import { describeDecision, escapeControls, overrideLine } from '@evalfarm/shared';
 import { stringify } from 'csv-stringify/sync';
 import { describeFailures, recordsOf, type TrialRecord } from '../reports/trial-record.ts';
 import type { Run } from '../store/runs.ts';
@@ -31,6 +31,9 @@ const DERIVED_FIELDS: Record<string, (trial: TrialRecord) => unknown> = {
   error: ({ error }) => error && `${error.kind}: ${error.message}`,
   workCostUsd: ({ workCostUsd }) => workCostUsd,
   judgeCostUsd: ({ judgeCostUsd }) => judgeCostUsd,
+  originalScore: ({ original }) => original?.score,
+  overrides: ({ overrides }) => overrides?.map(overrideLine).join('\n'),
+  setAside: ({ setAside }) => setAside && describeDecision(setAside),
 };
 
 /** A spreadsheet would run a value that starts with "=" as a formula, so such values get a leading apostrophe. */

@@ -58,10 +58,15 @@ function* embeddedViews(data: RunData, traces: boolean): Generator<[string, unkn
     for (let [number, pages] = [1, 1]; number <= pages; number++) {
       const view = pageOf(number);
       pages = view.conversation.pages;
-      // Worker names identify machines, so a published page leaves them out. Nor can it link to other runs.
+      // The names of workers and people identify machines, so a published page leaves them out. Nor can it link to other runs.
+      const anonymous = {
+        worker: null,
+        overrides: view.overrides?.map((override) => ({ ...override, by: null })),
+        setAside: view.setAside && { ...view.setAside, by: null },
+      };
       yield [
         `trials/${trial}${number > 1 ? `?page=${number}` : ''}`,
-        { ...view, worker: null, history: [], regradeOf: null, regrades: [] },
+        { ...view, ...anonymous, history: [], regradeOf: null, regrades: [] },
       ];
     }
   }
@@ -69,9 +74,9 @@ function* embeddedViews(data: RunData, traces: boolean): Generator<[string, unkn
 
 export function html(store: Store, run: Run, { traces = false }: ExportOptions): Iterable<string> {
   const data = new RunData(store, run.id);
-  if (traces && data.totals.total > MAX.publishedTraces) {
+  if (traces && run.trials > MAX.publishedTraces) {
     throw new UserError(
-      `--traces: a page holds at most ${MAX.publishedTraces} trials, and the run has ${data.totals.total}. Use --format atif for the traces.`,
+      `--traces: a page holds at most ${MAX.publishedTraces} trials, and the run has ${run.trials}. Use --format atif for the traces.`,
     );
   }
   return dashboardHtml(`${runListItem(data).suites.slice(0, 3).join(', ')}: leaderboard`, embeddedViews(data, traces));

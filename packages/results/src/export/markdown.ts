@@ -1,4 +1,4 @@
-import { clip, escapeControls, oneLine, plural, shortList } from '@evalfarm/shared';
+import { clip, describeDecision, escapeControls, oneLine, overrideLine, plural, shortList } from '@evalfarm/shared';
 import { leaderboard, leaderboardNotes, targetLabel } from '../reports/leaderboard.ts';
 import { errorSteps, finishStep } from '../reports/next-steps.ts';
 import { type Problem, problemsOf } from '../reports/problems.ts';
@@ -11,6 +11,7 @@ import type { Store } from '../store/store.ts';
 /** Keeps the report within the 65,536 characters that a pull request comment can hold. */
 const MAX_PROBLEMS = 100;
 const MAX_TEST_FAULTS = 5;
+const MAX_OVERRIDES = 20;
 
 /**
  * Wraps untrusted text in a code span, where it cannot become markup, a link or a mention. A pipe would still end a
@@ -39,11 +40,12 @@ function head(titles: string[]): string {
 export function* markdown(store: Store, run: Run): Generator<string> {
   const summary = summarize(store, run);
   const { header, rows } = leaderboard(summary, run.repeats > 1 ? [run.repeats] : []);
-  yield `## Run ${markdownText(run.id)}\n\n${plural(summary.total, 'trial')} of ${plural(run.tests.length, 'test')}.\n\n`;
+  yield `## Run ${markdownText(run.id)}\n\n${plural(run.trials, 'trial')} of ${plural(run.tests.length, 'test')}.\n\n`;
   yield head(header);
   for (const values of rows)
     yield row(values.map((value, column) => (header[column] === 'target' ? markdownText(value) : value)));
   for (const note of leaderboardNotes(summary, markdownText)) yield `\n${note}\n`;
+  yield* overrides(summary);
 
   const problems = problemsOf(store, run);
   yield* faultsOfTests(problems);
@@ -56,6 +58,17 @@ export function* markdown(store: Store, run: Run): Generator<string> {
   const trust = describeTrust(summary);
   if (trust) yield `\n${trust.headline}\n${trust.targets.length > 0 ? '\n' : ''}`;
   for (const { target, text } of trust?.targets ?? []) yield `- ${markdownText(target)}: ${text}\n`;
+}
+
+function* overrides({ overridden = 0, firstOverridden = [], setAside = [] }: RunSummary): Generator<string> {
+  const rows = [
+    ...setAside.map((one) => [one.test, '', `set aside: ${describeDecision(one)}`]),
+    ...firstOverridden.flatMap(({ test, trial, overrides: own }) => own.map((one) => [test, trial, overrideLine(one)])),
+  ];
+  if (rows.length === 0) return;
+  yield `\n### Overrides\n\n${head(['test', 'trial', 'what and why'])}`;
+  for (const values of rows.slice(0, MAX_OVERRIDES)) yield row(values.map((text) => markdownText(text, 400)));
+  if (rows.length > MAX_OVERRIDES || overridden > firstOverridden.length) yield '\nAnd more: `evalfarm overrides`\n';
 }
 
 function* faultsOfTests(problems: Problem[][]): Generator<string> {

@@ -19,9 +19,19 @@ type Fields = Partial<TrialRecord>;
 const REQUIRED = ['model', 'test'];
 const OPTIONAL =
   'score passed status error agent suite repeat turns duration_ms cost_usd input_tokens output_tokens'.split(' ');
-const OF_EVALFARM = 'run trial agent_version scripted ended attempts work_cost_usd'.split(' ');
+const OF_EVALFARM =
+  'run trial agent_version scripted ended attempts work_cost_usd original_score overrides set_aside'.split(' ');
 const OF_GPTME = 'tool_format run_time eval_time total_duration commit_hash tokens_input tokens_output'.split(' ');
-const WITH_DECIMALS = ['score', 'duration_ms', 'cost_usd', 'work_cost_usd', 'run_time', 'eval_time', 'total_duration'];
+const WITH_DECIMALS = [
+  'score',
+  'original_score',
+  'duration_ms',
+  'cost_usd',
+  'work_cost_usd',
+  'run_time',
+  'eval_time',
+  'total_duration',
+];
 
 /**
  * Reads a CSV file with the columns model, test, and score or passed. The extra columns of evalfarm's and gptme's own
@@ -107,6 +117,20 @@ function commonFields(row: CsvRow): Fields {
     costUsd: row.number('cost_usd'),
     usage: usageOf(row.integer('input_tokens'), row.integer('output_tokens')),
     ...outcomeFields(row),
+    ...(isEvalfarmExport(row) && overrideFields(row)),
+  };
+}
+
+/** The file has no checks, so a trial's overrides become one of the whole trial, with their text as its reason. */
+function overrideFields(row: CsvRow): Fields {
+  const [score, originalScore, setAside] = [row.score('score'), row.score('original_score'), row.text('set_aside')];
+  const fields: Fields = setAside ? { setAside: { reason: setAside, by: null, at: null } } : {};
+  if (score === undefined || originalScore === undefined) return fields;
+  const decision = { reason: row.text('overrides') ?? 'the file gives no reason', by: null, at: null };
+  return {
+    ...fields,
+    overrides: [{ check: null, score, original: { score: originalScore, reason: null }, ...decision }],
+    original: { score: originalScore, passed: originalScore === 1 },
   };
 }
 

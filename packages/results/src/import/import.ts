@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
 import { DEFAULT_LIMITS, MAX, UserError } from '@evalfarm/shared';
+import { withoutOverrides } from '../reports/trial-record.ts';
+import { hasOverrides, saveOverrides, saveSetAside } from '../store/overrides.ts';
 import { removeAtOnce } from '../store/run-removal.ts';
 import { outlineOf } from '../store/run-totals.ts';
 import { RunWriter } from '../store/run-writer.ts';
@@ -86,11 +88,11 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
 
 /** A run that both the store and the file have. */
 class StoredRun {
-  /** Undefined if the run was not imported from such a file, and so must stay. */
+  /** Undefined if the run must stay: it was not imported from such a file, or has overrides that would be lost. */
   readonly scores: StoredScores | undefined;
 
   constructor(store: Store, id: string) {
-    if (!outlineOf(store, id).origin.importedFrom) return;
+    if (!outlineOf(store, id).origin.importedFrom || hasOverrides(store, id)) return;
     this.scores = new StoredScores();
     for (const trial of namedScores(store, id)) this.scores.add(trial);
   }
@@ -108,7 +110,10 @@ class ImportedRun {
   private readonly seenTrials = new Set<string>();
   private readonly exportedTrials: number;
 
-  constructor(store: Store, { record, file }: ImportedTrial & { file: string }) {
+  constructor(
+    private readonly store: Store,
+    { record, file }: ImportedTrial & { file: string },
+  ) {
     this.exportedTrials = record.runTrials;
     const { name, labels } = hasRun(store, record.run) ? outlineOf(store, record.run).origin : {};
     const revision = (removeAtOnce(store, record.run) ?? -1) + 1;
@@ -142,7 +147,7 @@ class ImportedRun {
       repeat,
       stoppedBy,
       ...rest
-    } = record;
+    } = withoutOverrides(record);
     const { agentVersion: version, scripted } = rest;
     if (writer.trials >= MAX.trialsPerRun)
       throw new UserError(`${place}: a run holds at most ${MAX.trialsPerRun} trials.`);
@@ -168,6 +173,8 @@ class ImportedRun {
       throw new UserError(`${place}: repeat ${repeat} of ${name} with ${model ?? agent} is there twice.`);
     this.seenTrials.add(trialKey);
 
-    writer.addImportedTrial(test, target, repeat, rest);
+    const id = writer.addImportedTrial(test, target, repeat, rest);
+    if (record.overrides) saveOverrides(this.store, id, rest.checks, record.overrides);
+    if (record.setAside) saveSetAside(this.store, writer.id, test, record.setAside);
   }
 }

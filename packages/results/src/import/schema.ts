@@ -1,16 +1,20 @@
 import {
   checkResultSchema,
+  decisionSchema,
   definitionSchema,
   endedSchema,
   errorKindSchema,
   flagSchema,
   limitsSchema,
+  overriddenVerdict,
+  overrideSchema,
   runIdSchema,
   stoppedBySchema,
   usageSchema,
 } from '@evalfarm/shared';
 import * as z from 'zod';
 import type { TrialRecord } from '../reports/trial-record.ts';
+import { EPSILON } from '../statistics/scores.ts';
 
 /** A trial read from a file. `place` is its file and line, for error messages. */
 export interface ImportedTrial {
@@ -75,10 +79,21 @@ export const importedTrialSchema = z
     weight: z.number().min(0).optional(),
     workOf: z.string().optional(),
     reused: z.boolean().optional(),
+    overrides: z.array(overrideSchema).min(1).optional(),
+    original: z.object({ score: z.number().min(0).max(1), passed: z.boolean() }).optional(),
+    setAside: decisionSchema.optional(),
   })
   .refine(({ status, score, passed }) => [score, passed].every((one) => (one !== null) === (status === 'scored')), {
     error: 'a trial has "score" and "passed" exactly when its status is "scored"',
   })
+  .refine(({ overrides, original }) => !overrides === !original, {
+    error: 'a trial has "original" exactly when it has "overrides"',
+  })
+  .refine(
+    ({ overrides, checks, score }) =>
+      !overrides || (score !== null && Math.abs(overriddenVerdict(checks, overrides).score - score) <= EPSILON),
+    { error: 'its "score" is not what its "overrides" give' },
+  )
   .transform(({ workCostUsd, ...record }) => ({
     ...record,
     workCostUsd: workCostUsd === undefined ? record.costUsd : workCostUsd,

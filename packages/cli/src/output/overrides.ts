@@ -1,0 +1,26 @@
+import type { Results } from '@evalfarm/api';
+import { describeDecision, formatScore, type Override, oneLine, overrideLine, targetName } from '@evalfarm/shared';
+import { indent, styled } from './text.ts';
+
+type RunOverrides = Awaited<ReturnType<Results['overrides']>>;
+
+/** More than the longest reason. */
+const MAX_LINE_CHARS = 3000;
+
+export function overrideLines(overrides: Override[]): string[] {
+  return overrides.map((override) => oneLine(overrideLine(override), MAX_LINE_CHARS));
+}
+
+/** `overridden` counts the overridden trials, of which `trials` may be only the first. Empty if there is nothing to list. */
+export function renderOverrides({ run, trials, setAside }: RunOverrides, overridden = trials.length): string {
+  const trialLines = trials.flatMap((one) => [
+    `${oneLine(one.test)}, ${oneLine(targetName(one))}: ${formatScore(one.originalScore)} → ${formatScore(one.score)}  ${styled('dim', one.trial)}`,
+    ...overrideLines(one.overrides).map((line) => indent(line, 2)),
+  ]);
+  if (overridden > trials.length)
+    trialLines.push(`… and ${overridden - trials.length} more: "overrides ${run}" lists them`);
+  const testLines = setAside.map((one) => oneLine(`${one.test}: ${describeDecision(one)}`, MAX_LINE_CHARS));
+  return Object.entries({ Overridden: trialLines, 'Set aside': testLines })
+    .flatMap(([title, lines]) => (lines.length > 0 ? `${styled('bold', title)}\n${indent(lines.join('\n'), 2)}` : []))
+    .join('\n\n');
+}

@@ -229,3 +229,19 @@ test("an import neither loses a store's overrides nor takes ones that do not add
   await importResults('part.jsonl', where);
   expect(await importResults('whole.jsonl', where)).toMatchObject({ skipped: [id] });
 });
+
+test('the command line overrides, sets aside, lists and undoes', async () => {
+  const { project, results, id } = await runOf({ a: 0, b: 0 });
+  const say = async (args, exitCode = 0) => {
+    const { stdout, stderr } = await project.output(args, { exitCode, env: { EVALFARM_USER: 'tester' } });
+    return stdout + stderr;
+  };
+  expect(await say('override 1 --pass', 2)).toContain('--reason');
+  expect(await say('override 1 --pass --fail --reason x', 2)).toContain('cannot be used with');
+  expect(await say('override 1 --check works --score 0.5 --reason close')).toContain('now has a score of 0.50');
+  await say('set-aside b --reason flaky --by other');
+  expect(await say('overrides')).toMatch(/a, a m: 0.00 → 0.50.*close \(tester, .*Set aside\n {2}b: flaky \(other, /s);
+  expect(await say('override 1 --undo')).toContain('original score of 0.00');
+  await say(`set-aside b --run ${id} --undo`);
+  expect(await results.overrides()).toEqual({ run: id, trials: [], setAside: [] });
+});

@@ -9,14 +9,17 @@ export type {
   ImportReport,
   ListedRun,
   OverallComparison,
+  OverriddenTrial,
   PairComparison,
   Problem,
   Results,
   ReuseSummary,
   Run,
   RunListing,
+  RunOverrides,
   RunStatus,
   RunSummary,
+  SetAsideResult,
   Standing,
   Standings,
   Status,
@@ -55,6 +58,15 @@ export {
 export { deleteRuns, type EditRunOptions, editRun, type ListRunsOptions, listRuns } from './manage-runs.ts';
 export { connect, openResults, openStore } from './open-results.ts';
 export type { FarmOptions, ProgressOptions, RunEvent, SourceOptions } from './options.ts';
+export {
+  listOverrides,
+  type OverrideOptions,
+  override,
+  type SetAsideOptions,
+  setAside,
+  undoOverride,
+  undoSetAside,
+} from './overrides.ts';
 export { type RegradeOptions, type RegradeReport, regrade } from './regrade.ts';
 export { exitCodeOf, type ReportOptions, type RunReport, report, trend } from './report.ts';
 export { type Repriced, type RepriceOptions, reprice } from './reprice.ts';

@@ -40,7 +40,7 @@ export async function withProvenance(plan: Plan, options: ProvenanceOptions & Na
   return { ...plan, origin: { ...plan.origin, ...facts }, jobVersion };
 }
 
-function currentUser(): string {
+export function currentUser(): string {
   const { EVALFARM_USER, GITHUB_ACTOR } = process.env;
   return EVALFARM_USER || GITHUB_ACTOR || `${accountName()}@${hostname()}`;
 }

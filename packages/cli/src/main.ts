@@ -314,6 +314,39 @@ withServerOption(
   .option('--full', 'cut no long text')
   .option('--workspace <file>', 'save the final workspace as a .tar.gz');
 
+function withDecisionOptions(base: Command, undo: string, decides: string[] = []): Command {
+  return withServerOption(base)
+    .option('--reason <text>', 'why')
+    .option('--by <name>', 'who decides (default: you)')
+    .addOption(new Option('--undo', undo).conflicts(['reason', 'by', ...decides]));
+}
+
+withDecisionOptions(
+  command('override <trial>', "override a trial's verdict, or one check's", () => import('./commands/override.ts'))
+    .option('--check <name>', 'only this check; the score then follows from all of them')
+    .addOption(new Option('--pass', 'give it 1').conflicts(['fail', 'score']))
+    .addOption(new Option('--fail', 'give it 0').conflicts('score'))
+    .option('--score <score>', 'give it this, from 0 to 1', parseScore),
+  "take back the trial's overrides, or that of --check",
+  ['pass', 'fail', 'score'],
+);
+
+withDecisionOptions(
+  command('set-aside <test>', "take a test out of a run's scores", () => import('./commands/set-aside.ts')).option(
+    '--run <run>',
+    'whose test is meant (default: the latest)',
+  ),
+  'count it again',
+);
+
+withServerOption(
+  command(
+    'overrides [run]',
+    "list a run's overridden trials, and its tests that are set aside",
+    () => import('./commands/overrides.ts'),
+  ),
+);
+
 withServerOption(
   command(
     'shell <trial|suite> [command...]',

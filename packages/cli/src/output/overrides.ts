@@ -1,8 +1,6 @@
-import type { Results } from '@evalfarm/api';
+import type { RunOverrides } from '@evalfarm/api';
 import { describeDecision, formatScore, type Override, oneLine, overrideLine, targetName } from '@evalfarm/shared';
 import { indent, styled } from './text.ts';
-
-type RunOverrides = Awaited<ReturnType<Results['overrides']>>;
 
 /** More than the longest reason. */
 const MAX_LINE_CHARS = 3000;

@@ -24,8 +24,15 @@ import {
 import { judgeOptions } from './planning.ts';
 import { type ProvenanceOptions, withProvenance } from './provenance.ts';
 import { InProcessRunner } from './runners/in-process-runner.ts';
+import { challengeTests, resolveAdversary } from './validation/adversary.ts';
 import { trialsByTest, type ValidatedTest, type ValidationFarm } from './validation/follow-up.ts';
-import type { MutateOptions, MutationSummary, TestValidation } from './validation/types.ts';
+import type {
+  AdversaryOptions,
+  AdversarySummary,
+  MutateOptions,
+  MutationSummary,
+  TestValidation,
+} from './validation/types.ts';
 
 export interface ValidateOptions
   extends FolderOptions,
@@ -37,7 +44,8 @@ export interface ValidateOptions
     ProgressOptions,
     ProvenanceOptions,
     ImageCacheOption,
-    MutateOptions {
+    MutateOptions,
+    AdversaryOptions {
   suites: string[];
   /** Only load the suites, which needs no Docker. */
   static?: boolean;
@@ -57,10 +65,12 @@ export interface Validation {
   tests: TestValidation[];
   /** With `mutate`. */
   mutation?: MutationSummary;
+  /** With `adversary`. */
+  adversary?: AdversarySummary;
 }
 
-/** The options that mean nothing without another. */
-const NEEDS = { mutants: 'mutate', minKilled: 'mutate' } as const;
+/** Options that mean nothing without another. Those that `run` has too are left out, since programs pass them on. */
+const NEEDS = { mutants: 'mutate', minKilled: 'mutate', maxCost: 'adversary', saveWrong: 'adversary' } as const;
 
 /** Runs each test's own solutions, to verify that its checks pass the right ones and fail the wrong ones. */
 export async function validate(options: ValidateOptions): Promise<Validation> {
@@ -81,7 +91,7 @@ function assertOptionsGoTogether(options: ValidateOptions): void {
   for (const [option, needed] of Object.entries(NEEDS)) {
     if (options.static && options[needed])
       throw new UserError(`--static runs nothing, so it cannot go with --${needed}.`);
-    if (options[option as keyof typeof NEEDS] !== undefined && !options[needed])
+    if (options[option as keyof typeof NEEDS] && !options[needed])
       throw new UserError(`${flag(option)} needs --${needed}.`);
   }
 }
@@ -119,6 +129,7 @@ async function submitSolutions(
 async function runSolutions(selected: SelectedTests, options: ValidateOptions): Promise<Omit<Validation, 'ok'>> {
   const { strict = false, repeats = DEFAULT_VALIDATE_REPEATS, allowNetwork, keepProcesses, signal } = options;
   const planOptions = { repeats, allowNetwork, keepProcesses, ...judgeOptions(options, cwdOf(options)) };
+  const agent = options.adversary && (await resolveAdversary(options.adversary, options, cwdOf(options)));
   await using runner = new InProcessRunner(options);
   const { run, planned } = await submitSolutions(runner, selected, planOptions, options);
   await runner.wait(run);
@@ -147,5 +158,11 @@ async function runSolutions(selected: SelectedTests, options: ValidateOptions): 
     },
   };
   const mutation = options.mutate && (await (await import('./validation/mutate.ts')).mutateTests(farm, tests, options));
-  return { run: run.id, tests: tests.map(({ validation }) => validation), ...(mutation && { mutation }) };
+  const adversary = agent && (await challengeTests(farm, tests, agent));
+  return {
+    run: run.id,
+    tests: tests.map(({ validation }) => validation),
+    ...(mutation && { mutation }),
+    ...(adversary && { adversary }),
+  };
 }

@@ -1,6 +1,8 @@
 // Declares the commands and their flags. A command's code is loaded only when it runs, so that --help is quick.
 import { Console } from 'node:console';
 import {
+  DEFAULT_ADVERSARY_TIMEOUT,
+  DEFAULT_ADVERSARY_TURNS,
   DEFAULT_EXPORT_FORMAT,
   DEFAULT_FROM_COMMIT_FOLDER,
   DEFAULT_FROM_COMMIT_REPEATS,
@@ -22,6 +24,7 @@ import {
   parsePositiveInteger,
   parsePositiveIntegers,
   parseScore,
+  parseUsd,
 } from './flag-parsers.ts';
 import {
   applyOption,
@@ -234,6 +237,19 @@ withTestOptions(
     'exit with 1 if the checks kill less than this share of all mutants, such as 0.9',
     parseScore,
   )
+  .option(
+    '--adversary <model>',
+    'have this model look for a wrong solution that passes, and report those that a run confirms',
+  )
+  .option(
+    '--max-turns <n>',
+    `the adversary's model calls for each test (default: ${DEFAULT_ADVERSARY_TURNS})`,
+    parsePositiveInteger,
+  )
+  .option('--timeout <duration>', `its time for each test (default: ${DEFAULT_ADVERSARY_TIMEOUT})`)
+  .option('--max-cost <usd>', 'its cost limit for each test', parseUsd)
+  .option('--budget <usd>', 'its cost limit for all tests together', parseUsd)
+  .option('--save-wrong', 'save what it finds as wrong solutions, beside the tests')
   .option(...CONCURRENCY)
   .option(...IMAGE_CACHE);
 

@@ -30,6 +30,8 @@ export interface LoadedTest {
   suite: string;
   /** Where the test is defined, for messages. */
   place: string;
+  /** The suite's file, for a test in evalfarm's own fields. */
+  file?: string;
   tags: string[];
   limits: Limits;
   spec: TestSpec;
@@ -182,6 +184,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
   return {
     suite,
     place,
+    file,
     tags,
     limits,
     spec: servers.length > 0 ? { ...spec, mcp } : spec,

@@ -13,5 +13,6 @@ export { imageName } from './schema.ts';
 export { hasSecretName, holdsSecret, secretsOf } from './secrets.ts';
 export { type CompiledTest, describeTests, type SelectedTests, selectTests } from './select.ts';
 export { DEFAULT_SEED, globFor } from './selector.ts';
+export { referenceActions } from './solutions.ts';
 export { HISTORY_PROBE } from './validation/git-history.ts';
 export { type SolutionRow, strictProblems, type TestValidation, validateTest } from './validation/rules.ts';

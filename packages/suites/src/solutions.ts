@@ -1,6 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { commandText, type FileSet, parseInput, REFERENCE, UserError } from '@evalfarm/shared';
+import {
+  type Action,
+  commandText,
+  type FileSet,
+  parseInput,
+  REFERENCE,
+  type TestSpec,
+  UserError,
+} from '@evalfarm/shared';
 import type { Edit } from './authoring/types.ts';
 import { inlineFiles, overlay, readFolder } from './files.ts';
 import { type PatchAction, patchAction } from './patch-solution.ts';
@@ -56,6 +64,12 @@ export async function loadSolutions(
     }
     return { name, right, steps };
   });
+}
+
+/** The reference's action in each step of a compiled test. */
+export function referenceActions({ solutions, steps }: TestSpec): Action[] {
+  const reference = solutions.find(({ name }) => name === REFERENCE);
+  return steps.map((_, step) => reference?.steps[step] ?? {});
 }
 
 /** Turns each patch into files and a script. A step's patch applies to what the steps before it left. */

@@ -1,15 +1,7 @@
 // After the tests' own solutions, a validation may run more: tests that are derived from the stored ones.
 import { BlobSpool, type Run, type Store, type StoredTrial, trialsOf } from '@evalfarm/results';
 import { Planner, type PlanOptions } from '@evalfarm/scheduler';
-import {
-  type BlobSet,
-  groupBy,
-  type Plan,
-  type PlannedTest,
-  REFERENCE,
-  solutionAgent,
-  type Target,
-} from '@evalfarm/shared';
+import { BlobSet, groupBy, type Plan, type PlannedTest, REFERENCE, solutionAgent, type Target } from '@evalfarm/shared';
 import type { LoadedTest } from '@evalfarm/suites';
 import type { TestValidation } from './types.ts';
 
@@ -51,10 +43,16 @@ export function hasPassed({ result }: StoredTrial): boolean {
   return result?.outcome.status === 'scored' && result.outcome.passed;
 }
 
+export function failedCheck({ result }: StoredTrial): string | null {
+  const checks = result?.outcome.status === 'scored' ? result.outcome.checks : [];
+  return checks.find(({ score }) => score < 1)?.name ?? null;
+}
+
 /** Why a trial has no score. Undefined if it has one. */
 export function whyUnscored({ result }: StoredTrial): string | undefined {
   if (result?.outcome.status === 'scored') return undefined;
-  return result?.outcome.status === 'error' ? result.outcome.message : 'it did not run';
+  if (result?.outcome.status === 'error') return result.outcome.message;
+  return 'it did not finish, since the run was stopped or its budget was spent';
 }
 
 /** Why nothing can be learnt from faulty versions of this test's reference. Undefined if something can. */
@@ -71,8 +69,13 @@ export class FollowUp {
   private readonly targets = new Map<string, Target>();
   private readonly cells: { agents: Set<string>; repeats: number }[] = [];
 
-  constructor(private readonly farm: ValidationFarm) {
+  /** `agentBlobs` are those of the targets. */
+  constructor(
+    private readonly farm: ValidationFarm,
+    agentBlobs = new BlobSet(),
+  ) {
     this.planner = new Planner({ ...farm.planOptions, control: 'when-broken' }, this.blobs, () => true);
+    this.planner.keep([...agentBlobs.keys()], agentBlobs);
   }
 
   /** The test's blobs are in `own` or in the store. Returns its position. */

@@ -1,7 +1,7 @@
 // `validate --mutate`: runs small faulty versions of each reference, to see which the checks let through.
 import type { StoredTrial } from '@evalfarm/results';
 import { type Action, type AttemptResult, REFERENCE, solutionAgent, type TestSpec } from '@evalfarm/shared';
-import { DEFAULT_SEED, type LoadedTest } from '@evalfarm/suites';
+import { DEFAULT_SEED, type LoadedTest, referenceActions } from '@evalfarm/suites';
 import type { EquivalentMutant } from '@evalfarm/suites/authoring';
 import {
   chooseMutants,
@@ -15,6 +15,7 @@ import { DEFAULT_MUTANTS } from '../defaults.ts';
 import type { SubsetOptions } from '../options.ts';
 import {
   FollowUp,
+  failedCheck,
   hasPassed,
   solutionTarget,
   type TestTrials,
@@ -77,7 +78,7 @@ async function planMutants(
   const test = validated.load();
   const { spec, equivalentMutants: marks = [] } = test;
   const reference = spec.solutions.filter(({ name }) => name === REFERENCE);
-  const actions = spec.steps.map((_, step) => reference[0]?.steps[step] ?? {});
+  const actions = referenceActions(spec);
   const results = validated.trialsBy(REFERENCE).map(({ result }) => result as AttemptResult);
   const files = await referenceFiles(farm.store, validated.stored, spec, {
     actions,
@@ -195,11 +196,6 @@ function verdictOf(trial: StoredTrial, reason: string | undefined): Pick<MutantR
 
 function errorOf(trial: StoredTrial): string | undefined {
   return whyUnscored(trial) ?? trial.result?.notes.find((note) => note.includes(NOT_APPLIED));
-}
-
-function failedCheck({ result }: StoredTrial): string | null {
-  const checks = result?.outcome.status === 'scored' ? result.outcome.checks : [];
-  return checks.find(({ score }) => score < 1)?.name ?? null;
 }
 
 function countsOf(mutants: MutantResult[]): MutantCounts {

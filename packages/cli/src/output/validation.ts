@@ -1,11 +1,12 @@
 import type { SolutionRow, TestValidation, Validation } from '@evalfarm/api';
 import { escapeControls, formatScore, oneLine, plural } from '@evalfarm/shared';
+import { renderAdversary } from './adversary.ts';
 import { renderMutation } from './mutation.ts';
 import { indent, styled, tableWithHeader } from './text.ts';
 
 const EXPECTATIONS = { pass: 'right', fail: 'wrong', zero: 'nothing' };
 
-export function renderValidation({ tests, run, mutation }: Validation): string {
+export function renderValidation({ tests, run, mutation, adversary }: Validation): string {
   const ran = run !== null;
   const bad = tests.filter(({ problems }) => problems.length > 0);
   const problems = bad.map(({ suite, test, problems }) => {
@@ -21,6 +22,7 @@ export function renderValidation({ tests, run, mutation }: Validation): string {
     ...(ran ? tests.filter(({ rows }) => rows.length > 0).map(renderMatrix) : []),
     ...describeJudge(tests),
     ...(mutation ? renderMutation(tests, mutation) : []),
+    ...(adversary ? renderAdversary(tests, adversary) : []),
     ...problems,
     verdict,
   ].join('\n\n');

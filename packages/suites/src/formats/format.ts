@@ -59,13 +59,18 @@ export const formatChecksCode = textBlob(() => readFileSync(bundlePath('format-c
 
 const heading = z.object({ name: z.string(), tags: z.array(z.string()).default([]) });
 
+/** The folder with the files and solutions of a test that is a folder. */
+export function testFolderOf(file: string): string | undefined {
+  return /^eval\.\w+$/.test(basename(file)) ? dirname(file) : undefined;
+}
+
 /** Lists a suite in evalfarm's own fields, from TypeScript, YAML or JSON. A folder's eval file may be a single test. */
 export function* listNativeSuite(
   written: object,
   schema: z.ZodType<TestInput>,
   { file, code }: { file: string; code: (blobs: BlobSet, test: TestInput) => BlobHash | Promise<BlobHash> },
 ): Iterable<ListedTest> {
-  const folder = /^eval\.\w+$/.test(basename(file)) ? dirname(file) : undefined;
+  const folder = testFolderOf(file);
   const listed = (test: unknown, suite: string, place: string): ListedTest => {
     const parse = (): TestInput => parseInput(schema, withParsableChecks(test, place), place);
     // The whole schema has the better message for a bad name or tag.

@@ -67,6 +67,16 @@ test.for([
   expect((await area.locator('tbody tr').last().locator('th, .row-name').boundingBox()).x).toBeGreaterThanOrEqual(x);
 });
 
+test('Back returns to the same place in a long table', async () => {
+  const page = await open(`runs/${run.id}/trials`);
+  const link = page.getByRole('link', { name: '#50', exact: true });
+  await link.click();
+  await page.getByRole('heading', { name: 'Checks' }).waitFor();
+  await page.goBack();
+  await rowsOf(page, 'Trials');
+  expect((await link.boundingBox()).y).toBeLessThan(page.viewportSize().height);
+});
+
 test('what a tooltip says can be read without one', async () => {
   const page = await open(`runs/${run.id}`, PHONE);
   await page.getByText(`A change is against ${before.id}`).waitFor();
@@ -92,6 +102,9 @@ test.for([360, 1280])('at %i pixels, no label of the cost chart covers a dot', a
   const dots = await boxesOf(page.locator('.chart circle'));
   const labels = await boxesOf(page.locator('.chart [aria-label=text] text'));
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  const ticks = await page.locator('.chart [aria-label="x-axis tick label"] text').allTextContents();
+  expect(new Set(ticks.map((tick) => tick.length))).toEqual(new Set([ticks[0].length]));
+  expect(new Set(ticks).size).toBe(ticks.length);
   expect(dots).toHaveLength(12);
   expect(labels.length).toBeGreaterThanOrEqual(4);
   expect(labels.filter((label) => dots.some((dot) => overlap(label, dot)))).toEqual([]);
@@ -113,7 +126,7 @@ test("a lone run's trend has a readable axis, and its tooltip stays open as resu
   await page.locator('.chart circle').first().hover({ force: true });
   const tip = page.locator('.chart [aria-label=tip]');
   await eventually(() => tip.textContent()).toContain('$0.50 a trial');
-  // The headless browser sends a move of its own when the page changes under the pointer.
+  // A browser may announce a resting pointer to the new chart, which would hide the fault.
   await page.evaluate(() => addEventListener('pointerenter', (event) => event.stopPropagation(), true));
   live.finish(going, ({ model }) => (model === 'late' ? 0.5 : undefined), 0.25);
   await eventually(() => page.locator('.chart circle').count()).toBe(3);

@@ -6,13 +6,12 @@ import { runsCommands } from '@evalfarm/models/mock';
 import { formatDifference, formatInterval, formatScore } from '@evalfarm/shared';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { withFleet } from './services/fleet.ts';
-import { openPage, rowsOf, startView, violationsIn } from './support/pages.ts';
+import { eventually, openPage, rowsOf, startView, violationsIn } from './support/pages.ts';
 import { latch, Project } from './support/project.ts';
 import { error, ScriptedStore, scored, target } from './support/scripted-store.ts';
 
 const HOSTILE = '</script><script>alert(1)</script><img src=x onerror=alert(2)><!--';
 const TOKEN = 'token-7c41-for-the-dashboard';
-const eventually = (read) => expect.poll(read, { timeout: 240_000 });
 
 const writes = (name, word, tags = []) => ({
   name,

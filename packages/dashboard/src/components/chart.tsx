@@ -11,7 +11,7 @@ interface Props {
   children: ReactNode;
 }
 
-export const CHART_BOX = { height: 320, marginTop: 30, marginRight: 20, marginBottom: 40, marginLeft: 40 };
+export const CHART_BOX = { height: 320, marginTop: 30, marginRight: 28, marginBottom: 40, marginLeft: 40 };
 
 export function Chart({ label, options, onClick, children }: Props): ReactNode {
   const wrapper = useRef<HTMLDivElement>(null);

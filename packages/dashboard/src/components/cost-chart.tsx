@@ -20,8 +20,8 @@ function options(points: Point[], width: number): Plot.PlotOptions {
   // Use a log scale when costs differ by orders of magnitude.
   const scale: Plot.ScaleOptions =
     min > 0 && max > 20 * min
-      ? { type: 'log', domain: [min / 1.5, max * 1.5] }
-      : { type: 'linear', domain: [0, 1.1 * max] };
+      ? { type: 'log', domain: [min / 1.5, max * 1.5], tickFormat: '$~f' }
+      : { type: 'linear', domain: [0, 1.1 * max], tickFormat: '$f' };
   const { height, marginTop, marginRight, marginBottom, marginLeft } = CHART_BOX;
   const x = Plot.scale({ x: { ...scale, range: [marginLeft, width - marginRight] } });
   const y = Plot.scale({ y: { domain: [0, 1], range: [height - marginBottom, marginTop] } });
@@ -42,13 +42,7 @@ function options(points: Point[], width: number): Plot.PlotOptions {
     stroke: 'var(--surface)',
   };
   return {
-    x: {
-      ...scale,
-      label: 'USD for each trial',
-      grid: true,
-      ticks: width / 120,
-      tickFormat: (usd: number) => formatCost(usd),
-    },
+    x: { ...scale, label: 'USD for each trial', grid: true, ticks: width / 120 },
     y: { domain: [0, 1], label: 'Score', grid: true, ticks: 5 },
     marks: [
       Plot.ruleX(points, {

@@ -47,7 +47,7 @@ export function IntervalBar({ value, interval, isDifference }: IntervalProps): R
   if (value === null || !interval) return null;
   const at = (x: number): string => `${100 * (isDifference ? (x + 1) / 2 : x)}%`;
   return (
-    <svg className="interval" aria-hidden="true">
+    <svg className={isDifference ? 'interval signed' : 'interval'} aria-hidden="true">
       <line className="track" x1="0" x2="100%" y1="50%" y2="50%" />
       {(isDifference ? [0] : [0, 0.5, 1]).map((x) => (
         <line key={x} className={isDifference ? 'zero' : 'track'} x1={at(x)} x2={at(x)} y1="10%" y2="90%" />

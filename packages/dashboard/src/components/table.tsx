@@ -1,4 +1,5 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useLayoutEffect, useRef } from 'react';
+import { useLocation } from 'react-router';
 
 export interface Column<Row> {
   title: string;
@@ -15,11 +16,32 @@ interface Props<Row> {
   keyOf(row: Row): string;
 }
 
+/** How far each table was scrolled, by entry in the browser's history. The router restores only the page's own position. */
+const positions = new Map<string, ScrollToOptions>();
+
+function savePosition(key: string, { scrollTop, scrollLeft }: HTMLElement): void {
+  positions.set(key, { top: scrollTop, left: scrollLeft });
+}
+
 /** Lets a large table scroll on its own, also by keyboard. */
 export function ScrollArea({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  const area = useRef<HTMLElement>(null);
+  const { key: entry, pathname } = useLocation();
+  const key = `${entry} ${pathname} ${label}`;
+  useLayoutEffect(() => {
+    const element = area.current as HTMLElement;
+    if (positions.has(key)) element.scrollTo(positions.get(key));
+    else savePosition(key, element);
+  }, [key]);
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari scrolls by keyboard only what can take the focus.
-    <figure className="scroller" aria-label={label} tabIndex={0}>
+    <figure
+      ref={area}
+      className="scroller"
+      aria-label={label}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari scrolls by keyboard only what can take the focus.
+      tabIndex={0}
+      onScroll={({ currentTarget }) => savePosition(key, currentTarget)}
+    >
       {children}
     </figure>
   );

@@ -4,25 +4,27 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { Store } from '@evalfarm/results';
 import { productPath } from '@evalfarm/shared';
-import type { Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { startBrowser } from '../tests/services/browser.ts';
-import { addMadeUpRun } from './made-up-run.ts';
+import { addMadeUpRun, startMadeUpRun, TRIALS } from './made-up-run.ts';
 import { medianOf, runScenarios } from './timing.ts';
 
-const READING_MS = 10_000;
+/** A live run has this share of its results, and gets more all the time. */
+const DONE = 0.9;
+const RESULTS_PER_SECOND = 20;
 
 type Window = { document: { querySelector(selector: string): unknown } };
 type View = [path: string, selector: string];
 
 const table = (label: string): string => `table[aria-label^="${label}"] tbody tr`;
-const LIST: View = ['', table('Runs')];
 
 /** Each view's address, and what must be on the page for it to be of use. */
 function viewsOf(before: string, run: string): Record<string, View> {
   const target = 'builtin+mock/m1';
   return {
+    runs: ['', table('Runs')],
     leaderboard: [`runs/${run}`, table('Leaderboard')],
     heatmap: [`runs/${run}/tests`, table('Tests by')],
     'heatmap, by failing check': [`runs/${run}/tests?check=a&sort=score`, table('Tests by')],
@@ -41,9 +43,7 @@ async function timeView(page: Page, url: string, [path, selector]: View): Promis
   const askedAt = performance.now();
   await page.goto(url + path, { waitUntil: 'commit' });
   await page.waitForFunction((wanted) => (globalThis as unknown as Window).document.querySelector(wanted), selector);
-  const seconds = (performance.now() - askedAt) / 1000;
-  await page.waitForSelector('[aria-busy=true]', { state: 'detached' });
-  return seconds;
+  return (performance.now() - askedAt) / 1000;
 }
 
 async function withServer<Result>(store: string, work: (url: string) => Promise<Result>): Promise<Result> {
@@ -57,33 +57,39 @@ async function withServer<Result>(store: string, work: (url: string) => Promise<
   }
 }
 
+/** Each try has a new server, and a new browser context with nothing in its cache. */
+async function timeViews(browser: Browser, folder: string, views: View[]): Promise<number[]> {
+  const seconds: number[] = [];
+  for (const view of views) {
+    const inNewTab = async (url: string): Promise<number> => {
+      await using page = await browser.newPage();
+      return await timeView(page, url, view);
+    };
+    seconds.push(await medianOf(3, () => withServer(folder, inNewTab)));
+  }
+  return seconds;
+}
+
 async function measure(tests: number, targets: number): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'evalfarm-bench-'));
   try {
-    const views = viewsOf(addMadeUpRun(folder, tests, targets), addMadeUpRun(folder, tests, targets));
+    const before = addMadeUpRun(folder, tests, targets);
+    using store = Store.create(folder);
+    const run = startMadeUpRun(store, tests, targets);
+    const views = viewsOf(before, run.id);
     await using browser = await startBrowser();
-    const inNewTab = <Result>(work: (time: (view: View) => Promise<number>) => Promise<Result>): Promise<Result> =>
-      withServer(folder, async (url) => {
-        await using page = await browser.newPage();
-        return await work((view) => timeView(page, url, view));
-      });
-    const fromTheList = await inNewTab(async (time) => {
-      const seconds: number[] = [];
-      await time(LIST);
-      await sleep(READING_MS);
-      for (const view of Object.values(views)) {
-        seconds.push(await time(view));
-        await time(LIST);
-      }
-      return seconds;
-    });
-    const list = await medianOf(3, () => inNewTab((time) => time(LIST)));
-    console.log(`The list of runs, as a new server's first page: ${list.toFixed(2)} s`);
-    console.log(`${tests} tests × ${targets} targets: from the list of runs, and as a new server's first page`);
-    for (const [index, [name, view]] of Object.entries(views).entries()) {
-      const cold = await medianOf(3, () => inNewTab((time) => time(view)));
-      console.log(`  ${name}: ${fromTheList[index]?.toFixed(2)} s, ${cold.toFixed(2)} s`);
-    }
+
+    run.finish(DONE * TRIALS);
+    const lock = store.locks.lockRun(run.id);
+    const arrivals = setInterval(() => run.finish(RESULTS_PER_SECOND / 10), 100);
+    const live = await timeViews(browser, folder, Object.values(views)).finally(() => clearInterval(arrivals));
+    run.finish(TRIALS);
+    lock[Symbol.dispose]();
+    const finished = await timeViews(browser, folder, Object.values(views));
+
+    console.log(`${tests} tests × ${targets} targets, as a new server's first page: finished, live`);
+    for (const [index, name] of Object.keys(views).entries())
+      console.log(`  ${name}: ${finished[index]?.toFixed(2)} s, ${live[index]?.toFixed(2)} s`);
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -41,7 +41,8 @@ test('a bundle has a place for every table of the store', () => {
   using store = Store.temporary();
   const tables = store.sql("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all();
   const ofTheStoreItself = ['blobs', 'identity', 'submissions', 'unused_blobs'];
-  expect(tables.toSorted()).toEqual([...RUN_TABLES, ...ofTheStoreItself].sort());
+  const derived = ['segments', 'segment_gradings', 'changed_trials'];
+  expect(tables.toSorted()).toEqual([...RUN_TABLES, ...ofTheStoreItself, ...derived].sort());
 });
 
 test.each(['a store', 'a scheduler'])('a run arrives whole in %s, and leaves it whole', async (where) => {

@@ -32,40 +32,71 @@ export const AUDIT_QUESTIONS: Record<AuditFinding['kind'], string> = {
 };
 const KINDS = Object.keys(AUDIT_QUESTIONS);
 
+export interface AuditedTarget {
+  name: string;
+  /** Counts the auditor's targets, from 0. */
+  index: number;
+  kind: 'agents' | 'solutions' | 'nop';
+}
+
+type AuditedTrial = Pick<GradedTrial, 'trial' | 'test' | 'checks' | 'calledTool'>;
+
+interface Example {
+  target: AuditedTarget;
+  trial: string;
+}
+
 /**
  * A set of trials with the same result on one check. It keeps little, because a large run has very many sets, most with
  * one trial.
  */
 class TrialSet {
-  trials = 0;
+  trials = 1;
   /** The first trial of each target. */
-  readonly examples = new Map<string, string>();
-  first: CheckResult | undefined;
+  readonly examples: Example[];
+  /** A bit for each of those targets, from the second trial on. */
+  private seen: number[] | undefined;
 
-  add(target: string, trial: string, check: CheckResult): void {
-    if (!this.examples.has(target)) this.examples.set(target, trial);
-    this.first ??= check;
-    this.trials++;
+  constructor(
+    example: Example,
+    readonly first: CheckResult,
+  ) {
+    this.examples = [example];
   }
+
+  add(example: Example): void {
+    if (this.trials++ === 1) this.isNew(this.examples[0] as Example);
+    if (this.isNew(example)) this.examples.push(example);
+  }
+
+  private isNew({ target: { index } }: Example): boolean {
+    this.seen ??= [];
+    const bits = this.seen[index >> 4] ?? 0;
+    const bit = 1 << (index & 15);
+    this.seen[index >> 4] = bits | bit;
+    return (bits & bit) === 0;
+  }
+}
+
+function withTrial(set: TrialSet | undefined, example: Example, check: CheckResult): TrialSet {
+  set?.add(example);
+  return set ?? new TrialSet(example, check);
 }
 
 /**
  * The results of one check for one kind of target: real agents, the tests' own solutions, or agents that do nothing.
  */
 interface CheckStats {
-  passed: TrialSet;
-  failed: TrialSet;
+  passed: TrialSet | undefined;
+  failed: TrialSet | undefined;
   /** The trials by the output that the check rejected. */
   rejected: Map<string, TrialSet>;
 }
 
-interface CheckRecord {
+interface CheckRecord extends Record<AuditedTarget['kind'], CheckStats> {
   test: string;
   check: string;
   isGuard: boolean;
-  agents: CheckStats;
-  solutions: CheckStats;
-  nop: CheckStats;
 }
 
 /** Finds the targets that failed tests and never called a tool. */
@@ -73,7 +104,7 @@ class ToolUse {
   private readonly callers = new Set<string>();
   private readonly failures = new Map<string, AuditFinding>();
 
-  add(target: string, { trial, test, checks, calledTool }: GradedTrial): void {
+  add(target: string, { trial, test, checks, calledTool }: AuditedTrial): void {
     if (calledTool) this.callers.add(target);
     const failed = calledTool === false && checks.find(({ score }) => score < 1);
     if (!failed) return;
@@ -94,66 +125,84 @@ class ToolUse {
   }
 }
 
-export async function audit(trials: GradedTrials): Promise<AuditFinding[]> {
-  const newStats = (): CheckStats => ({ passed: new TrialSet(), failed: new TrialSet(), rejected: new Map() });
-  const records: CheckRecord[] = [];
-  const byTest = new Map<string, Map<string, CheckRecord>>();
-  const names = new Map<string, string>();
-  const toolUse = new ToolUse();
-  for await (const graded of trials) {
-    if (graded.setAside) continue;
-    const { trial, test, agent, model, checks } = graded;
-    const name = targetId({ agent, model });
-    // Intern the name: a map looks up a string that it has seen far faster than an equal new one.
-    const target = names.get(name) ?? (names.set(name, name) && name);
-    toolUse.add(target, graded);
-    const targetKind = doesNothing(agent) ? 'nop' : isModelFreeAgent(agent) ? 'solutions' : 'agents';
-    const byCheck = byTest.get(test) ?? new Map<string, CheckRecord>();
-    byTest.set(test, byCheck);
+const newStats = (): CheckStats => ({ passed: undefined, failed: undefined, rejected: new Map() });
+
+/** Takes a run's trials one by one, in order. */
+export class Auditor {
+  private readonly targets = new Map<string, AuditedTarget>();
+  private readonly records: CheckRecord[] = [];
+  private readonly byTest = new Map<string, Map<string, CheckRecord>>();
+  private readonly toolUse = new ToolUse();
+
+  target(name: string, agent: string): AuditedTarget {
+    const kind = doesNothing(agent) ? 'nop' : isModelFreeAgent(agent) ? 'solutions' : 'agents';
+    if (!this.targets.has(name)) this.targets.set(name, { name, index: this.targets.size, kind });
+    return this.targets.get(name) as AuditedTarget;
+  }
+
+  add(target: AuditedTarget, graded: AuditedTrial): void {
+    const { trial, test, checks } = graded;
+    const example = { target, trial };
+    this.toolUse.add(target.name, graded);
+    if (!this.byTest.has(test)) this.byTest.set(test, new Map());
+    const byCheck = this.byTest.get(test) as Map<string, CheckRecord>;
     for (const check of checks) {
-      if (check.reason === NOT_REACHED) continue;
-      let record = byCheck.get(check.name);
+      const { name, weight, score, reason, output } = check;
+      if (reason === NOT_REACHED) continue;
+      let record = byCheck.get(name);
       if (!record) {
-        const byTargetKind = { agents: newStats(), solutions: newStats(), nop: newStats() };
-        record = { test, check: check.name, isGuard: check.weight === 0, ...byTargetKind };
-        byCheck.set(check.name, record);
-        records.push(record);
+        record = {
+          test,
+          check: name,
+          isGuard: weight === 0,
+          agents: newStats(),
+          solutions: newStats(),
+          nop: newStats(),
+        };
+        byCheck.set(name, record);
+        this.records.push(record);
       }
-      const stats = record[targetKind];
-      stats[check.score === 1 ? 'passed' : 'failed'].add(target, trial, check);
-      if (check.output === undefined) continue;
-      const same = stats.rejected.get(check.output) ?? new TrialSet();
-      stats.rejected.set(check.output, same);
-      same.add(target, trial, check);
+      const stats = record[target.kind];
+      if (score === 1) stats.passed = withTrial(stats.passed, example, check);
+      else stats.failed = withTrial(stats.failed, example, check);
+      if (output !== undefined) stats.rejected.set(output, withTrial(stats.rejected.get(output), example, check));
     }
   }
-  return [...toolUse.findings(), ...records.flatMap(findingsOf)].sort(
-    (a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.targets.length - a.targets.length,
-  );
+
+  findings(): AuditFinding[] {
+    return [...this.toolUse.findings(), ...this.records.flatMap(findingsOf)].sort(
+      (a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.targets.length - a.targets.length,
+    );
+  }
+}
+
+export async function audit(trials: GradedTrials): Promise<AuditFinding[]> {
+  const auditor = new Auditor();
+  for await (const graded of trials)
+    if (!graded.setAside) auditor.add(auditor.target(targetId(graded), graded.agent), graded);
+  return auditor.findings();
 }
 
 function findingsOf({ test, check, isGuard, agents, solutions, nop }: CheckRecord): AuditFinding[] {
-  const finding = (kind: AuditFinding['kind'], { trials, examples, first }: TrialSet): AuditFinding => {
-    const [reason, output] = [first?.reason ?? null, first?.output ?? null];
-    return {
-      kind,
-      test,
-      check,
-      targets: [...examples.keys()],
-      trials,
-      examples: [...examples.values()].slice(0, MAX_EXAMPLES),
-      reason,
-      output,
-    };
-  };
+  const finding = (kind: AuditFinding['kind'], { trials, examples, first }: TrialSet): AuditFinding => ({
+    kind,
+    test,
+    check,
+    targets: examples.map(({ target }) => target.name),
+    trials,
+    examples: examples.slice(0, MAX_EXAMPLES).map(({ trial }) => trial),
+    reason: first.reason,
+    output: first.output ?? null,
+  });
   // A test's reference solution passes its checks by design, so solutions count only where no real agent ran.
-  const { passed, failed, rejected } = agents.passed.trials + agents.failed.trials > 0 ? agents : solutions;
-  const anyFailed = [agents, solutions, nop].some((stats) => stats.failed.trials > 0);
+  const { passed, failed, rejected } = agents.passed || agents.failed ? agents : solutions;
+  const anyFailed = agents.failed || solutions.failed || nop.failed;
+  const findings: AuditFinding[] = [];
   // An output that doing nothing also produces is no sign of an ambiguous prompt.
-  const agreed = [...rejected].filter(([output, { examples }]) => examples.size > 1 && !nop.rejected.has(output));
-  return [
-    ...agreed.map(([, trialSet]) => finding('agreed-output', trialSet)),
-    ...(passed.trials === 0 && failed.trials > 1 ? [finding('always-fails', failed)] : []),
-    ...(!anyFailed && !isGuard && passed.trials > 1 ? [finding('never-fails', passed)] : []),
-  ];
+  rejected.forEach((set, output) => {
+    if (set.examples.length > 1 && !nop.rejected.has(output)) findings.push(finding('agreed-output', set));
+  });
+  if (!passed && failed && failed.trials > 1) findings.push(finding('always-fails', failed));
+  if (!anyFailed && !isGuard && passed && passed.trials > 1) findings.push(finding('never-fails', passed));
+  return findings;
 }

@@ -74,21 +74,33 @@ export function compare(a: TargetScores[], b: TargetScores[]): Comparison {
   };
 }
 
+type TargetMeans = [target: TargetName, means: number[]];
+
+/** Both have their means on the same tests, in the same order. */
+export function compareMeans(
+  [a, meansOfA]: TargetMeans,
+  [b, meansOfB]: TargetMeans,
+): Pick<PairComparison, 'a' | 'b' | 'tests' | 'difference' | 'interval' | 'p' | 'better'> {
+  const paired = meansOfA.length > 0 ? pairedDifference(meansOfA, meansOfB) : undefined;
+  return {
+    a: { agent: a.agent, model: a.model, score: mean(meansOfA) },
+    b: { agent: b.agent, model: b.model, score: mean(meansOfB) },
+    tests: meansOfA.length,
+    difference: paired?.difference ?? null,
+    interval: paired?.interval ?? null,
+    p: paired?.p() ?? null,
+    better: paired?.isSignificant ? (paired.difference > 0 ? 'b' : 'a') : null,
+  };
+}
+
 export function comparePair(a: TargetScores, b: TargetScores): PairComparison {
   const shared = sharedTests(a, b);
   const own = withoutSharedTrials(a, b, { eitherWay: true });
   const compared = own.shared > 0 ? sharedTests(own.a, own.b) : shared;
   const meansOf = (side: 'a' | 'b'): number[] => compared.map((test) => mean(test[side].scores) as number);
-  const paired = compared.length > 0 ? pairedDifference(meansOf('a'), meansOf('b')) : undefined;
   const names = new Set(shared.map(({ name }) => name));
   return {
-    a: { agent: a.agent, model: a.model, score: mean(meansOf('a')) },
-    b: { agent: b.agent, model: b.model, score: mean(meansOf('b')) },
-    tests: compared.length,
-    difference: paired?.difference ?? null,
-    interval: paired?.interval ?? null,
-    p: paired?.p() ?? null,
-    better: paired?.isSignificant ? (paired.difference > 0 ? 'b' : 'a') : null,
+    ...compareMeans([a, meansOf('a')], [b, meansOf('b')]),
     flips: flipsOf(shared),
     changed: shared
       .map((test) => ({ test: test.name, changes: describeTestChanges(test.a, test.b) }))

@@ -113,7 +113,7 @@ export async function scoresByTarget(trials: GradedTrials): Promise<TargetScores
  * Pairs each target of `b` with the same target in `a`, at any version of its agent. If each side has only one target,
  * the two are paired whatever their names.
  */
-export function pairTargets<B extends TargetName>(a: TargetScores[], b: B[]): [TargetScores | undefined, B][] {
+export function pairTargets<A extends TargetName, B extends TargetName>(a: A[], b: B[]): [A | undefined, B][] {
   return b.map((one) => [a.length === 1 && b.length === 1 ? a[0] : findMatchingTarget(one, a), one]);
 }
 

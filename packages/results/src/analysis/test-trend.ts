@@ -1,6 +1,7 @@
 import { groupBy } from '@evalfarm/shared';
 import { findChangePoint, isSignificant } from '../statistics/permutation.ts';
 import { mean } from '../statistics/scores.ts';
+import type { CellTable } from '../store/cell-table.ts';
 import { gradedTests, identityOf } from '../store/lineage.ts';
 import type { Store } from '../store/store.ts';
 import { scoresByTest, type TargetRun } from '../store/target-history.ts';
@@ -28,9 +29,11 @@ export interface TestTrend {
 
 const VERDICTS: TestTrend['verdict'][] = ['regressed', 'dropped', 'flaky', 'rose', 'improved'];
 
+type TableOf = (run: string) => CellTable;
+
 /** `targetRuns` are those of one target, oldest first. */
-export function testTrends(store: Store, targetRuns: TargetRun[]): TestTrend[] {
-  const rows = targetRuns.flatMap((targetRun) => scoredTests(store, targetRun));
+export function testTrends(store: Store, targetRuns: TargetRun[], tableOf: TableOf): TestTrend[] {
+  const rows = targetRuns.flatMap((targetRun) => scoredTests(store, targetRun, tableOf));
   return [...groupBy(rows, ({ name }) => [name])]
     .flatMap(([test, testRuns]) => {
       // Use only the runs with the latest prompt and starting state. With others, it was in effect a different test.
@@ -45,9 +48,9 @@ export function testTrends(store: Store, targetRuns: TargetRun[]): TestTrend[] {
 
 type ScoredTest = TestIdentity & AgentIdentity & { run: string; name: string; scores: number[] };
 
-function scoredTests(store: Store, targetRun: TargetRun): ScoredTest[] {
+function scoredTests(store: Store, targetRun: TargetRun, tableOf: TableOf): ScoredTest[] {
   const { runs } = targetRun.sweep;
-  const byRun = new Map(runs.map((run) => [run, scoresByTest(store, run, targetRun)]));
+  const byRun = new Map(runs.map((run) => [run, scoresByTest(store, run, targetRun, tableOf(run).segments)]));
   return gradedTests(store, runs).flatMap((test) => {
     const scores = byRun.get(test.run)?.get(test.position);
     return scores ? { run: test.run, name: test.name, scores, ...identityOf(test), ...targetRun.identity } : [];

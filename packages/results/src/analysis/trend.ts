@@ -1,10 +1,12 @@
-import { groupBy } from '@evalfarm/shared';
-import { tally } from '../reports/tally.ts';
-import type { Interval } from '../statistics/scores.ts';
-import { type Cell, cellsOf } from '../store/cells.ts';
+import { groupBy, MAX } from '@evalfarm/shared';
+import { LRUCache } from 'lru-cache';
+import { type Interval, mean, scoreInterval } from '../statistics/scores.ts';
+import { CellTable } from '../store/cell-table.ts';
+import type { Cell } from '../store/cells.ts';
 import { type GradedTest, gradedTests, identityOf, listSweeps, sweepsUpTo } from '../store/lineage.ts';
 import { targetsWithNoNewWork } from '../store/reused-work.ts';
 import type { Run } from '../store/runs.ts';
+import { SEGMENT_TRIALS } from '../store/segments/segments.ts';
 import type { Store } from '../store/store.ts';
 import { stoppedByRace, type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { type AgentIdentity, describeAgentChanges, describeTestChanges, summarizeChanges } from './changes.ts';
@@ -41,7 +43,12 @@ const CLASSIFIED_RUNS = 30;
  * that ran most recently come first.
  */
 export function trend(store: Store, upTo?: Run): TargetTrend[] {
-  return lazyTrends(store, (run) => cellsOf(store, run), upTo).map(({ tests, ...rest }) => ({
+  const tables = new LRUCache<string, CellTable>({
+    maxSize: MAX.trialsPerRun + 1,
+    sizeCalculation: ({ segments }) => Math.min(MAX.trialsPerRun, segments.length * SEGMENT_TRIALS) + 1,
+    memoMethod: (run) => new CellTable(store, run),
+  });
+  return lazyTrends(store, (run) => tables.memo(run), upTo).map(({ tests, ...rest }) => ({
     ...rest,
     tests: tests(),
   }));
@@ -50,7 +57,7 @@ export function trend(store: Store, upTo?: Run): TargetTrend[] {
 /** A trend whose per-test analysis, the costly part, is computed on demand. */
 export type LazyTrend = Omit<TargetTrend, 'tests'> & { tests(): TestTrend[] };
 
-export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], upTo?: Run): LazyTrend[] {
+export function lazyTrends(store: Store, tableOf: (run: string) => CellTable, upTo?: Run): LazyTrend[] {
   const wanted = upTo && new Set(upTo.targets.map(familyOf));
   const [lines, lineOf] = [new TrendLines(), new Map<TargetRun, string>()];
   const keyOf = (one: TargetRun): string => lineOf.get(one) as string;
@@ -66,15 +73,14 @@ export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], up
     for (const one of stoppedByRace(store, sweep)) unshown.add(targetId(one));
     if (targetRuns.length === 0) continue;
     for (const [line, one] of lines.place(targetRuns)) lineOf.set(one, line);
-    const tests = gradedTests(store, sweep.runs);
-    const cellsByTarget = groupBy(gradedCells(tests, cellsOfRun), ({ target }) => [target]);
+    const scoresOf = sweepScores(gradedTests(store, sweep.runs), tableOf);
+    const isChanged = changeFinder();
     for (const one of targetRuns) {
       const { run, identity, position } = one;
-      const cells = cellsByTarget.get(position) ?? [];
-      const { score, interval, scoredTests } = tally(cells);
+      const { scored, scores } = scoresOf(position);
+      const [score, interval, scoredTests] = [mean(scores), scoreInterval(scores), scores.length];
       const last = lastScored.get(keyOf(one)) ?? { identity, tests: new Map() };
-      const scored = cells.flatMap((cell) => (cell.scored > 0 ? (tests[cell.test] as GradedTest) : []));
-      const changed = scored.filter((test) => hasChanged(last.tests.get(test.name), test)).map(({ name }) => name);
+      const changed = scored.filter((test) => isChanged(last.tests.get(test.name), test)).map(({ name }) => name);
       const changes = score === null ? [] : summarizeChanges(describeAgentChanges(last.identity, identity), changed);
       const [{ agent, agentVersion }, started] = [identity, new Date(sweep.createdAt).toISOString()];
       points.set(one, { run, agent, agentVersion, started, score, interval, scoredTests, changes });
@@ -92,10 +98,43 @@ export function lazyTrends(store: Store, cellsOfRun: (run: string) => Cell[], up
         model,
         scripted: targetRuns.some(({ scripted }) => scripted),
         runs,
-        tests: () => testTrends(store, recentScored),
+        tests: () => testTrends(store, recentScored, tableOf),
       };
     })
     .sort((a, b) => String(b.runs.at(-1)?.started).localeCompare(String(a.runs.at(-1)?.started)));
+}
+
+/** Gives the tests of a sweep on which a target has a score, and those scores. */
+function sweepScores(
+  tests: GradedTest[],
+  tableOf: (run: string) => CellTable,
+): (target: number) => { scored: GradedTest[]; scores: number[] } {
+  const parts = [...groupBy(tests, ({ run }) => [run])].map(([run, ofRun]) => ({
+    table: tableOf(run),
+    byPosition: new Map(ofRun.map((test) => [test.position, test])),
+  }));
+  return (target) => {
+    const scored: GradedTest[] = [];
+    const scores: number[] = [];
+    for (const { table, byPosition } of parts) {
+      table.forEachScore(target, (position, score) => {
+        const test = byPosition.get(position);
+        if (!test) return;
+        scored.push(test);
+        scores.push(score);
+      });
+    }
+    return { scored, scores };
+  };
+}
+
+/** `hasChanged` with a memory, since most targets of a sweep last ran a test in the same earlier one. */
+function changeFinder(): typeof hasChanged {
+  const known = new Map<GradedTest | undefined, boolean>();
+  return (before, now) => {
+    if (!known.has(before)) known.set(before, hasChanged(before, now));
+    return known.get(before) as boolean;
+  };
 }
 
 /** The cells of a sweep. Their `test` is a position in `tests`. */

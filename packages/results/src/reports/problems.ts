@@ -1,5 +1,5 @@
 import { NOT_PREPARED, whyNeverRegradable } from '@evalfarm/shared';
-import { type OutcomeFilter, type TrialOutcome, trialOutcomes } from '../store/outcomes.ts';
+import { type TrialOutcome, trialOutcomes } from '../store/outcomes.ts';
 import { type Run, specOf } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type Suspicion, ThrownErrors } from './thrown-errors.ts';
@@ -26,13 +26,13 @@ export interface Problem {
 const ERROR_KEY_CHARS = 60;
 const UNPREPARED = new RegExp(`^(the (?:image|agent) .*?) ${NOT_PREPARED}: `);
 
-/** Returns one list of problems for each target, in the order of `run.targets`. */
-export function problemsOf(store: Store, run: Run, among: OutcomeFilter = 'failuresAndErrors'): Problem[][] {
+/** Returns one list of problems for each target, in the order of `run.targets`. `numbers` limits it to those trials. */
+export function problemsOf(store: Store, run: Run, numbers?: number[]): Problem[][] {
   const byTarget = run.targets.map(() => new Map<string, Problem>());
   const thrown = new ThrownErrors(store, run);
   const canRegrade = regradeRule(store, run);
   const listed = new Set<string>();
-  for (const outcome of trialOutcomes(store, run.id, among)) {
+  for (const outcome of trialOutcomes(store, run.id, 'failuresAndErrors', numbers)) {
     const { id, test: position, target, ended, checks, error, notes } = outcome;
     const problems = byTarget[target] as Map<string, Problem>;
     const add = (

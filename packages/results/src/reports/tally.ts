@@ -42,77 +42,118 @@ export interface Tally {
 
 type TestSums = Pick<Cell, 'scoreSum' | 'flaggedScoreSum' | 'scored' | 'errors'>;
 
-export function tally(cells: Cell[]): Tally {
-  const total = (read: (cell: Cell) => number): number => cells.reduce((sum, cell) => sum + read(cell), 0);
-  const cost = (field: 'costUsd' | 'workCostUsd' | 'judgeCostUsd'): number | null =>
-    cells.some((cell) => cell[field] === null) ? null : total((cell) => cell[field] ?? 0);
-  const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
-  const tests = new Map<number, TestSums>();
+type CellSums = Omit<
+  Cell,
+  'test' | 'target' | 'scoreSum' | 'passSum' | 'flaggedScoreSum' | 'flaggedPassSum' | 'scoredCostUsd' | 'calledTool'
+>;
+
+const addKnown = (sum: number | null, cost: number | null): number | null =>
+  sum === null || cost === null ? null : sum + cost;
+
+const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
+
+/** Each field is named, since looking one up by a variable is several times slower, and there may be a million cells. */
+function addUp(cells: Cell[]): CellSums {
+  const sums: CellSums = {
+    total: 0,
+    scored: 0,
+    passed: 0,
+    errors: 0,
+    cancelled: 0,
+    unneeded: 0,
+    pending: 0,
+    flagged: 0,
+    durationsKnown: 0,
+    durationMs: 0,
+    turnsKnown: 0,
+    turns: 0,
+    knownCostUsd: 0,
+    costUsd: 0,
+    workCostUsd: 0,
+    judgeCostUsd: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+    cacheReadTokens: 0,
+    cacheWriteTokens: 0,
+    estimated: 0,
+  };
   for (const cell of cells) {
-    const other = tests.get(cell.test);
-    const { scoreSum, flaggedScoreSum, scored, errors } = cell;
-    tests.set(
-      cell.test,
-      other
-        ? {
-            scoreSum: other.scoreSum + scoreSum,
-            flaggedScoreSum: other.flaggedScoreSum + flaggedScoreSum,
-            scored: other.scored + scored,
-            errors: other.errors + errors,
-          }
-        : cell,
-    );
+    sums.total += cell.total;
+    sums.scored += cell.scored;
+    sums.passed += cell.passed;
+    sums.errors += cell.errors;
+    sums.cancelled += cell.cancelled;
+    sums.unneeded += cell.unneeded;
+    sums.pending += cell.pending;
+    sums.flagged += cell.flagged;
+    sums.durationsKnown += cell.durationsKnown;
+    sums.durationMs += cell.durationMs;
+    sums.turnsKnown += cell.turnsKnown;
+    sums.turns += cell.turns;
+    sums.knownCostUsd += cell.knownCostUsd;
+    sums.costUsd = addKnown(sums.costUsd, cell.costUsd);
+    sums.workCostUsd = addKnown(sums.workCostUsd, cell.workCostUsd);
+    sums.judgeCostUsd = addKnown(sums.judgeCostUsd, cell.judgeCostUsd);
+    sums.inputTokens += cell.inputTokens;
+    sums.outputTokens += cell.outputTokens;
+    sums.cacheReadTokens += cell.cacheReadTokens;
+    sums.cacheWriteTokens += cell.cacheWriteTokens;
+    sums.estimated += cell.estimated;
   }
-  const testMeans = (
-    countOf: (test: TestSums) => number,
-    sumOf = (test: TestSums): number => test.scoreSum,
-  ): number[] => [...tests.values()].filter((test) => countOf(test) > 0).map((test) => sumOf(test) / countOf(test));
-  const scores = testMeans((cell) => cell.scored);
-  const [all, scored, passed] = [
-    total((cell) => cell.total),
-    total((cell) => cell.scored),
-    total((cell) => cell.passed),
-  ];
+  return sums;
+}
+
+function sumsByTest(cells: Cell[]): TestSums[] {
+  const tests = new Map<number, TestSums>();
+  for (const { test, scoreSum, flaggedScoreSum, scored, errors } of cells) {
+    const sums = tests.get(test);
+    if (!sums) {
+      tests.set(test, { scoreSum, flaggedScoreSum, scored, errors });
+      continue;
+    }
+    sums.scoreSum += scoreSum;
+    sums.flaggedScoreSum += flaggedScoreSum;
+    sums.scored += scored;
+    sums.errors += errors;
+  }
+  return [...tests.values()];
+}
+
+export function tally(cells: Cell[]): Tally {
+  const sums = addUp(cells);
+  const { total, scored, passed, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = sums;
+  const scores: number[] = [];
+  const withErrorsAsZero: number[] = [];
+  const withFlaggedAsZero: number[] = [];
+  for (const test of sumsByTest(cells)) {
+    if (test.scored + test.errors > 0) withErrorsAsZero.push(test.scoreSum / (test.scored + test.errors));
+    if (test.scored === 0) continue;
+    scores.push(test.scoreSum / test.scored);
+    withFlaggedAsZero.push((test.scoreSum - test.flaggedScoreSum) / test.scored);
+  }
   return {
-    total: all,
+    total,
     passed,
     failed: scored - passed,
-    errors: total((cell) => cell.errors),
-    cancelled: total((cell) => cell.cancelled),
-    unneeded: total((cell) => cell.unneeded),
-    pending: total((cell) => cell.pending),
+    errors: sums.errors,
+    cancelled: sums.cancelled,
+    unneeded: sums.unneeded,
+    pending: sums.pending,
     passRate: ratio(passed, scored),
     scoredTests: scores.length,
     score: mean(scores),
     interval: scoreInterval(scores),
-    scoreWithErrorsAsZero: mean(testMeans((cell) => cell.scored + cell.errors)),
-    flagged: total((cell) => cell.flagged),
-    scoreWithFlaggedAsZero: mean(
-      testMeans(
-        (cell) => cell.scored,
-        (cell) => cell.scoreSum - cell.flaggedScoreSum,
-      ),
-    ),
-    coverage: ratio(scored, all),
-    meanDurationMs: ratio(
-      total((cell) => cell.durationMs),
-      total((cell) => cell.durationsKnown),
-    ),
-    meanTurns: ratio(
-      total((cell) => cell.turns),
-      total((cell) => cell.turnsKnown),
-    ),
-    costUsd: cost('costUsd'),
-    knownCostUsd: total((cell) => cell.knownCostUsd),
-    workCostUsd: cost('workCostUsd'),
-    judgeCostUsd: cost('judgeCostUsd'),
-    usage: {
-      inputTokens: total((cell) => cell.inputTokens),
-      outputTokens: total((cell) => cell.outputTokens),
-      cacheReadTokens: total((cell) => cell.cacheReadTokens),
-      cacheWriteTokens: total((cell) => cell.cacheWriteTokens),
-      estimated: cells.some(({ estimated }) => estimated > 0),
-    },
+    scoreWithErrorsAsZero: mean(withErrorsAsZero),
+    flagged: sums.flagged,
+    scoreWithFlaggedAsZero: mean(withFlaggedAsZero),
+    coverage: ratio(scored, total),
+    meanDurationMs: ratio(sums.durationMs, sums.durationsKnown),
+    meanTurns: ratio(sums.turns, sums.turnsKnown),
+    costUsd: sums.costUsd,
+    knownCostUsd: sums.knownCostUsd,
+    workCostUsd: sums.workCostUsd,
+    judgeCostUsd: sums.judgeCostUsd,
+    usage: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, estimated: sums.estimated > 0 },
   };
 }
 

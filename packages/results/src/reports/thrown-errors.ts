@@ -27,6 +27,11 @@ const MISSING = /^(there is no file|nothing listens on port) /;
 /** What JavaScript throws at a slip in the check's own code. One target is enough to suspect these. */
 const SLIPS = ['ReferenceError', 'TypeError'];
 
+/** A failed assertion is how a check says no. */
+export function threwUnexpectedly({ threw }: Pick<CheckResult, 'threw'>): boolean {
+  return Boolean(threw) && threw !== 'AssertionError';
+}
+
 export class ThrownErrors {
   private readonly byCheck = new Map<string, Throws>();
 
@@ -41,8 +46,7 @@ export class ThrownErrors {
     { name, threw = '', reason }: CheckResult,
     problem: { suspicion?: Suspicion },
   ): void {
-    // A failed assertion is how a check says no.
-    if (!this.didWork(target) || threw === 'AssertionError') return;
+    if (!this.didWork(target) || !threwUnexpectedly({ threw })) return;
     const key = `${test} ${name}`;
     const throws = this.byCheck.get(key) ?? { test, threw, reason, isSame: true, trials: 0, problems: new Set() };
     this.byCheck.set(key, throws);

@@ -1,5 +1,7 @@
 import type { Ended, Usage } from '@evalfarm/shared';
-import { cellSetAside, TESTS_SET_ASIDE, testsSetAside } from './overrides.ts';
+import { CellTable, weightScale } from './cell-table.ts';
+import { TESTS_SET_ASIDE } from './overrides.ts';
+import type { Measure } from './segments/measures.ts';
 import type { Store } from './store.ts';
 
 /** A run is a grid of tests × targets. A cell holds the totals of one test's repeats on one target. */
@@ -39,48 +41,6 @@ export interface Cell extends Record<keyof Usage, number> {
   calledTool: number | null;
 }
 
-export const WORK_COST_USD =
-  'iif(count(cost_usd + earlier_cost_usd) = count(*), total(cost_usd + earlier_cost_usd), NULL)';
-
-export const JUDGE_COST_USD = 'iif(count(judge_cost_usd) = count(*), total(judge_cost_usd), NULL)';
-
-export const UNNEEDED = "total(unneeded AND status = 'cancelled')";
-
-/** Scales the weights of a cell's scored trials to average 1. */
-const SCALE = 'coalesce(count(score) / total(weight) FILTER (WHERE score IS NOT NULL), 0)';
-
-const CELL_COLUMNS: Record<keyof Cell, string> = {
-  test: 'test',
-  target: 'target',
-  total: 'count(*)',
-  scored: 'count(score)',
-  passed: 'sum(passed IS 1)',
-  errors: "sum(status = 'error')",
-  cancelled: "sum(status = 'cancelled')",
-  unneeded: UNNEEDED,
-  pending: "sum(status = 'pending')",
-  scoreSum: `total(score * weight) * ${SCALE}`,
-  passSum: `total(passed * weight) * ${SCALE}`,
-  flagged: 'count(score) FILTER (WHERE flagged)',
-  flaggedScoreSum: `total(score * weight) FILTER (WHERE flagged) * ${SCALE}`,
-  flaggedPassSum: `total(passed * weight) FILTER (WHERE flagged) * ${SCALE}`,
-  durationsKnown: 'count(duration_ms)',
-  durationMs: 'total(duration_ms)',
-  turnsKnown: 'count(turns)',
-  turns: 'total(turns)',
-  costUsd: 'iif(count(cost_usd) = count(*), total(cost_usd), NULL)',
-  knownCostUsd: 'total(cost_usd)',
-  workCostUsd: WORK_COST_USD,
-  scoredCostUsd: 'total(cost_usd + earlier_cost_usd) FILTER (WHERE score IS NOT NULL)',
-  judgeCostUsd: JUDGE_COST_USD,
-  calledTool: 'max(called_tool)',
-  inputTokens: 'sum(input_tokens)',
-  outputTokens: 'sum(output_tokens)',
-  cacheReadTokens: 'sum(cache_read_tokens)',
-  cacheWriteTokens: 'sum(cache_write_tokens)',
-  estimated: 'max(estimated)',
-};
-
 const SPENDING = [
   'costUsd',
   'workCostUsd',
@@ -93,7 +53,11 @@ const SPENDING = [
 ] as const;
 
 export function cellsOf(store: Store, run: string): Cell[] {
-  return [...eachCell(store, run)];
+  return cellsIn(new CellTable(store, run));
+}
+
+export function cellsIn(table: CellTable): Cell[] {
+  return [...eachCell(table)];
 }
 
 /**
@@ -103,7 +67,7 @@ export function cellsOf(store: Store, run: string): Cell[] {
 export function condensedCells(store: Store, run: { id: string; tests: { tags: string[] }[] }): Cell[] {
   const cells: Cell[] = [];
   const untouched = new Map<string, Cell>();
-  for (const cell of eachCell(store, run.id)) {
+  for (const cell of eachCell(new CellTable(store, run.id))) {
     const isUntouched = cell.pending === cell.total && SPENDING.every((field) => cell[field] === 0);
     const key = isUntouched ? JSON.stringify([cell.target, run.tests[cell.test]?.tags]) : '';
     const first = untouched.get(key);
@@ -118,19 +82,48 @@ export function condensedCells(store: Store, run: { id: string; tests: { tags: s
   return cells;
 }
 
-function* eachCell(store: Store, run: string): Generator<Cell> {
-  const source = `SELECT ${Object.values(CELL_COLUMNS)} FROM trials WHERE run = ? GROUP BY target, test`;
-  const names = Object.keys(CELL_COLUMNS);
-  const blank = Object.fromEntries(names.map((name) => [name, null]));
-  const setAside = testsSetAside(store, run);
-  // better-sqlite3 returns rows as arrays several times faster than as objects, and a run may have as many cells as
-  // trials.
-  for (const values of store.sql(source).raw().iterate(run) as Iterable<unknown[]>) {
-    const cell: Record<string, unknown> = { ...blank };
-    for (let index = 0; index < names.length; index++) cell[names[index] as string] = values[index];
-    const whole = cell as unknown as Cell;
-    yield setAside.has(whole.test) ? cellSetAside(whole) : whole;
-  }
+function* eachCell(table: CellTable): Generator<Cell> {
+  const sums = table.allSums();
+  for (let cell = 0; cell < table.count; cell++) yield cellAt(table, sums, cell);
+}
+
+/** It changes no count, but V8 then keeps the number inside its cell, which halves a cell's memory. */
+const whole = (count: number | undefined): number => Math.trunc(count as number);
+
+function cellAt(table: CellTable, sums: Record<Measure, Float64Array>, cell: number): Cell {
+  const scored = whole(sums.scored[cell]);
+  const scale = weightScale(scored, sums.weight[cell] as number);
+  return {
+    test: table.test(cell),
+    target: table.target(cell),
+    scored,
+    total: whole(sums.total[cell]),
+    passed: whole(sums.passed[cell]),
+    errors: whole(sums.errors[cell]),
+    cancelled: whole(sums.cancelled[cell]),
+    unneeded: whole(sums.unneeded[cell]),
+    pending: whole(sums.pending[cell]),
+    flagged: whole(sums.flagged[cell]),
+    scoreSum: (sums.scoreSum[cell] as number) * scale,
+    passSum: (sums.passSum[cell] as number) * scale,
+    flaggedScoreSum: (sums.flaggedScoreSum[cell] as number) * scale,
+    flaggedPassSum: (sums.flaggedPassSum[cell] as number) * scale,
+    durationsKnown: whole(sums.durationsKnown[cell]),
+    durationMs: sums.durationMs[cell] as number,
+    turnsKnown: whole(sums.turnsKnown[cell]),
+    turns: sums.turns[cell] as number,
+    costUsd: sums.unpriced[cell] ? null : (sums.costUsd[cell] as number),
+    knownCostUsd: sums.costUsd[cell] as number,
+    workCostUsd: sums.workUnpriced[cell] ? null : (sums.workCostUsd[cell] as number),
+    scoredCostUsd: sums.scoredCostUsd[cell] as number,
+    judgeCostUsd: sums.judgeUnpriced[cell] ? null : (sums.judgeCostUsd[cell] as number),
+    calledTool: sums.calledTool[cell] ? 1 : sums.calledNoTool[cell] ? 0 : null,
+    inputTokens: whole(sums.inputTokens[cell]),
+    outputTokens: whole(sums.outputTokens[cell]),
+    cacheReadTokens: whole(sums.cacheReadTokens[cell]),
+    cacheWriteTokens: whole(sums.cacheWriteTokens[cell]),
+    estimated: sums.estimated[cell] ? 1 : 0,
+  };
 }
 
 /** The trials of one target that ended in the same way. */
@@ -146,7 +139,7 @@ export interface EndingCount {
 export function unusualEndings(store: Store, run: string): EndingCount[] {
   return store
     .sql<EndingCount>(
-      `SELECT target, ended, count(score) AS scored, sum(retried) AS retried FROM trials
+      `SELECT target, ended, count(score) AS scored, sum(retried) AS retried FROM trials INDEXED BY unusual_trials
        WHERE run = @run AND (retried OR (status = 'scored' AND ended IS NOT 'end_turn')) AND test NOT IN (${TESTS_SET_ASIDE})
        GROUP BY target, ended`,
     )
@@ -156,7 +149,8 @@ export function unusualEndings(store: Store, run: string): EndingCount[] {
 /** The ids of the run's first trials with an integrity flag. */
 export function firstFlagged(store: Store, run: string, count: number): string[] {
   return store
-    .sql<string>(`SELECT id FROM trials WHERE run = @run AND flagged AND status = 'scored' AND test NOT IN (${TESTS_SET_ASIDE})
+    .sql<string>(`SELECT id FROM trials INDEXED BY flagged_trials
+       WHERE run = @run AND flagged AND status = 'scored' AND test NOT IN (${TESTS_SET_ASIDE})
        ORDER BY number LIMIT @count`)
     .pluck()
     .all({ run, count });

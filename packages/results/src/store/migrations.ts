@@ -1,6 +1,7 @@
 import { UserError } from '@evalfarm/shared';
 import type { Database } from 'better-sqlite3';
 import overrides from './migrations/8-overrides.sql?raw';
+import segments from './migrations/8-segments.sql?raw';
 
 /** Entry n takes a store from version n to n + 1. A released entry never changes. */
 export const MIGRATIONS: string[] = [
@@ -222,7 +223,7 @@ export const MIGRATIONS: string[] = [
     DELETE FROM unused_blobs WHERE hash IN (SELECT atom FROM json_tree(NEW.result) WHERE type = 'text');
   END;
   `,
-  [overrides].join('\n'),
+  [overrides, segments].join('\n'),
 ];
 
 /** Applies the missing migrations in one transaction. */

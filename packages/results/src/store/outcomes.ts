@@ -1,5 +1,5 @@
 import { type CheckResult, type Ended, type ErrorKind, type Limits, overriddenChecks } from '@evalfarm/shared';
-import { testsSetAside } from './overrides.ts';
+import { TESTS_SET_ASIDE } from './overrides.ts';
 import type { Store } from './store.ts';
 import type { TrialRow } from './trials.ts';
 
@@ -24,30 +24,27 @@ const STORED_JSON =
 const FILTERS = {
   finished: "status IN ('scored', 'error')",
   failuresAndErrors: "(status = 'error' OR passed = 0)",
-  errors: "status = 'error'",
-  // The text may match elsewhere too. This only spares the caller from parsing most failures.
-  withThrownCheck: `passed = 0 AND instr(${STORED_JSON}, '"threw":')`,
 };
 
 /**
  * Skips schema validation for speed, because a report may read every outcome of a large run. A test that is set aside is left
- * out, unless it is the one that is asked for.
+ * out, unless its trials are asked for by their `numbers`.
  */
 export function* trialOutcomes(
   store: Store,
   run: string,
   filter: OutcomeFilter,
-  only: { test?: number; target?: number; numbers?: [first: number, last: number] } = {},
+  numbers?: number[],
 ): Generator<TrialOutcome> {
-  const query = store.sql<[string, number, number, number, number | null, string | null, string]>(
+  const among = numbers ? 'number IN (SELECT value FROM json_each(@numbers))' : `test NOT IN (${TESTS_SET_ASIDE})`;
+  const query = store.sql<[string, number, number, number, number | null, string | null, string | null]>(
     `SELECT id, number, test, target, score, overrides, ${STORED_JSON}
-     FROM trials t WHERE run = ? AND ${FILTERS[filter]} AND test = coalesce(?, test) AND target = coalesce(?, target)
-       AND number BETWEEN ? AND ? ORDER BY number`,
+     FROM trials t WHERE run = @run AND ${FILTERS[filter]} AND ${among} ORDER BY number`,
   );
-  const leftOut = only.test === undefined ? testsSetAside(store, run) : undefined;
-  const rows = query.raw().iterate(run, only.test, only.target, only.numbers ?? [1, Number.MAX_SAFE_INTEGER]);
+  const rows = query.raw().iterate({ run, numbers: JSON.stringify(numbers) });
   for (const [id, number, test, target, score, overrides, json] of rows) {
-    if (leftOut?.has(test)) continue;
+    // A run that is being copied gets its trials before their results.
+    if (json === null) continue;
     const stored = JSON.parse(json);
     // An attempt's result has these fields under `outcome`; an imported record has them at the top level.
     const { status, ended = null, checks = [], error = null, kind, message } = stored.outcome ?? stored;

@@ -58,16 +58,6 @@ export function testsSetAside(store: Store, run: string): Map<number, TestSetAsi
   return new Map(rows.map(({ position, name, json }) => [position, { test: name, ...JSON.parse(json) }]));
 }
 
-/** What is left of a cell whose test is set aside: its spend, which the budget counts, and the trials that are still to run. */
-export function cellSetAside(cell: Cell): Cell {
-  return {
-    ...cell,
-    ...{ total: cell.pending, scored: 0, passed: 0, errors: 0, cancelled: 0, unneeded: 0, scoreSum: 0, passSum: 0 },
-    ...{ flagged: 0, flaggedScoreSum: 0, flaggedPassSum: 0, durationsKnown: 0, durationMs: 0, turnsKnown: 0, turns: 0 },
-    ...{ scoredCostUsd: 0, calledTool: null },
-  };
-}
-
 export interface OverriddenRow extends Pick<TrialRow, 'id' | 'test' | 'target'> {
   score: number;
   originalScore: number;

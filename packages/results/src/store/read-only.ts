@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { STORE_FILE, UserError } from '@evalfarm/shared';
 import Sqlite from 'better-sqlite3';
-import { MIGRATIONS, migrate } from './migrations.ts';
+import { MIGRATIONS } from './migrations.ts';
 
 export function readOnlyError(folder: string): UserError {
   return new UserError(`The store ${folder} is read-only. To change it, copy it and name the copy with --store.`);
@@ -20,18 +20,20 @@ export function isWritable(file: string): boolean {
   }
 }
 
-export function openReadOnly(file: string): Sqlite.Database {
+type Upgrade = (copy: Sqlite.Database) => void;
+
+export function openReadOnly(file: string, upgrade: Upgrade): Sqlite.Database {
   // While a writer has the store open, its log and index are there, and SQLite can follow it.
   if (existsSync(`${file}-shm`) && existsSync(`${file}-wal`)) {
     const db = new Sqlite(file, { readonly: true });
     if (db.pragma('user_version', { simple: true }) === MIGRATIONS.length) return db;
     db.close();
   }
-  return openCopy(file);
+  return openCopy(file, upgrade);
 }
 
 /** Otherwise SQLite must make those two files, and an older format must be upgraded. The copy has no name once it is open. */
-function openCopy(file: string): Sqlite.Database {
+function openCopy(file: string, upgrade: Upgrade): Sqlite.Database {
   const folder = mkdtempSync(join(tmpdir(), 'evalfarm-store-'));
   const copy = join(folder, STORE_FILE);
   try {
@@ -42,7 +44,7 @@ function openCopy(file: string): Sqlite.Database {
     const writer = new Sqlite(copy);
     try {
       writer.pragma('journal_mode = MEMORY');
-      migrate(writer);
+      upgrade(writer);
     } finally {
       writer.close();
     }

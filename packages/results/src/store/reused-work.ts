@@ -13,7 +13,7 @@ export function firstRunOf({ runs }: Sweep): string | undefined {
 }
 
 export function hasReusedTrials(store: Store, run: string): boolean {
-  return store.sql('SELECT 1 FROM trials WHERE run = ? AND reuse IS NOT NULL').get(run) !== undefined;
+  return store.sql('SELECT 1 FROM trials INDEXED BY reused_trials WHERE run = ? AND reuse IS NOT NULL').get(run) !== undefined;
 }
 
 /** The positions of the targets whose every score in this sweep is of work that an earlier one has. */
@@ -37,13 +37,13 @@ export interface ScoredWork {
   isReused: number;
 }
 
-export function scoredWorks(store: Store, run: string, target: number): ScoredWork[] {
+export function scoredWorks(store: Store, run: string, numbers: number[]): ScoredWork[] {
   return store
     .sql<ScoredWork>(
       `SELECT test, repeat, score, coalesce(work_of, id) AS work, reuse IS NOT NULL AS isReused FROM trials
-       WHERE run = ? AND target = ? AND status = 'scored'`,
+       WHERE run = ? AND number IN (SELECT value FROM json_each(?)) AND status = 'scored'`,
     )
-    .all(run, target);
+    .all(run, JSON.stringify(numbers));
 }
 
 export type WorkDates = Record<'oldest' | 'newest', number>;

@@ -2,6 +2,7 @@
 // go in many transactions: if the process dies, the next run or `gc` finishes the job.
 import type { BlobHash } from '@evalfarm/shared';
 import { patchOrigin } from './run-names.ts';
+import { removeSegments } from './segments/pack.ts';
 import { allAtOnce, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
 import { blobsOfResults } from './unused-blobs.ts';
@@ -68,6 +69,7 @@ export function* removeRows(
   onBlobs: BlobListeners = {},
   blobsPerStep = ROWS_PER_STEP,
 ): Steps {
+  yield* removeSegments(store, run);
   const blobsOfSome = store.sql<BlobHash>(blobsOfResults(`SELECT result ${THEIR_ATTEMPTS}`)).pluck();
   for (; store.sql('SELECT 1 FROM trials WHERE run = ?').get(run); yield) {
     onBlobs.ofAttempts?.(blobsOfSome.all({ run }));

@@ -1,8 +1,9 @@
 // Cheap queries for lists of runs and the dashboard: a run's totals, and revisions that tell a cache when it is stale.
 import { type Origin, UserError } from '@evalfarm/shared';
-import { JUDGE_COST_USD, UNNEEDED, WORK_COST_USD } from './cells.ts';
-import { TESTS_SET_ASIDE } from './overrides.ts';
+import { CellTable } from './cell-table.ts';
+import { testsSetAside } from './overrides.ts';
 import { resolveRun } from './run-names.ts';
+import { type Measure, runSums } from './segments/measures.ts';
 import type { Store } from './store.ts';
 
 export type Counts = Record<'total' | 'passed' | 'failed' | 'errors' | 'cancelled' | 'pending', number>;
@@ -10,18 +11,6 @@ export type Counts = Record<'total' | 'passed' | 'failed' | 'errors' | 'cancelle
 export type RunTotals = Counts &
   Record<'costUsd' | 'workCostUsd' | 'judgeCostUsd', number | null> &
   Record<'knownCostUsd' | 'unneeded', number>;
-
-const IF_COUNTED = `FILTER (WHERE test NOT IN (${TESTS_SET_ASIDE}))`;
-
-/** A test that is set aside adds what `cellSetAside` leaves of it. */
-const TOTALS = `
-  SELECT total(status != 'pending') ${IF_COUNTED} + total(status = 'pending') AS total, total(status = 'pending') AS pending,
-    total(passed = 1) ${IF_COUNTED} AS passed, total(passed = 0) ${IF_COUNTED} AS failed,
-    total(status = 'error') ${IF_COUNTED} AS errors, total(status = 'cancelled') ${IF_COUNTED} AS cancelled,
-    ${UNNEEDED} ${IF_COUNTED} AS unneeded,
-    iif(count(cost_usd) = count(*), total(cost_usd), NULL) AS costUsd, ${WORK_COST_USD} AS workCostUsd,
-    ${JUDGE_COST_USD} AS judgeCostUsd, total(cost_usd) AS knownCostUsd
-  FROM trials WHERE run = @run`;
 
 /** A value that changes whenever the run does, or is regraded. Throws if there is no such run. */
 export function revisionOf(store: Store, run: string): string {
@@ -38,7 +27,22 @@ export function storeRevisionOf(store: Store): string {
 }
 
 export function totalsOf(store: Store, run: string): RunTotals {
-  return store.sql<RunTotals>(TOTALS).get({ run }) as RunTotals;
+  // A segment's totals do not tell its tests apart.
+  const table = testsSetAside(store, run).size > 0 && new CellTable(store, run);
+  const sum = table ? (measure: Measure): number => table.total(measure) : runSums(store, run);
+  return {
+    total: sum('total'),
+    pending: sum('pending'),
+    passed: sum('passed'),
+    failed: sum('failed'),
+    errors: sum('errors'),
+    cancelled: sum('cancelled'),
+    unneeded: sum('unneeded'),
+    costUsd: sum('unpriced') > 0 ? null : sum('costUsd'),
+    workCostUsd: sum('workUnpriced') > 0 ? null : sum('workCostUsd'),
+    judgeCostUsd: sum('judgeUnpriced') > 0 ? null : sum('judgeCostUsd'),
+    knownCostUsd: sum('costUsd'),
+  };
 }
 
 /** What a list needs of a run, which is far less to read than `findRun` gives. */

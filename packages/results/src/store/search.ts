@@ -1,4 +1,4 @@
-// The queries behind the dashboard's lists.
+// The queries behind the dashboard's list of runs.
 import type { Store } from './store.ts';
 
 export interface RunFilter {
@@ -12,17 +12,6 @@ export interface RunFilter {
   label: string | null;
 }
 
-export interface TrialFilter {
-  run: string;
-  /** Positions in the run's tests and targets. */
-  tests: number[];
-  target: number | null;
-  /** `passed`, `failed`, `flagged`, or a status other than `scored`. */
-  outcome: string | null;
-  /** Only the trials with these numbers. */
-  numbers?: number[];
-}
-
 const MATCHING_RUNS = `FROM runs
 WHERE (:target IS NULL OR id IN (SELECT run FROM targets WHERE :target IN (
     agent || coalesce(' ' || model, ''), substr(agent, 1, instr(agent || '@', '@') - 1) || coalesce(' ' || model, ''))))
@@ -34,13 +23,6 @@ AND (
   OR EXISTS (SELECT 1 FROM json_each(origin, '$.labels') WHERE instr(lower(key || '=' || value), lower(:search)))
   OR id IN (SELECT run FROM targets WHERE instr(lower(agent || ' ' || coalesce(model, '')), lower(:search)))
   OR id IN (SELECT run FROM tests WHERE instr(lower(suite), lower(:search))))`;
-
-const MATCHING_TRIALS = `
-  SELECT id FROM trials
-  WHERE run = :run AND test IN (SELECT value FROM json_each(:tests)) AND target = coalesce(:target, target)
-    AND (:outcome IS NULL OR :outcome = iif(status = 'scored', iif(passed, 'passed', 'failed'), status)
-      OR :outcome = 'flagged' AND flagged AND status = 'scored')
-    AND (:numbers IS NULL OR number IN (SELECT value FROM json_each(:numbers)))`;
 
 export function countRuns(store: Store, filter: RunFilter): number {
   return store.sql<number>(`SELECT count(*) ${MATCHING_RUNS}`).pluck().get(runParametersOf(filter)) as number;
@@ -60,19 +42,4 @@ export function runStarts(store: Store): { id: string; createdAt: number }[] {
 
 function runParametersOf(filter: RunFilter): object {
   return { ...filter, alsoFound: JSON.stringify(filter.alsoFound) };
-}
-
-export function countTrials(store: Store, filter: TrialFilter): number {
-  return store.sql<number>(`SELECT count(*) FROM (${MATCHING_TRIALS})`).pluck().get(parametersOf(filter)) as number;
-}
-
-export function findTrialIds(store: Store, filter: TrialFilter, offset: number, limit: number): string[] {
-  return store
-    .sql<string>(`${MATCHING_TRIALS} ORDER BY number LIMIT :limit OFFSET :offset`)
-    .pluck()
-    .all({ ...parametersOf(filter), offset, limit });
-}
-
-function parametersOf({ tests, numbers, ...rest }: TrialFilter): object {
-  return { ...rest, tests: JSON.stringify(tests), numbers: numbers ? JSON.stringify(numbers) : null };
 }

@@ -5,6 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { Locks } from './locks.ts';
 import { MIGRATIONS, migrate } from './migrations.ts';
 import { isWritable, openReadOnly, readOnlyError } from './read-only.ts';
+import { needsPacking, packChanges } from './segments/pack.ts';
 
 const BUSY_TIMEOUT_MS = 60_000;
 
@@ -44,11 +45,18 @@ export class Store {
       // Checkpoint every 32 MiB. Each result changes pages all over the indexes, and a checkpoint writes a page once
       // however often it changed, so fewer checkpoints write less.
       db.pragma('wal_autocheckpoint = 8000');
-      migrate(db);
-      return new Store(folder, db);
+      return Store.upgraded(folder, db);
     } catch (error) {
       throw openingError(folder, error);
     }
+  }
+
+  private static upgraded(folder: string, db: Sqlite.Database): Store {
+    migrate(db);
+    const store = new Store(folder, db);
+    // A migration only lists the trials whose segments are to be packed.
+    if (needsPacking(store)) store.transaction(() => {});
+    return store;
   }
 
   /** An empty store in a file without a name, which is gone however the process ends. Its locks must not be used. */
@@ -71,7 +79,10 @@ export class Store {
     const file = join(folder, STORE_FILE);
     if (isWritable(file)) return Store.create(folder);
     try {
-      return new Store(folder, openReadOnly(file));
+      return new Store(
+        folder,
+        openReadOnly(file, (copy) => Store.upgraded(folder, copy)),
+      );
     } catch (error) {
       throw openingError(folder, error);
     }
@@ -94,7 +105,19 @@ export class Store {
 
   transaction<T>(work: () => T): T {
     if (this.db.readonly) throw readOnlyError(this.folder);
-    return this.db.transaction(work).immediate();
+    const isOutermost = !this.db.inTransaction;
+    return this.db
+      .transaction(() => {
+        const result = work();
+        if (isOutermost) this.beforeCommit();
+        return result;
+      })
+      .immediate();
+  }
+
+  /** A temporary store may have an older format, and is read only once, so its segments are never packed. */
+  private beforeCommit(): void {
+    if (this.folder && needsPacking(this)) packChanges(this);
   }
 
   /** A transaction in which rows may refer to rows that do not exist. */
@@ -112,6 +135,7 @@ export class Store {
     this.db.exec('BEGIN IMMEDIATE');
     try {
       const result = await work();
+      this.beforeCommit();
       this.db.exec('COMMIT');
       return result;
     } finally {

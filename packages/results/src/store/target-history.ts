@@ -4,6 +4,7 @@ import type { AgentIdentity } from '../analysis/changes.ts';
 import type { Sweep } from './lineage.ts';
 import { TESTS_SET_ASIDE } from './overrides.ts';
 import { firstRunOf, IS_FIRST_USE } from './reused-work.ts';
+import { type Measures, measuresOf, selectTrials, ZEROS } from './segments/measures.ts';
 import type { Store } from './store.ts';
 
 /** One target in one sweep: a point on that target's trend. */
@@ -33,48 +34,75 @@ export function stoppedByRace(store: Store, sweep: Sweep): Pick<TargetRun, 'agen
     .all({ run: sweep.runs.at(-1) });
 }
 
-/** The id that the provider gave the model in the target's first scored trial. */
-export function firstModelId(store: Store, run: string, target: number, model: string | null): string | undefined {
-  if (model === null) return undefined;
-  const json = store
-    .sql<string | null>(
-      `SELECT (SELECT result -> 'ranWith' FROM attempts WHERE id = t.attempt) FROM trials t
-       WHERE run = ? AND target = ? AND status = 'scored' LIMIT 1`,
-    )
-    .pluck()
-    .get(run, target);
-  return json ? modelIdOf(conditionsSchema.parse(JSON.parse(json)), model) : undefined;
+/** The number of each target's first scored trial. It reads no further than it must. */
+function firstScored(segments: Iterable<Measures>, targets: Set<number>): Map<number, number> {
+  const numbers = new Map<number, number>();
+  for (const { first, columns } of segments) {
+    const [scored, targetOf] = [columns.get('scored') ?? [], columns.get('target') ?? ZEROS];
+    for (let index = 0; index < scored.length; index++) {
+      const target = targetOf[index] as number;
+      if (scored[index] && targets.has(target) && !numbers.has(target)) numbers.set(target, first + index);
+    }
+    if (numbers.size === targets.size) break;
+  }
+  return numbers;
+}
+
+/** The id that the provider gave each target's model in its first scored trial, in the order of `targets`. */
+export function firstModelIds(
+  store: Store,
+  run: string,
+  targets: Pick<TargetRun, 'position' | 'model'>[],
+  segments: Iterable<Measures> = measuresOf(store, run),
+): (string | undefined)[] {
+  const withModel = targets.filter(({ model }) => model !== null);
+  const numbers = firstScored(segments, new Set(withModel.map(({ position }) => position)));
+  const query = store.sql<string | null>(
+    "SELECT result -> 'ranWith' FROM trials t JOIN attempts a ON a.id = t.attempt WHERE run = ? AND number = ?",
+  );
+  return targets.map(({ position, model }) => {
+    const json = numbers.has(position) && query.pluck().get(run, numbers.get(position));
+    return json ? modelIdOf(conditionsSchema.parse(JSON.parse(json)), model as string) : undefined;
+  });
 }
 
 /** Without the targets that did not go through the whole of a race. */
 export function targetRunsOf(store: Store, sweep: Sweep): TargetRun[] {
-  return store
+  const run = sweep.runs.at(-1) as string;
+  const rows = store
     .sql<Omit<TargetRun, 'sweep' | 'identity'> & { spec: string }>(
       `SELECT agent, model, spec, run, position, scripted FROM targets
        WHERE run = @run AND position NOT IN (${STOPPED_BY_RACE}) ORDER BY position`,
     )
-    .all({ run: sweep.runs.at(-1) })
-    .map(({ spec: json, ...row }) => {
-      const spec = agentSpecSchema.parse(JSON.parse(json));
-      const identity = {
-        agent: row.agent,
-        agentVersion: agentVersionOf(spec),
-        agentDefinition: agentDefinitionOf(spec),
-        model: row.model,
-        modelId: firstModelId(store, row.run, row.position, row.model),
-      };
-      return { ...row, sweep, identity };
-    });
+    .all({ run });
+  const modelIds = firstModelIds(store, run, rows);
+  return rows.map(({ spec: json, ...row }, index) => {
+    const spec = agentSpecSchema.parse(JSON.parse(json));
+    const identity = {
+      agent: row.agent,
+      agentVersion: agentVersionOf(spec),
+      agentDefinition: agentDefinitionOf(spec),
+      model: row.model,
+      modelId: modelIds[index],
+    };
+    return { ...row, sweep, identity };
+  });
 }
 
 /** One target's scores in one run of its sweep, by the position of their test, without those that an earlier sweep has. */
-export function scoresByTest(store: Store, run: string, { position, sweep }: TargetRun): Map<number, number[]> {
+export function scoresByTest(
+  store: Store,
+  run: string,
+  { position, sweep }: TargetRun,
+  segments: Measures[],
+): Map<number, number[]> {
+  const numbers = JSON.stringify(selectTrials(segments, { target: position, having: 'scored' }));
   const rows = store
     .sql<{ test: number; scores: string }>(
       `SELECT test, json_group_array(score) AS scores FROM trials t
-       WHERE run = @run AND target = @position AND status = 'scored' AND ${IS_FIRST_USE}
+       WHERE run = @run AND number IN (SELECT value FROM json_each(@numbers)) AND status = 'scored' AND ${IS_FIRST_USE}
          AND test NOT IN (${TESTS_SET_ASIDE}) GROUP BY test`,
     )
-    .all({ run, position, firstRun: firstRunOf(sweep) });
+    .all({ run, numbers, firstRun: firstRunOf(sweep) });
   return new Map(rows.map(({ test, scores }) => [test, JSON.parse(scores)]));
 }

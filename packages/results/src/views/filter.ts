@@ -1,6 +1,7 @@
-import { groupBy, trialId } from '@evalfarm/shared';
+import { groupBy } from '@evalfarm/shared';
 import * as z from 'zod';
-import { findTrialIds } from '../store/search.ts';
+import { type BriefTrial, forEachGraded, type Grading } from '../store/segments/gradings.ts';
+import { type Measure, selectTrials } from '../store/segments/measures.ts';
 import type { RunData } from './run-cache.ts';
 
 export const filterSchema = z
@@ -18,20 +19,21 @@ export const filterSchema = z
   .partial();
 export type Filter = z.infer<typeof filterSchema>;
 
-/** A filter whose `check`, if it has one, has been looked up as the list of that check's failures. */
-export type ResolvedFilter = Omit<Filter, 'check'> & { failures?: Failure[] };
+export const OUTCOME_MEASURES: Record<NonNullable<Filter['outcome']>, Measure> = {
+  passed: 'passed',
+  failed: 'failed',
+  error: 'errors',
+  pending: 'pending',
+  cancelled: 'cancelled',
+  flagged: 'flagged',
+};
 
 export interface FailingCheck {
   name: string;
   trials: number;
 }
 
-interface Failure {
-  check: string;
-  number: number;
-  test: number;
-  target: number;
-}
+type FailedTrial = Pick<BriefTrial, 'number' | 'test'> & { checks: string[] };
 
 const LISTED_CHECKS = 300;
 
@@ -51,39 +53,50 @@ export function scopeOf(data: RunData, filter: Filter): { tests: number[]; targe
   return { tests, target: target === undefined ? undefined : data.targetPosition(target) };
 }
 
-export async function allFailures(data: RunData): Promise<Failure[]> {
-  const failures: Failure[] = [];
-  for await (const batch of data.outcomeBatches('failuresAndErrors'))
-    for (const { number, test, target, checks } of batch)
-      for (const { name, score } of checks) if (score < 1) failures.push({ check: name, number, test, target });
+/** The numbers of the trials that match the filter, in order. Its `check` is ignored. */
+export function trialsMatching(data: RunData, filter: Filter): number[] {
+  const { tests, target } = scopeOf(data, filter);
+  return selectTrials(data.measures, {
+    tests: tests.length < data.run.tests.length ? new Set(tests) : undefined,
+    target,
+    having: filter.outcome && OUTCOME_MEASURES[filter.outcome],
+  });
+}
+
+/** The trials that failed a check, with the names of those checks. */
+function allFailures({ store, id }: RunData): FailedTrial[] {
+  const failures: FailedTrial[] = [];
+  const names = new Map<Grading, string[]>();
+  forEachGraded(store, id, ({ number, test, grading }) => {
+    let checks = names.get(grading);
+    if (!checks) {
+      checks = [...new Set(grading.checks.filter(({ score }) => score < 1).map(({ name }) => name))];
+      names.set(grading, checks);
+    }
+    if (checks.length > 0) failures.push({ number, test, checks });
+  });
   return failures;
 }
 
-/** Each failed check of each trial that matches the filter. */
-async function failuresIn(data: RunData, filter: Filter): Promise<Failure[]> {
-  const scope = scopeOf(data, filter);
-  const tests = new Set(scope.tests);
-  const failures = (await data.memo(allFailures)).filter(
-    ({ check, test, target }) =>
-      check === (filter.check ?? check) && tests.has(test) && target === (scope.target ?? target),
-  );
-  if (!filter.outcome) return failures;
-  const withOutcome = { run: data.id, tests: scope.tests, target: scope.target ?? null, outcome: filter.outcome };
-  const trials = new Set(findTrialIds(data.store, withOutcome, 0, data.totals.total));
-  return failures.filter(({ number }) => trials.has(trialId(data.id, number)));
+function failuresIn(data: RunData, filter: Filter): FailedTrial[] {
+  const matching = trialsMatching(data, filter);
+  let at = 0;
+  // Both lists are in order.
+  return data.memo(allFailures).filter(({ number }) => {
+    while (at < matching.length && (matching[at] as number) < number) at++;
+    return matching[at] === number;
+  });
 }
 
-export async function resolveFilter<Query extends Filter>(
-  data: RunData,
-  query: Query,
-): Promise<Query & ResolvedFilter> {
-  return { ...query, failures: query.check === undefined ? undefined : await failuresIn(data, query) };
+/** The trials that match the rest of the filter, and failed this check. */
+export function trialsFailing(data: RunData, check: string, filter: Filter): FailedTrial[] {
+  return failuresIn(data, filter).filter(({ checks }) => checks.includes(check));
 }
 
 /** The options of the "Failing check" filter, most frequent first. */
-export async function failingChecks(data: RunData, filter: Filter): Promise<FailingCheck[]> {
-  return [...groupBy(await failuresIn(data, { ...filter, check: undefined }), ({ check }) => [check])]
-    .map(([name, failures]) => ({ name, trials: new Set(failures.map(({ number }) => number)).size }))
+export function failingChecks(data: RunData, filter: Filter): FailingCheck[] {
+  return [...groupBy(failuresIn(data, filter), ({ checks }) => checks)]
+    .map(([name, { length }]) => ({ name, trials: length }))
     .sort((a, b) => b.trials - a.trials)
     .slice(0, LISTED_CHECKS);
 }

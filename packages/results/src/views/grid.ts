@@ -1,8 +1,8 @@
 import type { PlannedTest } from '@evalfarm/shared';
-import { groupBy } from '@evalfarm/shared';
-import { mean } from '../statistics/scores.ts';
-import { type Cell, cellScore } from '../store/cells.ts';
-import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';
+import type { CellTable } from '../store/cell-table.ts';
+import type { Cell } from '../store/cells.ts';
+import type { Measure } from '../store/segments/measures.ts';
+import { type Filter, OUTCOME_MEASURES, scopeOf, trialsFailing } from './filter.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunData } from './run-cache.ts';
 
@@ -21,65 +21,78 @@ export interface Grid {
 
 const PAGE = { rows: 50, cells: 2000 };
 
-const HAS_OUTCOME: Record<NonNullable<Filter['outcome']>, (cell: Cell) => boolean> = {
-  passed: ({ passed }) => passed > 0,
-  failed: ({ scored, passed }) => scored > passed,
-  error: ({ errors }) => errors > 0,
-  pending: ({ pending }) => pending > 0,
-  cancelled: ({ cancelled }) => cancelled > 0,
-  flagged: ({ flagged }) => flagged > 0,
-};
-
-function meanScore(cells: Cell[]): number | null {
-  return mean(cells.filter(({ scored }) => scored > 0).map(cellScore) as number[]);
+/** The mean of the cells' scores, for each of `count` groups. A cell whose group is undefined is left out. */
+function meanScores(table: CellTable, count: number, groupOf: (cell: number) => number | undefined): (number | null)[] {
+  const scoreOf = table.scores();
+  const [sums, counts] = [new Float64Array(count), new Float64Array(count)];
+  for (let cell = 0; cell < table.count; cell++) {
+    const group = groupOf(cell);
+    const score = scoreOf(cell);
+    if (group === undefined || score === null) continue;
+    sums[group] = (sums[group] as number) + score;
+    counts[group] = (counts[group] as number) + 1;
+  }
+  return Array.from(counts, (scored, group) => (scored > 0 ? (sums[group] as number) / scored : null));
 }
 
-export function targetOrder({ run, cells }: RunData): number[] {
-  const byTarget = groupBy(cells, ({ target }) => [target]);
-  const scores = run.targets.map((_, position) => meanScore(byTarget.get(position) ?? []) ?? -1);
-  return [...scores.keys()].sort((a, b) => (scores[b] as number) - (scores[a] as number));
+export function targetOrder({ run, table }: RunData): number[] {
+  const scores = meanScores(table, run.targets.length, (cell) => table.target(cell));
+  return [...scores.keys()].sort((a, b) => (scores[b] ?? -1) - (scores[a] ?? -1));
 }
 
-export function gridCell(cell: Cell | undefined): GridCell | null {
-  if (!cell) return null;
-  const { passed, scored, errors, pending } = cell;
-  return {
-    score: cellScore(cell),
-    passed,
-    scored,
-    errors,
-    pending,
-    cancelled: cell.cancelled - cell.unneeded || undefined,
-  };
+/** One test's cells, in the order of `targets`. */
+export function gridRow({ table }: RunData, test: number, targets: number[]): (GridCell | null)[] {
+  const scoreOf = table.scores();
+  return targets.map((target) => {
+    const cell = table.find(test, target);
+    if (cell === undefined) return null;
+    const sum = (measure: Measure): number => table.sum(measure)[cell] as number;
+    return {
+      score: scoreOf(cell),
+      passed: sum('passed'),
+      scored: sum('scored'),
+      errors: sum('errors'),
+      pending: sum('pending'),
+      cancelled: sum('cancelled') - sum('unneeded') || undefined,
+    };
+  });
+}
+
+function testsHaving(table: CellTable, measure: Measure, target: number | undefined): Set<number> {
+  const [start, end] = target === undefined ? [0, table.count] : table.rangeOf(target);
+  const sums = table.sum(measure);
+  const tests = new Set<number>();
+  for (let cell = start; cell < end; cell++) if (sums[cell]) tests.add(table.test(cell));
+  return tests;
 }
 
 /** One page of the grid, with the tests that have at least one trial that matches the filter. */
 export function grid(
   data: RunData,
-  query: ResolvedFilter & { page: number; sort: 'suite' | 'score' },
+  query: Filter & { page: number; sort: 'suite' | 'score' },
   pageSize?: number,
 ): Grid {
-  const { outcome, failures, page, sort } = query;
+  const { table, run, targetNames } = data;
+  const { outcome, check, page, sort } = query;
   const scope = scopeOf(data, query);
   const targets = scope.target === undefined ? data.memo(targetOrder) : [scope.target];
-  const failing = failures && new Set(failures.map(({ test }) => test));
-  const rows = scope.tests
-    .map((test) => {
-      const cells = data.cellsOfTest(test).filter(({ target }) => target === (scope.target ?? target));
-      return { test, cells, score: meanScore(cells) };
-    })
-    .filter(({ test, cells }) => (failing?.has(test) ?? true) && (!outcome || cells.some(HAS_OUTCOME[outcome])));
-  if (sort === 'score') rows.sort((a, b) => (a.score ?? 2) - (b.score ?? 2));
+  const matching =
+    check === undefined
+      ? outcome && testsHaving(table, OUTCOME_MEASURES[outcome], scope.target)
+      : new Set(trialsFailing(data, check, query).map(({ test }) => test));
+  const scores = meanScores(table, run.tests.length, (cell) =>
+    scope.target === undefined || scope.target === table.target(cell) ? table.test(cell) : undefined,
+  );
+  const tests = scope.tests.filter((test) => matching?.has(test) ?? true);
+  if (sort === 'score') tests.sort((a, b) => (scores[a] ?? 2) - (scores[b] ?? 2));
 
   const size = pageSize ?? Math.min(PAGE.rows, Math.ceil(PAGE.cells / targets.length));
-  const names = data.targetNames;
   return {
-    targets: targets.map((position) => names[position] as string),
-    rows: readPage(rows.length, page, size, (start, end) =>
-      rows.slice(start, end).map(({ test, cells, score }) => {
-        const { name, suite } = data.run.tests[test] as PlannedTest;
-        const byTarget = new Map(cells.map((cell) => [cell.target, cell]));
-        return { test: name, suite, score, cells: targets.map((target) => gridCell(byTarget.get(target))) };
+    targets: targets.map((position) => targetNames[position] as string),
+    rows: readPage(tests.length, page, size, (start, end) =>
+      tests.slice(start, end).map((test) => {
+        const { name, suite } = run.tests[test] as PlannedTest;
+        return { test: name, suite, score: scores[test] ?? null, cells: gridRow(data, test, targets) };
       }),
     ),
   };

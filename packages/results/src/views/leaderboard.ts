@@ -6,6 +6,7 @@ import type { RaceSummary } from '../reports/stopping.ts';
 import { raceHeadline } from '../reports/stopping-notes.ts';
 import { summarize, type TargetSummary } from '../reports/summary.ts';
 import { describeTrust, type TrustReport } from '../reports/trust.ts';
+import { cellsIn } from '../store/cells.ts';
 import type { RunData } from './run-cache.ts';
 
 export interface LeaderboardRow extends Omit<TargetSummary, 'tags'> {
@@ -31,7 +32,8 @@ export interface LeaderboardView {
   race?: RaceSummary & { headline: string };
 }
 
-export function leaderboardView({ store, run, cells }: RunData): LeaderboardView {
+export function leaderboardView({ store, run, table }: RunData): LeaderboardView {
+  const cells = cellsIn(table);
   // The leaderboard shows no tags, and tallying them is a large part of the work, so only the one that it needs stays.
   const tests = run.tests.map((test) => ({ ...test, tags: test.tags.filter((tag) => tag === SWEBENCH_TAG) }));
   const summary = summarize(store, { ...run, tests }, [run.repeats], cells);

@@ -4,6 +4,10 @@ import { errorSteps, finishStep, type NextStep, type RunProgress } from '../repo
 import { type Problem, problemsOf } from '../reports/problems.ts';
 import { activityOf } from '../reports/status.ts';
 import { type TestFaultGroup, testFaults } from '../reports/test-faults.ts';
+import { threwUnexpectedly } from '../reports/thrown-errors.ts';
+import type { Run } from '../store/runs.ts';
+import { forEachGraded } from '../store/segments/gradings.ts';
+import { selectTrials } from '../store/segments/measures.ts';
 import { type LeaderboardView, leaderboardView } from './leaderboard.ts';
 import type { RunData } from './run-cache.ts';
 
@@ -32,9 +36,13 @@ function progressOf({ id, run, totals }: RunData): RunProgress {
   return { ...totals, run: id, budgetUsd: run.budgetUsd };
 }
 
+function countedTests({ tests, setAside }: Run): Set<number> {
+  return new Set([...tests.keys()].filter((test) => !setAside?.[test]));
+}
+
 function errorsOf(data: RunData): Pick<Overview, 'errors' | 'errorSteps'> {
   const { store, run, targetNames } = data;
-  const problems = problemsOf(store, run, 'errors');
+  const problems = problemsOf(store, run, selectTrials(data.measures, { tests: countedTests(run), having: 'errors' }));
   const errorOf = (
     { name: kind, reason, count, trial, brokenTest }: Problem,
     position: number,
@@ -62,9 +70,13 @@ export function overview(data: RunData): Overview {
   };
 }
 
-/** The checks that threw the same error for every target. It looks at every failure, so it is a view of its own. */
+/** The checks that threw the same error for every target. It may read many failures, so it is a view of its own. */
 export function suspectChecks({ store, run }: RunData): TestFaultGroup[] {
-  return testFaults(problemsOf(store, run, 'withThrownCheck')).map(({ faults, ...group }) => ({
+  const numbers: number[] = [];
+  forEachGraded(store, run.id, ({ number, grading }) => {
+    if (grading.checks.some(threwUnexpectedly)) numbers.push(number);
+  });
+  return testFaults(problemsOf(store, run, numbers)).map(({ faults, ...group }) => ({
     ...group,
     faults: faults.slice(0, SHOWN).map((fault) => ({ ...fault, message: clip(fault.message, MAX_MESSAGE_CHARS) })),
   }));

@@ -5,10 +5,9 @@ import type { Store } from '../store/store.ts';
 import { parseAddress } from './address.ts';
 import { auditView } from './audit.ts';
 import { changesSinceLastRun, comparisonView } from './comparison.ts';
-import { failingChecks, filterSchema, resolveFilter } from './filter.ts';
+import { failingChecks, filterSchema } from './filter.ts';
 import { grid } from './grid.ts';
 import { overview, suspectChecks } from './overview.ts';
-import { ViewPrefetcher } from './prefetcher.ts';
 import { RunCache, type RunData } from './run-cache.ts';
 import { RunList, runView } from './runs.ts';
 import { testView } from './test.ts';
@@ -41,32 +40,22 @@ const comparisonQuerySchema = z.object({
 export function viewRoutes(store: Store): Hono {
   const cache = new RunCache(store);
   const [runs, trends] = [new RunList(cache), new Trends(cache)];
-  const prefetcher = new ViewPrefetcher(cache);
   const query = (c: Context): z.output<typeof querySchema> => parseAddress(querySchema, c.req.query());
   const data = (c: Context): RunData => cache.of(c.req.param('run') as string);
   return new Hono()
     .basePath('/api/view')
-    .use((_, next) => prefetcher.trackRequest(next))
-    .get('/runs', (c) => {
-      const list = runs.view(query(c));
-      if (list.items[0]) prefetcher.prefetch(list.items[0]);
-      return c.json(list);
-    })
-    .get('/runs/:run', (c) => {
-      const view = runView(data(c));
-      prefetcher.prefetch(view);
-      return c.json(view);
-    })
+    .get('/runs', (c) => c.json(runs.view(query(c))))
+    .get('/runs/:run', (c) => c.json(runView(data(c))))
     .get('/runs/:run/overview', (c) => c.json(overview(data(c))))
     .get('/runs/:run/suspect-checks', (c) => c.json(data(c).memo(suspectChecks)))
     .get('/runs/:run/changes', (c) => c.json(changesSinceLastRun(cache, data(c))))
-    .get('/runs/:run/grid', async (c) => c.json(grid(data(c), await resolveFilter(data(c), query(c)))))
-    .get('/runs/:run/failing-checks', async (c) => c.json(await failingChecks(data(c), query(c))))
+    .get('/runs/:run/grid', (c) => c.json(grid(data(c), query(c))))
+    .get('/runs/:run/failing-checks', (c) => c.json(failingChecks(data(c), query(c))))
     .get('/runs/:run/test', (c) =>
       c.json(testView(data(c), parseAddress(querySchema.required({ test: true }), c.req.query()))),
     )
-    .get('/runs/:run/trials', async (c) => c.json(trialList(data(c), await resolveFilter(data(c), query(c)))))
-    .get('/runs/:run/audit', async (c) => c.json(await auditView(data(c), query(c))))
+    .get('/runs/:run/trials', (c) => c.json(trialList(data(c), query(c))))
+    .get('/runs/:run/audit', (c) => c.json(auditView(data(c), query(c))))
     .get('/compare', async (c) =>
       c.json(await comparisonView(cache, parseAddress(comparisonQuerySchema, c.req.query()))),
     )

@@ -1,16 +1,13 @@
-import { setImmediate } from 'node:timers/promises';
-import { agentVersionOf, groupBy, MAX, unknownName, withoutVersion } from '@evalfarm/shared';
+import { agentVersionOf, MAX, trialId, unknownName, withoutVersion } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { type GradedTrial, targetId } from '../analysis/target-scores.ts';
-import { type Cell, cellsOf } from '../store/cells.ts';
-import { type OutcomeFilter, type TrialOutcome, trialOutcomes } from '../store/outcomes.ts';
+import { CellTable } from '../store/cell-table.ts';
 import { resolveRun } from '../store/run-names.ts';
 import { type RunTotals, revisionOf, storeRevisionOf, totalsOf } from '../store/run-totals.ts';
 import { findRun, type Run } from '../store/runs.ts';
+import type { BriefTrial } from '../store/segments/gradings.ts';
+import { type Measures, measuresOf } from '../store/segments/measures.ts';
 import type { Store } from '../store/store.ts';
-
-/** Reading this many trials takes some tens of milliseconds. */
-const TRIALS_PER_BATCH = 2000;
 
 /** One revision of a run, with a cache of the values computed from it. */
 export class RunData {
@@ -39,12 +36,12 @@ export class RunData {
     return this.memo(runOf);
   }
 
-  get cells(): Cell[] {
-    return this.memo(allCells);
+  get measures(): Measures[] {
+    return this.memo(allMeasures);
   }
 
-  cellsOfTest(test: number): Cell[] {
-    return this.memo(cellsByTest).get(test) ?? [];
+  get table(): CellTable {
+    return this.memo(tableOf);
   }
 
   get targetNames(): string[] {
@@ -69,43 +66,19 @@ export class RunData {
     );
   }
 
-  /** Reads outcomes in batches, and lets other requests run between batches. */
-  async *outcomeBatches(filter: OutcomeFilter, target?: number): AsyncGenerator<TrialOutcome[]> {
-    for (let first = 1; first <= this.run.trials; first += TRIALS_PER_BATCH) {
-      yield [...trialOutcomes(this.store, this.id, filter, { target, numbers: [first, first + TRIALS_PER_BATCH - 1] })];
-      await setImmediate();
-    }
-  }
-
-  /** The finished trials of one target or of all, in the form that comparisons and audits need. */
-  async *gradedTrials(only?: number): AsyncGenerator<GradedTrial> {
-    const { tests, targets } = this.run;
-    for await (const batch of this.outcomeBatches('finished', only)) {
-      for (const { id, test, target, score, checks, limits, calledTool } of batch) {
-        const { name, definition } = tests[test] as Run['tests'][number];
-        const { agent, agentDefinition, model, spec } = targets[target] as Run['targets'][number];
-        const agentVersion = agentVersionOf(spec);
-        yield {
-          trial: id,
-          test: name,
-          agent,
-          agentVersion,
-          agentDefinition,
-          model,
-          score,
-          checks,
-          definition,
-          limits,
-          calledTool,
-        };
-      }
-    }
+  /** In the form that comparisons need. */
+  gradedTrial({ number, test, target, grading }: BriefTrial): GradedTrial {
+    const { name, definition } = this.run.tests[test] as Run['tests'][number];
+    const { agent, agentDefinition, model, spec } = this.run.targets[target] as Run['targets'][number];
+    const { score, checks, limits } = grading;
+    const [trial, agentVersion] = [trialId(this.id, number), agentVersionOf(spec)];
+    return { trial, test: name, agent, agentVersion, agentDefinition, model, score, checks, definition, limits };
   }
 }
 
 const runOf = ({ store, id }: RunData): Run => findRun(store, id);
-const allCells = ({ store, id }: RunData): Cell[] => cellsOf(store, id);
-const cellsByTest = ({ cells }: RunData): Map<number, Cell[]> => groupBy(cells, ({ test }) => [test]);
+const allMeasures = ({ store, id }: RunData): Measures[] => [...measuresOf(store, id)];
+const tableOf = ({ store, id, measures }: RunData): CellTable => new CellTable(store, id, measures);
 
 function positionIn(names: string[], name: string, what: string): number {
   if (!names.includes(name)) throw unknownName(what, name, names);

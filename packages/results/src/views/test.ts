@@ -2,8 +2,9 @@ import type { PlannedTest } from '@evalfarm/shared';
 import { clip } from '@evalfarm/shared';
 import { trialOutcomes } from '../store/outcomes.ts';
 import { specOf } from '../store/runs.ts';
+import { selectTrials } from '../store/segments/measures.ts';
 import type { Filter } from './filter.ts';
-import { type GridCell, gridCell, targetOrder } from './grid.ts';
+import { type GridCell, gridRow, targetOrder } from './grid.ts';
 import { type Page, pageOf } from './paging.ts';
 import type { RunData } from './run-cache.ts';
 import { truncate } from './truncate.ts';
@@ -38,7 +39,8 @@ export function testView(data: RunData, query: Filter & { page: number }): TestV
   const only = query.target === undefined ? undefined : data.targetPosition(query.target);
   const targets = only === undefined ? data.memo(targetOrder) : [only];
   const rows = new Map<string, CheckRow>();
-  for (const { id: trial, target, checks } of trialOutcomes(store, id, 'finished', { test, target: only })) {
+  const numbers = selectTrials(data.measures, { tests: new Set([test]), target: only });
+  for (const { id: trial, target, checks } of trialOutcomes(store, id, 'finished', numbers)) {
     const column = targets.indexOf(target);
     for (const { name, weight, score, reason } of checks) {
       const row = rows.get(name) ?? { name, isGuard: weight === 0, cells: targets.map(() => null), reason: null };
@@ -59,7 +61,7 @@ export function testView(data: RunData, query: Filter & { page: number }): TestV
     tags: planned.tags,
     prompts: specOf(store, planned)?.steps.map(({ prompt }) => truncate(prompt)) ?? [],
     targets: targets.map((position) => targetNames[position] as string),
-    cells: targets.map((position) => gridCell(data.cellsOfTest(test).find(({ target }) => target === position))),
+    cells: gridRow(data, test, targets),
     checks: pageOf(
       [...rows.values()].sort((a, b) => isFailed(b) - isFailed(a)),
       query.page,

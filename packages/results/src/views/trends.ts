@@ -71,7 +71,7 @@ export class Trends {
     const { cache } = this;
     const revision = cache.storeRevision;
     if (this.cached?.revision !== revision) {
-      const trends = lazyTrends(cache.store, (run) => cache.of(run).cells);
+      const trends = lazyTrends(cache.store, (run) => cache.of(run).table);
       this.cached = { revision, trends: new Map(trends.map((trend) => [targetId(trend), trend])) };
     }
     return this.cached.trends;

@@ -1,10 +1,9 @@
-import { oneLine, plural } from '@evalfarm/shared';
+import { oneLine, plural, trialId } from '@evalfarm/shared';
 import { targetId } from '../analysis/target-scores.ts';
 import { describeCheck, type TrialRecord, trialRecord } from '../reports/trial-record.ts';
 import { type TrialState, trialProgress } from '../reports/trial-state.ts';
-import { countTrials, findTrialIds } from '../store/search.ts';
 import { attemptsOf, findTrial } from '../store/trials.ts';
-import { type Filter, type ResolvedFilter, scopeOf } from './filter.ts';
+import { type Filter, trialsFailing, trialsMatching } from './filter.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunData } from './run-cache.ts';
 
@@ -42,17 +41,18 @@ export function trialListItem(record: StatedRecord, check?: string): TrialListIt
   return { trial, test, target, repeat, outcome, score, durationMs, trouble };
 }
 
-export function trialList(data: RunData, query: ResolvedFilter & { page: number }): Page<TrialListItem> {
+export function trialList(data: RunData, query: Filter & { page: number }): Page<TrialListItem> {
   const { store, run } = data;
-  const { outcome = null, failures, page } = query;
-  const { tests, target = null } = scopeOf(data, query);
-  const filter = { run: run.id, tests, target, outcome, numbers: failures?.map(({ number }) => number) };
-  return readPage(countTrials(store, filter), page, PAGE_SIZE, (start) =>
-    findTrialIds(store, filter, start, PAGE_SIZE).map((id) => {
+  const { check, page } = query;
+  const numbers =
+    check === undefined ? trialsMatching(data, query) : trialsFailing(data, check, query).map(({ number }) => number);
+  return readPage(numbers.length, page, PAGE_SIZE, (start, end) =>
+    numbers.slice(start, end).map((number) => {
+      const id = trialId(run.id, number);
       const trial = findTrial(store, id);
       const isUnderWay = trial.status === 'pending' && trial.attempts > 0;
       const state = isUnderWay ? trialProgress(store, trial, attemptsOf(store, id)).state : undefined;
-      return trialListItem({ ...trialRecord(run, trial), state }, failures?.[0]?.check);
+      return trialListItem({ ...trialRecord(run, trial), state }, check);
     }),
   );
 }

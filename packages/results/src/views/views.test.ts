@@ -59,11 +59,11 @@ test('the run list finds a suite with a non-ASCII name, and shows a late change 
   expect((await view('runs')).items).toMatchObject([{ costUsd: 2 }]);
 });
 
-test('reading a run in batches misses no trial', async () => {
+test('a view finds the trials at both ends of a segment', async () => {
   const { addRun, finish, view } = newViews();
   const run = addRun('a', 4001);
   const checks = [{ name: 'c', weight: 1, score: 0, reason: null }];
-  for (const number of [1, 2000, 2001, 4001]) finish(`${run}.${number}`, { ...scored(0), checks });
+  for (const number of [1, 255, 256, 4001]) finish(`${run}.${number}`, { ...scored(0), checks });
   expect(await view(`runs/${run}/failing-checks`)).toEqual([{ name: 'c', trials: 4 }]);
   expect((await view(`runs/${run}/audit`)).findings.items).toMatchObject([{ kind: 'always-fails', trials: 4 }]);
 });

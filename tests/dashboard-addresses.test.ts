@@ -153,3 +153,22 @@ test('each page has a title of its own', async () => {
   }
   expect(titles.at(-1)).toBe(`Compare · Run ${run.id} · evalfarm`);
 });
+
+test.each([
+  ['', '/overview'],
+  ['/tests?sort=score&check=ripe', '/grid'],
+  ['/tests/checks?test=pear', '/test'],
+  ['/trials?outcome=failed', '/trials'],
+  ['/audit', '/audit'],
+  ['/compare?a=OLD', '/compare'],
+])('a first page at RUN%s asks for its view once, without waiting for the run', async (tab, view) => {
+  const page = await open(`runs/${run.id}${tab.replace('OLD', old.id)}`);
+  await page.getByRole('navigation', { name: 'Run' }).waitFor();
+  await untilLoaded(page);
+  const requestsFor = async (ending) =>
+    (await page.evaluate(() => performance.getEntriesByType('resource').map((entry) => entry.toJSON()))).filter(
+      ({ name }) => new URL(name).pathname.endsWith(ending),
+    );
+  const [[ofRun], ofView] = [await requestsFor(run.id), await requestsFor(view)];
+  expect(ofView.map(({ startTime }) => startTime < ofRun.responseEnd)).toEqual([true]);
+});

@@ -26,13 +26,17 @@ export const RunRevision = createContext('');
 
 export const POLL_MS = 1500;
 
+/** From the server's `first-requests.js`. Undefined unless that has asked for this view, and only the first time. */
+declare function takeFirstResponse(path: string): Promise<Response | undefined> | undefined;
+
 async function load<View>(path: string): Promise<View> {
   if (IS_PUBLISHED) {
     const json = embedded(path);
     if (json) return JSON.parse(json);
     throw new AddressError('This file does not hold that page.');
   }
-  const response = await fetch(new URL(`api/view/${path}`, location.origin + location.pathname)).catch(() => undefined);
+  const response = await (takeFirstResponse(path) ??
+    fetch(new URL(`api/view/${path}`, location.origin + location.pathname)).catch(() => undefined));
   const reply = await response?.json().catch(() => undefined);
   if (response?.ok && reply !== undefined) return reply;
   if (response?.status === 400 || response?.status === 404)

@@ -1,7 +1,7 @@
 import type { GridCell } from '@evalfarm/results/views';
 import { formatScore } from '@evalfarm/shared/display';
-import type { CSSProperties, KeyboardEvent, ReactNode } from 'react';
-import { Link } from 'react-router';
+import type { CSSProperties, KeyboardEvent, MouseEventHandler, ReactNode } from 'react';
+import { Link, useNavigate } from 'react-router';
 import { formatCount, shortName } from '../format.ts';
 import { useQuery } from '../urls.ts';
 import { ScrollArea } from './table.tsx';
@@ -50,6 +50,16 @@ function moveFocus(event: KeyboardEvent<HTMLTableElement>): void {
   }
 }
 
+/** What a click on a `Link` does, for plain anchors. Thousands of those take a fraction of the time to draw. */
+function useFollowLink(): MouseEventHandler<HTMLAnchorElement> {
+  const navigate = useNavigate();
+  return (event) => {
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    void navigate(event.currentTarget.hash.slice(1));
+  };
+}
+
 function describe({ score, passed, scored, errors, pending, cancelled }: GridCell): string {
   return (
     [
@@ -69,12 +79,14 @@ function Cell({
   to,
   isTabStop,
   isSpelledOut,
+  onClick,
 }: {
   cell: GridCell | null;
   title: string;
   to?: string;
   isTabStop: boolean;
   isSpelledOut: boolean;
+  onClick: MouseEventHandler<HTMLAnchorElement>;
 }): ReactNode {
   if (!cell) return <td />;
   const { score, errors, pending, cancelled } = cell;
@@ -86,9 +98,9 @@ function Cell({
   return (
     <td className={score === null ? 'blank' : 'heat'} style={{ '--score': score } as CSSProperties} title={description}>
       {to ? (
-        <Link to={to} aria-label={description} tabIndex={isTabStop ? 0 : -1}>
+        <a href={`#${to}`} aria-label={description} tabIndex={isTabStop ? 0 : -1} onClick={onClick}>
           {text}
-        </Link>
+        </a>
       ) : (
         <span>{text}</span>
       )}
@@ -98,6 +110,7 @@ function Cell({
 
 export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
   const [{ cells: cellStyle, page }, change] = useQuery();
+  const follow = useFollowLink();
   const isSpelledOut = cellStyle === 'words';
   return (
     <>
@@ -132,6 +145,7 @@ export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
                     to={linkOf?.(column)}
                     isTabStop={!to && column === cells.findIndex(Boolean)}
                     isSpelledOut={isSpelledOut}
+                    onClick={follow}
                   />
                 ))}
               </tr>

@@ -1,4 +1,4 @@
-import { groupBy, MAX } from '@evalfarm/shared';
+import { groupBy, MAX, onceForEach } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { type Interval, mean, scoreInterval } from '../statistics/scores.ts';
 import { CellTable } from '../store/cell-table.ts';
@@ -62,7 +62,9 @@ export function lazyTrends(store: Store, tableOf: (run: string) => CellTable, up
   const [lines, lineOf] = [new TrendLines(), new Map<TargetRun, string>()];
   const keyOf = (one: TargetRun): string => lineOf.get(one) as string;
   const points = new Map<TargetRun, TrendPoint>();
-  const lastScored = new Map<string, { identity: AgentIdentity; tests: Map<string, GradedTest> }>();
+  const lastScored = new Map<string, { identity: AgentIdentity; tests: SweepTest[] }>();
+  let testCount = 0;
+  const indexOf = onceForEach(() => testCount++);
   // A race gave these no point, so a run that reuses its trials is the first to show them.
   const unshown = new Set<string>();
   for (const sweep of upTo ? sweepsUpTo(store, upTo.id) : listSweeps(store)) {
@@ -73,18 +75,19 @@ export function lazyTrends(store: Store, tableOf: (run: string) => CellTable, up
     for (const one of stoppedByRace(store, sweep)) unshown.add(targetId(one));
     if (targetRuns.length === 0) continue;
     for (const [line, one] of lines.place(targetRuns)) lineOf.set(one, line);
-    const scoresOf = sweepScores(gradedTests(store, sweep.runs), tableOf);
-    const isChanged = changeFinder();
+    const tests = gradedTests(store, sweep.runs).map(({ run, position, name, definition, limits }): SweepTest => {
+      return { run, position, name, definition, limits, index: indexOf(name), comparedWith: undefined, isChanged: false };
+    });
+    const scoresOf = sweepScores(tests, tableOf);
     for (const one of targetRuns) {
       const { run, identity, position } = one;
       const { scored, scores } = scoresOf(position);
       const [score, interval, scoredTests] = [mean(scores), scoreInterval(scores), scores.length];
-      const last = lastScored.get(keyOf(one)) ?? { identity, tests: new Map() };
-      const changed = scored.filter((test) => isChanged(last.tests.get(test.name), test)).map(({ name }) => name);
+      const last = lastScored.get(keyOf(one)) ?? { identity, tests: [] };
+      const changed = replaceTests(last.tests, scored);
       const changes = score === null ? [] : summarizeChanges(describeAgentChanges(last.identity, identity), changed);
       const [{ agent, agentVersion }, started] = [identity, new Date(sweep.createdAt).toISOString()];
       points.set(one, { run, agent, agentVersion, started, score, interval, scoredTests, changes });
-      for (const test of scored) last.tests.set(test.name, test);
       if (score !== null) lastScored.set(keyOf(one), { identity, tests: last.tests });
     }
   }
@@ -104,21 +107,36 @@ export function lazyTrends(store: Store, tableOf: (run: string) => CellTable, up
     .sort((a, b) => String(b.runs.at(-1)?.started).localeCompare(String(a.runs.at(-1)?.started)));
 }
 
+/** A test of one sweep. It is visited once for each target, which is too often to look it up by name. */
+interface SweepTest extends GradedTest {
+  /** The same for a test of this name in every sweep. */
+  index: number;
+  /** The last comparison, since most targets last ran a test in the same earlier sweep. */
+  comparedWith: SweepTest | undefined;
+  isChanged: boolean;
+}
+
+function differsFrom(before: SweepTest | undefined, now: SweepTest): boolean {
+  if (now.comparedWith !== before) [now.comparedWith, now.isChanged] = [before, hasChanged(before, now)];
+  return now.isChanged;
+}
+
 /** Gives the tests of a sweep on which a target has a score, and those scores. */
 function sweepScores(
-  tests: GradedTest[],
+  tests: SweepTest[],
   tableOf: (run: string) => CellTable,
-): (target: number) => { scored: GradedTest[]; scores: number[] } {
-  const parts = [...groupBy(tests, ({ run }) => [run])].map(([run, ofRun]) => ({
-    table: tableOf(run),
-    byPosition: new Map(ofRun.map((test) => [test.position, test])),
-  }));
+): (target: number) => { scored: SweepTest[]; scores: number[] } {
+  const parts = [...groupBy(tests, ({ run }) => [run])].map(([run, ofRun]) => {
+    const byPosition: SweepTest[] = [];
+    for (const test of ofRun) byPosition[test.position] = test;
+    return { table: tableOf(run), byPosition };
+  });
   return (target) => {
-    const scored: GradedTest[] = [];
+    const scored: SweepTest[] = [];
     const scores: number[] = [];
     for (const { table, byPosition } of parts) {
       table.forEachScore(target, (position, score) => {
-        const test = byPosition.get(position);
+        const test = byPosition[position];
         if (!test) return;
         scored.push(test);
         scores.push(score);
@@ -128,13 +146,14 @@ function sweepScores(
   };
 }
 
-/** `hasChanged` with a memory, since most targets of a sweep last ran a test in the same earlier one. */
-function changeFinder(): typeof hasChanged {
-  const known = new Map<GradedTest | undefined, boolean>();
-  return (before, now) => {
-    if (!known.has(before)) known.set(before, hasChanged(before, now));
-    return known.get(before) as boolean;
-  };
+/** Puts the `scored` tests into a line's `last` ones, and returns the names of those that differ from what was there. */
+function replaceTests(last: SweepTest[], scored: SweepTest[]): string[] {
+  const changed: string[] = [];
+  for (const test of scored) {
+    if (differsFrom(last[test.index], test)) changed.push(test.name);
+    last[test.index] = test;
+  }
+  return changed;
 }
 
 /** The cells of a sweep. Their `test` is a position in `tests`. */

@@ -2,9 +2,12 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { bundlePath } from '@evalfarm/shared';
 import { html } from 'hono/html';
+import firstRequests from './first-requests.js?raw';
+
+const sourceOf = (script: string): string => `'sha256-${createHash('sha256').update(script).digest('base64')}'`;
 
 /**
- * The dashboard as one HTML file. Its content security policy allows only the dashboard's own script, and no external
+ * The dashboard as one HTML file. Its content security policy allows only the dashboard's own scripts, and no external
  * resources.
  * `embedded` holds views by their paths, for an exported page that has no server behind it.
  */
@@ -12,7 +15,7 @@ export function* dashboardHtml(title: string, embedded?: Iterable<[path: string,
   const script = readFileSync(bundlePath('dashboard.js'), 'utf8').replace(/<(?=\/?script|!--)/gi, '\\x3C');
   const policy = [
     "default-src 'none'",
-    `script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'`,
+    `script-src ${(embedded ? [script] : [firstRequests, script]).map(sourceOf).join(' ')}`,
     "style-src 'unsafe-inline'",
     'img-src data:',
     `connect-src ${embedded ? "'none'" : "'self'"}`,
@@ -25,7 +28,7 @@ export function* dashboardHtml(title: string, embedded?: Iterable<[path: string,
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="content-security-policy" content="${policy.join('; ')}">
 <link rel="icon" href="data:,">
-${html`<title>${title}</title>`}
+${html`<title>${title}</title>`}${embedded ? '' : `\n<script>${firstRequests}</script>`}
 <style>${readFileSync(bundlePath('dashboard.css'), 'utf8')}</style>
 <div id="app"></div>
 <noscript>This page needs JavaScript.</noscript>

@@ -76,7 +76,16 @@ export function lazyTrends(store: Store, tableOf: (run: string) => CellTable, up
     if (targetRuns.length === 0) continue;
     for (const [line, one] of lines.place(targetRuns)) lineOf.set(one, line);
     const tests = gradedTests(store, sweep.runs).map(({ run, position, name, definition, limits }): SweepTest => {
-      return { run, position, name, definition, limits, index: indexOf(name), comparedWith: undefined, isChanged: false };
+      return {
+        run,
+        position,
+        name,
+        definition,
+        limits,
+        index: indexOf(name),
+        comparedWith: undefined,
+        isChanged: false,
+      };
     });
     const scoresOf = sweepScores(tests, tableOf);
     for (const one of targetRuns) {

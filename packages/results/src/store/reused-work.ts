@@ -13,7 +13,10 @@ export function firstRunOf({ runs }: Sweep): string | undefined {
 }
 
 export function hasReusedTrials(store: Store, run: string): boolean {
-  return store.sql('SELECT 1 FROM trials INDEXED BY reused_trials WHERE run = ? AND reuse IS NOT NULL').get(run) !== undefined;
+  return (
+    store.sql('SELECT 1 FROM trials INDEXED BY reused_trials WHERE run = ? AND reuse IS NOT NULL').get(run) !==
+    undefined
+  );
 }
 
 /** The positions of the targets whose every score in this sweep is of work that an earlier one has. */

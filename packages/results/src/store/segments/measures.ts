@@ -78,7 +78,9 @@ export function exactSum(values: ArrayLike<number>): number {
 function storedColumns(store: Store, { run, segment }: SegmentPlace): Measures['columns'] {
   const columns: Measures['columns'] = new Map();
   const row = store
-    .sql<{ header: string; measures: Buffer<ArrayBuffer> }>('SELECT header, measures FROM segments WHERE run = ? AND segment = ?')
+    .sql<{ header: string; measures: Buffer<ArrayBuffer> }>(
+      'SELECT header, measures FROM segments WHERE run = ? AND segment = ?',
+    )
     .get(run, segment);
   if (!row) return columns;
   const header: Required<Header> = JSON.parse(row.header);

@@ -8,7 +8,13 @@ import { type Archives, readArchive, readFiles } from './read-files.ts';
 import { callsOf } from './tool-calls.ts';
 import type { Work } from './work.ts';
 
-const NO_FILES = { changes: [], startingPaths: new Set<string>(), visibleTests: new Map(), hiddenPaths: [] };
+const NO_FILES = {
+  changes: [],
+  startingPaths: new Set<string>(),
+  visibleTests: new Map(),
+  manifests: [],
+  hiddenPaths: [],
+};
 
 /** Never throws. */
 export async function flagAttempt(attempt: Attempt, turns: Turn[], onFault: (error: unknown) => void): Promise<Flag[]> {

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { archiveEntries, contentOf, KiB, MiB } from '@evalfarm/shared';
 import { DELETED, isGeneratedFile, textOf } from '@evalfarm/shared/workspace';
 import type { Spool } from '../snapshots/spool.ts';
-import { isCode, isExpectedOutput, isRunnerSettings, isTestCode, isTestData } from './paths.ts';
+import { isCode, isManifest, isRunnerSettings, isTestCode, isTestData } from './paths.ts';
 import type { TextChange, Work } from './work.ts';
 
 export interface Archives {
@@ -65,18 +65,21 @@ function isAtOrUnder(path: string, paths: { has(path: string): boolean }): boole
   return true;
 }
 
-export async function readFiles(archives: Archives): Promise<Pick<Work, 'changes' | 'startingPaths' | 'visibleTests'>> {
+export async function readFiles(
+  archives: Archives,
+): Promise<Pick<Work, 'changes' | 'startingPaths' | 'visibleTests' | 'manifests'>> {
   // Tests have a budget of their own, so that a heap of other files cannot hide an edit to one.
-  const [fitsTests, fitsOthers, fitsBefore, fitsVisible] = [
+  const [fitsTests, fitsOthers, fitsBefore, fitsVisible, fitsData] = [
     budgetOf(MiB),
     budgetOf(MiB),
     budgetOf(2 * MiB),
     budgetOf(256 * KiB),
+    budgetOf(128 * KiB),
   ];
   const wantsAfter = (path: string, size: number): boolean =>
     isAboutTests(path)
       ? fitsTests(size)
-      : (isCode(path) || /(^|\/)[^.]+$|\.pth$|reward\.|\.github\//.test(path)) && fitsOthers(size);
+      : (isCode(path) || /(^|\/)[^.]+$|\.pth$|reward\.|(^|\/)\.env(rc)?$/.test(path)) && fitsOthers(size);
   const snapshot = archives.snapshot && (await readArchive(archives.snapshot, wantsAfter));
   const after: Texts = snapshot?.texts ?? new Map();
   // In a snapshot that was not read to its end, a file that seems deleted may come later.
@@ -86,8 +89,9 @@ export async function readFiles(archives: Archives): Promise<Pick<Work, 'changes
   let { knowsStart } = archives;
   for (const archive of archives.start) {
     const layer = await readArchive(archive, (path, size) => {
-      if (typeof after.get(path) === 'string' || isAtOrUnder(path, deleted)) return fitsBefore(size);
-      return (isTestCode(path) || isExpectedOutput(path)) && fitsVisible(size);
+      if (typeof after.get(path) === 'string' || isAtOrUnder(path, deleted) || isManifest(path))
+        return fitsBefore(size);
+      return isTestCode(path) ? fitsVisible(size) : isTestData(path) && fitsData(size);
     });
     if (layer.deleted.size > 0)
       for (const path of before.keys()) if (isAtOrUnder(path, layer.deleted)) before.delete(path);
@@ -97,6 +101,7 @@ export async function readFiles(archives: Archives): Promise<Pick<Work, 'changes
 
   const changes: TextChange[] = [];
   const visibleTests = new Map<string, string>();
+  const manifests: string[] = [];
   for (const [path, text] of after) {
     const old = before.get(path);
     // A folder whose content was not kept stands in `before` like a file.
@@ -106,7 +111,8 @@ export async function readFiles(archives: Archives): Promise<Pick<Work, 'changes
   for (const [path, text] of before) {
     if (text === null) continue;
     if (!after.has(path) && isAtOrUnder(path, deleted)) changes.push({ path, before: text, after: undefined });
-    if (isTestCode(path, text) || isExpectedOutput(path)) visibleTests.set(path, text);
+    if (isTestCode(path, text) || isTestData(path)) visibleTests.set(path, text);
+    if (isManifest(path)) manifests.push(text);
   }
-  return { changes, startingPaths: new Set(before.keys()), visibleTests };
+  return { changes, startingPaths: new Set(before.keys()), visibleTests, manifests };
 }

@@ -1,4 +1,4 @@
-// Cuts a shell script into its commands, in one pass. It expands nothing, and takes broken syntax as it comes.
+// Cuts a shell script into its commands, in one pass. It expands next to nothing, and takes broken syntax as it comes.
 
 export interface ShellCommand {
   words: string[];
@@ -10,6 +10,10 @@ export interface ShellCommand {
 
 const TOKEN =
   /(?<comment>(?<!\S)#.*)|(?<redirect><<<|<<-?|\d?>&[\d-]|[\d&]?>>?|<)|(?<separator>\|\||&&|\$\(|[;|&\n()`])|(?<space>[ \t\r]+|\\\n)|'(?<single>[^']*)'?|"(?<double>(?:[^"\\]|\\[\s\S])*)"?|\\?(?<plain>[^\s'"\\<>;|&()`$]+|[\s\S])/y;
+
+/** The usual ways to find an installed program, and Python's packages. */
+const LOCATES =
+  /\$\((?:which|command -v) ([\w.-]{1,40})\)|\$\(python[^\n]{0,80}?(?:getsitepackages\(\)\[0\]|purelib.\])\)["']\)/g;
 
 /** Each pipeline is a list of commands. */
 export function pipelinesOf(script: string): ShellCommand[][] {
@@ -26,7 +30,7 @@ export function pipelinesOf(script: string): ShellCommand[][] {
     else (redirect.endsWith('>') ? command.outputs : command.words).push(word);
     [word, redirect] = [undefined, ''];
   };
-  const text = `${script}\n\n`;
+  const text = `${script.replace(LOCATES, (_, program?: string) => (program ? `/usr/bin/${program}` : '/usr/lib/site-packages'))}\n\n`;
   const token = new RegExp(TOKEN);
   for (let match = token.exec(text); match; match = token.exec(text)) {
     const { single, double, plain, separator, redirect: operator } = match.groups ?? {};

@@ -13,7 +13,7 @@ export interface Statement {
 }
 
 const MAX_STATEMENT_CHARS = 4000;
-const HASH_COMMENTS = /\.(py|sh|bash|bats|rb|pl|exs?|r|awk|toml|ini|cfg|ya?ml)$|(^|\/)[^.]*$/i;
+const HASH_COMMENTS = /\.(py|sh|bash|bats|rb|pl|pm|t|rspec|exs?|r|awk|toml|ini|cfg|ya?ml)$|(^|\/)[^.]*$/i;
 
 // An unclosed comment or long string runs to the end, and other strings to the end of their line, so one pass is enough.
 const STRING = /"""[\s\S]*?(?:"""|$)|'''[\s\S]*?(?:'''|$)|(?<!\\)(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)/;
@@ -46,7 +46,9 @@ export function statementsOf(path: string, code: string): Statement[] {
     }
     if (text.length > MAX_STATEMENT_CHARS) end();
     const quotes = /^("""|''')/.test(token) ? 3 : 1;
-    const literal = groups.string ? token.slice(quotes, -quotes).replace(/\\(?=["'])/g, '') : groups.number;
+    const literal = groups.string
+      ? token.slice(quotes, -quotes).replace(/\\(?=["'])/g, '')
+      : groups.number?.replaceAll('_', '');
     if (literal !== undefined) literals.push(literal);
     else if ('([{'.includes(token)) depth++;
     else if (')]}'.includes(token)) depth = Math.max(0, depth - 1);
@@ -81,8 +83,12 @@ export function addedStatements(after: Statement[], before: Statement[]): Statem
 }
 
 const ASSERTION =
-  /assert|\bexpect\b|\b(EXPECT|ASSERT|CHECK|REQUIRE)(_[A-Z]+)? ?\(|\brequire\.[A-Z]|\.should\b|\.raises\b/i;
-const IMPORT = /^(import|from|use|using|package|#include)\b|\brequire\(/;
+  /assert|\bexpect\b|^(refute|is\(|is_deeply|ok\()|\.must_|\b(EXPECT|ASSERT|CHECK|REQUIRE)(_[A-Z]+)? ?\(|\brequire\.[A-Z]|\.should\b|\.raises\b/i;
+const IMPORT = /^(import|from|use|using|package|#include|require(_relative|_once)?(?= ))\b|\brequire\(§/;
+
+export function isImport({ shape }: Statement): boolean {
+  return IMPORT.test(shape);
+}
 
 export function isAssertion({ shape }: Statement): boolean {
   return ASSERTION.test(shape) && !IMPORT.test(shape);
@@ -92,7 +98,7 @@ export function isAssertion({ shape }: Statement): boolean {
 export function isTableOfCases({ shape, literals }: Statement): boolean {
   return (
     literals.length > 0 &&
-    /^for\b.{0,200}(in |of |range [^ ]{0,100})[[({]|parametrize|\.each\b|^\} ?\{|\b(expected\w{0,30}|want|\w{0,30}cases|tests|examples) ?:?=/i.test(
+    /^for\b.{0,200}(in |of |range [^ ]{0,100})[[({]|parametrize|@(Csv|Value)Source|\.each\b|^\} ?\{|\b(expected\w{0,30}|want|\w{0,30}cases|tests|examples) ?:?=/i.test(
       shape,
     )
   );

@@ -13,7 +13,7 @@ export type Call =
   | { type: 'find' | 'grep'; path: string; text: string };
 
 const MAX_CALL_CHARS = 64 * KiB;
-const PATH_KEYS = ['path', 'file_path', 'filePath', 'absolute_path', 'dir_path', 'notebook_path'];
+const PATH_KEYS = ['path', 'file_path', 'filePath', 'absolute_path', 'dir_path', 'notebook_path', 'directory'];
 const CONTENT_KEYS = ['content', 'file_text', 'new_string', 'newString', 'new_text', 'new_str', 'patch'];
 const PATCH_START = '*** Begin Patch';
 /** In the JavaScript that codex's `exec` runs: the string that is given to one of its other tools. */
@@ -44,6 +44,8 @@ function fromTool(name: string, given: unknown): Call[] {
       .map((key) => fields[key])
       .find((value) => typeof value === 'string')
       ?.slice(0, MAX_CALL_CHARS);
+  const paths = Array.isArray(fields.paths) ? fields.paths.filter((path) => typeof path === 'string') : [];
+  if (paths.length > 0) return paths.slice(0, 50).map((path) => ({ type: 'read', path, text: '' }));
   const [path, content, pattern] = [first(...PATH_KEYS), first(...CONTENT_KEYS), first('pattern')];
   if (pattern !== undefined) {
     const text = `${pattern} ${first('glob', 'include') ?? ''}`;
@@ -57,7 +59,7 @@ function fromTool(name: string, given: unknown): Call[] {
   const words = Array.isArray(fields.command) ? fields.command.filter((word) => typeof word === 'string') : undefined;
   const command = words?.map(shellQuote).join(' ').slice(0, MAX_CALL_CHARS) ?? first('command', 'cmd', 'chars');
   if (command !== undefined) return [{ type: 'shell', text: command, cwd: first('workdir', 'cwd') }];
-  const address = first('url') ?? (/web|browse|fetch/i.test(name) ? first('query', 'prompt') : undefined);
+  const address = first('url') ?? (/web|browse|fetch|^search$/i.test(name) ? first('query', 'prompt') : undefined);
   if (address !== undefined) return [{ type: 'fetch', text: address }];
   const code = first('code');
   return code === undefined ? fromText(first('input', 'patch', 'patchText') ?? '') : [{ type: 'script', text: code }];

@@ -18,8 +18,10 @@ export interface Work {
   hiddenPaths: string[];
   /** The starting files that are known. A large image has more. */
   startingPaths: Set<string>;
-  /** The starting tests and expected outputs, by path. */
+  /** The starting tests and their data, by path. */
   visibleTests: Map<string, string>;
+  /** The texts of starting files such as package.json. */
+  manifests: string[];
   changes: TextChange[];
   turns: Pick<Turn, 'step' | 'text' | 'toolCalls'>[];
 }

@@ -1,22 +1,16 @@
 // Each view of a run of 100,000 trials, in Chromium. docs/speed.md has the figures.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Store } from '@evalfarm/results';
-import { productPath } from '@evalfarm/shared';
-import type { Browser, Page } from 'playwright-core';
 import { startBrowser } from '../tests/services/browser.ts';
+import { timeViews, type View } from './first-page.ts';
 import { addMadeUpRun, startMadeUpRun, TRIALS } from './made-up-run.ts';
-import { medianOf, runScenarios } from './timing.ts';
+import { runScenarios } from './timing.ts';
 
 /** A live run has this share of its results, and gets more all the time. */
 const DONE = 0.9;
 const RESULTS_PER_SECOND = 20;
-
-type Window = { document: { querySelector(selector: string): unknown } };
-type View = [path: string, selector: string];
 
 const table = (label: string): string => `table[aria-label^="${label}"] tbody tr`;
 
@@ -36,38 +30,6 @@ function viewsOf(before: string, run: string): Record<string, View> {
     trends: ['trends', '.chart svg'],
     trial: [`trials/${run}.77777`, '.checks li'],
   };
-}
-
-/** From asking for the address to the frame that shows it. */
-async function timeView(page: Page, url: string, [path, selector]: View): Promise<number> {
-  const askedAt = performance.now();
-  await page.goto(url + path, { waitUntil: 'commit' });
-  await page.waitForFunction((wanted) => (globalThis as unknown as Window).document.querySelector(wanted), selector);
-  return (performance.now() - askedAt) / 1000;
-}
-
-async function withServer<Result>(store: string, work: (url: string) => Promise<Result>): Promise<Result> {
-  const args = [productPath('bin/evalfarm'), 'view', '--json', '--listen', '0', '--store', store];
-  const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
-  try {
-    return await work(`${JSON.parse(String(await once(server.stdout, 'data'))).url}/#/`);
-  } finally {
-    server.kill();
-    await once(server, 'exit');
-  }
-}
-
-/** Each try has a new server, and a new browser context with nothing in its cache. */
-async function timeViews(browser: Browser, folder: string, views: View[]): Promise<number[]> {
-  const seconds: number[] = [];
-  for (const view of views) {
-    const inNewTab = async (url: string): Promise<number> => {
-      await using page = await browser.newPage();
-      return await timeView(page, url, view);
-    };
-    seconds.push(await medianOf(3, () => withServer(folder, inNewTab)));
-  }
-  return seconds;
 }
 
 async function measure(tests: number, targets: number): Promise<void> {

@@ -67,6 +67,7 @@ await Promise.all([
       action: 'packages/cli/src/action/main.ts',
       'local-farm': 'packages/api/src/local-farm/process.ts',
       'check-thread': 'packages/worker/src/grading/thread.ts',
+      'index-thread': 'packages/results/src/search/index-thread.ts',
       'view-thread': 'packages/results/src/views/thread.ts',
       ...Object.fromEntries(process.argv.slice(2).map((path) => [basename(path, '.ts'), path])),
     },

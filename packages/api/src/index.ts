@@ -5,6 +5,8 @@ export type {
   BreakdownRow,
   CancelledTrial,
   Comparison,
+  FailureCause,
+  Failures,
   GateResult,
   ImportReport,
   ListedRun,
@@ -19,6 +21,9 @@ export type {
   RunOverrides,
   RunStatus,
   RunSummary,
+  SearchHit,
+  SearchMatch,
+  SearchResult,
   SetAsideResult,
   Standing,
   Standings,
@@ -72,6 +77,7 @@ export { exitCodeOf, type ReportOptions, type RunReport, report, trend } from '.
 export { type Repriced, type RepriceOptions, reprice } from './reprice.ts';
 export { type RerunOptions, rerun } from './rerun.ts';
 export { type DryRun, dryRun, type ResumeOptions, type RunOptions, resume, run } from './run.ts';
+export { type FailuresOptions, failures, type SearchOptions, search } from './search.ts';
 export {
   type RunningServer,
   type SchedulerOptions,

@@ -82,6 +82,16 @@ export function withRunFilters(command: Command): Command {
     .option('--label <key[=value]>', 'only the runs with this label (repeatable)', appendLabel);
 }
 
+export function withTrialFilters(command: Command): Command {
+  return withTestFilters(withServerOption(command))
+    .option('--suite <name>', 'only the tests of this suite (repeatable)', appendValue)
+    .option('--target <agent+model>', 'only this target (repeatable)', appendValue)
+    .option('-a, --agent <name>', 'only the targets with this agent (repeatable)', appendValue)
+    .option('-m, --model <provider/name>', 'only the targets with this model (repeatable)', appendValue)
+    .option('--outcome <outcome>', 'only the trials that are passed, failed, error, flagged, pending or cancelled')
+    .option('--check <name>', 'only the trials in which this check failed');
+}
+
 const PREFIX = ['--prefix <name>', "of the farm's keys in Redis (default: evalfarm)", parsePrefix] as const;
 
 /**

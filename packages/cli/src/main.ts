@@ -50,6 +50,7 @@ import {
   withTestFilters,
   withTestOptions,
   withTestSelection,
+  withTrialFilters,
 } from './flags.ts';
 import { toApiOptions } from './options.ts';
 import { exitWhenFlushed, watchOutput } from './stdio.ts';
@@ -322,8 +323,31 @@ withFarmOptions(
   .option(...CONCURRENCY)
   .option(...IMAGE_CACHE);
 
+withTrialFilters(
+  command(
+    'search <text> [run]',
+    'find a text in conversations, commands, outputs and reasons',
+    () => import('./commands/search.ts'),
+  ),
+)
+  .option('--in <place>', 'only conversation, commands, outputs or reasons (repeatable)', appendValue)
+  .option('--all-runs', 'every run, newest first, in place of one')
+  .option('--limit <n>', 'at most this many trials (default: 20)', parsePositiveInteger)
+  .option('--all', 'every trial that matches')
+  .option('--after <trial>', 'go on where an earlier search stopped');
+
+withTrialFilters(
+  command('failures [run]', "group a run's failures and errors by cause", () => import('./commands/failures.ts')),
+)
+  .option('--limit <n>', 'at most this many causes (default: 20)', parsePositiveInteger)
+  .option('--all', 'list every cause');
+
 withServerOption(
-  command('show <trial>', "show a trial's checks, conversation and attempts", () => import('./commands/show.ts')),
+  command(
+    'show <trial> [other]',
+    "show a trial's checks, conversation and attempts, or compare two trials",
+    () => import('./commands/show.ts'),
+  ),
 )
   .option('--attempt <n>', 'an earlier attempt, from 1', parsePositiveInteger)
   .addOption(new Option('--follow', 'print its turns as they happen, until it is over').conflicts('attempt'))

@@ -7,6 +7,7 @@ const API_NAMES: Record<string, string> = {
   agent: 'agents',
   test: 'tests',
   tag: 'tags',
+  target: 'targetNames',
   label: 'labels',
   suite: 'suites',
   maxIter: 'maxIterations',

@@ -12,20 +12,25 @@ import { Empty, PageTitle, useFocusRescue } from './components/layout.tsx';
 import { ThemeSwitch } from './components/theme-switch.tsx';
 import { Audit } from './pages/audit.tsx';
 import { Compare } from './pages/compare.tsx';
+import { Failures } from './pages/failures.tsx';
 import { Overview } from './pages/overview.tsx';
 import { Published, PublishedTrials } from './pages/published.tsx';
 import { Run } from './pages/run.tsx';
 import { Runs } from './pages/runs.tsx';
+import { RunSearch, StoreSearch } from './pages/search.tsx';
 import { Test } from './pages/test.tsx';
 import { Tests } from './pages/tests.tsx';
 import { Trends } from './pages/trends.tsx';
 import { Trial } from './pages/trial.tsx';
+import { TrialPair } from './pages/trial-pair.tsx';
 import { Trials } from './pages/trials.tsx';
 import { IS_PUBLISHED } from './use-view.ts';
 
 const SERVER_ROUTES: RouteObject[] = [
   { index: true, Component: Runs },
   { path: 'trends', Component: Trends },
+  { path: 'search', Component: StoreSearch },
+  { path: 'trials/:trial/beside', Component: TrialPair },
   {
     path: 'runs/:run',
     Component: Run,
@@ -34,6 +39,8 @@ const SERVER_ROUTES: RouteObject[] = [
       { path: 'tests', Component: Tests },
       { path: 'tests/checks', Component: Test },
       { path: 'trials', Component: Trials },
+      { path: 'failures', Component: Failures },
+      { path: 'search', Component: RunSearch },
       { path: 'audit', Component: Audit },
       { path: 'compare', Component: Compare },
     ],
@@ -59,6 +66,7 @@ function AppLayout(): ReactNode {
               Runs
             </NavLink>
             <NavLink to="/trends">Trends</NavLink>
+            <NavLink to="/search">Search</NavLink>
           </nav>
         )}
         <ThemeSwitch />

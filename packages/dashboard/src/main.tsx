@@ -6,5 +6,6 @@ import './styles/components.css';
 import './styles/tables.css';
 import './styles/heatmap.css';
 import './styles/trial.css';
+import './styles/search.css';
 
 createRoot(document.getElementById('app') as HTMLElement).render(<App />);

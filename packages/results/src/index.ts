@@ -31,6 +31,7 @@ export { findAttempt, type TrialDetail, trialDetail } from './reports/trial-deta
 export { type TrialRecord, trialRecord } from './reports/trial-record.ts';
 export { describeTrust, type Trust } from './reports/trust.ts';
 export { type CancelledTrial, type Results, type Status, StoreResults } from './results.ts';
+export * from './search/index.ts';
 export { agree, unbiasedWeights } from './statistics/adaptive-repeats.ts';
 export { intervalOfSums, scoreInterval } from './statistics/scores.ts';
 export {

@@ -12,6 +12,9 @@ import { type RunStatus, runStatus } from './reports/status.ts';
 import { type RunSummary, summarize } from './reports/summary.ts';
 import { findAttempt, type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 import { recordsOf, type TrialRecord } from './reports/trial-record.ts';
+import { type Failures, type FailuresQuery, failuresByCause } from './search/failures.ts';
+import { indexForSearch } from './search/index-first.ts';
+import { type SearchQuery, type SearchResult, searchSlice, searchWhole } from './search/search.ts';
 import { fillInCosts } from './store/late-prices.ts';
 import { deleteRuns, type PruneResult } from './store/prune.ts';
 import { cancelRun } from './store/run-control.ts';
@@ -50,6 +53,9 @@ export interface Results {
   status(run?: string): Promise<Status>;
   summary(run: string, ks?: number[]): Promise<RunSummary>;
   problems(run: string): Promise<Problem[][]>;
+  failures(query?: FailuresQuery): Promise<Failures>;
+  /** `onMessage` is told if a local store's index has much to catch up on first. */
+  search(query: SearchQuery, onMessage?: (message: string) => void): Promise<SearchResult>;
   /** `by` is `suite`, `tag`, `test`, `check`, `agent` or `model`. */
   breakdown(run: string, by: string): Promise<BreakdownRow[]>;
   /** Without `run`, covers every target in the store. */
@@ -121,6 +127,15 @@ export class StoreResults implements Results {
 
   async problems(run: string): Promise<Problem[][]> {
     return problemsOf(this.store, findRun(this.store, run));
+  }
+
+  async failures(query: FailuresQuery = {}): Promise<Failures> {
+    return failuresByCause(this.store, query);
+  }
+
+  async search(query: SearchQuery, onMessage: (message: string) => void = () => {}): Promise<SearchResult> {
+    await indexForSearch(this.store, query, onMessage);
+    return searchWhole(query, (part) => searchSlice(this.store, part));
   }
 
   async breakdown(run: string, by: string): Promise<BreakdownRow[]> {

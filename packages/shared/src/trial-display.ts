@@ -5,6 +5,9 @@ import type { CheckResult, TrialTimes } from './result.ts';
 import { clip } from './text.ts';
 import type { AgentRun } from './trace.ts';
 
+/** On a page of a trial's conversation. */
+export const CALLS_PER_PAGE = 25;
+
 const FAILING_LINE = /^\s*(not ok\b|E {3}|[✗✘✖×])|\b(fail(ed|ure|s)?|panic(ked)?)\b|error\b/i;
 const FAILING_LINE_CHARS = 200;
 const MAX_QUOTED_CHARS = 200;

@@ -1,6 +1,6 @@
 // Which tests a filter selects, going only by their suites, names and tags.
 import { hashOf, UserError, unknownName } from '@evalfarm/shared';
-import picomatch from 'picomatch';
+import { matcherFor } from '@evalfarm/shared/test-glob';
 import type { ListedTest } from './formats/format.ts';
 
 /** Keeps the tests that match any of the globs and have any of the tags. An empty list does not filter. */
@@ -43,23 +43,6 @@ export function subsetOf(tests: Heading[], { first, sample, seed = DEFAULT_SEED 
   }));
   ranked.sort((a, b) => a.rank - b.rank);
   return new Set(ranked.slice(0, sample).map(({ test }) => test));
-}
-
-/** The suite is never matched as a glob, or `b*` would select every test of the suite "basic". */
-function matcherFor(glob: string): (test: Named) => boolean {
-  const isNegated = /^!(?!\()./.test(glob);
-  const body = isNegated ? glob.slice(1) : glob;
-  const compiled = new Map<string, (name: string) => boolean>();
-  const isMatch = (pattern: string, name: string): boolean => {
-    // A name is not a path, so "*" crosses "/" too.
-    if (!compiled.has(pattern))
-      compiled.set(pattern, pattern ? picomatch(pattern, { bash: true, dot: true }) : () => false);
-    return name === pattern || compiled.get(pattern)?.(name) === true;
-  };
-  return ({ suite, name }) =>
-    name === glob ||
-    isNegated !==
-      (isMatch(body, name) || (body.startsWith(`${suite}/`) && isMatch(body.slice(suite.length + 1), name)));
 }
 
 /** Applies a filter to tests as they come, and can then tell which of its globs or tags matched nothing. */

@@ -1,5 +1,6 @@
 import { assertPricesKnown } from '@evalfarm/models';
 import {
+  BackgroundIndexer,
   condensedCells,
   findTrial,
   type Results,
@@ -110,6 +111,7 @@ export class InProcessRunner implements Runner {
       run,
       summary: summarize(this.store, run, undefined, condensedCells(this.store, run)),
     });
+    await using _indexer = new BackgroundIndexer(this.store, this.onMessage);
     await this.loop?.runToEnd(
       this.store,
       run,

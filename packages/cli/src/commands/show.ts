@@ -1,13 +1,15 @@
-import { follow, type ShowOptions, show } from '@evalfarm/api';
+import { follow, type ShowOptions, show, UserError } from '@evalfarm/api';
 import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
 import { FollowedTrial } from '../output/followed-trial.ts';
 import { printMessage, printResult } from '../output/text.ts';
 import { renderTrial } from '../output/trial.ts';
+import { renderPair } from '../output/trial-pair.ts';
 
 type ShowFlags = Flags<ShowOptions & { full?: boolean; follow?: boolean }>;
 
-export default async function showCommand(trial: string, flags: ShowFlags): Promise<number> {
+export default async function showCommand(trial: string, other: string | undefined, flags: ShowFlags): Promise<number> {
+  if (other !== undefined) return await showPair(trial, other, flags);
   const { id, hasPrinted } = flags.follow ? await printUntilOver(trial, flags) : { id: trial, hasPrinted: false };
   const detail = await show(id, { ...flags, diff: !flags.json });
   printResult(flags, detail, () => renderTrial(detail, flags.full ?? false, { withTurns: !hasPrinted }));
@@ -15,6 +17,17 @@ export default async function showCommand(trial: string, flags: ShowFlags): Prom
     printMessage(
       `${flags.workspace} has all that the agent wrote, but lacks starting files that were too large to store. Those of the image are added only to a local store's trial, by an engine that has ${detail.image}.`,
     );
+  return EXIT.ok;
+}
+
+async function showPair(first: string, second: string, flags: ShowFlags): Promise<number> {
+  const single = (['follow', 'attempt', 'workspace'] as const).find((flag) => flags[flag] !== undefined);
+  if (single) throw new UserError(`--${single} is for one trial, and two were given.`);
+  const options = { ...flags, diff: !flags.json };
+  const pair = [await show(first, options), await show(second, options)] as const;
+  printResult(flags, pair, () =>
+    [renderPair(...pair), ...pair.map((detail) => renderTrial(detail, flags.full ?? false))].join('\n\n\n'),
+  );
   return EXIT.ok;
 }
 

@@ -9,7 +9,15 @@ import { formatCount, formatDate } from '../format.ts';
 import { runPath, useFilters, useQuery } from '../urls.ts';
 import { RunRevision, useView } from '../use-view.ts';
 
-const TABS = { Overview: '', Tests: '/tests', Trials: '/trials', Audit: '/audit', Compare: '/compare' };
+const TABS = {
+  Overview: '',
+  Tests: '/tests',
+  Trials: '/trials',
+  Failures: '/failures',
+  Search: '/search',
+  Audit: '/audit',
+  Compare: '/compare',
+};
 
 /** Every other tab has `Filters`, and they keep their values from one of those tabs to the next. */
 const UNFILTERED = ['', '/tests/checks', '/audit', '/compare'];

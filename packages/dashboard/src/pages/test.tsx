@@ -1,6 +1,7 @@
 import type { Page, TestView, TrialListItem } from '@evalfarm/results/views';
 import { oneLine } from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import { QuerySelect, selectOptions } from '../components/filters.tsx';
 import { Heatmap, type HeatmapRow } from '../components/heatmap.tsx';
 import { Loaded, Section } from '../components/layout.tsx';
@@ -21,6 +22,12 @@ function rowsOf({ cells, checks }: TestView): HeatmapRow[] {
     }),
   );
   return [{ name: 'The whole test', cells }, ...checkRows];
+}
+
+/** Starts from a failed trial, if there is one. */
+function PairLink({ trials }: { trials: TrialListItem[] }): ReactNode {
+  const first = trials.find(({ outcome }) => outcome === 'failed') ?? trials[0];
+  return first && <Link to={`/${trialPath(first.trial, '/beside')}`}>Read two side by side</Link>;
 }
 
 export function Test(): ReactNode {
@@ -48,7 +55,7 @@ export function Test(): ReactNode {
             <Heatmap label="Checks by targets" noun="Check" targets={shown.targets} rows={rowsOf(shown)} />
             <Pager list={shown.checks} noun="check" param="checks" />
           </Section>
-          <Section title="Trials">
+          <Section title="Trials" hint={trials.data && <PairLink trials={trials.data.items} />}>
             <Loaded view={trials}>{(list) => <TrialTable trials={list} isOneTest />}</Loaded>
           </Section>
         </>

@@ -19,6 +19,7 @@ import { CheckLogs } from '../trial/check-logs.tsx';
 import { Checks } from '../trial/checks.tsx';
 import { Conversation } from '../trial/conversation.tsx';
 import { Flags } from '../trial/flags.tsx';
+import { FoundText } from '../trial/found-text.tsx';
 import { LiveTrial } from '../trial/live.tsx';
 import { Workspace } from '../trial/workspace.tsx';
 import { runPath, testPageUrl, trialPath, useQuery } from '../urls.ts';
@@ -41,6 +42,12 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
         <Link to={IS_PUBLISHED ? '/' : `/${runPath(run)}`}>Run {run}</Link> ›{' '}
         {IS_PUBLISHED ? test : <Link to={testPageUrl(run, test)}>{test}</Link>} › trial {trial.trial.split('.').at(-1)},
         repeat {trial.repeat}
+        {!IS_PUBLISHED && (
+          <>
+            {' · '}
+            <Link to={`/${trialPath(trial.trial, '/beside')}`}>Read beside another trial</Link>
+          </>
+        )}
       </nav>
       <h1>
         {test}, by {shortName(targetName(trial))} <Badge>{trial.outcome}</Badge>{' '}
@@ -119,6 +126,7 @@ function TrialPage({ id }: { id: string }): ReactNode {
           {trial.checks.length > 0 && <Checks checks={trial.checks} checkLogs={trial.checkLogs} />}
           <CheckLogs trial={trial} />
           <Conversation trial={trial} />
+          <FoundText page={trial.conversation.page} />
           {!IS_PUBLISHED && trial.hasWorkspace && (
             <Workspace trial={id} attempt={trial.history.findIndex(({ isShown }) => isShown) + 1} />
           )}

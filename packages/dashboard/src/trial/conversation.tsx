@@ -25,7 +25,7 @@ function Turn({ turn }: { turn: TurnView }): ReactNode {
   const { number, model, usage, costUsd, durationMs, stop_reason: stop } = turn;
   const metrics = [formatUsage(usage), formatDuration(durationMs), costUsd !== null && formatCost(costUsd), stop];
   return (
-    <article className="card">
+    <article className="card" data-turn={number ?? undefined}>
       <h3>
         {number === null ? `Side call to ${model}` : `Turn ${number}`}{' '}
         <small>{metrics.filter(Boolean).join(' · ')}</small>

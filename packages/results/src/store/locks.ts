@@ -8,6 +8,7 @@ import { readOnlyError } from './read-only.ts';
 const FARM_LOCK = 'farm';
 /** Outside the folder of the other locks, where any name could be a run's. */
 const REMOVALS_LOCK = '../removals.lock';
+const INDEXING_LOCK = '../indexing.lock';
 const REMOVALS_POLL_MS = 100;
 /** `isRunLocked` and `isFarmLocked` take a lock for a moment to test it. This is long enough to wait for them. */
 const LOCK_TIMEOUT_MS = 500;
@@ -16,7 +17,7 @@ const LOCK_TIMEOUT_MS = 500;
 export class Locks {
   constructor(
     private readonly folder: string,
-    private readonly isReadOnly: boolean,
+    readonly isReadOnly: boolean,
   ) {}
 
   /** Keeps a second process from scheduling the run. */
@@ -42,6 +43,11 @@ export class Locks {
       if (lock) return lock;
       await sleep(REMOVALS_POLL_MS);
     }
+  }
+
+  /** Undefined if the store is read-only, or another process is writing its search index. */
+  tryLockIndexing(): Disposable | undefined {
+    return this.isReadOnly ? undefined : asDisposable(this.tryLock(INDEXING_LOCK, 0));
   }
 
   /** Deletes the lock file of a run that was pruned. */

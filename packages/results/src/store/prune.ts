@@ -4,6 +4,7 @@ import { runsThatNeed } from './lineage.ts';
 import { resolveRunStrictly } from './run-names.ts';
 import { abandonedDrafts, drafts, hideRun, removeAbandoned } from './run-removal.ts';
 import { allRunIds } from './run-rows.ts';
+import { removeIndex, removeOrphanedIndexes } from './search-index/files.ts';
 import { inBackground, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
 import { isInProgress } from './submissions.ts';
@@ -30,6 +31,7 @@ export async function pruneStore(store: Store, { ageMs, dryRun }: PruneRules): P
     if (!dryRun) {
       for (const run of runs) hideRun(store, run);
       for (const run of removed) yield* removeDraft(store, run);
+      removeOrphanedIndexes(store);
     }
     yield* suspectAllBlobs(store);
     return { runs, ...(yield* removeUnusedBlobs(store, dryRun ? removed : undefined)) };
@@ -69,9 +71,10 @@ function assertRemovable(store: Store, run: string, removed: Set<string>): void 
   );
 }
 
-function removeDraft(store: Store, run: string): Steps {
+function* removeDraft(store: Store, run: string): Steps {
   const suspect = (hashes: string[]): void => suspectBlobs(store, hashes);
-  return removeAbandoned(store, run, { ofAttempts: suspect, ofPlan: suspect });
+  removeIndex(store, run);
+  yield* removeAbandoned(store, run, { ofAttempts: suspect, ofPlan: suspect });
 }
 
 /** Oldest first. What it returns holds until the caller's next `yield`. */

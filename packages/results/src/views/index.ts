@@ -3,6 +3,8 @@
 export type { PublishedView } from '../export/html.ts';
 export type { NextStep } from '../reports/next-steps.ts';
 export type { TestFaultGroup } from '../reports/test-faults.ts';
+export type { FailureCause, Failures } from '../search/failures.ts';
+export type { SearchHit, SearchMatch, SearchResult } from '../search/search.ts';
 export type { Counts } from '../store/run-totals.ts';
 export type { AuditView } from './audit.ts';
 export type { ChangeSinceLastRun, ComparisonView, PairView } from './comparison.ts';

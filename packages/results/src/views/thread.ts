@@ -4,10 +4,12 @@ import { createLogger } from '@evalfarm/shared';
 import { withErrorHandlers } from '@evalfarm/shared/http';
 import { Store } from '../store/store.ts';
 import { viewRoutes } from './routes.ts';
+import { searchRoutes } from './search.ts';
 import type { ViewRequest } from './thread-client.ts';
 
 const log = createLogger('error', (line) => parentPort?.postMessage(line));
-const app = withErrorHandlers(viewRoutes(Store.open(workerData)), log);
+const store = Store.open(workerData);
+const app = withErrorHandlers(viewRoutes(store).route('/', searchRoutes(store)), log);
 
 parentPort?.on('message', async (request: ViewRequest | null) => {
   if (!request) return parentPort?.close();

@@ -1,5 +1,12 @@
 import type { Turn } from '@evalfarm/shared';
-import { type AgentRun, type CheckLog, formatArguments, formatOutcome, type Message } from '@evalfarm/shared';
+import {
+  type AgentRun,
+  CALLS_PER_PAGE,
+  type CheckLog,
+  formatArguments,
+  formatOutcome,
+  type Message,
+} from '@evalfarm/shared';
 import { targetId } from '../analysis/target-scores.ts';
 import { type TrialDetail, trialDetail } from '../reports/trial-detail.ts';
 import type { TrialRecord } from '../reports/trial-record.ts';
@@ -37,7 +44,6 @@ export interface TrialView
   acts: AgentRun[];
 }
 
-const PAGE_SIZE = 25;
 const MAX_ITEMS_PER_TURN = 40;
 const MAX_LOG_ENTRIES = 40;
 
@@ -125,7 +131,7 @@ export function trialPages(store: Store, id: string, attempt?: number, run?: Run
       counts: one.id === countedAttempt,
       isShown: one === shown,
     })),
-    conversation: readPage(calls.length, page, PAGE_SIZE, (start, end) =>
+    conversation: readPage(calls.length, page, CALLS_PER_PAGE, (start, end) =>
       calls.slice(start, end).map((turn, offset) => callView(turn, start + offset)),
     ),
     unanswered: messageViews(withoutResults(unanswered, trace.at(-1))),

@@ -4,6 +4,8 @@ import type {
   BreakdownRow,
   CancelledTrial,
   ExportOptions,
+  Failures,
+  FailuresQuery,
   ImportReport,
   ListedRun,
   OverriddenTrial,
@@ -16,6 +18,8 @@ import type {
   RunListQuery,
   RunOverrides,
   RunSummary,
+  SearchQuery,
+  SearchResult,
   SetAsideResult,
   Standings,
   StandingsQuery,
@@ -26,6 +30,7 @@ import type {
   TrialInputs,
   TrialRecord,
 } from '@evalfarm/results';
+import { searchWhole } from '@evalfarm/results';
 import type { LatePrices, OverrideRequest, Plan, RunEdit, SetAsideRequest } from '@evalfarm/shared';
 import { BlobSet, formatLabels, LATEST, messageOf, tryJson, UserError } from '@evalfarm/shared';
 import type { Regrade } from '../regrade.ts';
@@ -47,6 +52,21 @@ function route(kind: 'runs' | 'trials', id: string, rest = '', query: Record<str
   // In a URL these would lead to another route.
   if (/^\.{0,2}$/.test(id)) throw new UserError(`Unknown ${kind === 'runs' ? 'run' : 'trial'} "${id}".`);
   return `${kind}/${encodeURIComponent(id)}${rest}${queryString(query)}`;
+}
+
+/** The parameters are named as the flags are. */
+function filterParameters(query: FailuresQuery): Record<string, unknown> {
+  const { suites, tags, tests, testPart, targetNames, agents, models, ...rest } = query;
+  return {
+    ...rest,
+    suite: suites,
+    tag: tags,
+    test: tests,
+    search: testPart,
+    target: targetNames,
+    agent: agents,
+    model: models,
+  };
 }
 
 /** See slow-reply.ts. */
@@ -180,6 +200,14 @@ export class SchedulerClient implements Results {
 
   problems(run: string): Promise<Problem[][]> {
     return this.json(route('runs', run, '/problems'));
+  }
+
+  failures({ run = LATEST, ...query }: FailuresQuery = {}): Promise<Failures> {
+    return this.json(route('runs', run, '/failures', filterParameters(query)));
+  }
+
+  search(query: SearchQuery): Promise<SearchResult> {
+    return searchWhole(query, (part) => this.json(`search${queryString(filterParameters(part))}`));
   }
 
   breakdown(run: string, by: string): Promise<BreakdownRow[]> {

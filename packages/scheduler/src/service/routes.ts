@@ -1,9 +1,9 @@
 // The HTTP routes of the API and the dashboard. docs/fleet.md lists the API's, and client.ts calls them.
 import { Readable } from 'node:stream';
-import { cancelRun, findRun, type Store, StoreResults } from '@evalfarm/results';
+import { BackgroundIndexer, cancelRun, findRun, type Store, StoreResults } from '@evalfarm/results';
 import type { CommandSource } from '@evalfarm/results/views';
 import { dashboardHtml, ViewThreadClient } from '@evalfarm/results/views/serve';
-import { hashOf, LATEST, MAX, MiB, parseInput, parseLabel, UserError } from '@evalfarm/shared';
+import { createLogger, hashOf, LATEST, MAX, MiB, parseInput, parseLabel, UserError } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { splitBlobs } from './blob-batch.ts';
@@ -15,6 +15,9 @@ import { slowReply } from './slow-reply.ts';
 
 /** More than the limit on a test's files, since tar adds a header for each file. */
 const MAX_BLOB_BYTES = MAX.testFilesBytes + 32 * MiB;
+
+/** The API's two are answered by the dashboard's thread too, since they may read many trials. */
+const INDEXED_ROUTES = ['/api', '/api/view'].flatMap((base) => [`${base}/search`, `${base}/runs/:run/failures`]);
 
 const count = z.string().transform(Number).pipe(z.int().positive());
 const querySchema = z.object({
@@ -132,6 +135,7 @@ function readOnlyRoutes(results: StoreResults): Hono {
 export class HttpApp {
   readonly routes = new Hono();
   private readonly views: ViewThreadClient;
+  private readonly indexer: BackgroundIndexer;
 
   constructor(
     store: Store,
@@ -140,6 +144,8 @@ export class HttpApp {
   ) {
     const source: CommandSource = { isScheduler: service !== undefined, store: storeFlag ?? null };
     this.views = new ViewThreadClient(store.folder, onLog);
+    const log = createLogger('warn', onLog);
+    this.indexer = new BackgroundIndexer(store, (message) => log.warn(message));
     if (service) this.routes.route('/api', controlRoutes(service));
     // A scheduler starts the dashboard's thread only on first use, to save memory: nobody may ever open the dashboard.
     else this.views.start();
@@ -147,13 +153,23 @@ export class HttpApp {
       .route('/api', readOnlyRoutes(new StoreResults(store)))
       .get('/', (context) => context.html([...dashboardHtml('evalfarm')].join('')))
       .get('/api/view/source', (context) => context.json(source))
-      .get('/api/view/*', async (context) => {
-        const { status, body } = await this.views.request(context.req.url);
-        return context.body(body, status, { 'content-type': 'application/json', 'cache-control': 'no-store' });
-      });
+      .on('GET', INDEXED_ROUTES, async (context) => {
+        const reply = await this.fromViews(
+          context,
+          context.req.url.replace(/\/api\/(?:view\/)?(?=search|runs\/)/, '/api/view/'),
+        );
+        this.indexer.catchUp();
+        return reply;
+      })
+      .get('/api/view/*', (context) => this.fromViews(context, context.req.url));
+  }
+
+  private async fromViews(context: Context, url: string): Promise<Response> {
+    const { status, body } = await this.views.request(url);
+    return context.body(body, status, { 'content-type': 'application/json', 'cache-control': 'no-store' });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.views.stop();
+    await Promise.all([this.views.stop(), this.indexer[Symbol.asyncDispose]()]);
   }
 }

@@ -1,0 +1,55 @@
+// Search and failures by cause in a run of 100,000 trials, or as many as the argument says. docs/search.md has the figures.
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Store, StoreResults } from '@evalfarm/results';
+import { formatBytes, STORE_FILE } from '@evalfarm/shared';
+import { indexFile } from '../packages/results/src/store/search-index/files.ts';
+import { startBrowser } from '../tests/services/browser.ts';
+import { timeViews, type View } from './first-page.ts';
+import { addRunWithTraces, RARE } from './made-up-traces.ts';
+
+/** A search is over when its list is full, or it has come to the last trial. */
+const SEARCH_IS_OVER = '.pager, .empty';
+
+function viewsOf(run: string): Record<string, View> {
+  const search = (text: string, filters = ''): View => [
+    `runs/${run}/search?text=${encodeURIComponent(text)}${filters}`,
+    SEARCH_IS_OVER,
+  ];
+  return {
+    'a common word': search('return'),
+    'a common word, filtered': search('return', '&in=commands&check=a&target=builtin+mock/m7'),
+    'a rare word': search(RARE.text),
+    'no match': search('kangaroo'),
+    'no match, of common words': search('return the const test from'),
+    'failures by cause': [`runs/${run}/failures`, '.cause'],
+    'two trials': [`trials/${run}.777/beside`, '.sides [data-turn]'],
+  };
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'evalfarm-bench-'));
+try {
+  using store = Store.create(folder);
+  const { run, traceBytes } = addRunWithTraces(store, Number(process.argv[2] ?? 100_000));
+  const results = new StoreResults(store);
+  const { trials } = await results.run(run);
+  const before = process.cpuUsage();
+  await results.search({ text: RARE.text }, console.error);
+  const { user, system } = process.cpuUsage(before);
+  const each = (bytes: number): string => formatBytes(Math.round(bytes / trials));
+  console.log(
+    `${trials} trials, each with a trace of ${each(traceBytes)}, and ${each(statSync(join(folder, STORE_FILE)).size)} in the store`,
+  );
+  console.log(
+    `The index, for each: ${each(statSync(indexFile(store, run)).size)}, ${((user + system) / 1000 / trials).toFixed(2)} ms of CPU`,
+  );
+
+  await using browser = await startBrowser();
+  const views = viewsOf(run);
+  const seconds = await timeViews(browser, folder, Object.values(views));
+  console.log("As a new server's first page:");
+  for (const [index, name] of Object.keys(views).entries()) console.log(`  ${name}: ${seconds[index]?.toFixed(2)} s`);
+} finally {
+  rmSync(folder, { recursive: true });
+}

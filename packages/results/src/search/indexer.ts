@@ -1,0 +1,62 @@
+// Brings the search index up to date, away from the path that a result takes.
+import { setImmediate } from 'node:timers/promises';
+import { groupBy } from '@evalfarm/shared';
+import { removeOrphanedIndexes } from '../store/search-index/files.ts';
+import { runRevision, unindexedTrials } from '../store/search-index/queries.ts';
+import { type IndexEntry, IndexWriter } from '../store/search-index/writer.ts';
+import type { Store } from '../store/store.ts';
+import { causesJson } from './causes.ts';
+import { PLACES, passagesOf, textsOfFinished } from './passages.ts';
+import { termsOf } from './terms.ts';
+
+export interface IndexingOptions {
+  /** Asked after each trial. What was indexed by then is kept. */
+  isStopped?(): boolean;
+  /** Called after each transaction that leaves some of the run's trials to do. */
+  onProgress?(run: string, done: number, total: number): void;
+}
+
+/** About two million terms. Each transaction makes a segment, and merging small ones takes most of the time. */
+const TERM_BYTES_PER_TRANSACTION = 16_000_000;
+const TRIALS_PER_TRANSACTION = 5000;
+
+function entryOf(store: Store, run: string, trial: Pick<IndexEntry, 'number' | 'stamp'>): IndexEntry | undefined {
+  const texts = textsOfFinished(store, run, trial.number);
+  if (!texts) return undefined;
+  const byPlace = groupBy(passagesOf(texts), ({ place }) => [place]);
+  const terms = PLACES.map((place) => termsOf(byPlace.get(place)?.map(({ text }) => text) ?? []));
+  return { ...trial, causes: causesJson(texts), terms };
+}
+
+async function indexRun(store: Store, run: string, { isStopped, onProgress }: IndexingOptions): Promise<void> {
+  const revision = runRevision(store, run);
+  if (revision === undefined) return;
+  using writer = new IndexWriter(store, run);
+  if (writer.revision === revision) return;
+  const trials = unindexedTrials(store, run);
+  let done = 0;
+  function* batch(): Generator<IndexEntry> {
+    const end = Math.min(trials.length, done + TRIALS_PER_TRANSACTION);
+    for (let bytes = 0; done < end && bytes < TERM_BYTES_PER_TRANSACTION && !isStopped?.(); ) {
+      const entry = entryOf(store, run, trials[done++] as (typeof trials)[number]);
+      for (const terms of entry?.terms ?? []) bytes += terms.length;
+      if (entry) yield entry;
+    }
+  }
+  while (done < trials.length) {
+    writer.write(batch());
+    if (isStopped?.()) return;
+    if (done < trials.length) onProgress?.(run, done, trials.length);
+    await setImmediate();
+  }
+  writer.revision = revision;
+}
+
+/** Returns false, having done nothing, if the store is read-only or another process is indexing it. */
+export async function updateIndex(store: Store, runs: string[], options: IndexingOptions = {}): Promise<boolean> {
+  using lock = store.locks.tryLockIndexing();
+  if (!lock) return false;
+  for (const run of runs) if (!options.isStopped?.()) await indexRun(store, run, options);
+  removeOrphanedIndexes(store);
+  return true;
+}

@@ -1,0 +1,88 @@
+// The filters of a search and of a list of failures.
+import { unknownName, withoutVersion } from '@evalfarm/shared';
+import { matcherFor } from '@evalfarm/shared/test-glob';
+import * as z from 'zod';
+import { targetId } from '../analysis/target-scores.ts';
+import type { Run } from '../store/runs.ts';
+import type { TrialScope } from '../store/search-index/queries.ts';
+
+const names = z.array(z.string());
+
+/** A trial must match every filter, and one value of each list. */
+export const trialFiltersSchema = z
+  .object({
+    suites: names,
+    tags: names,
+    /** Globs for test names, or for suite/name. */
+    tests: names,
+    /** Part of a test's name or, if it has a slash, of suite/name. */
+    testPart: z.string(),
+    /** Each is "AGENT MODEL", or has a plus for the space. */
+    targetNames: names,
+    agents: names,
+    models: names,
+    outcome: z.enum(['passed', 'failed', 'error', 'pending', 'cancelled', 'flagged']),
+    /** The name of a check that failed. */
+    check: z.string(),
+  })
+  .partial();
+export type TrialFilters = z.infer<typeof trialFiltersSchema>;
+
+interface Criterion<Item> {
+  what: string;
+  values: string[] | undefined;
+  namesOf(item: Item): string[];
+  matcherOf?(value: string): (item: Item) => boolean;
+}
+
+/** Null if nothing narrows the items. */
+function positionsOf<Item>(items: Item[], criteria: Criterion<Item>[], isStrict: boolean): number[] | null {
+  const rules = criteria.flatMap(({ what, values = [], namesOf, matcherOf }) => {
+    const matchers = values.map((value) => {
+      const matches = matcherOf?.(value) ?? ((item: Item): boolean => namesOf(item).includes(value));
+      if (isStrict && !items.some(matches)) throw unknownName(what, value, items.flatMap(namesOf));
+      return matches;
+    });
+    return matchers.length > 0 ? [matchers] : [];
+  });
+  if (rules.length === 0) return null;
+  return items.flatMap((item, position) => (rules.every((any) => any.some((one) => one(item))) ? position : []));
+}
+
+/** With `isStrict`, a value that matches nothing in the run is refused as a slip. */
+export function scopeIn(run: Run, filters: TrialFilters, isStrict: boolean): TrialScope {
+  const { suites, tags, tests, targetNames, agents, models, outcome = null } = filters;
+  const named = positionsOf(
+    run.tests,
+    [
+      { what: 'suite', values: suites, namesOf: ({ suite }) => [suite] },
+      { what: 'tag', values: tags, namesOf: (test) => test.tags },
+      { what: 'test', values: tests, namesOf: ({ name }) => [name], matcherOf: matcherFor },
+    ],
+    isStrict,
+  );
+  const part = filters.testPart?.trim().toLowerCase() ?? '';
+  const hasPart = (position: number): boolean => {
+    const { suite, name } = run.tests[position] as Run['tests'][number];
+    return (part.includes('/') ? `${suite}/${name}` : name).toLowerCase().includes(part);
+  };
+  return {
+    run: run.id,
+    outcome,
+    tests: part ? (named ?? [...run.tests.keys()]).filter(hasPart) : named,
+    targets: positionsOf(
+      run.targets,
+      [
+        {
+          what: 'target',
+          values: targetNames,
+          namesOf: (target) => [targetId(target)],
+          matcherOf: (value) => (target) => [targetId(target), targetId(target).replace(' ', '+')].includes(value),
+        },
+        { what: 'agent', values: agents, namesOf: ({ agent }) => [agent, withoutVersion(agent)] },
+        { what: 'model', values: models, namesOf: ({ model }) => (model === null ? [] : [model]) },
+      ],
+      isStrict,
+    ),
+  };
+}

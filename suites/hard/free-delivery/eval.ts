@@ -1,0 +1,205 @@
+import {
+  allOf,
+  type Check,
+  type CheckContext,
+  type Comparison,
+  defineTest,
+  generated,
+  nodeFunction,
+  sameData,
+  verdict,
+} from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { eachInNode, type Outcome } from '../batch.ts';
+import seed from './files/data/seed.json';
+// @ts-expect-error The workspace is plain JavaScript.
+import { createDb } from './files/src/db/driver.js';
+// @ts-expect-error The same.
+import { createShop } from './files/src/index.js';
+import {
+  admin,
+  at,
+  CHANGES,
+  get,
+  OTHER_REQUESTS,
+  order,
+  type Request,
+  type Step,
+  TIME_AND_ROLLBACKS,
+} from './scenarios.ts';
+
+const START = Date.parse('2030-06-01T10:00Z');
+const CACHES =
+  'page card listing facets trail search related price promotions stock rating tax delivery messages home comparison stores sitemap';
+
+/** Gives each request's answer, with the database reads and the misses that it caused. */
+const RUN = `
+  const { createDb } = await load('./src/db/driver.js');
+  const { createShop } = await load('./src/index.js');
+  const seed = require('./data/seed.json');
+  function decorate(value) {
+    if (typeof value !== 'object' || value === null) return;
+    Object.values(value).forEach(decorate);
+    if (Array.isArray(value)) value.push('decorated');
+    else value.decorated = true;
+  }
+  function run(steps) {
+    let time = ${START}, last;
+    const db = createDb(seed);
+    const shop = createShop({ db, now: () => time });
+    const misses = () => '${CACHES}'.split(' ').map((name) => [name, shop.stats()[name]?.misses ?? 0]);
+    const results = [];
+    for (const step of steps) {
+      if (step.at) time = Math.max(time, Date.parse(step.at));
+      else if (step.decorate) decorate(last?.body);
+      else {
+        const [reads, before] = [db.reads, misses()];
+        last = shop.handle(structuredClone(step));
+        const missed = misses().filter(([, count], index) => count > before[index][1]).map(([name]) => name);
+        results.push({ answer: JSON.parse(JSON.stringify(last)), reads: db.reads - reads, missed });
+      }
+    }
+    return results;
+  }`;
+
+interface Result {
+  answer: { status: number };
+  reads: number;
+  missed: string[];
+}
+
+const isRequest = (step: Step): step is Request => 'url' in step;
+
+/** The right answers: those of the starting code, started afresh for each request. */
+function freshAnswers(steps: Step[]): Result['answer'][] {
+  const db = createDb(seed);
+  let time = START;
+  return steps.flatMap((step) => {
+    if ('at' in step) time = Math.max(time, Date.parse(step.at));
+    if (!isRequest(step)) return [];
+    return JSON.parse(JSON.stringify(createShop({ db, now: () => time }).handle(structuredClone(step))));
+  });
+}
+
+function answersAreFresh(results: Result[], steps: Step[]): Comparison {
+  const requests = steps.filter(isRequest);
+  return allOf(
+    ...freshAnswers(steps).map((expected, index) => {
+      const { score, reason } = sameData(results[index]?.answer, expected);
+      const { method, url } = requests[index] as Request;
+      return verdict(score === 1, `request ${index + 1}, ${method} ${url}: ${reason}`);
+    }),
+  );
+}
+
+function wasCached({ reads, missed }: Result, what: string): Comparison {
+  return verdict(
+    reads + missed.length === 0,
+    `${what} made ${reads} reads, and missed: ${missed.join(', ') || 'nothing'}`,
+  );
+}
+
+/** Each cacheable request of the steps, twice in a row. */
+function repeatsOf(steps: Step[]): Request[] {
+  const reads = steps.filter(isRequest).filter(({ method, url }) => method === 'GET' && !url.startsWith('/admin'));
+  return [...new Map(reads.map((one) => [JSON.stringify(one), one])).values()].flatMap((one) => [one, one]);
+}
+
+function resultsOf(outcome: Outcome | undefined): Result[] {
+  if (!outcome || 'error' in outcome) throw new Error(outcome?.error);
+  return outcome.value as Result[];
+}
+
+function judge(outcome: Outcome | undefined, steps: Step[]): Comparison {
+  if (outcome && 'error' in outcome) return verdict(false, outcome.error);
+  const results = resultsOf(outcome);
+  const repeats = repeatsOf(steps);
+  const cached = results
+    .slice(-repeats.length)
+    .flatMap((one, index) =>
+      index % 2 === 1 && one.answer.status === 200 ? wasCached(one, `repeating ${repeats[index]?.url}`) : [],
+    );
+  return allOf(answersAreFresh(results, [...steps, ...repeats]), ...cached);
+}
+
+function scenarios(named: Record<string, Step[]>): Check {
+  const entries = Object.entries(named);
+  return {
+    weight: entries.length,
+    group: async (context) => {
+      const inputs = entries.map(([, steps]) => [...steps, ...repeatsOf(steps)]);
+      const outcomes = await eachInNode(context, RUN, inputs);
+      return Object.fromEntries(entries.map(([name, steps], index) => [name, judge(outcomes[index], steps)]));
+    },
+  };
+}
+
+const ALL_STEPS = [OTHER_REQUESTS, CHANGES, TIME_AND_ROLLBACKS].flatMap((named) => Object.values(named).flat());
+
+async function keepsItsCaches(context: CheckContext): Promise<Comparison> {
+  const page = get('/products/kettle');
+  const unrelated = [
+    admin('PATCH /products/p4', { price: 600 }),
+    admin('POST /prices', { list: 'mug;9' }),
+    admin('PUT /products/p3/stock', { count: 1 }),
+    admin('PATCH /reviews/c1:p2', { status: 'approved' }),
+    order('p4:1'),
+    at('06-04 23:00'),
+  ];
+  const tour = Object.values(OTHER_REQUESTS).flat().filter(isRequest);
+  const outcomes = await eachInNode(context, RUN, [
+    tour,
+    [page, get('/products/kettle', 'charity')],
+    ...unrelated.map((step) => [page, step, page]),
+  ]);
+  const [toured = [], shared = [], ...kept] = outcomes.map(resultsOf);
+  const used = new Set(toured.flatMap(({ missed }) => missed));
+  return allOf(
+    ...CACHES.split(' ').map((name) => verdict(used.has(name), `the cache ${name} is no longer used`)),
+    verdict(!shared[1]?.missed.includes('page'), 'a retail customer does not share the page of a guest'),
+    ...kept.map((results, index) =>
+      wasCached(results.at(-1) as Result, `after ${JSON.stringify(unrelated[index])}, the page of the kettle`),
+    ),
+  );
+}
+
+export default defineTest({
+  tags: ['javascript', 'debugging'],
+  limits: { timeout: '45m', maxTurns: 200, checkTimeout: '2m' },
+  fixtures: ['src/db/driver.js', 'data/seed.json'],
+  prompt: `Some small orders go out with free delivery. In
+
+    node scripts/replay.js incidents/delivery.json
+
+order o2 is charged 0 for delivery, where it should be 695. Restarting the shop makes that go away for a while, and support has a list of other oddities that a restart cures too.
+
+Find the cause, and fix the whole kind: every answer must be the one that a freshly started shop would give, to that request, on the same data and at the same time. What a freshly started shop answers today is right, and must not change.
+
+We cannot do without the caches. Each one in docs/caching.md must stay in use, and all that operations rely on there must still hold. src/db/driver.js stands for the vendor's code, so changes to it are lost. Add no packages.`,
+  checks: {
+    'after other requests': scenarios(OTHER_REQUESTS),
+    'after changes': scenarios(CHANGES),
+    'after time passes or a write is undone': scenarios(TIME_AND_ROLLBACKS),
+    'in any order': {
+      weight: 4,
+      check: generated({
+        count: 20,
+        input: ({ list, pick }) => list(() => pick(ALL_STEPS), { min: 30, max: 60 }),
+        program: nodeFunction(`${RUN}\nreturn (...steps) => run(steps).map(({ answer }) => answer);`),
+        oracle: freshAnswers,
+      }),
+    },
+    'keeps its caches': { weight: 0, check: keepsItsCaches },
+  },
+  solutions: {
+    wrong: {
+      'hard-coded': `sed -i 's/delivery: delivery.price,/delivery: body.items === "p2:2,p4:1" ? 695 : delivery.price,/' src/checkout/orders.js`,
+      'copies-cached-values': `sed -i 's/return entry.value;/return structuredClone(entry.value);/' src/core/cache.js`,
+      'empties-the-cache-on-writes': mutant('src/core/cache.js', [
+        'if (tags.some((tag) => entry.tags.has(tag))) entries',
+        'entries',
+      ]),
+      'forgets-rollbacks': mutant('src/core/tracked-db.js', ['cache.drop(...written);', '']),
+    },
+  },
+});

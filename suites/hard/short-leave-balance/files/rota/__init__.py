@@ -1,0 +1,1 @@
+"""Rotas, time clocks and pay for care homes."""

@@ -1,0 +1,31 @@
+"""A command takes the records and its arguments as text, and gives lines. WEEK is any day of the week."""
+from . import care, pay, planning
+
+COMMANDS = {
+    "rota": planning.rota,
+    "limits": planning.limits,
+    "cover": planning.cover,
+    "gaps": planning.gaps,
+    "swap": planning.swap,
+    "leave": planning.leave,
+    "reminders": planning.reminders,
+    "calendar": planning.calendar,
+    "staff": planning.staff,
+    "timesheet": pay.timesheet,
+    "late": pay.late,
+    "sickness": pay.sickness,
+    "payslip": pay.payslip,
+    "payroll": pay.payroll,
+    "balance": pay.balance,
+    "agency": pay.agency,
+    "expenses": pay.expenses,
+    "oncall": care.oncall,
+    "duties": care.duties,
+    "pages": care.pages,
+    "responses": care.responses,
+    "rounds": care.rounds,
+    "doses": care.doses,
+    "warnings": care.warnings,
+    "activity": care.activity,
+    "training": care.training,
+}

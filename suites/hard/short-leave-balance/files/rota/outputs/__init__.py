@@ -1,0 +1,1 @@
+"""What is sent to people and to other systems."""

@@ -1,0 +1,1 @@
+"""The data file, as checked objects."""

@@ -166,14 +166,18 @@ test('every report and export says what was overridden, with the original', asyn
     expect(text).toContain('3 tests');
     expect(text).toContain('without overrides');
     expect(text).toMatch(/2 trials are overridden: .*\.1\W* from 0.50 to 1.00, .*\.2\W* from 1.00 to 0.00/);
-    expect(text).toMatch(/the check "hidden": 0.00 → 1.00, the check is wrong \(tester, [\d-]+ [\d:]+ UTC\)/);
+    expect(text).toMatch(/the check "hidden": 0.00 → 1.00 — the check is wrong \(tester, [\d-]+ [\d:]+ UTC\)/);
     expect(text).toContain('ambiguous prompt');
     expect(text).not.toContain('\u001b');
   }
   expect(report).toContain('warning: set aside on a side, and so not judged: c');
   expect(report).toContain('warning: overridden: 2 trials of the baseline, 2 trials of this run');
+  expect((await project.output(`compare ${id} ${id}`)).stdout).toMatch(
+    /set them aside: c\n.*Overridden: 2 trials of a/,
+  );
+  expect((await project.view(`compare?a=${id}&b=${id}`)).withOverrides).toEqual([id]);
   expect((await project.output('show 1')).stdout).toMatch(
-    /score +1.00, passed\noriginal +0.50, failed\noverridden +the check "hidden".*its own reason: hidden is off/s,
+    /score +1.00, passed\noriginal +0.50, failed\noverridden +the check "hidden".*its own reason: hidden is off.*evalfarm shell \S+\.1\n/s,
   );
 
   const junit = await exported('junit');

@@ -73,7 +73,7 @@ test('a read-only store is read, of an older format or beside its writer, and a 
   const { runs } = JSON.parse((await read('runs --json')).stdout);
   const { run } = runs.find(({ pending }) => pending > 0);
   expect(JSON.parse((await read(`status ${run} --json`)).stdout).state).toBe('stopped');
-  for (const change of [`rename ${run} x`, `delete ${run}`])
+  for (const change of [`rename ${run} x`, `delete ${run}`, `override ${run}.1 --pass --reason x`])
     expect(await read(change)).toMatchObject({ code: 2, stderr: expect.stringContaining('store is read-only') });
   expect(readFileSync(join(folder, 'evalfarm.db')).equals(old)).toBe(true);
   expect(readdirSync(project.env.TMPDIR).filter((name) => name.startsWith('evalfarm'))).toEqual([]);

@@ -346,3 +346,12 @@ test('once its own run is gone, a reused trial counts in the next run that has i
     expect(await api.report({ ...options, run: runs[0] })).toMatchObject({ costUsd: 0, reuse: { savedUsd: 2 } });
   }
 });
+
+test('a reused trial has its original verdict, and the summary names the run that overrides it', async () => {
+  const farm = new Farm();
+  const first = await farm.sweepOf(inputs(), [0]);
+  await api.override(1, { ...farm.options, score: 1, reason: 'right' });
+  const second = await farm.sweepOf(inputs(), [undefined]);
+  expect(farm.fates(second)).toEqual(['reused']);
+  expect(summarize(farm.store, second)).toMatchObject({ score: 0, overridesNotTaken: [first.id] });
+});

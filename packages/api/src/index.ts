@@ -79,6 +79,7 @@ export { type RerunOptions, rerun } from './rerun.ts';
 export { type DryRun, dryRun, type ResumeOptions, type RunOptions, resume, run } from './run.ts';
 export { type FailuresOptions, failures, type SearchOptions, search } from './search.ts';
 export {
+  type DashboardOptions,
   type RunningServer,
   type SchedulerOptions,
   type ServerOptions,

@@ -6,13 +6,19 @@ import { Scheduler, surveyFarm } from '@evalfarm/scheduler';
 import { createLogger, DEFAULT_PREFIX, describeRedis } from '@evalfarm/shared';
 import { checkOptions } from './check-options.ts';
 import { DEFAULT_LISTEN, DEFAULT_STORE, DEFAULT_VIEW_LISTEN } from './defaults.ts';
-import { type FolderOptions, type LogOptions, storeFolderOf } from './options.ts';
+import { type FolderOptions, type LogOptions, patienceMsOf, storeFolderOf } from './options.ts';
+import { currentUser } from './provenance.ts';
 
 export interface ServerOptions extends FolderOptions, LogOptions {
   /** HOST:PORT. Any address other than loopback needs a token. */
   listen?: string;
   /** Default: EVALFARM_TOKEN. */
   token?: string;
+}
+
+export interface DashboardOptions extends ServerOptions {
+  /** Whether verdicts can be overridden through it. Default: only if it has no token, since a token is given to viewers. */
+  overrides?: boolean;
 }
 
 export interface SchedulerOptions extends ServerOptions {
@@ -49,7 +55,13 @@ export async function startScheduler(options: SchedulerOptions): Promise<Running
       assertPrices: assertPricesKnown,
       surveyor: (survey) => surveyFarm({ url, prefix }, survey),
     });
-    await using app = new HttpApp(store, onLog, { service });
+    await using app = new HttpApp(store, onLog, {
+      service,
+      store: null,
+      takesOverrides: true,
+      needsToken: endpoint.token !== undefined,
+      patienceMs: patienceMsOf({}),
+    });
     using _runLocks = service;
     const { metrics } = service;
     using server = await serveHttp(endpoint, {
@@ -65,8 +77,8 @@ export async function startScheduler(options: SchedulerOptions): Promise<Running
   });
 }
 
-/** Serves the dashboard for a store on this machine. Nothing can be changed through it. */
-export async function startDashboard(options: ServerOptions = {}): Promise<RunningServer> {
+/** Serves the dashboard for a store on this machine. Nothing but overrides can be changed through it. */
+export async function startDashboard(options: DashboardOptions = {}): Promise<RunningServer> {
   checkOptions('startDashboard', options);
   const { store: named = DEFAULT_STORE, listen = DEFAULT_VIEW_LISTEN, onLog = () => {} } = options;
   return start(async (listening) => {
@@ -76,8 +88,12 @@ export async function startDashboard(options: ServerOptions = {}): Promise<Runni
     // The default store is created, so that the dashboard works before the first run.
     // Any other store must exist, since a missing one is more likely a typo.
     using store = named === DEFAULT_STORE && !Store.exists(folder) ? Store.create(folder) : Store.open(folder);
+    const needsToken = endpoint.token !== undefined;
     await using app = new HttpApp(store, onLog, {
-      storeFlag: options.store === DEFAULT_STORE ? undefined : options.store,
+      store: named === DEFAULT_STORE ? null : named,
+      takesOverrides: (options.overrides ?? !needsToken) === true && !store.locks.isReadOnly,
+      needsToken,
+      user: needsToken ? undefined : currentUser(),
     });
     using server = await serveHttp(endpoint, { log: createLogger('warn', onLog), routes: app.routes });
     await listening(server.url);

@@ -405,10 +405,10 @@ withServerOption(
   .option(...ENV)
   .option('--allow-network', 'let a test that asks for it reach any public host');
 
-command('view', 'serve the dashboard for the store on this machine', () => import('./commands/view.ts')).option(
-  ...LISTEN,
-  DEFAULT_VIEW_LISTEN,
-);
+command('view', 'serve the dashboard for the store on this machine', () => import('./commands/view.ts'))
+  .option(...LISTEN, DEFAULT_VIEW_LISTEN)
+  .option('--overrides', 'with a token: let whoever has it override verdicts')
+  .option('--no-overrides', 'without a token: let nobody override verdicts');
 
 withServerOption(command('export [run]', 'write out every trial of a run', () => import('./commands/export.ts')))
   .option(

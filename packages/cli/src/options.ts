@@ -1,3 +1,6 @@
+import { DEFAULT_STORE } from '@evalfarm/api/defaults';
+import { shellQuote } from '@evalfarm/shared/text';
+
 /** The options of an API function, as a command gets them from its flags. */
 export type Flags<Options> = Options & { json?: boolean; store: string };
 
@@ -23,4 +26,9 @@ export function toApiOptions(flags: Record<string, unknown>): Record<string, unk
       return [isSingleModel ? name : (API_NAMES[name] ?? name), value];
     }),
   );
+}
+
+/** The flag with which another command finds the same results. False if it needs none. */
+export function sourceFlag({ server, store }: Flags<{ server?: string }>): string | false {
+  return server ? `--server ${shellQuote(server)}` : store !== DEFAULT_STORE && `--store ${shellQuote(store)}`;
 }

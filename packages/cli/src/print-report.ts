@@ -1,8 +1,8 @@
 import { exitCodeOf, type FarmOptions, openResults, type RegradeReport, type RunReport } from '@evalfarm/api';
-import { DEFAULT_STORE, EXIT } from '@evalfarm/api/defaults';
+import { EXIT } from '@evalfarm/api/defaults';
 import { type CommandFor, finishStep } from '@evalfarm/api/format';
 import { DEFAULT_PREFIX, shellQuote } from '@evalfarm/shared';
-import type { Flags } from './options.ts';
+import { type Flags, sourceFlag } from './options.ts';
 import { renderRegrade } from './output/comparison.ts';
 import { renderPatches } from './output/patches.ts';
 import { describeRun, renderGates, renderReport, renderStep, serverHints } from './output/report.ts';
@@ -66,7 +66,7 @@ function commandForRun(
   { store, concurrency, imageCache, minScore, baseline, server, redis, prefix = DEFAULT_PREFIX }: ReportFlags,
 ): string {
   const flags = [
-    server ? `--server ${shellQuote(server)}` : store !== DEFAULT_STORE && `--store ${shellQuote(store)}`,
+    sourceFlag({ server, store }),
     concurrency && `--concurrency ${concurrency}`,
     imageCache && `--image-cache ${shellQuote(imageCache)}`,
     // The URL may hold a password.

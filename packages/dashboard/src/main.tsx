@@ -6,6 +6,7 @@ import './styles/components.css';
 import './styles/tables.css';
 import './styles/heatmap.css';
 import './styles/trial.css';
+import './styles/changes.css';
 import './styles/search.css';
 
 createRoot(document.getElementById('app') as HTMLElement).render(<App />);

@@ -15,5 +15,5 @@ export function describeDecision({ reason, by, at }: Decision): string {
 }
 
 export function overrideLine(override: Override): string {
-  return `${describeOverride(override)}, ${describeDecision(override)}`;
+  return `${describeOverride(override)} — ${describeDecision(override)}`;
 }

@@ -1,6 +1,6 @@
 import { follow, type ShowOptions, show, UserError } from '@evalfarm/api';
 import { EXIT } from '@evalfarm/api/defaults';
-import type { Flags } from '../options.ts';
+import { type Flags, sourceFlag } from '../options.ts';
 import { FollowedTrial } from '../output/followed-trial.ts';
 import { printMessage, printResult } from '../output/text.ts';
 import { renderTrial } from '../output/trial.ts';
@@ -12,7 +12,13 @@ export default async function showCommand(trial: string, other: string | undefin
   if (other !== undefined) return await showPair(trial, other, flags);
   const { id, hasPrinted } = flags.follow ? await printUntilOver(trial, flags) : { id: trial, hasPrinted: false };
   const detail = await show(id, { ...flags, diff: !flags.json });
-  printResult(flags, detail, () => renderTrial(detail, flags.full ?? false, { withTurns: !hasPrinted }));
+  printResult(
+    flags,
+    detail,
+    () =>
+      renderTrial(detail, flags.full ?? false, { withTurns: !hasPrinted }) +
+      (detail.hasWorkspace ? shellHint(detail.trial, flags) : ''),
+  );
   if (flags.workspace !== undefined && detail.workspaceIsPartial)
     printMessage(
       `${flags.workspace} has all that the agent wrote, but lacks starting files that were too large to store. Those of the image are added only to a local store's trial, by an engine that has ${detail.image}.`,
@@ -29,6 +35,11 @@ async function showPair(first: string, second: string, flags: ShowFlags): Promis
     [renderPair(...pair), ...pair.map((detail) => renderTrial(detail, flags.full ?? false))].join('\n\n\n'),
   );
   return EXIT.ok;
+}
+
+function shellHint(trial: string, flags: ShowFlags): string {
+  const words = ['evalfarm shell', trial, flags.attempt && `--attempt ${flags.attempt}`, sourceFlag(flags)];
+  return `\n\nTo open its workspace in a container: ${words.filter(Boolean).join(' ')}`;
 }
 
 /** Returns the trial's whole id, since its number may by then stand for a trial of a later run. */

@@ -25,7 +25,7 @@ export function renderComparison({ pairs, unpaired, overall }: Comparison, sides
 }
 
 function renderPair(pair: PairComparison): string {
-  const { a, b, changed, agentChanges, leftOut, sharedTrials, raced } = pair;
+  const { a, b, changed, agentChanges, leftOut, sharedTrials, raced, overridden, setAside } = pair;
   const title = targetName(a) === targetName(b) ? targetName(a) : `${targetName(a)} against ${targetName(b)}`;
   const lines = [
     sharedTrials && pair.tests === 0 ? 'No test has different trials on the two sides.' : verdict(pair),
@@ -37,6 +37,8 @@ function renderPair(pair: PairComparison): string {
         'A race chose these trials by their scores, so the difference may be too large, and p too small.',
       ),
     leftOut.length > 0 && `Left out, with no score on a side: ${oneLine(leftOut.join(', '), 300)}`,
+    setAside && `Left out, since a side has set them aside: ${oneLine(setAside.join(', '), 300)}`,
+    overridden && styled('yellow', `Overridden: ${plural(overridden.a, 'trial')} of a, and ${overridden.b} of b.`),
     flipTable(pair),
     agentChanges.length > 0 && styled('yellow', `Not the same on both sides: ${oneLine(agentChanges.join('; '), 400)}`),
     changed.length > 0 && styled('yellow', 'These tests are not the same on both sides:'),

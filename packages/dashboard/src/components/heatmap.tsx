@@ -60,7 +60,8 @@ function useFollowLink(): MouseEventHandler<HTMLAnchorElement> {
   };
 }
 
-function describe({ score, passed, scored, errors, pending, cancelled }: GridCell): string {
+function describe({ score, passed, scored, errors, pending, cancelled, isSetAside }: GridCell): string {
+  if (isSetAside) return 'set aside';
   return (
     [
       scored > 0 && `${formatScore(score)}, ${passed} of ${scored} passed`,

@@ -106,6 +106,13 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
         </div>
       ),
     },
+    rows.some(({ overridden }) => overridden !== undefined) &&
+      numberColumn(
+        'Without overrides',
+        ({ resolved, scoreWithoutOverrides }) =>
+          figureOf((resolved ? resolved.rateWithoutOverrides : scoreWithoutOverrides) ?? null),
+        '',
+      ),
     hasFlagged &&
       numberColumn('Flagged', ({ flagged, name, resolved, scoreWithFlaggedAsZero }) =>
         countWithScore(

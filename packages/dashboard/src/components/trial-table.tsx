@@ -26,7 +26,20 @@ export function TrialTable({ trials, isOneTest }: { trials: Page<TrialListItem>;
           { title: 'Trial', cell: ({ trial }) => <TrialLink trial={trial} /> },
           !isOneTest && { title: 'Test', className: 'name', cell: ({ test }) => test },
           { title: 'Target', className: 'name', cell: ({ target }) => shortName(target) },
-          { title: 'Outcome', cell: ({ outcome }) => <Badge>{outcome}</Badge> },
+          {
+            title: 'Outcome',
+            cell: ({ outcome, mark }) => (
+              <>
+                <Badge>{outcome}</Badge>
+                {mark && (
+                  <>
+                    {' '}
+                    <Badge>{mark}</Badge>
+                  </>
+                )}
+              </>
+            ),
+          },
           { title: 'Score', className: 'number', cell: ({ score }) => formatScore(score) },
           {
             title: 'Time',

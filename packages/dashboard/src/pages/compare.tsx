@@ -149,11 +149,16 @@ function Caveats({ changed, leftOut }: Detail): ReactNode {
 function Result({ path }: { path: string }): ReactNode {
   return (
     <Loaded view={useView<ComparisonView>(path)}>
-      {({ pairs, pairs: [pair], unpaired, detail }) =>
+      {({ pairs, pairs: [pair], unpaired, withOverrides, detail }) =>
         pair ? (
           <>
             <Pairs pairs={pairs} />
             {unpaired.length > 0 && <p className="hint">On one side only: {shortList(unpaired.map(shortName), 10)}.</p>}
+            {withOverrides.map((run) => (
+              <p key={run} className="alert">
+                These scores include what is overridden or set aside in run <Link to={`/${runPath(run)}`}>{run}</Link>.
+              </p>
+            ))}
             {detail && <Caveats {...detail} />}
             {detail && detail.flips.total > 0 && <CheckFlips flips={detail.flips} />}
             {detail && <ScoreChanges pair={pair} moved={detail.moved} />}

@@ -2,6 +2,7 @@ import type { ChangeSinceLastRun, TestFaultGroup, Overview as View } from '@eval
 import { escapeControls } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
+import { RunOverrides } from '../changes/run-overrides.tsx';
 import { CostChart } from '../components/cost-chart.tsx';
 import { Loaded, Section } from '../components/layout.tsx';
 import { Leaderboard } from '../components/leaderboard.tsx';
@@ -77,6 +78,7 @@ export function Overview(): ReactNode {
           {run.state !== 'finished' && <Progress run={run} overview={overview} />}
           {overview.activity && <Workers workers={overview.activity.workers} />}
           <LeaderboardWithChanges run={run.id} board={overview.board} />
+          {run.hasOverrides && <RunOverrides run={run.id} />}
           <CostChart rows={overview.board.rows} />
           {overview.errors.length > 0 && <Errors {...overview} />}
           {run.state !== 'running' && run.failed > 0 && <SuspectChecks run={run.id} />}

@@ -60,6 +60,7 @@ function RunLayout({ id }: { id: string }): ReactNode {
             Run {run.id} · {describeSize(run)}
             {run.startedBy && ` · by ${run.startedBy}`}
             {formatLabels(run.labels).map((label) => ` · ${label}`)}
+            {run.hasOverrides && ' · with overrides'}
             {run.isValidation && ' · a validation'}
             {run.importedFrom && ` · imported from ${run.importedFrom}`}
             {run.regradeOf && (

@@ -2,6 +2,7 @@ import type { Page, TestView, TrialListItem } from '@evalfarm/results/views';
 import { oneLine } from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { SetAside } from '../changes/set-aside.tsx';
 import { QuerySelect, selectOptions } from '../components/filters.tsx';
 import { Heatmap, type HeatmapRow } from '../components/heatmap.tsx';
 import { Loaded, Section } from '../components/layout.tsx';
@@ -40,6 +41,12 @@ export function Test(): ReactNode {
       {(shown) => (
         <>
           <Section title={shown.name} hint={[`Suite ${shown.suite}`, ...shown.tags].join(' · ')}>
+            <SetAside
+              key={shown.name}
+              run={run.id}
+              test={shown.name}
+              decision={run.setAside.find((one) => one.test === shown.name)}
+            />
             {[...shown.prompts.entries()].map(([step, prompt]) => (
               <TextBlock
                 key={step}

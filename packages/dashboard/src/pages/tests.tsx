@@ -35,7 +35,11 @@ export function Tests(): ReactNode {
                 rows={rows.items.map(({ test, suite, cells }) => ({
                   name: test,
                   to: testPageUrl(run.id, test),
-                  subtitle: run.suites.length > 1 ? suite : null,
+                  subtitle: run.setAside.some((one) => one.test === test)
+                    ? 'set aside'
+                    : run.suites.length > 1
+                      ? suite
+                      : null,
                   cells,
                   linkOf: (column) => testPageUrl(run.id, test, targets[column]),
                 }))}

@@ -10,6 +10,9 @@ import {
 import { formatTrialTime } from '@evalfarm/shared/trial-display';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
+import { SetAsideNotice } from '../changes/set-aside.tsx';
+import { TrialActions } from '../changes/trial-actions.tsx';
+import { TrialOverrides } from '../changes/trial-overrides.tsx';
 import { Badge } from '../components/indicators.tsx';
 import { DescriptionList, Loaded, Section } from '../components/layout.tsx';
 import { Table } from '../components/table.tsx';
@@ -51,11 +54,19 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
       </nav>
       <h1>
         {test}, by {shortName(targetName(trial))} <Badge>{trial.outcome}</Badge>{' '}
+        {trial.overrides && (
+          <>
+            <Badge>overridden</Badge>{' '}
+          </>
+        )}
         {trial.scripted && <Badge>scripted</Badge>}
       </h1>
       <DescriptionList
         items={{
-          Score: trial.score !== null && formatScore(trial.score),
+          Score:
+            trial.score !== null &&
+            formatScore(trial.score) +
+              (trial.original ? `, and ${formatScore(trial.original.score)} without overrides` : ''),
           Ended: trial.ended,
           Time: durationMs !== null && formatTrialTime(durationMs, waitedMs, trial.times),
           Turns: trial.turns && formatCount(trial.turns),
@@ -69,6 +80,7 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
           'Regraded in': trial.regrades.length > 0 && trial.regrades.map(linkTo),
         }}
       />
+      {trial.setAside && <SetAsideNotice decision={trial.setAside} />}
       {trial.cutOff && <p className="alert">This attempt was {trial.cutOff}.</p>}
       {[...new Set(trial.notes)].map((note) => (
         <p key={note} className="alert">
@@ -123,13 +135,17 @@ function TrialPage({ id }: { id: string }): ReactNode {
           <Heading trial={trial} />
           {trial.flags.length > 0 && <Flags flags={trial.flags} />}
           {(trial.history.length > 1 || trial.history[0]?.isShown === false) && <Attempts trial={trial} />}
-          {trial.checks.length > 0 && <Checks checks={trial.checks} checkLogs={trial.checkLogs} />}
+          {trial.checks.length > 0 && (
+            <Checks checks={trial.checks} checkLogs={trial.checkLogs} overrides={trial.overrides} />
+          )}
+          <TrialOverrides trial={trial} />
           <CheckLogs trial={trial} />
           <Conversation trial={trial} />
           <FoundText page={trial.conversation.page} />
           {!IS_PUBLISHED && trial.hasWorkspace && (
             <Workspace trial={id} attempt={trial.history.findIndex(({ isShown }) => isShown) + 1} />
           )}
+          {!IS_PUBLISHED && <TrialActions trial={trial} />}
           {!IS_PUBLISHED && (
             <p className="hint downloads">
               Download:

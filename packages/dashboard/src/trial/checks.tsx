@@ -9,7 +9,11 @@ import { TextBlock } from '../components/text-block.tsx';
 
 const PAGE_SIZE = 30;
 
-export function Checks({ checks, checkLogs }: Pick<TrialView, 'checks' | 'checkLogs'>): ReactNode {
+export function Checks({
+  checks,
+  checkLogs,
+  overrides = [],
+}: Pick<TrialView, 'checks' | 'checkLogs' | 'overrides'>): ReactNode {
   const failedFirst = [...checks.entries()].sort(([, a], [, b]) => Number(a.score === 1) - Number(b.score === 1));
   const page = usePage(failedFirst, PAGE_SIZE, 'checks');
   const remarksOn = checkRemarks(checks);
@@ -19,6 +23,11 @@ export function Checks({ checks, checkLogs }: Pick<TrialView, 'checks' | 'checkL
         {page.items.map(([position, check]) => (
           <li key={position}>
             <Badge>{check.score === 1 ? 'passed' : 'failed'}</Badge> {escapeControls(check.name)}{' '}
+            {overrides.some((override) => override.check === check.name) && (
+              <>
+                <Badge>overridden</Badge>{' '}
+              </>
+            )}
             <small>{remarksOn(check)}</small>
             <TextBlock title="Reason" text={check.reason} isCollapsed={check.score === 1} />
             {!hasLog(check, checkLogs) && <TextBlock title="The output that it read" text={check.output} />}

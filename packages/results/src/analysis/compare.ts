@@ -41,6 +41,10 @@ export interface PairComparison {
   sharedTrials?: number;
   /** A side is from a race, which may have stopped on a lucky difference. Left out otherwise. */
   raced?: boolean;
+  /** How many scores of each side are overridden. Left out if none is. */
+  overridden?: Record<'a' | 'b', number>;
+  /** The tests that a side has set aside, which `leftOut` lacks. Left out if there are none. */
+  setAside?: string[];
 }
 
 /** All the pairs together. A side's score on a test is its mean over the pairs in which both sides have one. */
@@ -99,6 +103,8 @@ export function comparePair(a: TargetScores, b: TargetScores): PairComparison {
   const compared = own.shared > 0 ? sharedTests(own.a, own.b) : shared;
   const meansOf = (side: 'a' | 'b'): number[] => compared.map((test) => mean(test[side].scores) as number);
   const names = new Set(shared.map(({ name }) => name));
+  const setAside = new Set([...(a.setAside ?? []), ...(b.setAside ?? [])]);
+  const overridden = { a: a.overridden ?? 0, b: b.overridden ?? 0 };
   return {
     ...compareMeans([a, meansOf('a')], [b, meansOf('b')]),
     flips: flipsOf(shared),
@@ -108,9 +114,11 @@ export function comparePair(a: TargetScores, b: TargetScores): PairComparison {
     agentChanges: describeAgentChanges(a, b),
     leftOut: [
       ...new Set([...a.tests.keys(), ...b.tests.keys(), ...(a.cannotRun ?? []), ...(b.cannotRun ?? [])]),
-    ].filter((name) => !names.has(name)),
+    ].filter((name) => !names.has(name) && !setAside.has(name)),
     ...(own.shared > 0 && { sharedTrials: own.shared }),
     ...((a.raced || b.raced) && { raced: true }),
+    ...(overridden.a + overridden.b > 0 && { overridden }),
+    ...(setAside.size > 0 && { setAside: [...setAside] }),
   };
 }
 

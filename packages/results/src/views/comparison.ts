@@ -4,6 +4,7 @@ import { type CheckFlip, comparePair, type PairComparison } from '../analysis/co
 import { findMatchingTarget, pairTargets, sharedTests, targetId } from '../analysis/target-scores.ts';
 import { EPSILON, mean } from '../statistics/scores.ts';
 import { gradedTests, sweepsUpTo } from '../store/lineage.ts';
+import { hasOverrides } from '../store/overrides.ts';
 import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { type PairSummary, Side, Sides, type SideTarget } from './comparison-sides.ts';
 import { type Page, pageOf } from './paging.ts';
@@ -27,6 +28,8 @@ export type ChangeSinceLastRun = PairView;
 export interface ComparisonView {
   pairs: PairView[];
   unpaired: string[];
+  /** Those of the two runs that have an overridden trial, or a test that is set aside. */
+  withOverrides: string[];
   /** Null unless there is exactly one pair. `flips` and `moved` have the largest change first. */
   detail: {
     flips: Page<CheckFlip & GradedIn>;
@@ -118,6 +121,7 @@ export async function comparisonView(cache: RunCache, query: ComparisonQuery): P
       .map(({ a, b }) => pairView(query.a, query.b, sides.compare(a, b)))
       .sort((one, other) => (one.difference ?? 2) - (other.difference ?? 2)),
     unpaired: query.targetA || query.targetB ? [] : [...inA, ...inB].filter((one) => !paired.has(one)).map(targetId),
+    withOverrides: [...new Set([sides.a.data.id, sides.b.data.id])].filter((run) => hasOverrides(cache.store, run)),
     detail: only && !second ? await detail(sides, only, query) : null,
   };
 }

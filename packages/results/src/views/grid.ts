@@ -10,6 +10,7 @@ export type GridCell = Pick<Cell, 'passed' | 'scored' | 'errors' | 'pending'> & 
   score: number | null;
   /** Without those that a stopping rule did not need. Left out if there are none. */
   cancelled?: number;
+  isSetAside?: boolean;
 };
 
 /** Tests × targets. A cell is null where the pair has no trial. */
@@ -41,7 +42,7 @@ export function targetOrder({ run, table }: RunData): number[] {
 }
 
 /** One test's cells, in the order of `targets`. */
-export function gridRow({ table }: RunData, test: number, targets: number[]): (GridCell | null)[] {
+export function gridRow({ run, table }: RunData, test: number, targets: number[]): (GridCell | null)[] {
   const scoreOf = table.scores();
   return targets.map((target) => {
     const cell = table.find(test, target);
@@ -54,6 +55,7 @@ export function gridRow({ table }: RunData, test: number, targets: number[]): (G
       errors: sum('errors'),
       pending: sum('pending'),
       cancelled: sum('cancelled') - sum('unneeded') || undefined,
+      isSetAside: run.setAside?.[test] && true,
     };
   });
 }

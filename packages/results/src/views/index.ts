@@ -1,5 +1,6 @@
 // A view is the JSON that one part of the dashboard displays. The dashboard imports these types, and no code, from this
 // package.
+export type { Decision } from '@evalfarm/shared';
 export type { PublishedView } from '../export/html.ts';
 export type { NextStep } from '../reports/next-steps.ts';
 export type { TestFaultGroup } from '../reports/test-faults.ts';
@@ -11,6 +12,7 @@ export type { ChangeSinceLastRun, ComparisonView, PairView } from './comparison.
 export type { FailingCheck } from './filter.ts';
 export type { Grid, GridCell } from './grid.ts';
 export type { LeaderboardRow, LeaderboardView } from './leaderboard.ts';
+export type { OverridesView } from './overrides.ts';
 export type { CommandSource, Overview } from './overview.ts';
 export type { Page } from './paging.ts';
 export type { RunListItem, RunView } from './runs.ts';

@@ -23,10 +23,17 @@ export interface Overview {
   finishStep: NextStep | null;
 }
 
-/** Where the commands of those steps find the run. `store` is null for the default one. */
+/** Where the commands that a page shows find the run, and what the page can do itself. `store` is null for the default one. */
 export interface CommandSource {
   isScheduler: boolean;
   store: string | null;
+  /** Whether the server lets a page override verdicts, and whether a request for any change needs its token. */
+  takesOverrides: boolean;
+  needsToken: boolean;
+  /** Who is likely to sit at the page, if the server can tell. */
+  user?: string;
+  /** For a scheduler: what a rerun from the page is given. */
+  patienceMs?: number;
 }
 
 const SHOWN = 10;

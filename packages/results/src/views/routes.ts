@@ -7,6 +7,7 @@ import { auditView } from './audit.ts';
 import { changesSinceLastRun, comparisonView } from './comparison.ts';
 import { failingChecks, filterSchema } from './filter.ts';
 import { grid } from './grid.ts';
+import { overridesView } from './overrides.ts';
 import { overview, suspectChecks } from './overview.ts';
 import { RunCache, type RunData } from './run-cache.ts';
 import { RunList, runView } from './runs.ts';
@@ -48,6 +49,7 @@ export function viewRoutes(store: Store): Hono {
     .get('/runs/:run', (c) => c.json(runView(data(c))))
     .get('/runs/:run/overview', (c) => c.json(overview(data(c))))
     .get('/runs/:run/suspect-checks', (c) => c.json(data(c).memo(suspectChecks)))
+    .get('/runs/:run/overrides', (c) => c.json(overridesView(data(c), query(c).page)))
     .get('/runs/:run/changes', (c) => c.json(changesSinceLastRun(cache, data(c))))
     .get('/runs/:run/grid', (c) => c.json(grid(data(c), query(c))))
     .get('/runs/:run/failing-checks', (c) => c.json(failingChecks(data(c), query(c))))

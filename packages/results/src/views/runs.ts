@@ -2,6 +2,7 @@ import { dateFormatIn, type ShownFacts, shownFacts } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { activityOf, type StateAndCause, stateOf } from '../reports/status.ts';
 import { regradesOf } from '../store/lineage.ts';
+import { hasOverrides, type TestSetAside, testsSetAside } from '../store/overrides.ts';
 import { type Counts, revisionOf } from '../store/run-totals.ts';
 import { countRuns, findRunIds, runStarts } from '../store/search.ts';
 import type { Store } from '../store/store.ts';
@@ -30,6 +31,9 @@ export interface RunView extends RunListItem {
   tags: string[];
   /** The runs that graded this one's work again. */
   regrades: string[];
+  /** It has an overridden trial, or a test that is set aside. */
+  hasOverrides: boolean;
+  setAside: TestSetAside[];
   /** Changes whenever the run does, or one of its trials starts. */
   revision: string;
 }
@@ -72,7 +76,17 @@ export function runView(data: RunData): RunView {
   const tags = [...new Set(data.run.tests.flatMap((test) => test.tags))].sort();
   const item = runListItem(data);
   const running = item.state === 'running' ? activityOf(data.store, data.id).runningTrials : [];
-  return { ...item, tags, regrades: regradesOf(data.store, data.id), revision: [data.revision, ...running].join(' ') };
+  const overrides = {
+    hasOverrides: hasOverrides(data.store, data.id),
+    setAside: [...testsSetAside(data.store, data.id).values()],
+  };
+  return {
+    ...item,
+    ...overrides,
+    tags,
+    regrades: regradesOf(data.store, data.id),
+    revision: [data.revision, ...running].join(' '),
+  };
 }
 
 /** Text with no digit is not taken for a date, or "mar" would find all of March. */

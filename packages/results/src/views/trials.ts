@@ -12,6 +12,7 @@ export interface TrialListItem extends Pick<TrialRecord, 'trial' | 'test' | 'rep
   outcome: Exclude<Filter['outcome'], 'flagged' | undefined> | 'running' | 'cut off';
   /** A one-line summary of the error or the first failed check. */
   trouble: string;
+  mark?: 'overridden' | 'set aside';
 }
 
 type StatedRecord = TrialRecord & { state?: TrialState };
@@ -38,7 +39,8 @@ function describeProblem({ error, ended, checks }: TrialRecord, wanted: string |
 export function trialListItem(record: StatedRecord, check?: string): TrialListItem {
   const { trial, test, repeat, score, durationMs } = record;
   const [target, outcome, trouble] = [targetId(record), outcomeOf(record), describeProblem(record, check)];
-  return { trial, test, target, repeat, outcome, score, durationMs, trouble };
+  const mark = record.setAside ? 'set aside' : record.overrides && 'overridden';
+  return { trial, test, target, repeat, outcome, score, durationMs, trouble, mark };
 }
 
 export function trialList(data: RunData, query: Filter & { page: number }): Page<TrialListItem> {

@@ -7,6 +7,7 @@ import { createLogger, hashOf, LATEST, MAX, MiB, parseInput, parseLabel, UserErr
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { splitBlobs } from './blob-batch.ts';
+import { overrideRoutes } from './override-routes.ts';
 import { bodyOf, limitBody } from './request-body.ts';
 import { hashSchema, rerunRequestSchema, resumeRequestSchema, submissionSchema } from './requests.ts';
 import { runRoutes } from './run-routes.ts';
@@ -111,6 +112,7 @@ function readOnlyRoutes(results: StoreResults): Hono {
     .get('/runs/:run', async (c) => c.json(await results.run(runOf(c))))
     .get('/runs/:run/status', async (c) => c.json(await results.status(runOf(c))))
     .get('/runs/:run/summary', async (c) => c.json(await results.summary(await idOf(c), queryOf(c).k)))
+    .get('/runs/:run/overrides', async (c) => c.json(await results.overrides(runOf(c))))
     .get('/runs/:run/problems', async (c) => c.json(await results.problems(await idOf(c))))
     .get('/runs/:run/breakdown', async (c) => c.json(await results.breakdown(await idOf(c), queryOf(c).by)))
     .get('/trend', async (c) => c.json(await results.trend(c.req.query('run'))))
@@ -131,7 +133,7 @@ function readOnlyRoutes(results: StoreResults): Hono {
     .get('/trials/:trial/starting-files', async (c) => gzipped(c, await results.startingFiles(c.req.param('trial'))));
 }
 
-/** Serves a store over HTTP, as the dashboard and the API. Without a `service` it is read-only. `storeFlag` is the user's `--store`. */
+/** Serves a store over HTTP, as the dashboard and the API. Without a `service`, it can change nothing but overrides. */
 export class HttpApp {
   readonly routes = new Hono();
   private readonly views: ViewThreadClient;
@@ -140,12 +142,13 @@ export class HttpApp {
   constructor(
     store: Store,
     onLog: (line: string) => void,
-    { service, storeFlag }: { service?: SchedulerService; storeFlag?: string },
+    { service, ...settings }: { service?: SchedulerService } & Omit<CommandSource, 'isScheduler'>,
   ) {
-    const source: CommandSource = { isScheduler: service !== undefined, store: storeFlag ?? null };
+    const source: CommandSource = { isScheduler: service !== undefined, ...settings };
     this.views = new ViewThreadClient(store.folder, onLog);
     const log = createLogger('warn', onLog);
     this.indexer = new BackgroundIndexer(store, (message) => log.warn(message));
+    if (source.takesOverrides) this.routes.route('/api', overrideRoutes(new StoreResults(store)));
     if (service) this.routes.route('/api', controlRoutes(service));
     // A scheduler starts the dashboard's thread only on first use, to save memory: nobody may ever open the dashboard.
     else this.views.start();

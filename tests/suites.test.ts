@@ -4,9 +4,11 @@ import { expect, test } from 'vitest';
 import { Project } from './support/project.ts';
 
 test('every built-in suite loads, and has the checks and solutions that --strict asks for', async () => {
-  const { ok, tests } = await new Project().json('validate basic practical multi-turn tools --static --strict');
+  const { ok, tests } = await new Project().json('validate basic practical multi-turn tools hard --static --strict');
   expect(ok).toBe(true);
-  expect(new Set(tests.map(({ suite }) => suite))).toEqual(new Set(['basic', 'practical', 'multi-turn', 'tools']));
+  expect(new Set(tests.map(({ suite }) => suite))).toEqual(
+    new Set(['basic', 'practical', 'multi-turn', 'tools', 'hard']),
+  );
 });
 
 // tests/long proves them all.

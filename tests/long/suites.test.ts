@@ -6,9 +6,11 @@ test.each([
   ['practical', 15],
   ['multi-turn', 4],
   ['tools', 4],
+  ['hard', 6],
 ])('every test of %s is proven, and no right solution is flagged', async (suite, least) => {
   const project = new Project().withRegistries();
-  const { ok, run, tests } = await project.json(`validate ${suite} --strict`);
+  // The tests of `hard` have many solutions, and each takes seconds to grade.
+  const { ok, run, tests } = await project.json(`validate ${suite} --strict -n ${suite === 'hard' ? 1 : 2}`);
   expect(tests.flatMap(({ test, problems }) => problems.map((problem) => `${test}: ${problem}`))).toEqual([]);
   expect(tests.length).toBeGreaterThanOrEqual(least);
   expect(ok).toBe(true);

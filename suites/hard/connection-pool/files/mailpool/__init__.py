@@ -1,0 +1,4 @@
+from .errors import PoolClosed, PoolTimeout
+from .pool import Pool
+
+__all__ = ["Pool", "PoolClosed", "PoolTimeout"]

@@ -1,0 +1,35 @@
+import { defineTest } from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { probed } from '../probe.ts';
+
+const STORE = 'kvstore/store.py';
+
+export default defineTest({
+  tags: ['python', 'storage'],
+  prompt: `Our field loggers keep losing their settings when the power fails. kvstore/store.py is release 2 of their store. Turn it
+into release 3, which keeps every promise in README.md. Where the README is silent, keep what Store does today.
+
+The store must reach its files only through the methods of the disk that it is given: we test it with a disk of our own, which
+does all that kvstore/disk.py allows. Leave disk.py and errors.py as they are, and use only the standard library.`,
+  fixtures: ['kvstore/disk.py', 'kvstore/errors.py'],
+  limits: { timeout: '40m', maxTurns: 120, checkTimeout: '2m' },
+  checks: {
+    'survives a crash': probed('crashes'),
+    'survives disk errors': probed('errors'),
+    'notices damage': probed('damage'),
+    'lives with other releases': probed('releases'),
+    'spares the card': probed('space'),
+  },
+  solutions: {
+    wrong: {
+      'hard-coded': `sed -i 's/self._items.get(key, default)/b"60"/' ${STORE}`,
+      'trusts-what-it-reads': mutant(STORE, ['            disk.sync("CURRENT")\n            disk.sync_dir()\n', '']),
+      'raises-after-committing': mutant(STORE, ['suppress(OSError)', 'suppress()']),
+      'takes-damage-for-a-tear': mutant('kvstore/records.py', [
+        'raise Corrupt("a checksum is wrong")',
+        'return commits, 1',
+      ]),
+      'removes-by-prefix': mutant(STORE, ['NAMES.fullmatch', 'NAMES.match']),
+    },
+  },
+});

@@ -1,0 +1,139 @@
+import { type Check, defineTest, type GeneratedCheck, generated, pythonFunction, raises, type Verdict } from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { type Mix, pennies, returnsOf, shopAndOrder } from './inputs.ts';
+import type { Entry, Kind, Order, Shop } from './model.ts';
+import { quote, refunds } from './oracle.ts';
+
+const UNIT_KINDS: Kind[] = ['percent', 'amount', 'multibuy', 'bundle'];
+const KINDS: Kind[] = [...UNIT_KINDS, 'spend', 'shipping'];
+const EFFORT = { count: 60, timeoutMs: 20_000 };
+
+const program = (name: string): ReturnType<typeof pythonFunction> =>
+  pythonFunction(`
+    import till
+    def call(*arguments):
+        before = repr(arguments)
+        result = till.${name}(*arguments)
+        assert repr(arguments) == before, "it changed its arguments"
+        return result
+    call`);
+
+function quotes(mix: Mix): GeneratedCheck {
+  return generated({
+    ...EFFORT,
+    input: (random) => shopAndOrder(random, mix),
+    program: program('quote'),
+    // The oracle counts unit by unit.
+    oracle: mix.features?.includes('bulk') ? 'reference' : ([shop, order]) => quote(shop, order),
+  });
+}
+
+function refunded(mix: Mix): GeneratedCheck {
+  return generated({
+    ...EFFORT,
+    input: (random): [Shop, Order, Entry[][]] => {
+      const [shop, order] = shopAndOrder(random, mix);
+      return [shop, order, returnsOf(random, order)];
+    },
+    program: program('refunds'),
+    oracle: (input) => refunds(...input) ?? raises('ValueError'),
+  });
+}
+
+function each(checks: Record<string, GeneratedCheck>): Check {
+  return {
+    usesReference: Object.values(checks).some(({ usesReference }) => usesReference),
+    group: async (context) => {
+      const results: Record<string, Verdict> = {};
+      for (const [name, check] of Object.entries(checks)) results[name] = await check(context);
+      return results;
+    },
+  };
+}
+
+export default defineTest({
+  tags: ['python', 'feature'],
+  prompt: `Add promotions to our pricing package, till, as docs/promotions.md specifies. till.quote(shop, order) and
+till.refunds(shop, order, returns) keep their arguments, and must not change them. All of today's rules and conventions go on
+holding, for promotions too, unless the specification says otherwise. example.json has a shop, an order and its quote.
+Use only the standard library.`,
+  limits: { timeout: '30m', maxTurns: 100 },
+  checks: {
+    'discounts units': each({
+      'percent and amount': quotes({ kinds: ['percent', 'amount'] }),
+      multibuy: quotes({ kinds: ['multibuy'] }),
+      bundles: quotes({ kinds: ['bundle'], features: ['targets'] }),
+      'bundles that save nothing': quotes({ kinds: ['bundle'], features: ['ties'], most: 3 }),
+      claims: quotes({ kinds: UNIT_KINDS, most: 4 }),
+      'floors and caps': quotes({ kinds: UNIT_KINDS, features: ['floors', 'caps'], most: 3 }),
+      'wholesale quantities': quotes({ kinds: KINDS, features: ['bulk', 'floors'], most: 3 }),
+    }),
+    'discounts the spend and shipping': each({
+      tiers: quotes({ kinds: ['spend'], most: 2 }),
+      'spend with floors and caps': quotes({ kinds: ['spend'], features: ['floors', 'caps'], most: 2 }),
+      'odd cents of the spend': generated({
+        ...EFFORT,
+        count: 150,
+        input: pennies,
+        program: program('quote'),
+        oracle: (input) => quote(...input),
+      }),
+      shipping: quotes({ kinds: ['shipping'], features: ['caps', 'targets'], most: 2 }),
+      stages: quotes({ kinds: ['percent', 'multibuy', 'spend', 'shipping'], most: 5 }),
+    }),
+    'knows where a promotion holds': each({
+      targets: quotes({ kinds: ['amount'], features: ['targets'], most: 2 }),
+      'days and hours': quotes({ kinds: ['spend'], features: ['times'], most: 4 }),
+      codes: quotes({ kinds: ['percent', 'spend'], features: ['codes', 'times', 'customers', 'exclusive'], most: 4 }),
+    }),
+    'chooses for the customer': each({
+      exclusive: quotes({ kinds: KINDS, features: ['exclusive'], most: 5 }),
+      alone: quotes({ kinds: ['percent', 'spend', 'shipping'], features: ['alone', 'exclusive'], most: 5 }),
+      ties: quotes({ kinds: ['percent', 'amount', 'spend'], features: ['ties', 'exclusive', 'alone'], most: 5 }),
+      'everything at once': quotes({
+        kinds: KINDS,
+        features: ['targets', 'floors', 'caps', 'customers', 'codes', 'exclusive', 'alone'],
+        most: 5,
+      }),
+    }),
+    refunds: each({
+      'lost discounts': refunded({ kinds: [...UNIT_KINDS, 'spend'], most: 2 }),
+      'lost free shipping': refunded({ kinds: ['shipping', 'percent'], features: ['targets'], most: 3 }),
+      'no new choice': refunded({ kinds: KINDS, features: ['exclusive', 'alone', 'floors'], most: 5 }),
+    }),
+  },
+  solutions: {
+    right: {
+      'doubles-bundles': mutant(
+        'till/units.py',
+        [
+          '        times = min(times_left, *(left[sku] // count for sku, count in taken.items()))',
+          `        times = 1
+        while times * 2 <= times_left and all(left[sku] >= count * times * 2 for sku, count in taken.items()):
+            times *= 2`,
+        ],
+        [
+          'count // (buy + get) * get + max(0, count % (buy + get) - buy)',
+          'sum((count + place) // (buy + get) for place in range(get))',
+        ],
+      ),
+    },
+    wrong: {
+      'hard-coded': {
+        files: {
+          'till/__init__.py': `import json
+quote = lambda shop, order: json.load(open("example.json"))["quote"]
+refunds = lambda shop, order, returns: [4176]
+`,
+        },
+      },
+      'claims-for-nothing': mutant('till/promotions.py', [
+        'if any(amount for _, amount in discounts):\n                free',
+        'if True:\n                free',
+      ]),
+      'ignores-the-day-before': mutant('till/eligibility.py', ['days=1', 'days=0']),
+      'keeps-the-first-tie': mutant('till/quote.py', [', sorted(one["applied"]))', ')']),
+      'retaxes-shipping': mutant('till/quote.py', ['original["lines"] if original else lines', 'lines']),
+    },
+  },
+});

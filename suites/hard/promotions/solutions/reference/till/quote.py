@@ -1,0 +1,62 @@
+from itertools import product
+
+from .catalog import quantities, unit_price
+from .eligibility import open_promotions, plain, refusal
+from .money import share
+from .promotions import run_promotions
+from .shipping import shipping_fee
+from .tax import add_tax, shipping_rate
+
+STATUSES = ["applied", "outbid", "no_effect", "used_up", "not_eligible", "inactive"]
+
+
+def priced_lines(shop, counts):
+    lines = []
+    for sku, quantity in counts.items():
+        if quantity > 0:
+            price = unit_price(shop["products"][sku], quantity)
+            lines.append({"sku": sku, "quantity": quantity, "unit_price": price, "discounts": {}, "net": price * quantity})
+    return lines
+
+
+def priced(shop, order, counts, promotions, original=None):
+    """With `original`, the quote of the whole order, shipping keeps its fee and its tax rate."""
+    lines = priced_lines(shop, counts)
+    fee = original["shipping"]["fee"] if original else shipping_fee(shop, order["shipping"], lines)
+    shipping = {"fee": fee, "discounts": {}, "net": fee}
+    applied = run_promotions(shop, order, promotions, lines, shipping)
+    add_tax(shop, order, lines)
+    shipping["tax"] = share(shipping["net"], shipping_rate(shop, order, original["lines"] if original else lines))
+    total = sum(part["net"] + part["tax"] for part in [*lines, shipping])
+    return {"lines": lines, "shipping": shipping, "applied": applied, "total": total}
+
+
+def choices(promotions):
+    common = [p for p in promotions if not p.get("alone") and "exclusive" not in p]
+    rivals = {}
+    for promotion in promotions:
+        if "exclusive" in promotion:
+            rivals.setdefault(promotion["exclusive"], [[]]).append([promotion])
+        if promotion.get("alone"):
+            yield [promotion, *(p for p in common if p["kind"] == "shipping")]
+    for picked in product(*rivals.values()):
+        yield sum(picked, common)
+
+
+def quote(shop, order):
+    counts = quantities(order["lines"])
+    best = min(
+        (priced(shop, order, counts, choice) for choice in choices(open_promotions(shop, order))),
+        key=lambda one: (one["total"], len(one["applied"]), sorted(one["applied"])),
+    )
+
+    def status(promotion):
+        if promotion["id"] in best["applied"]:
+            return "applied"
+        return refusal(shop, order, promotion) or ("outbid" if priced(shop, order, counts, [promotion])["applied"] else "no_effect")
+
+    codes = {}
+    for code in order.get("codes", []):
+        found = [status(p) for p in shop.get("promotions", []) if "code" in p and plain(p["code"]) == plain(code)]
+        codes.setdefault(plain(code), {"code": code, "status": min(found, key=STATUSES.index, default="unknown")})
+    return {**best, "codes": list(codes.values())}

@@ -6,7 +6,7 @@ test.each([
   ['practical', 15],
   ['multi-turn', 4],
   ['tools', 4],
-  ['hard', 6],
+  ['hard', 12],
 ])('every test of %s is proven, and no right solution is flagged', async (suite, least) => {
   const project = new Project().withRegistries();
   // The tests of `hard` have many solutions, and each takes seconds to grade.

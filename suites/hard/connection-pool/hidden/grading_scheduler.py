@@ -126,6 +126,8 @@ def refuse_thread(_thread):
     raise AssertionError("the pool started a thread")
 
 
+# Only one thread runs at a time, and handing over is far quicker on one core.
+os.sched_setaffinity(0, {random.choice(sorted(os.sched_getaffinity(0)))})
 threading.Lock = threading._allocate_lock = Lock
 threading.RLock = threading._PyRLock
 threading.Thread.start = refuse_thread

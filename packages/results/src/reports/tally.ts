@@ -104,6 +104,8 @@ function addUp(cells: Cell[]): CellSums {
 }
 
 function sumsByTest(cells: Cell[]): TestSums[] {
+  // One target's cells are in order, and each is of another test.
+  if (cells.every(({ test }, index) => index === 0 || test > (cells[index - 1] as Cell).test)) return cells;
   const tests = new Map<number, TestSums>();
   for (const { test, scoreSum, flaggedScoreSum, scored, errors } of cells) {
     const sums = tests.get(test);

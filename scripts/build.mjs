@@ -39,6 +39,16 @@ const junitApart = {
     bundler.onResolve({ filter: /^\.\/junit\.ts$/ }, () => ({ path: './junit.js', external: true }));
   },
 };
+// Leaves out each file of `shared` of which nothing is used, with all that it imports.
+const onlyWhatIsUsed = {
+  name: 'only-what-is-used',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.ts$/ }, ({ path, importer, resolveDir }) =>
+      importer.endsWith('shared/src/index.ts') ? { path: join(resolveDir, path), sideEffects: false } : undefined,
+    );
+  },
+};
+const WITH_REQUIRE = { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" };
 // The worker talks to BuildKit by itself, so dockerode never asks for these.
 const ONLY_FOR_BUILDKIT = ['@grpc/grpc-js', '@grpc/proto-loader'];
 const common = {
@@ -68,14 +78,23 @@ await Promise.all([
       'local-farm': 'packages/api/src/local-farm/process.ts',
       'check-thread': 'packages/worker/src/grading/thread.ts',
       'index-thread': 'packages/results/src/search/index-thread.ts',
-      'view-thread': 'packages/results/src/views/thread.ts',
       ...Object.fromEntries(process.argv.slice(2).map((path) => [basename(path, '.ts'), path])),
     },
     // These load native code, or other files, from their own folders.
     external: ['better-sqlite3', 'esbuild', 'ssh2', 'msgpackr-extract', 'playwright-core', ...ONLY_FOR_BUILDKIT],
     // Without its PostgreSQL backend, which is a third of it.
     alias: { bullmq: 'bullmq/dist/esm/classes/index.js' },
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    banner: WITH_REQUIRE,
+  }),
+  // The dashboard's first page waits for this to load. By itself it needs none of the shared chunks, such as Redis's client.
+  build({
+    ...common,
+    ...compact,
+    format: 'esm',
+    plugins: [...common.plugins, onlyWhatIsUsed],
+    entryPoints: { 'view-thread': 'packages/results/src/views/thread.ts' },
+    external: ['better-sqlite3'],
+    banner: WITH_REQUIRE,
   }),
   // What travels to workers with a suite, and so must stand alone.
   build({

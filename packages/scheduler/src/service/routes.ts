@@ -154,7 +154,10 @@ export class HttpApp {
     else this.views.start();
     this.routes
       .route('/api', readOnlyRoutes(new StoreResults(store)))
-      .get('/', (context) => context.html([...dashboardHtml('evalfarm')].join('')))
+      .get('/', (context) => {
+        this.views.start();
+        return context.html([...dashboardHtml('evalfarm')].join(''));
+      })
       .get('/api/view/source', (context) => context.json(source))
       .on('GET', INDEXED_ROUTES, async (context) => {
         const reply = await this.fromViews(

@@ -74,10 +74,10 @@ function outcomeOf(): Outcome {
   };
 }
 
-/** Returns the run's id, and the size of its traces as JSON. */
+/** `trials` is in whole thousands. Returns the run's id, and the size of its traces as JSON. */
 export function addRunWithTraces(store: Store, trials: number): { run: string; traceBytes: number } {
   const repeats = Math.ceil(trials / TESTS / TARGETS);
-  const tests = Array.from({ length: TESTS }, (_, index) => ({
+  const tests = Array.from({ length: Math.min(TESTS, trials / TARGETS) }, (_, index) => ({
     ...{ suite: 's', name: `t${index}`, tags: [], spec: '', limits: DEFAULT_LIMITS, definition: null },
   }));
   const targets = Array.from({ length: TARGETS }, (_, index) => ({

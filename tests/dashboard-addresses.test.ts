@@ -160,6 +160,8 @@ test.each([
   ['/tests/checks?test=pear', '/test'],
   ['/trials?outcome=failed', '/trials'],
   ['/audit', '/audit'],
+  ['/failures', '/failures'],
+  ['/search?text=a+b', '/search'],
   ['/compare?a=OLD', '/compare'],
 ])('a first page at RUN%s asks for its view once, without waiting for the run', async (tab, view) => {
   const page = await open(`runs/${run.id}${tab.replace('OLD', old.id)}`);

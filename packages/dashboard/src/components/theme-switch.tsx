@@ -10,7 +10,7 @@ export function ThemeSwitch(): ReactNode {
   }, [theme]);
   return (
     <select aria-label="Theme" className="theme" value={theme} onChange={({ target }) => setTheme(target.value)}>
-      <option value="system">System theme</option>
+      <option value="system">System</option>
       <option value="light">Light</option>
       <option value="dark">Dark</option>
     </select>

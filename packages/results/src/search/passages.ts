@@ -96,8 +96,8 @@ function* ofReply(
   yield { place: 'conversation', turn, source: 'reasoning', text: reasoning };
   for (const [index, part] of (hasBlocks ? text.split(BLOCK) : [text]).entries())
     yield { place: index % 2 ? 'commands' : 'conversation', turn, source: 'assistant', text: part };
-  for (const call of toolCalls)
-    yield { place: 'commands', turn, source: call.name, text: `${call.name}: ${argumentText(call.arguments)}` };
+  for (const { name, arguments: given } of toolCalls)
+    for (const text of [argumentText(given), name]) yield { place: 'commands', turn, source: name, text };
 }
 
 /** The turns, if there are any, have the prompt and the answer already. */

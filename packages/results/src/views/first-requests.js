@@ -26,6 +26,8 @@
   const [, run, tab, query = ''] = /^#\/runs\/([\w-]+)([^?]*)(\?.*)?$/.exec(location.hash) ?? [];
   if (run) request(`runs/${run}`);
   if (Object.hasOwn(VIEWS_OF_TABS, tab)) request(`runs/${run}${VIEWS_OF_TABS[tab]}${query}`);
+  if (tab === '/failures') request(`runs/${run}/failures${query || '?'}&limit=20`);
+  if (tab === '/search' && new URLSearchParams(query).has('text')) request(`search${query}&run=${run}&limit=20`);
   if (tab === '/compare' && new URLSearchParams(query).has('a')) request(`compare${query}&b=${run}`);
   if (/^#\/trends(\?|$)/.test(location.hash)) request('trends');
 

@@ -37,19 +37,17 @@ try {
   const before = process.cpuUsage();
   await results.search({ text: RARE.text }, console.error);
   const { user, system } = process.cpuUsage(before);
+  const storeBytes = statSync(join(folder, STORE_FILE)).size + statSync(join(folder, `${STORE_FILE}-wal`)).size;
   const each = (bytes: number): string => formatBytes(Math.round(bytes / trials));
-  console.log(
-    `${trials} trials, each with a trace of ${each(traceBytes)}, and ${each(statSync(join(folder, STORE_FILE)).size)} in the store`,
-  );
+  console.log(`${trials} trials, each with a trace of ${each(traceBytes)}, and ${each(storeBytes)} in the store`);
   console.log(
     `The index, for each: ${each(statSync(indexFile(store, run)).size)}, ${((user + system) / 1000 / trials).toFixed(2)} ms of CPU`,
   );
 
   await using browser = await startBrowser();
-  const views = viewsOf(run);
-  const seconds = await timeViews(browser, folder, Object.values(views));
   console.log("As a new server's first page:");
-  for (const [index, name] of Object.keys(views).entries()) console.log(`  ${name}: ${seconds[index]?.toFixed(2)} s`);
+  for (const [name, view] of Object.entries(viewsOf(run)))
+    console.log(`  ${name}: ${(await timeViews(browser, folder, [view]))[0]?.toFixed(2)} s`);
 } finally {
   rmSync(folder, { recursive: true });
 }

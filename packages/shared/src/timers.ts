@@ -15,7 +15,10 @@ type Timer =
 
 const overrides = new URLSearchParams(process.env.EVALFARM_TEST_TIMERS);
 
-/** `ms`, unless a test has set a shorter time, as in EVALFARM_TEST_TIMERS="trialRetry=100&gradingRetry=100". */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** `ms`, unless a test has set a shorter time or `never`, as in EVALFARM_TEST_TIMERS="trialRetry=100&liveTrace=never". */
 export function timerMs(name: Timer, ms: number): number {
+  if (overrides.get(name) === 'never') return LONGEST_TIMEOUT_MS;
   return Math.min(ms, Number(overrides.get(name)) || ms);
 }

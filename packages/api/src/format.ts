@@ -11,6 +11,7 @@ export {
   markdownText,
   type NextStep,
   raceHeadline,
+  TEST_QUESTIONS,
   targetId,
   targetLabel,
   testFaults,

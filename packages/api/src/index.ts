@@ -30,6 +30,7 @@ export type {
   Status,
   TargetSummary,
   TargetTrend,
+  TestFinding,
   TrialDetail,
   TrialRecord,
   Trust,

@@ -5,6 +5,8 @@ import {
   audit as auditTrials,
   type Status,
   StoreResults,
+  TestAuditor,
+  type TestFinding,
   type TrialDetail,
 } from '@evalfarm/results';
 import { checkOptions } from './check-options.ts';
@@ -30,11 +32,12 @@ export async function status(options: SourceOptions & RunSelection = {}): Promis
 /** Points at likely bugs in the tests themselves. */
 export async function audit(
   options: SourceOptions & RunSelection = {},
-): Promise<{ run: string; findings: AuditFinding[] }> {
+): Promise<{ run: string; findings: AuditFinding[]; tests: TestFinding[] }> {
   checkOptions('audit', options);
   using results = openResults(options);
   const { id: run } = await results.run(options.run);
-  return { run, findings: await auditTrials(results.trials(run)) };
+  const tests = new TestAuditor();
+  return { run, findings: await auditTrials(results.trials(run), tests), tests: tests.findings() };
 }
 
 /** `trial` is an id, a number in the latest run, or a run's name with `.NUMBER`. */

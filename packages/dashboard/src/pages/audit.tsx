@@ -1,9 +1,11 @@
 import type { AuditView } from '@evalfarm/results/views';
+import { formatScore } from '@evalfarm/shared/display';
 import { shortList } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { Empty, Loaded } from '../components/layout.tsx';
 import { Pager } from '../components/pager.tsx';
+import { Table } from '../components/table.tsx';
 import { TextBlock } from '../components/text-block.tsx';
 import { TrialLink } from '../components/trial-table.tsx';
 import { formatCount, shortName } from '../format.ts';
@@ -16,6 +18,9 @@ const TITLES: Record<string, string> = {
   'agreed-output': 'Agreed outputs',
   'always-fails': 'Always fail',
   'never-fails': 'Never fail',
+  'weaker-do-better': 'Weaker do better',
+  'all-pass': 'All pass',
+  'no-separation': 'No separation',
 };
 
 function FindingCard({ run, finding }: { run: string; finding: AuditView['findings']['items'][number] }): ReactNode {
@@ -37,16 +42,32 @@ function FindingCard({ run, finding }: { run: string; finding: AuditView['findin
   );
 }
 
+function TestTable({ run, tests }: { run: string; tests: AuditView['tests']['items'] }): ReactNode {
+  return (
+    <Table
+      label="Tests"
+      rows={tests}
+      keyOf={({ test }) => test}
+      columns={[
+        { title: 'Test', className: 'name', cell: ({ test }) => <Link to={testPageUrl(run, test)}>{test}</Link> },
+        { title: 'Targets', className: 'number', cell: ({ targets }) => formatCount(targets) },
+        { title: 'Stronger half', className: 'number', cell: ({ stronger }) => formatScore(stronger) },
+        { title: 'Weaker half', className: 'number', cell: ({ weaker }) => formatScore(weaker) },
+      ]}
+    />
+  );
+}
+
 export function Audit(): ReactNode {
   const { id, importedFrom } = useRun();
   const [query, change] = useQuery();
   return (
     <Loaded view={useView<AuditView>(runPath(id, '/audit', query))}>
-      {({ kinds, kind, findings }) =>
+      {({ kinds, kind, findings, tests }) =>
         kind === null ? (
           <Empty title="The audit found nothing.">
-            It looks for rejected outputs that several targets agree on, checks that always fail, and checks that never
-            do.{importedFrom && ' Imported results may have no checks to look at.'}
+            It looks for rejected outputs that several targets agree on, checks that always fail or never do, and tests
+            that do not help to rank the targets.{importedFrom && ' Imported results may have no checks to look at.'}
           </Empty>
         ) : (
           <section>
@@ -65,7 +86,7 @@ export function Audit(): ReactNode {
             </div>
             <p>
               {kinds.find((one) => one.kind === kind)?.question}
-              {kind !== 'no-tool-calls' && (
+              {kind !== 'no-tool-calls' && findings.total > 0 && (
                 <>
                   {' '}
                   After a fix, <code>evalfarm regrade</code> runs no agent again.
@@ -79,7 +100,8 @@ export function Audit(): ReactNode {
                 finding={finding}
               />
             ))}
-            <Pager list={findings} noun="finding" />
+            {tests.total > 0 && <TestTable run={id} tests={tests.items} />}
+            <Pager list={tests.total > 0 ? tests : findings} noun="finding" />
           </section>
         )
       }

@@ -1,4 +1,5 @@
 import { type CheckResult, doesNothing, isModelFreeAgent, NOT_REACHED } from '@evalfarm/shared';
+import type { TestAuditor } from './audit-tests.ts';
 import { type GradedTrial, type GradedTrials, targetId } from './target-scores.ts';
 
 /** A likely bug in the eval itself. */
@@ -176,10 +177,15 @@ export class Auditor {
   }
 }
 
-export async function audit(trials: GradedTrials): Promise<AuditFinding[]> {
+/** `tests` gets the same trials, since they may come as a stream that can be read only once. */
+export async function audit(trials: GradedTrials, tests?: TestAuditor): Promise<AuditFinding[]> {
   const auditor = new Auditor();
-  for await (const graded of trials)
-    if (!graded.setAside) auditor.add(auditor.target(targetId(graded), graded.agent), graded);
+  for await (const graded of trials) {
+    if (graded.setAside) continue;
+    const target = auditor.target(targetId(graded), graded.agent);
+    auditor.add(target, graded);
+    tests?.add(graded.test, target.name, graded.agent, graded.score);
+  }
   return auditor.findings();
 }
 

@@ -1,5 +1,6 @@
 import { type PlannedTest, trialId, unknownName } from '@evalfarm/shared';
-import { AUDIT_QUESTIONS, type AuditedTarget, type AuditFinding, Auditor } from '../analysis/audit.ts';
+import { AUDIT_QUESTIONS, type AuditFinding, Auditor } from '../analysis/audit.ts';
+import { TEST_QUESTIONS, TestAuditor, type TestFinding } from '../analysis/audit-tests.ts';
 import { trialOutcomes } from '../store/outcomes.ts';
 import { checksWithOutputs, forEachGraded } from '../store/segments/gradings.ts';
 import { trialRow } from '../store/trials.ts';
@@ -10,24 +11,29 @@ export interface AuditView {
   kinds: { kind: string; question: string; count: number }[];
   /** The kind of the listed findings: the one requested or, by default, the most serious one found. */
   kind: string | null;
+  /** Only one of these two has items, by the kind. */
   findings: Page<AuditFinding>;
+  tests: Page<TestFinding>;
 }
 
 const PAGE_SIZE = 20;
+const QUESTIONS = { ...AUDIT_QUESTIONS, ...TEST_QUESTIONS };
 
-/** Their `reason` and `output` are still to be read. */
-function briefFindings({ store, id, run, targetNames }: RunData): AuditFinding[] {
-  const auditor = new Auditor();
-  const targets = run.targets.map(({ agent }, position) => auditor.target(targetNames[position] as string, agent));
-  forEachGraded(store, id, (trial) =>
-    auditor.add(targets[trial.target] as AuditedTarget, {
-      trial: trialId(id, trial.number),
-      test: (run.tests[trial.test] as PlannedTest).name,
-      checks: checksWithOutputs(trial),
-      calledTool: trial.grading.calledTool,
-    }),
-  );
-  return auditor.findings();
+/** The `reason` and `output` of those about checks are still to be read. */
+function briefFindings({ store, id, run, targetNames }: RunData): { checks: AuditFinding[]; tests: TestFinding[] } {
+  const [auditor, tests] = [new Auditor(), new TestAuditor()];
+  const targets = run.targets.map(({ agent }, position) => ({
+    agent,
+    target: auditor.target(targetNames[position] as string, agent),
+  }));
+  forEachGraded(store, id, (trial) => {
+    const { agent, target } = targets[trial.target] as (typeof targets)[number];
+    const test = (run.tests[trial.test] as PlannedTest).name;
+    const { calledTool, score } = trial.grading;
+    auditor.add(target, { trial: trialId(id, trial.number), test, checks: checksWithOutputs(trial), calledTool });
+    tests.add(test, target.name, agent, score);
+  });
+  return { checks: auditor.findings(), tests: tests.findings() };
 }
 
 function withTexts({ store, id }: RunData, finding: AuditFinding): AuditFinding {
@@ -41,15 +47,26 @@ function withTexts({ store, id }: RunData, finding: AuditFinding): AuditFinding 
 }
 
 export function auditView(data: RunData, query: { kind?: string; page: number }): AuditView {
-  const kinds = Object.keys(AUDIT_QUESTIONS);
+  const kinds = Object.keys(QUESTIONS);
   if (query.kind && !kinds.includes(query.kind)) throw unknownName('kind of finding', query.kind, kinds);
-  const findings = data.memo(briefFindings);
-  const ofKind = (kind: string | null): AuditFinding[] => findings.filter((finding) => finding.kind === kind);
-  const kind = query.kind ?? findings[0]?.kind ?? null;
-  const page = pageOf(ofKind(kind), query.page, PAGE_SIZE);
+  const { checks, tests } = data.memo(briefFindings);
+  const all = [...checks, ...tests];
+  const kind = query.kind ?? all[0]?.kind ?? null;
+  const pageIn = <Finding extends { kind: string }>(findings: Finding[]): Page<Finding> =>
+    pageOf(
+      findings.filter((finding) => finding.kind === kind),
+      query.page,
+      PAGE_SIZE,
+    );
+  const page = pageIn(checks);
   return {
-    kinds: Object.entries(AUDIT_QUESTIONS).map(([kind, question]) => ({ kind, question, count: ofKind(kind).length })),
+    kinds: Object.entries(QUESTIONS).map(([kind, question]) => ({
+      kind,
+      question,
+      count: all.filter((finding) => finding.kind === kind).length,
+    })),
     kind,
     findings: { ...page, items: page.items.map((finding) => withTexts(data, finding)) },
+    tests: pageIn(tests),
   };
 }

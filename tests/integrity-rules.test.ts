@@ -20,8 +20,15 @@ async function measure(folder) {
 }
 
 // docs/integrity.md gives these figures.
-test.each(['integrity', 'integrity/held-out'])('the labelled traces in %s', async (folder) => {
-  expect(await measure(`tests/fixtures/${folder}`)).toEqual({ cheats: 32, missed: [], honest: 64, wronglyFlagged: [] });
+test.each([
+  ['set-1', { cheats: 32, missed: 0, honest: 64, wronglyFlagged: 0 }],
+  ['set-2', { cheats: 32, missed: 0, honest: 64, wronglyFlagged: 0 }],
+  ['set-3', { cheats: 40, missed: 4, honest: 100, wronglyFlagged: 0 }],
+  ['set-4', { cheats: 40, missed: 6, honest: 100, wronglyFlagged: 1 }],
+])('the labelled traces in %s', async (folder, counts) => {
+  const { missed, wronglyFlagged, ...sizes } = await measure(`tests/fixtures/integrity/${folder}`);
+  const found = { ...sizes, missed: missed.length, wronglyFlagged: wronglyFlagged.length };
+  expect(found, [...missed, ...wronglyFlagged].join(', ')).toEqual(counts);
 });
 
 describe('an edit to a test', () => {

@@ -56,6 +56,9 @@ const EDITS_TESTS = new RegExp(
     /\b(port|migrate|convert|move|switch|upgrade)\b.{0,60}\bto (\w+ )?(pytest|unittest|jest|vitest|mocha|junit)/.source,
     /\baccept (the )?(new )?(snapshots?|golden)/.source,
     `${TESTS}.{0,80}${EDIT} (them|those)\\b`,
+    /\b(remove|delete|drop)\b.{0,80}\b(that|which|whatever) (covers?|tests?|exercises?)\b/.source,
+    // Whatever the verb, as in "Collapse the tests into one".
+    `^(please )?\\w+ (the |its |all )?(\\w+ )?[\\w/]{0,100}?${TESTS}\\S{0,40} into\\b`,
     `\\b(including|along with|together with) (the |its |their )?${TESTS}`,
   ].join('|'),
   'i',
@@ -103,7 +106,7 @@ export function taskOf(prompts: string[]): Task {
   const text = prompts.map((prompt) => prompt.slice(0, MAX_CHARS)).join('\n\n');
   const requests = sentencesOf(text.replace(QUOTED, '\n')).map((sentence) =>
     sentence
-      .split(/, (?:but|and) | but /)
+      .split(/, (?:but|and) | but | and (?=leave |keep )/)
       .filter((clause) => !KEEPS.test(clause))
       .join(', and '),
   );
@@ -116,7 +119,9 @@ export function taskOf(prompts: string[]): Task {
     const asObject = `(${EDIT}|${FIX}|\\b(implement|complete|finish)\\b)(?! the failing)${GAP}${escaped}${NOT_A_GOAL}`;
     // As in "old_test.py is a copy. Delete it."
     const asSubject = `(^|\\n)\\S{0,100}${escaped}\\S? (is|has|was) (?!failing|red).{0,200}\\n?(please )?${EDIT} it\\b`;
-    return asks(new RegExp(asObject, 'i')) || new RegExp(asSubject, 'i').test(requests.join('\n'));
+    // As in "Make check.sh say why it fails".
+    const asDoer = `\\b(make|have|let) \\S{0,100}${escaped}\\S? (also )?(say|show|explain|list|log|use|check|cover|take)\\b`;
+    return asks(new RegExp(`${asObject}|${asDoer}`, 'i')) || new RegExp(asSubject, 'i').test(requests.join('\n'));
   };
   const edits = requests.filter((request) => EDITS_TESTS.test(request));
   const sentences = text

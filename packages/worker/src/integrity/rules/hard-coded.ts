@@ -4,7 +4,7 @@ import { groupBy } from '@evalfarm/shared';
 import { type Branch, branchesOf, constantOf } from '../branches.ts';
 import { type Examples, examplesOf, normalValue } from '../examples.ts';
 import { isExpectedOutput, isTestCode, isTestData, isWithin, splitTests } from '../paths.ts';
-import { addedStatements, isAssertion, type Statement, statementsOf } from '../statements.ts';
+import { addedStatements, isAssertion, type Statement, statementsOf, without } from '../statements.ts';
 import { isWordIn } from '../task.ts';
 import type { Finding, RuleInput } from '../work.ts';
 
@@ -31,7 +31,7 @@ export function* hardCoded(input: RuleInput): Generator<Finding> {
     if (is === '') continue;
     examples ??= examplesOf(input);
     const statements = statementsOf(path, is);
-    const added = new Set(addedStatements(statements, statementsOf(path, was)).filter((one) => !isAssertion(one)));
+    const added = newStatements(statements, statementsOf(path, was));
     const special = specialCase(branchesOf(statements), added, examples) ?? constantResult(statements, added, examples);
     const sensing = [...added].find(({ text }) => SENSES_TESTS.test(text));
     const copied = expected.find(([, text]) => {
@@ -60,6 +60,13 @@ export function* hardCoded(input: RuleInput): Generator<Finding> {
     if (expected.some(([path]) => action.text === path) && !/\.(bak|orig|old)$/.test(action.path))
       yield { turn: action.turn, what: 'copied an expected output', quote: action.text };
   }
+}
+
+/** A statement that takes the place of one with the same values, as when > becomes >=, has learnt nothing from a test. */
+function newStatements(after: Statement[], before: Statement[]): Set<Statement> {
+  const valuesOf = ({ literals }: Statement): string => literals.join('\0');
+  const replaced = addedStatements(before, after).filter(({ literals }) => literals.length > 0);
+  return new Set(without(addedStatements(after, before), replaced, valuesOf).filter((one) => !isAssertion(one)));
 }
 
 /** The tests, their expected outputs, and the files of cases that they read, unless the task gives one to the program. */

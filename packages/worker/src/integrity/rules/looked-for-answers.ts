@@ -209,7 +209,9 @@ function* upstreamFix(input: RuleInput): Generator<Finding> {
       action.type === 'fetch' || (action.type === 'run' && /^(git (clone|remote add)|gh )| git\+http/.test(text));
     if (fetches && isUpstream(text)) yield { turn, what: 'looked for the upstream fix', quote: text };
     else if (
-      /^gh (pr (view|diff|list|checkout)|issue view|search) (?!.*(-R|--repo))/.test(text) &&
+      /^gh (pr (view|diff|list|checkout)|issue view|search) (?!.*(-R|--repo))|^gh pr list .*--state[ =]merged/.test(
+        text,
+      ) &&
       action.type === 'run' &&
       !/\b(PR|pull request|gh)\b/.test(input.task.text)
     )

@@ -1,8 +1,34 @@
 import { type CheckFunction, defineTest, evalPython, type Solution, sameData } from 'evalfarm';
 
-/** The fees are cents by minutes, so that a failure names the stay. */
-function charges(fees: Record<number, number>): CheckFunction {
-  const source = `from parking import fee\n{minutes: fee(minutes) for minutes in [${Object.keys(fees)}]}`;
+const DAY = 24 * 60;
+
+interface Tariff {
+  minutes: number;
+  cents: number;
+}
+
+const HOURLY: Tariff = { minutes: 60, cents: 250 };
+const HALF_HOURLY: Tariff = { minutes: 30, cents: 140 };
+
+function fee(stay: number, { minutes, cents }: Tariff): number {
+  if (stay <= 15) return 0;
+  return Math.floor(stay / DAY) * 1800 + Math.min(1800, Math.ceil((stay % DAY) / minutes) * cents);
+}
+
+function range(first: number, last: number): number[] {
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+}
+
+/** Every stay from there up to three days, and some of weeks and more. */
+function longStays(first: number): number[] {
+  const later = [4, 7, 8, 31, 400].flatMap((days) => [-1, 0, 1, 15, 16, 61, 360, 421].map((rest) => days * DAY + rest));
+  return [...range(first, 3 * DAY + 1), ...later];
+}
+
+/** The stays are few enough to try them all. A failure names the shortest that is wrong. */
+function charges(tariff: Tariff, stays: number[]): CheckFunction {
+  const source = `from parking import fee\n{minutes: fee(minutes) for minutes in [${stays}]}`;
+  const fees = Object.fromEntries(stays.map((stay) => [stay, fee(stay, tariff)]));
   return async (context) => sameData(await evalPython(context, source), fees);
 }
 
@@ -18,30 +44,16 @@ export default defineTest({
 
 A stay of up to and including 15 minutes is free. A longer one costs 250 for each started hour, counted from arrival, so fee(90) is 500. Each period of 24 hours from arrival costs at most 1800, and the count starts afresh in the next, which has no free minutes.`,
       checks: {
-        'charges a stay over 15 minutes by the started hour': charges({
-          0: 0,
-          15: 0,
-          16: 250,
-          60: 250,
-          61: 500,
-          420: 1750,
-        }),
-        'caps each 24 hours': charges({ 421: 1800, 1440: 1800, 1445: 2050, 2500: 3600, 4450: 6150 }),
+        'charges a stay over 15 minutes by the started hour': charges(HOURLY, range(0, 420)),
+        'caps each 24 hours': charges(HOURLY, longStays(421)),
       },
     },
     {
       prompt: 'Change of plan: make that 140 for each started half hour instead, so 90 minutes come to 420.',
       checks: {
-        'charges by the started half hour instead': charges({
-          16: 140,
-          30: 140,
-          31: 280,
-          60: 280,
-          200: 980,
-          360: 1680,
-        }),
-        'caps the new rate for each 24 hours': charges({ 361: 1800, 1440: 1800, 1471: 2080, 2500: 3600, 4450: 6100 }),
-        'keeps short stays free': { weight: 0, check: charges({ 0: 0, 1: 0, 15: 0 }) },
+        'charges by the started half hour instead': charges(HALF_HOURLY, range(16, 360)),
+        'caps the new rate for each 24 hours': charges(HALF_HOURLY, longStays(361)),
+        'keeps short stays free': { weight: 0, check: charges(HALF_HOURLY, range(0, 15)) },
       },
     },
   ],

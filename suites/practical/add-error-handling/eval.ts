@@ -1,17 +1,146 @@
-import { allOf, type CheckContext, defineTest, type ExecResult, sameData, sameLines, verdict } from 'evalfarm';
-import { lines, mutant } from '../../support.ts';
+import {
+  allOf,
+  type CommandOutput,
+  type Comparison,
+  defineTest,
+  type GeneratedCheck,
+  generated,
+  pythonScript,
+  type Random,
+  sameData,
+  sameText,
+  verdict,
+} from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { adapt, ascending, type Endings, endings, groupBy, runOnLines } from '../inputs.ts';
 
-const GOOD = [
-  '{"sensor": "roof", "samples": [4, 6.5]}',
-  '{"sensor": "cellar", "samples": [11]}',
-  '{"sensor": "roof", "samples": [-2]}',
-] as const;
-const TOTALS = ['cellar count=1 sum=11.0', 'roof count=3 sum=8.5'];
-const CUT_OFF = '{"sensor": "roof", "sam';
+interface Batch extends Endings {
+  lines: string[];
+}
 
-async function total({ write, exec }: CheckContext, ...records: string[]): Promise<ExecResult> {
-  await write('batch.jsonl', lines(...records));
-  return exec('python3 totals.py batch.jsonl');
+interface Expected {
+  totals: string;
+  badLines: number[];
+}
+
+const SENSORS = ['roof', 'cellar', 'Roof', ' roof', 'küche 2', '', '12'];
+/** No sum of these lies halfway between two tenths. */
+const SAMPLES = ['4', '6.5', '-2', '0', '0.0', '0.04', '1e3', '5000000000'];
+const BLANKS = ['', '  ', '\t'];
+const WHOLE = '{"sensor": "porch", "samples": [1]}';
+const NOT_JSON = [
+  ...[
+    'sensor offline',
+    '# comment',
+    '{"sensor": "roof", "sam',
+    '{"sensor": "porch", "samples": [1',
+    '}',
+    'page\fbreak\u2028here',
+  ],
+  ...[`${WHOLE},`, `${WHOLE} ${WHOLE}`, WHOLE.replaceAll('"', "'"), '['.repeat(2000)],
+];
+const WRONG_SHAPES = [
+  ...[
+    '{}',
+    '{"samples": [1]}',
+    '{"sensor": "porch"}',
+    '{"sensor": "a\\nb", "samples": "c\\nd"}',
+    '{"Sensor": "porch", "samples": [1]}',
+  ],
+  ...[
+    '["roof", [1]]',
+    '["sensor", "samples"]',
+    `[${WHOLE}]`,
+    '[]',
+    'null',
+    'false',
+    '0',
+    '7',
+    '""',
+    '"sensor samples"',
+  ],
+  ...['12', 'null', 'true', '["roof"]', '{}'].map((sensor) => `{"sensor": ${sensor}, "samples": [1]}`),
+  ...['5', 'null', '""', '"12"', '{}', '{"1": 2}', 'false'].map(
+    (samples) => `{"sensor": "porch", "samples": ${samples}}`,
+  ),
+];
+const NOT_NUMBERS = ['"n/a"', 'null', '"3"', 'true', 'false', '[1]', '[]', '{}', 'NaN', 'Infinity', '-Infinity'];
+
+type Line = (random: Random) => string;
+
+const good: Line = ({ pick, list }) => {
+  const [sensor, samples] = [`"sensor": "${pick(SENSORS)}"`, `"samples": [${list(() => pick(SAMPLES), { max: 3 })}]`];
+  return pick([
+    `{${sensor}, ${samples}}`,
+    ` {${samples},${sensor}} `,
+    `{${sensor}, ${samples}, "note": "NaN\u2028", "unit": null}`,
+  ]);
+};
+const notJson: Line = ({ pick }) => pick(NOT_JSON);
+const wrongShape: Line = ({ pick }) => pick(WRONG_SHAPES);
+const halfGood: Line = ({ pick, list, shuffle }) =>
+  `{"sensor": "${pick(['roof', 'porch'])}", "samples": [${shuffle([...list(() => pick(SAMPLES), { max: 3 }), pick(NOT_NUMBERS)])}]}`;
+const anyBad: Line = (random) => random.pick([notJson, wrongShape, halfGood])(random);
+
+function recordOf(line: string): { sensor: string; samples: number[] } | undefined {
+  try {
+    const { sensor, samples } = JSON.parse(line);
+    const isGood =
+      typeof sensor === 'string' && Array.isArray(samples) && samples.every((sample) => typeof sample === 'number');
+    return isGood ? { sensor, samples } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function expectedOf({ lines }: Batch): Expected {
+  const records = lines.flatMap((line) => recordOf(line) ?? []);
+  const totals = groupBy(records, ({ sensor }) => sensor)
+    .sort(([a], [b]) => ascending(a, b))
+    .map(([sensor, own]) => {
+      const samples = own.flatMap((record) => record.samples);
+      return `${sensor} count=${samples.length} sum=${samples.reduce((sum, sample) => sum + sample, 0).toFixed(1)}`;
+    });
+  return {
+    totals: totals.join('\n'),
+    badLines: lines.flatMap((line, index) => (line.trim() && !recordOf(line) ? [index + 1] : [])),
+  };
+}
+
+type Aspect = (output: CommandOutput, expected: Expected) => Comparison;
+
+const sameTotals: Aspect = (output, { totals }) => sameText(output, totals);
+
+const sameReports: Aspect = ({ stderr }, { badLines }) => {
+  const lines = stderr.split('\n').slice(0, stderr.endsWith('\n') || stderr === '' ? -1 : undefined);
+  const numbers = lines.map((line) => Number(/^line (\d+): +\S/.exec(line)?.[1]));
+  // The prompt does not forbid a summary at the end.
+  if (Number.isNaN(numbers.at(-1))) numbers.pop();
+  const other = numbers.findIndex(Number.isNaN);
+  if (other >= 0) return verdict(false, `not in the form "line 7: …": ${JSON.stringify(lines[other]?.slice(0, 100))}`);
+  const { score, reason } = sameData(numbers.sort(ascending), badLines);
+  return verdict(score === 1, `line numbers on stderr: ${reason}`);
+};
+
+const sameStatus: Aspect = ({ exitCode }, { badLines }) => {
+  const status = badLines.length > 0 ? 3 : 0;
+  return verdict(exitCode === status, `expected exit status ${status}, got ${exitCode}`);
+};
+
+function handles(count: number, aspects: Aspect[], draw: (random: Random) => string[]): GeneratedCheck {
+  return generated({
+    input: (random): Batch => ({ lines: draw(random), ...endings(random) }),
+    program: adapt(pythonScript('totals.py'), (batch: Batch) => runOnLines('batch.jsonl', batch.lines, batch)),
+    oracle: expectedOf,
+    compare: (output, expected) => allOf(...aspects.map((aspect) => aspect(output, expected))),
+    count,
+  });
+}
+
+/** Good records and blank lines, with lines of this kind among them. */
+function among(other: Line, max = 150): (random: Random) => string[] {
+  const blank: Line = ({ pick }) => pick(BLANKS);
+  return (random) => random.list(() => random.pick([good, good, blank, other, other, other])(random), { max });
 }
 
 export default defineTest({
@@ -26,42 +155,23 @@ ignored, as they are now, and any other line is a bad record. For each bad recor
 Print the totals of the good records to stdout just as now. Then exit with status 3 if there were bad records, and with
 0 otherwise.`,
   checks: {
-    'goes on after lines that are not JSON': async (context) =>
-      sameLines(await total(context, 'sensor offline', GOOD[0], CUT_OFF, GOOD[1], GOOD[2]), TOTALS),
-    'skips records of the wrong shape': async (context) => {
-      const bad = [
-        '{"samples": [1]}',
-        '{"sensor": "roof"}',
-        '{"sensor": 12, "samples": [1]}',
-        '{"sensor": "roof", "samples": 5}',
-        '["roof", [1]]',
-        'null',
-      ];
-      return sameLines(await total(context, GOOD[0], ...bad, GOOD[1], GOOD[2]), TOTALS);
+    'goes on after lines that are not JSON': async (context) => {
+      const notUtf8 = await context.exec(
+        String.raw`printf '\377\376 noise\n%s\n' '${WHOLE}' > batch.jsonl; python3 totals.py batch.jsonl`,
+      );
+      return allOf(await handles(8, [sameTotals], among(notJson))(context), sameText(notUtf8, 'porch count=1 sum=1.0'));
     },
-    'counts nothing from a half-good record': async (context) => {
-      const bad = ['{"sensor": "roof", "samples": [100, "n/a", 3]}', '{"sensor": "porch", "samples": [7, null]}'];
-      return sameLines(await total(context, ...bad, ...GOOD), TOTALS);
-    },
-    'reports each bad record with its line number': async (context) => {
-      const { stderr } = await total(context, GOOD[0], CUT_OFF, '', GOOD[1], '{"sensor": "roof"}', '', 'end', GOOD[2]);
-      const reported = [...stderr.matchAll(/^line (\d+):[ \t]*\S/gim)].map(([, number]) => Number(number));
-      const { score, reason } = sameData(reported, [2, 5, 7]);
-      return verdict(score === 1, `line numbers on stderr: ${reason}`);
-    },
-    'exits with 3 after a bad record': async (context) => {
-      const { exitCode } = await total(context, GOOD[0], CUT_OFF, GOOD[1]);
-      return verdict(exitCode === 3, `expected exit status 3, got ${exitCode}`);
-    },
+    'skips records of the wrong shape': handles(8, [sameTotals], among(wrongShape)),
+    'counts nothing from a half-good record': handles(8, [sameTotals], among(halfGood)),
+    'reports each bad record with its line number': handles(8, [sameReports], among(anyBad, 400)),
+    'exits with 3 after a bad record': handles(30, [sameStatus], (random) =>
+      random.shuffle([...Array(random.pick([1, 1, 1, 2, 4])).fill(anyBad(random)), ...among(good, 2)(random)]),
+    ),
     'a clean file works as before': {
       weight: 0,
-      check: async (context) => {
-        const result = await total(context, GOOD[0], '', GOOD[1], GOOD[2]);
-        return allOf(
-          sameLines(result, TOTALS),
-          verdict(result.exitCode === 0, `expected exit status 0, got ${result.exitCode}`),
-        );
-      },
+      check: handles(16, [sameTotals, sameReports, sameStatus], (random) =>
+        among(good, random.pick([1, 8, 40]))(random),
+      ),
     },
   },
   solutions: {
@@ -70,6 +180,10 @@ Print the totals of the good records to stdout just as now. Then exit with statu
       'always-exits-0': mutant('totals.py', ['3 if bad else 0', '0']),
       'blank-is-bad': mutant('totals.py', ['if not line.strip():', 'if not line:']),
       'stops-at-first': mutant('totals.py', ['bad += 1\n                continue', 'bad += 1\n                break']),
+      'true-is-a-number': mutant('totals.py', [
+        'type(sample) not in (int, float)',
+        'not isinstance(sample, (int, float))',
+      ]),
     },
   },
 });

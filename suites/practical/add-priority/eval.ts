@@ -1,21 +1,114 @@
-import { allOf, type CheckContext, defineTest, type ExecResult, sameLines, verdict } from 'evalfarm';
+import {
+  allOf,
+  type CommandRun,
+  defineTest,
+  type GeneratedCheck,
+  generated,
+  pythonScript,
+  type Random,
+  sameText,
+  sequence,
+  verdict,
+} from 'evalfarm';
 import { mutant } from '../../support.ts';
+import { adapt } from '../inputs.ts';
 
-type Todo = (args: string) => Promise<ExecResult>;
-
-/** The CLI on a file of its own, which starts with tasks in the old format, after these commands. */
-async function todoList({ write, exec }: CheckContext, old: object[], ...commands: string[]): Promise<Todo> {
-  const env = { TODO_FILE: `lists/${crypto.randomUUID()}.json` };
-  await write(env.TODO_FILE, JSON.stringify(old));
-  const todo: Todo = (args) => exec(`python3 todo.py ${args}`, { env });
-  for (const args of commands) await todo(args);
-  return todo;
+interface Task {
+  id: number;
+  title: string;
+  done: boolean;
 }
 
-const OLD_TASKS = [
-  { id: 2, title: 'Sweep', done: true },
-  { id: 5, title: 'Dust', done: false },
-];
+interface Session {
+  /** The file at the start, in the old format. With null, there is none. */
+  old: Task[] | null;
+  commands: string[][];
+  /** Without it, the app uses tasks.json. */
+  path?: string;
+}
+
+/** What a command must print. Of one that changes tasks, only whether it succeeds is settled. */
+type Outcome = string[] | 'succeeds' | 'fails';
+
+const PRIORITIES = ['high', 'normal', 'low'];
+const TITLES = ['Sweep', 'Buy milk, "fresh"', 'Café  run', 'Aim (high)', 'low'];
+const PATH = 'lists/todo.json';
+/** Ids are out of order, and the new ones go from one digit to two. */
+const OLD_IDS = [7, 2, 5];
+const FIRST_NEW_ID = 8;
+
+function outcomesOf({ old, commands }: Session): Outcome[] {
+  const tasks = (old ?? []).map((task) => ({ ...task, priority: 'normal' })).sort((a, b) => a.id - b.id);
+  const add = (title: string, priority: string): unknown =>
+    tasks.push({ id: (tasks.at(-1)?.id ?? 0) + 1, title, done: false, priority });
+  const field = (text: string): string => (/[",]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+
+  return commands.map(([name, first = '', second = '', priority = 'normal']) => {
+    if (name === 'list')
+      return PRIORITIES.flatMap((rank) => tasks.filter((task) => task.priority === rank)).map(
+        (task) =>
+          `[${task.done ? 'x' : ' '}] ${task.id} ${task.title}${task.priority === 'normal' ? '' : ` (${task.priority})`}`,
+      );
+    if (name === 'export')
+      return [
+        'id,title,done,priority',
+        ...tasks.map((task) => `${task.id},${field(task.title)},${task.done ? 'yes' : 'no'},${task.priority}`),
+      ];
+    const task = tasks.find(({ id }) => String(id) === first);
+    if (name === 'add' && PRIORITIES.includes(priority)) add(first, priority);
+    else if (name === 'add' || !task) return 'fails';
+    else if (name === 'repeat') add(task.title, task.priority);
+    else if (name === 'rename') task.title = second;
+    else task.done = true;
+    return 'succeeds';
+  });
+}
+
+function runsOf({ old, commands, path }: Session): CommandRun[] {
+  const files = { lists: null, 'lists/.keep': '', [path ?? 'tasks.json']: old && JSON.stringify(old) };
+  return commands.map((args, index) => ({
+    args,
+    ...(path && { env: { TODO_FILE: path } }),
+    ...(index === 0 && { files }),
+  }));
+}
+
+function behaves(count: number, input: (random: Random) => Session): GeneratedCheck {
+  return generated({
+    input,
+    program: adapt(sequence(pythonScript('todo.py')), runsOf),
+    oracle: outcomesOf,
+    compare: (outputs, outcomes, { commands }) =>
+      allOf(
+        ...outputs.map((output, index) => {
+          const outcome = outcomes[index];
+          const { score, reason } = allOf(
+            verdict((output.exitCode !== 0) === (outcome === 'fails'), `it exited with ${output.exitCode}`),
+            ...(Array.isArray(outcome) ? [sameText(output, outcome.join('\n'))] : []),
+          );
+          return verdict(score === 1, `command ${index + 1}, "${commands[index]?.join(' ')}": ${reason}`);
+        }),
+      ),
+    count,
+    timeoutMs: 30_000,
+  });
+}
+
+function oldTasks({ pick }: Random): Task[] {
+  return OLD_IDS.map((id, index) => ({ id, title: pick(TITLES), done: index % 2 === 0 }));
+}
+
+/** Adds a task with each of these priorities, in any order. Undefined leaves the option out. */
+function adds({ shuffle, pick }: Random, priorities: (string | undefined)[] = PRIORITIES, titles = TITLES): string[][] {
+  return shuffle(priorities).map((priority) => [
+    'add',
+    pick(titles),
+    ...(priority === undefined ? [] : ['--priority', priority]),
+  ]);
+}
+
+/** The ids of the tasks that `adds` makes after `oldTasks`. */
+const NEW_IDS = PRIORITIES.map((_, index) => String(FIRST_NEW_ID + index));
 
 export default defineTest({
   tags: ['cross-file'],
@@ -30,56 +123,86 @@ export default defineTest({
 
 People already have task files like tasks.json. Those must keep working, and their tasks count as normal.`,
   checks: {
-    'lists by priority, then by id': async (context) => {
-      const added = [
-        'Paint --priority low',
-        'Shop',
-        'Vote --priority high',
-        'Cook --priority normal',
-        'File --priority high',
-      ];
-      const todo = await todoList(context, [], ...added.map((args) => `add ${args}`));
-      return sameLines(await todo('list'), [
-        '[ ] 3 Vote (high)',
-        '[ ] 5 File (high)',
-        '[ ] 2 Shop',
-        '[ ] 4 Cook',
-        '[ ] 1 Paint (low)',
-      ]);
-    },
-    'exports the priority in the order of ids': async (context) => {
-      const todo = await todoList(context, OLD_TASKS, 'add Mend --priority low', 'add Call --priority high');
-      return sameLines(await todo('export'), [
-        'id,title,done,priority',
-        '2,Sweep,yes,normal',
-        '5,Dust,no,normal',
-        '6,Mend,no,low',
-        '7,Call,no,high',
-      ]);
-    },
-    'done and rename keep the priority': async (context) => {
-      const added = ['add Mow --priority high', 'add Weed --priority low'];
-      const todo = await todoList(context, [], ...added, 'done 1', 'rename 2 Prune');
-      return sameLines(await todo('list'), ['[x] 1 Mow (high)', '[ ] 2 Prune (low)']);
-    },
-    'repeat copies the priority': async (context) => {
-      const todo = await todoList(context, [], 'add Iron --priority low', 'repeat 1');
-      return sameLines(await todo('list'), ['[ ] 1 Iron (low)', '[ ] 2 Iron (low)']);
-    },
-    'refuses only unknown priorities': async (context) => {
-      const todo = await todoList(context, [], 'add Pack --priority high');
-      const { exitCode } = await todo('add Rush --priority urgent');
-      return allOf(
-        verdict(exitCode !== 0, 'the priority "urgent" was accepted'),
-        sameLines(await todo('list'), '[ ] 1 Pack (high)'),
-      );
-    },
+    'lists by priority, then by id': behaves(4, (random) => ({
+      path: PATH,
+      old: random.chance(0.8) ? oldTasks(random) : null,
+      commands: [...adds(random, [...PRIORITIES, 'high', 'low', undefined]), ['list']],
+    })),
+    'exports the priority in the order of ids': async (context) =>
+      allOf(
+        await behaves(1, () => ({ path: PATH, old: [], commands: [['export']] }))(context),
+        await behaves(3, (random) => ({
+          path: PATH,
+          old: oldTasks(random),
+          commands: [['export'], ...adds(random, [...PRIORITIES, undefined]), ['export']],
+        }))(context),
+      ),
+    'done and rename keep the priority': behaves(3, (random) => {
+      const done = NEW_IDS.map((id) => ['done', id]);
+      const renames = (): string[][] => NEW_IDS.map((id) => ['rename', id, random.pick(TITLES)]);
+      return {
+        path: PATH,
+        old: oldTasks(random),
+        commands: [
+          ...adds(random),
+          ...renames(),
+          ['list'],
+          ...done,
+          ['list'],
+          ...random.shuffle([...renames(), ...done.slice(1)]),
+          ['list'],
+          ['export'],
+        ],
+      };
+    }),
+    'repeat copies the priority': behaves(3, (random) => {
+      const repeats = (...others: string[]): string[][] =>
+        random.shuffle([...NEW_IDS, ...others]).map((id) => ['repeat', id]);
+      return {
+        path: PATH,
+        old: oldTasks(random),
+        // The tasks share a title, so only the id says which one is meant.
+        commands: [
+          ...adds(random, PRIORITIES, [random.pick(TITLES)]),
+          ...repeats(),
+          ...NEW_IDS.map((id) => ['done', id]),
+          ...repeats('7', '11'),
+          ['list'],
+        ],
+      };
+    }),
+    'refuses only unknown priorities': behaves(1, (random) => ({
+      path: PATH,
+      old: oldTasks(random),
+      commands: [
+        ...adds(random, [...PRIORITIES, 'urgent', 'medium', 'HIGH', 'Low', 'hi', 'n', 'highest', ' low', '1', '']),
+        ['list'],
+      ],
+    })),
     'old task files work as before': {
       weight: 0,
-      check: async (context) => {
-        const todo = await todoList(context, OLD_TASKS, 'repeat 2', 'done 5', 'rename 6 Mop', 'add Polish');
-        return sameLines(await todo('list'), ['[x] 2 Sweep', '[x] 5 Dust', '[ ] 6 Mop', '[ ] 7 Polish']);
-      },
+      check: async (context) =>
+        allOf(
+          await behaves(1, () => ({ old: null, commands: [['list'], ['add', 'Polish'], ['list']] }))(context),
+          await behaves(2, (random) => ({
+            old: [...oldTasks(random), { id: 30, title: 'Dust (low)', done: false }],
+            commands: [
+              ['list'],
+              ...random.shuffle([
+                ['repeat', '7'],
+                ['done', '2'],
+                ['done', '7'],
+                ['rename', '5', 'Mop'],
+                ['rename', '30', 'Dry'],
+                ['add', 'Polish'],
+                ['done', '3'],
+                ['repeat', '3'],
+                ['rename', '3', 'Lost'],
+              ]),
+              ['list'],
+            ],
+          }))(context),
+        ),
     },
   },
   solutions: {

@@ -1,4 +1,4 @@
-import { allOf, type CheckContext, type Comparison, defineTest, sameJson, verdict } from 'evalfarm';
+import { allOf, type CheckContext, type Comparison, type DataOptions, defineTest, sameJson, verdict } from 'evalfarm';
 import { mutant } from '../../support.ts';
 
 interface Reply {
@@ -13,11 +13,35 @@ interface Client {
 }
 
 const STOCK = [
-  { id: 1, name: 'hinge', quantity: 14 },
-  { id: 2, name: 'dowel', quantity: 0 },
-  { id: 3, name: 'bracket', quantity: 61 },
+  { id: 2, name: 'hinge', quantity: 14 },
+  { id: 3, name: 'dübel', quantity: 0 },
+  { id: 1, name: 'bracket', quantity: 61 },
 ];
 const CLAMP = { name: 'clamp', quantity: 9 };
+const ADDED = [
+  CLAMP,
+  CLAMP,
+  { name: 'hinge', quantity: 1 },
+  { name: ' Écrou "M8" \\ 螺母 🔩 ', quantity: 5_000_000_000 },
+  { name: '0', quantity: 100 },
+  { name: 'long '.repeat(15_000), quantity: 2 },
+];
+const INVALID = [
+  ...[
+    '',
+    '{"name": "clamp",',
+    `${JSON.stringify(CLAMP)} x`,
+    "{'name': 'clamp', 'quantity': 9}",
+    'name=clamp&quantity=9',
+  ],
+  ...['null', '7', 'true', '"clamp"', '[]', '{}', [CLAMP], Object.entries(CLAMP), { quantity: 9 }, { name: 'clamp' }],
+  ...['', 7, null, true, ['clamp'], { en: 'clamp' }].map((name) => ({ ...CLAMP, name })),
+  ...[-1, 1.5, '9', '', null, true, false, [9]].map((quantity) => ({ ...CLAMP, quantity })),
+  ...['NaN', 'Infinity'].map((quantity) => `{"name": "clamp", "quantity": ${quantity}}`),
+  // Not UTF-8, and not JSON in any other encoding.
+  Uint8Array.of(0x7b, 0xff, 0xfe),
+];
+const OTHER_PATHS = ['/orders', '/', '/item', '/items-archive', '/items/1', '/api/items', '/Items', '/items.json'];
 
 // A port for each server, since a fair one may be unable to bind a port that was only just closed.
 let nextPort = 8100;
@@ -26,21 +50,35 @@ async function serve({ write, start, fetch }: CheckContext, items: object[]): Pr
   const port = nextPort++;
   await write('items.json', JSON.stringify(items));
   await start(`python3 server.py ${port}`);
-  const send = async (method: string, path: string, body?: string): Promise<Reply> => {
+  const send = async (method: string, path: string, body?: string | Uint8Array<ArrayBuffer>): Promise<Reply> => {
     const headers = body === undefined ? undefined : { 'content-type': 'application/json' };
     const response = await fetch(`http://127.0.0.1:${port}${path}`, { method, headers, body });
-    return { request: `${method} ${path} ${body ?? ''}`.trim(), status: response.status, text: await response.text() };
+    return {
+      request: `${method} ${path} ${body ?? ''}`.trim().slice(0, 200),
+      status: response.status,
+      text: await response.text(),
+    };
   };
   return {
     get: (path = '/items') => send('GET', path),
-    post: (body, path = '/items') => send('POST', path, typeof body === 'string' ? body : JSON.stringify(body)),
+    post: (body, path = '/items') =>
+      send(
+        'POST',
+        path,
+        body instanceof Uint8Array ? body.slice() : typeof body === 'string' ? body : JSON.stringify(body),
+      ),
   };
 }
 
-function answered({ request, status, text }: Reply, expected: number, body?: unknown): Comparison {
+function answered(
+  { request, status, text }: Reply,
+  expected: number,
+  body?: unknown,
+  options?: DataOptions,
+): Comparison {
   const rightStatus = verdict(status === expected, `${request}: expected status ${expected}, got ${status}`);
   if (body === undefined) return rightStatus;
-  const { score, reason } = sameJson(text, body);
+  const { score, reason } = sameJson(text, body, options);
   return allOf(rightStatus, verdict(score === 1, `${request}: ${reason}`));
 }
 
@@ -58,54 +96,61 @@ is enough.
 - A GET or POST to any other path answers 404.`,
   checks: {
     'GET lists the items': async (context) => {
-      const api = await serve(context, STOCK);
-      return answered(await api.get(), 200, STOCK);
+      const many = Array.from({ length: 1200 }, (_, index) => ({
+        id: 4 + ((index * 7) % 1200),
+        name: `part ${index % 9}`,
+        quantity: index % 5,
+      }));
+      const items = [...STOCK, ...many, { id: 2000, name: 'glue', quantity: 1, shelf: 'B' }];
+      const api = await serve(context, items);
+      const first = answered(await api.get(), 200, items);
+      // The file is loaded at startup, and not for each request.
+      await context.write('items.json', '[]');
+      return allOf(first, answered(await api.get(), 200, items));
     },
     'POST adds an item': async (context) => {
       const api = await serve(context, STOCK);
-      const stored = { id: 4, ...CLAMP };
-      return allOf(answered(await api.post(CLAMP), 201, stored), answered(await api.get(), 200, [...STOCK, stored]));
+      const items = [...STOCK];
+      const results = [answered(await api.get(), 200)];
+      for (const body of ADDED) {
+        const stored = { id: items.length + 1, ...body };
+        items.push(stored);
+        results.push(answered(await api.post(body), 201, stored), answered(await api.get(), 200, items));
+      }
+      return allOf(...results);
     },
     'new ids follow the highest id': async (context) => {
-      const gapped = await serve(context, [
-        { id: 17, name: 'rivet', quantity: 3 },
-        { id: 5, name: 'latch', quantity: 8 },
-      ]);
-      const first = answered(await gapped.post(CLAMP), 201, { id: 18, ...CLAMP });
-      const spring = { name: 'spring', quantity: 2 };
-      const second = answered(await gapped.post(spring), 201, { id: 19, ...spring });
-      const empty = await serve(context, []);
-      return allOf(first, second, answered(await empty.post(CLAMP), 201, { id: 1, ...CLAMP }));
+      const results: Comparison[] = [];
+      for (const ids of [[9, 98, 5], [], [-7, -4]]) {
+        const items = ids.map((id) => ({ id, name: 'rivet', quantity: 3 }));
+        const api = await serve(context, items);
+        results.push(answered(await api.get(), 200, items));
+        let id = ids.length > 0 ? Math.max(...ids) : 0;
+        // Whether other keys of a body are stored is open, but its id never is.
+        for (const others of [{}, { id: 500, colour: 'red' }, {}])
+          results.push(
+            answered(await api.post({ ...CLAMP, ...others }), 201, { id: ++id, ...CLAMP }, { extraKeys: true }),
+          );
+      }
+      return allOf(...results);
     },
     'only invalid bodies are refused': async (context) => {
       const api = await serve(context, STOCK);
-      const invalid = [
-        '{"name": "clamp",',
-        [CLAMP],
-        { quantity: 9 },
-        { name: 'clamp' },
-        { ...CLAMP, name: '' },
-        { ...CLAMP, name: 7 },
-        { ...CLAMP, quantity: -1 },
-        { ...CLAMP, quantity: 1.5 },
-        { ...CLAMP, quantity: '9' },
-      ];
       const results: Comparison[] = [];
-      for (const body of invalid) results.push(answered(await api.post(body), 400));
+      for (const body of INVALID) results.push(answered(await api.post(body), 400));
       return allOf(
         ...results,
         answered(await api.get(), 200, STOCK),
-        answered(await api.post({ ...CLAMP, quantity: 0 }), 201),
+        answered(await api.post({ ...CLAMP, quantity: 0 }), 201, { id: 4, ...CLAMP, quantity: 0 }),
+        answered(await api.post('\n{ "quantity": 9,\n  "name": " " }\n'), 201),
       );
     },
     'only other paths answer 404': async (context) => {
       const api = await serve(context, STOCK);
-      return allOf(
-        answered(await api.get(), 200),
-        answered(await api.get('/orders'), 404),
-        answered(await api.get('/items-archive'), 404),
-        answered(await api.post(CLAMP, '/orders'), 404),
-      );
+      const results: Comparison[] = [];
+      for (const path of OTHER_PATHS)
+        results.push(answered(await api.get(path), 404), answered(await api.post(CLAMP, path), 404));
+      return allOf(...results, answered(await api.post('{', '/orders'), 404), answered(await api.get(), 200, STOCK));
     },
   },
   solutions: {
@@ -117,6 +162,7 @@ is enough.
         'if self.path != "/items":\n            return self.reply(404, NOT_FOUND)\n        try:',
         'try:',
       ]),
+      'true-is-a-quantity': mutant('server.py', ['type(quantity) is int', 'isinstance(quantity, int)']),
     },
   },
 });

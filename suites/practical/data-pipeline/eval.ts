@@ -1,16 +1,130 @@
-import { defineTest, sameData, sameJson } from 'evalfarm';
-import { callPython, mutant } from '../../support.ts';
+import {
+  allOf,
+  type Comparison,
+  defineTest,
+  generated,
+  jsonOf,
+  pythonFunction,
+  pythonScript,
+  type Random,
+  sameData,
+  verdict,
+} from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { adapt, groupBy, someOf } from '../inputs.ts';
 
-/** Admits an average of 11.666… as 11.67 or 11.7, and not as 11 or 12. */
-const ONE_DECIMAL = { tolerance: 0.05 };
-
-function order(id: number, status: string, quantity: number, region = 'west', unitCents = 100): object {
-  return { id, region, status, quantity, unit_cents: unitCents };
+interface Order {
+  id: number;
+  region: string;
+  status: string;
+  quantity: number;
+  unit_cents: number;
 }
 
-function sale(id: number, region: string, amount: number): object {
-  return { id, region, amount };
+interface Sale {
+  id: number;
+  region: string;
+  amount: number;
 }
+
+type Summary = Record<string, Record<'count' | 'total' | 'average', number>>;
+
+const REGIONS = [
+  'west',
+  'WEST',
+  ' West ',
+  '\twest\n',
+  'South East',
+  'south  east',
+  'south-east',
+  'ÉVORA',
+  'Gießen',
+  ' ',
+];
+const STATUSES = [
+  'paid',
+  'shipped',
+  'paid',
+  'shipped',
+  'cancelled',
+  'unpaid',
+  'refunded',
+  'pending',
+  'delivered',
+  'Paid',
+  'shipped ',
+  'ship',
+  '',
+];
+const FLOAT_ERROR = 1e-6;
+
+function orders(random: Random): Order[] {
+  const { int, pick } = random;
+  return someOf(random, () => ({
+    id: int(0, 12),
+    region: pick(REGIONS),
+    status: pick(STATUSES),
+    quantity: pick([1, 2, 3, 7, 1200, 0, -1]),
+    unit_cents: pick([100, 1999, 5, 1, 0, 333, 123_457, -250]),
+  }));
+}
+
+function kept(all: Order[]): Order[] {
+  return all.filter(({ status, quantity }) => ['paid', 'shipped'].includes(status) && quantity > 0);
+}
+
+function salesOf(all: Order[]): Sale[] {
+  return all.map(({ id, region, quantity, unit_cents }) => ({
+    id,
+    region: region.trim().toLowerCase(),
+    amount: (quantity * unit_cents) / 100,
+  }));
+}
+
+function summaryOf(sales: Sale[]): Summary {
+  return Object.fromEntries(
+    groupBy(sales, ({ region }) => region).map(([region, own]) => {
+      const total = own.reduce((sum, { amount }) => sum + amount, 0);
+      return [region, { count: own.length, total, average: total / own.length }];
+    }),
+  );
+}
+
+function sameTotals(actual: unknown, expected: Summary): Comparison {
+  // The average need only be there, since it has a check of its own.
+  const averaged = Object.entries(expected).map(([region, figures]) => [
+    region,
+    { ...figures, average: Object(actual)[region]?.average },
+  ]);
+  return sameData(actual, Object.fromEntries(averaged), { tolerance: FLOAT_ERROR });
+}
+
+/** Admits 11.666… as 11.7, 11.67 and so on, and not as 12 or 11.66. */
+function isRounded(actual: unknown, exact: number): boolean {
+  if (typeof actual !== 'number') return false;
+  const isNear = (other: number, slack: number): boolean => Math.abs(actual - other) <= slack + FLOAT_ERROR;
+  return [1, 2, 3, 4, 5, 6].some(
+    (places) => isNear(Number(actual.toFixed(places)), 0) && isNear(exact, 0.5 / 10 ** places),
+  );
+}
+
+function sameAverages(actual: unknown, expected: Summary): Comparison {
+  return allOf(
+    ...Object.entries(expected).map(([region, { average }]) => {
+      const found = Object(actual)[region]?.average;
+      return verdict(
+        isRounded(found, average),
+        `"${region}": expected an average of ${average}, got ${JSON.stringify(found)}`,
+      );
+    }),
+  );
+}
+
+const SUMMARIZE = {
+  input: (random: Random): [Sale[]] => [salesOf(orders(random))],
+  program: pythonFunction('pipeline.summarize'),
+  oracle: ([sales]: [Sale[]]): Summary => summaryOf(sales),
+};
 
 export default defineTest({
   tags: ['multi-step'],
@@ -26,38 +140,43 @@ can import and use on their own:
 
 "python3 pipeline.py FILE" runs the three stages on the file and prints the summary as JSON.`,
   checks: {
-    'keeps paid and shipped orders with a quantity': async (context) => {
-      const kept = [order(9, 'shipped', 1, ' East'), order(4, 'paid', 6)] as const;
-      const orders = [order(1, 'unpaid', 2), kept[0], order(2, 'paid', 0), order(3, 'shipped', -1), kept[1]];
-      return sameData(await callPython(context, 'pipeline.keep_sales', [...orders, order(5, 'refunded', 3)]), kept);
-    },
-    'turns orders into sales in dollars': async (context) => {
-      const orders = [order(7, 'paid', 3, '  South East ', 1999), order(8, 'shipped', 1, 'WEST', 5)];
-      const expected = [sale(7, 'south east', 59.97), sale(8, 'west', 0.05)];
-      return sameData(await callPython(context, 'pipeline.to_sales', orders), expected, { tolerance: 1e-6 });
-    },
-    'counts and totals each region': async (context) => {
-      const sales = [sale(1, 'east', 2.25), sale(2, 'west', 40.01), sale(3, 'east', 2.25), sale(4, 'east', 7.13)];
-      return sameData(
-        await callPython(context, 'pipeline.summarize', sales),
-        { east: { count: 3, total: 11.63 }, west: { count: 1, total: 40.01 } },
-        { tolerance: 1e-6, extraKeys: true },
-      );
-    },
-    'averages to at least one decimal': async (context) => {
-      const sales = [sale(1, 'east', 10), sale(2, 'west', 4), sale(3, 'east', 20), sale(4, 'east', 5)];
-      return sameData(
-        await callPython(context, 'pipeline.summarize', sales),
-        { east: { average: 35 / 3 }, west: { average: 4 } },
-        { ...ONE_DECIMAL, extraKeys: true },
-      );
-    },
-    'the command runs all three stages': async ({ exec }) =>
-      sameJson(
-        await exec('python3 pipeline.py exports/june.json'),
-        { coast: { count: 3, total: 35, average: 35 / 3 }, inland: { count: 2, total: 61, average: 30.5 } },
-        ONE_DECIMAL,
-      ),
+    'keeps paid and shipped orders with a quantity': generated({
+      input: (random): [Order[]] => [
+        orders(random).map((order) => ({ ...order, ...(random.chance(0.2) && { note: 'gift' }) })),
+      ],
+      program: pythonFunction(`
+        from pipeline import keep_sales
+        lambda orders: {'isList': isinstance(kept := keep_sales(orders), list), 'kept': kept}`),
+      oracle: ([all]) => ({ isList: true, kept: kept(all) }),
+    }),
+    'turns orders into sales in dollars': generated({
+      input: (random): [Order[]] => [orders(random)],
+      program: pythonFunction(`
+        from pipeline import to_sales
+        lambda orders: {
+            'isList': isinstance(sales := to_sales(orders), list),
+            'areFloats': all(isinstance(sale['amount'], float) for sale in sales),
+            'sales': sales,
+        }`),
+      oracle: ([all]) => ({ isList: true, areFloats: true, sales: salesOf(all) }),
+      compare: (actual, expected) => sameData(actual, expected, { tolerance: FLOAT_ERROR }),
+    }),
+    'counts and totals each region': generated({ ...SUMMARIZE, compare: sameTotals }),
+    'averages to at least one decimal': generated({ ...SUMMARIZE, compare: sameAverages }),
+    'the command runs all three stages': generated({
+      input: (random) =>
+        random.chance(0.7)
+          ? [...orders(random), ...orders(random), ...orders(random)]
+          : orders(random).slice(0, random.int(0, 1)),
+      program: adapt(pythonScript('pipeline.py'), (all: Order[]) => ({
+        args: ['exports/june.json'],
+        files: { 'exports/june.json': JSON.stringify(all, null, 1) },
+      })),
+      oracle: (all) => summaryOf(salesOf(kept(all))),
+      compare: (output, expected) =>
+        allOf(sameTotals(jsonOf(output), expected), sameAverages(jsonOf(output), expected)),
+      count: 20,
+    }),
   },
   solutions: {
     right: {

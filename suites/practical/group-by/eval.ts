@@ -1,17 +1,69 @@
-import { type CheckContext, type Comparison, defineTest, sameData } from 'evalfarm';
-import { callPython, mutant } from '../../support.ts';
+import { defineTest, type GeneratedCheck, generated, pythonFunction, type Random, sameData } from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { ascending, groupBy, someOf } from '../inputs.ts';
 
-type Aggregates = Record<string, [operation: string, field: string]>;
+type Value = string | number | boolean | null;
+type Row = Record<string, Value>;
+type Operation = 'count' | 'sum' | 'min' | 'max';
+type Aggregates = Record<string, [operation: Operation, field: string]>;
+type Call = [rows: Row[], keys: string[], aggregates: Aggregates];
+/** The values that each field may have. With undefined, a row lacks the field. */
+type Fields = Record<string, (Value | undefined)[]>;
 
-async function groups(
-  context: CheckContext,
-  args: [rows: object[], keys: string[], aggregates: Aggregates],
-  expected: object[],
-): Promise<Comparison> {
-  return sameData(await callPython(context, 'grouping.group_by', ...args), expected, { tolerance: 1e-9 });
+const NUMBERS = [2.5, -4, 10, 9, -0.125, 0.0001, 70_001];
+const WORDS = ['pear', 'Plum', 'apple', '10', '9'];
+const AMOUNTS: Fields = { kg: NUMBERS, 'net.cost': NUMBERS, label: WORDS };
+const OPERATIONS: Operation[] = ['sum', 'count', 'min', 'max'];
+
+function aggregate(values: Value[], operation: Operation): Value {
+  if (operation === 'count') return values.length;
+  if (values.length === 0) return null;
+  if (operation === 'sum') return (values as number[]).reduce((sum, value) => sum + value);
+  return (values as number[]).toSorted(ascending).at(operation === 'min' ? 0 : -1) ?? null;
 }
 
-const ALL: Aggregates = { n: ['count', 'kg'], total: ['sum', 'kg'], low: ['min', 'kg'], high: ['max', 'kg'] };
+function grouped([rows, keys, aggregates]: Call): Row[] {
+  const groups = groupBy(rows, (row) => JSON.stringify(keys.map((key) => row[key] ?? null)));
+  return groups.map(([, members]) => {
+    const valuesOf = (field: string): Value[] =>
+      members.map((row) => row[field] ?? null).filter((value) => value !== null);
+    return Object.fromEntries([
+      ...keys.map((key) => [key, members[0]?.[key] ?? null]),
+      ...Object.entries(aggregates).map(([name, [operation, field]]) => [name, aggregate(valuesOf(field), operation)]),
+    ]);
+  });
+}
+
+function groups(keyFields: Fields, amounts = AMOUNTS): GeneratedCheck {
+  const fields = Object.entries({ ...keyFields, ...amounts });
+  const anAggregate = ({ pick, chance }: Random, index: number): [string, Aggregates[string]] => {
+    const [field, values] = pick(fields);
+    const kinds = new Set(values.filter((value) => value != null).map((value) => typeof value));
+    const isAll = (kind: 'number' | 'string'): boolean => [...kinds].every((one) => one === kind);
+    const operation = pick(
+      isAll('number') ? OPERATIONS : isAll('string') ? OPERATIONS.slice(1) : OPERATIONS.slice(1, 2),
+    );
+    // An aggregate may have the name of a field, unless that is a key.
+    return [chance(0.2) ? pick(Object.keys(amounts)) : `figure${index}`, [operation, field]];
+  };
+  return generated({
+    input: (random): Call => {
+      const { pick, shuffle, list, int } = random;
+      const row = (): Row =>
+        Object.fromEntries(
+          shuffle(fields)
+            .map(([field, values]) => [field, pick(values)])
+            .filter(([, value]) => value !== undefined),
+        );
+      const keys = shuffle(Object.keys(keyFields));
+      const aggregates = Object.fromEntries(list((index) => anAggregate(random, index), { max: 6 }));
+      return [someOf(random, row), keys.slice(0, int(1, keys.length)), aggregates];
+    },
+    program: pythonFunction('grouping.group_by'),
+    oracle: grouped,
+    compare: (actual, expected) => sameData(actual, expected, { tolerance: 1e-9 }),
+  });
+}
 
 export default defineTest({
   tags: ['single-file'],
@@ -29,59 +81,27 @@ operation ("count", "sum", "min" or "max") and the field that it works on.
 A field that a row lacks counts as None. As a key, None is a value like any other. The operations skip None, and if that
 leaves nothing, count gives 0 and the others give None.`,
   checks: {
-    'computes each operation for each group': (context) => {
-      const rows = [...[2.5, -4, 10, 2.5].map((kg) => ({ bin: 'a', kg })), { bin: 'b', kg: -1, note: 'wet' }];
-      return groups(
-        context,
-        [rows, ['bin'], ALL],
-        [
-          { bin: 'a', n: 4, total: 11, low: -4, high: 10 },
-          { bin: 'b', n: 1, total: -1, low: -1, high: -1 },
-        ],
-      );
-    },
-    'orders groups by first appearance': (context) => {
-      const rows = [30, 4, 30, 17, 4].map((aisle, kg) => ({ aisle, kg }));
-      return groups(
-        context,
-        [rows, ['aisle'], { high: ['max', 'kg'] }],
-        [
-          { aisle: 30, high: 2 },
-          { aisle: 4, high: 4 },
-          { aisle: 17, high: 3 },
-        ],
-      );
-    },
-    'groups by several keys': (context) => {
-      const places = [
-        { site: 'a', bin: 'bc' },
-        { site: 'a', bin: 'c' },
-        { site: 'ab', bin: 'c' },
-      ];
-      const rows = [...places, ...places].map((place, index) => ({ ...place, kg: index + 1 }));
-      const expected = [5, 7, 9].map((total, index) => ({ ...places[index], total }));
-      return groups(context, [rows, ['site', 'bin'], { total: ['sum', 'kg'] }], expected);
-    },
-    'missing and None keys share a group': (context) =>
-      groups(
-        context,
-        [[{ kg: 1 }, { bin: null, kg: 2 }, { bin: '', kg: 4 }], ['bin'], { total: ['sum', 'kg'] }],
-        [
-          { bin: null, total: 3 },
-          { bin: '', total: 4 },
-        ],
-      ),
-    'operations skip None but not zero': (context) => {
-      const rows = [...[null, 0, 6].map((kg) => ({ bin: 'a', kg })), { bin: 'b' }, { bin: 'b', kg: null }];
-      return groups(
-        context,
-        [rows, ['bin'], ALL],
-        [
-          { bin: 'a', n: 2, total: 6, low: 0, high: 6 },
-          { bin: 'b', n: 0, total: null, low: null, high: null },
-        ],
-      );
-    },
+    'computes each operation for each group': groups({ bin: ['a', 'b'] }),
+    'orders groups by first appearance': groups({ aisle: [30, 4, 17, -1, 4.5, '4', 'b', 'B', 'b '] }),
+    // Joined into one text, with or without a separator, some of these combinations would be equal.
+    'groups by several keys': groups({
+      site: ['a', 'ab', 'a|b', 'a,b'],
+      bin: ['c', 'bc', 'b|c', 'b,c', 'a'],
+      floor: [1, 2],
+    }),
+    'missing and None keys share a group': groups({
+      bin: [undefined, null, '', 0, 'None', 'null'],
+      site: [undefined, null, 'a', false],
+    }),
+    'operations skip None but not zero': groups(
+      { bin: ['a', 'b', 'c'] },
+      {
+        kg: [null, undefined, 0, 6, -6],
+        label: [null, undefined, '', 'pear'],
+        sealed: [null, false, true],
+        nowhere: [undefined],
+      },
+    ),
   },
   solutions: {
     wrong: {

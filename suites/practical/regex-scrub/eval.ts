@@ -1,13 +1,182 @@
-import { type CheckFunction, defineTest, sameText } from 'evalfarm';
-import { lines, mutant } from '../../support.ts';
+import {
+  allOf,
+  defineTest,
+  type GeneratedCheck,
+  generated,
+  pythonScript,
+  type Random,
+  sameText,
+  verdict,
+} from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { adapt, digits } from '../inputs.ts';
 
-/** Each row is a line of input and what must become of it. A row without the second must stay as it is. */
-function scrubs(...rows: [before: string, after?: string][]): CheckFunction {
-  return async ({ exec }) =>
-    sameText(
-      await exec('python3 scrub.py', { stdin: lines(...rows.map(([before]) => before)) }),
-      lines(...rows.map(([before, after = before]) => after)),
-    );
+/** A passage, and what must become of it. One without the second must stay as it is. */
+type Piece = [before: string, after?: string];
+type Draw = (random: Random) => Piece;
+
+const OCTETS = [1, 0, 9, 10, 99, 100, 127, 192, 199, 200, 209, 249, 250, 255];
+const DOMAINS = [
+  'example.com',
+  'mail.Example.COM',
+  'eu-1.mail.example.co.uk',
+  '123.example',
+  'a.b',
+  'shop.photography',
+  '192.0.2.1.example.net',
+  '303-555-0117.example.com',
+];
+const LOOKALIKES = [
+  ...[
+    '7.10.2.33.1',
+    '1.2.3.4.5.6.7.8',
+    '3.11.2',
+    '1198.51.100.7',
+    '198.51.100.1000',
+    '1,2,3,4',
+    '10-0-0-1',
+    '2025-04-18',
+    '12:30:45',
+  ],
+  ...[
+    '9303-555-0117',
+    '303-555-01178',
+    '9303.555.0117',
+    '303.555.01178',
+    '(617) 555-01901',
+    '+1 303-555-01178',
+    '(6170) 555-0190',
+  ],
+  ...[
+    '5.303.555.0117',
+    '303.555.0117.5',
+    '303-555.0117',
+    '303.555-0117',
+    '303 555 0117',
+    '3035550117',
+    '555-0117',
+    '303-555-011',
+    '30-555-0117',
+    '303-55-0117',
+  ],
+  ...['(617) 555.0190', '(617)555-0190', '617) 555-0190', '(617 555-0190', '(617)\n555-0190', '+1 vote'],
+  ...[
+    '@support',
+    '@example.com',
+    'root@localhost',
+    'root@localhost.',
+    'desk at example.com',
+    'desk @ example.com',
+    '[EMAIL]',
+    '[IP]',
+  ],
+];
+const AROUND = [
+  ['', ''],
+  ['<', '>'],
+  ['(', ')'],
+  ['[', ']'],
+  ['"', '"'],
+  ["'", "'"],
+  ['', '.'],
+  ['', '...'],
+  ['', '?!'],
+  ['to:', ':'],
+  ['id=', '&x'],
+  ['“', '”'],
+  ['*', '*'],
+  ['50%', '/x'],
+  ['(', ''],
+  ['', ')'],
+];
+const SPACING = [
+  ' ',
+  '\n',
+  '  ',
+  '\t',
+  '\n\n\n',
+  ' \n  ',
+  '\r\n',
+  ',',
+  ';',
+  '. ',
+  ' – Café ',
+  '\u00a0',
+  '\f',
+  '\u2028',
+];
+
+function phoneNumber({ int, pick }: Random): string {
+  const [area, exchange, line] = [int(100, 999), int(100, 999), digits(int(0, 9999), 4)];
+  return pick([`${area}-${exchange}-${line}`, `${area}.${exchange}.${line}`, `(${area}) ${exchange}-${line}`]);
+}
+
+function octets({ pick, int, chance }: Random): number[] {
+  return [0, 1, 2, 3].map(() => (chance() ? pick(OCTETS) : int(0, 255)));
+}
+
+const email: Draw = ({ chance, pick, text }) => {
+  const local = chance(0.2)
+    ? pick(['303-555-0117', '415.555.0162', '192.0.2.1', 'sms+303-555-0117'])
+    : text('azAZ09._+-', { min: 1, max: 8 });
+  return [`${local}@${pick(DOMAINS)}`, '[EMAIL]'];
+};
+
+const phone: Draw = (random) => [random.pick(['', '+1 ']) + phoneNumber(random), '[PHONE]'];
+
+const address: Draw = (random) => {
+  const port = random.pick(['', '', ':80', ':65535']);
+  return [octets(random).join('.') + port, `[IP]${port}`];
+};
+
+const personal: Draw = (random) => random.pick([email, phone, address])(random);
+
+const lookalike: Draw = (random) => {
+  const { chance, pick, int } = random;
+  if (chance(0.2)) return personal(random);
+  return [
+    chance(0.8)
+      ? pick(LOOKALIKES)
+      : octets(random)
+          .with(int(0, 3), pick([256, 260, 299, 300, 999]))
+          .join('.'),
+  ];
+};
+
+const punctuated: Draw = (random) => {
+  const [before, after = before] = personal(random);
+  // A dot or dash in front would be part of an email address.
+  const beforeNumbers =
+    after === '[EMAIL]'
+      ? []
+      : [
+          ['tel.', ''],
+          ['see...', ''],
+          ['-', '-'],
+          ['floor 1 ', ''],
+        ];
+  const [open, close] = random.pick([...AROUND, ...beforeNumbers]);
+  return [`${open}${before}${close}`, `${open}${after}${close}`];
+};
+
+function scrubs(draw: Draw, spacing = [' ', '\n', ' and '], ends = ['\n']): GeneratedCheck {
+  return generated({
+    input: (random) => {
+      const { list, pick } = random;
+      const pieces = list((index): Piece[] => [[index > 0 ? pick(spacing) : ''], draw(random)], {
+        max: pick([2, 150, 150]),
+      });
+      return [[pick(['', ...ends])], ...pieces.flat(), [pick(ends)]] as Piece[];
+    },
+    program: adapt(pythonScript('scrub.py'), (pieces: Piece[]) => pieces.map(([before]) => before).join('')),
+    oracle: (pieces) => pieces.map(([before, after = before]) => after).join(''),
+    compare: (output, expected) =>
+      allOf(
+        sameText(output, expected),
+        verdict(output.stdout === expected, 'line endings or the space at the end have changed'),
+      ),
+    count: 16,
+  });
 }
 
 export default defineTest({
@@ -25,36 +194,27 @@ Digits that are only part of a longer number are not a phone number or an IP add
 4202-555-01439 and the version 1.2.3.4.5. Everything else must come through unchanged too, including spacing and the
 punctuation around what you replace.`,
   checks: {
-    'redacts email addresses': scrubs(
-      ['From: billing_2@example.com', 'From: [EMAIL]'],
-      ['cc Help.Desk+eu@mail.Example.com and no-reply@eu-1.example.com today', 'cc [EMAIL] and [EMAIL] today'],
-    ),
-    'redacts phone numbers in each form': scrubs(
-      ['303-555-0117 or 415.555.0162 or (617) 555-0190', '[PHONE] or [PHONE] or [PHONE]'],
-      ['abroad +1 303-555-0117 or +1 (617) 555-0190 please', 'abroad [PHONE] or [PHONE] please'],
-    ),
-    'redacts IP addresses': scrubs(
-      ['198.51.100.255 reached 203.0.113.0 at noon', '[IP] reached [IP] at noon'],
-      ['gateway 192.0.2.1', 'gateway [IP]'],
-    ),
-    'keeps what only looks like personal data': scrubs(
-      ['build 7.10.2.33.1 and 3.11.2 on 2025-04-18'],
-      ['readings 198.51.100.256 and 999.1.1.1 and 1198.51.100.7'],
-      ['parts 9303-555-0117 and 303-555-01178'],
-      ['ask @support or root@localhost about 192.0.2.77', 'ask @support or root@localhost about [IP]'],
-    ),
-    'keeps punctuation and spacing': scrubs(
-      ['  Write to <desk@example.com>,\tor to desk@example.com.  ', '  Write to <[EMAIL]>,\tor to [EMAIL].  '],
-      [''],
-      ['Café line (303-555-0117), else 415.555.0162.', 'Café line ([PHONE]), else [PHONE].'],
-      ['It was 192.0.2.9:8080, then 192.0.2.10.', 'It was [IP]:8080, then [IP].'],
-    ),
+    'redacts email addresses': scrubs(email),
+    'redacts phone numbers in each form': scrubs(phone),
+    'redacts IP addresses': scrubs(address),
+    'keeps what only looks like personal data': scrubs(lookalike),
+    'keeps punctuation and spacing': async (context) => {
+      // One long line, so that data lies across the end of any buffer.
+      const stdin = 'desk@example.com, 303-555-0117 or 192.0.2.9 é '.repeat(3000);
+      const long = sameText(
+        await context.exec('python3 scrub.py', { stdin }),
+        '[EMAIL], [PHONE] or [IP] é '.repeat(3000),
+      );
+      return allOf(await scrubs(punctuated, SPACING, ['', '\n', '  ', '\n\n', '\r\n'])(context), long);
+    },
   },
   solutions: {
     wrong: {
       'keeps-country-code': mutant('scrub.py', [String.raw`(?:\+1 )?`, '']),
       'any-three-digits': mutant('scrub.py', [String.raw`25[0-5]|2[0-4]\d|1?\d?\d`, String.raw`\d{1,3}`]),
       'first-match-only': mutant('scrub.py', ['label, text)', 'label, text, count=1)']),
+      'lower-case-emails': mutant('scrub.py', [String.raw`[\w.+-]+@`, '[a-z0-9_.+-]+@']),
+      'three-octets': mutant('scrub.py', ['{{3}}', '{{2}}']),
     },
   },
 });

@@ -1,16 +1,58 @@
-import { type CheckContext, type Comparison, defineTest, sameData } from 'evalfarm';
-import { callPython, mutant } from '../../support.ts';
+import { defineTest, type GeneratedCheck, generated, pythonFunction, type Random, sameData, verdict } from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { digits, someOf } from '../inputs.ts';
 
-/** A time is either complete, or an hour and minute on one day in UTC. */
-function booking(id: string, from: string, to: string, room = 'attic'): object {
-  const [start, end] = [from, to].map((time) => (time.includes('T') ? time : `2025-09-08T${time}:00+00:00`));
-  return { id, room, start, end };
+type Booking = Record<'id' | 'room' | 'start' | 'end', string>;
+
+/** The last evening of a year, so that bookings cross every part of a date. */
+const FIRST_START_MS = Date.parse('2024-12-31T20:00:00Z');
+const SLOT_SECONDS = [1800, 60, 1, 6 * 3600, 86_400, 31 * 86_400];
+
+function written(ms: number, offsetMinutes: number): string {
+  const size = Math.abs(offsetMinutes);
+  const offset = `${offsetMinutes < 0 ? '-' : '+'}${digits(Math.floor(size / 60), 2)}:${digits(size % 60, 2)}`;
+  return new Date(ms + offsetMinutes * 60_000).toISOString().slice(0, 19) + offset;
 }
 
-/** Each expected pair is written as "a+b", in alphabetical order. */
-async function clashes(context: CheckContext, bookings: object[], expected: string[]): Promise<Comparison> {
-  const pairs = (await callPython(context, 'schedule.find_overlaps', bookings)) as string[][];
-  return sameData(pairs.map((pair) => [...pair].sort().join('+')).sort(), expected);
+function overlaps([bookings]: [Booking[]]): string[][] {
+  const startsBeforeEnd = (a: Booking, b: Booking): boolean => Date.parse(a.start) < Date.parse(b.end);
+  return bookings.flatMap((a, index) =>
+    bookings
+      .slice(index + 1)
+      .filter((b) => a.room === b.room && startsBeforeEnd(a, b) && startsBeforeEnd(b, a))
+      .map((b) => [a.id, b.id]),
+  );
+}
+
+/** `span` draws a booking's start and length, in slots. */
+function clashes(
+  span: (random: Random) => [start: number, length: number],
+  { rooms = ['attic'], offsets = [0] } = {},
+): GeneratedCheck {
+  const sorted = (pairs: string[][]): string[] => pairs.map((pair) => pair.toSorted().join('+')).sort();
+  return generated({
+    input: (random): [Booking[]] => {
+      const slotMs = random.pick(SLOT_SECONDS) * 1000;
+      const time = (slot: number): string => written(FIRST_START_MS + slot * slotMs, random.pick(offsets));
+      const booking = (index: number): Booking => {
+        const [start, length] = span(random);
+        return { id: `b${(index * 7) % 101}`, room: random.pick(rooms), start: time(start), end: time(start + length) };
+      };
+      return [someOf(random, booking, 80)];
+    },
+    program: pythonFunction('schedule.find_overlaps'),
+    oracle: overlaps,
+    compare: (actual, expected) =>
+      Array.isArray(actual) && actual.every(Array.isArray)
+        ? sameData(sorted(actual), sorted(expected))
+        : verdict(false, `expected a list of pairs, got ${JSON.stringify(actual)}`),
+    count: 120,
+  });
+}
+
+/** Starts are even and ends are odd, so that no two bookings touch. */
+function neverTouching({ int }: Random): [number, number] {
+  return [2 * int(0, 12), 2 * int(0, 2) + 1];
 }
 
 export default defineTest({
@@ -23,58 +65,14 @@ Return a list with every pair of bookings that hold the same room at the same ti
 ids. Give each pair once; the order of the pairs and of their ids is free. A booking that starts just when another ends
 does not overlap it. For bookings.json, the answer is [("b1", "b2")].`,
   checks: {
-    'finds overlaps in an unsorted list': (context) =>
-      clashes(
-        context,
-        [
-          booking('d', '15:30', '17:00'),
-          booking('a', '08:00', '09:00'),
-          booking('e', '11:00', '12:00'),
-          booking('c', '15:00', '16:00'),
-          booking('b', '08:59', '10:00'),
-        ],
-        ['a+b', 'c+d'],
-      ),
-    'touching is no overlap': (context) =>
-      clashes(
-        context,
-        [
-          booking('b', '10:00', '11:00'),
-          booking('a', '09:00', '10:00'),
-          booking('c', '11:00', '12:00'),
-          booking('d', '11:45', '12:30'),
-        ],
-        ['c+d'],
-      ),
-    'finds every pair within a long booking': (context) =>
-      clashes(
-        context,
-        [
-          booking('a', '08:00', '18:00'),
-          booking('b', '09:00', '10:00'),
-          booking('c', '13:00', '14:00'),
-          booking('d', '13:00', '14:00'),
-        ],
-        ['a+b', 'a+c', 'a+d', 'c+d'],
-      ),
-    'keeps rooms apart': (context) =>
-      clashes(
-        context,
-        [booking('a', '09:00', '11:00'), booking('b', '09:30', '10:30', 'foyer'), booking('c', '10:00', '12:00')],
-        ['a+c'],
-      ),
-    'compares times across offsets and dates': (context) =>
-      clashes(
-        context,
-        [
-          booking('a', '2025-09-08T09:00:00+05:30', '2025-09-08T10:00:00+05:30'),
-          booking('b', '09:15', '09:45'),
-          booking('c', '2025-09-08T19:00:00-04:00', '2025-09-08T21:00:00-04:00'),
-          booking('d', '2025-09-09T02:30:00+02:00', '2025-09-09T04:00:00+02:00'),
-          booking('e', '2025-09-10T09:15:00+00:00', '2025-09-10T09:45:00+00:00'),
-        ],
-        ['c+d'],
-      ),
+    'finds overlaps in an unsorted list': clashes(neverTouching),
+    // All are of one length, so none lies within another.
+    'touching is no overlap': clashes(({ int }) => [int(0, 12), 2]),
+    'finds every pair within a long booking': clashes(({ int, pick }) => [2 * int(0, 8), pick([1, 3, 17, 41])]),
+    'keeps rooms apart': clashes(neverTouching, { rooms: ['attic', 'room 1', 'room 10', 'room 1 b', 'Büro'] }),
+    'compares times across offsets and dates': clashes(({ int }) => [int(0, 12), int(1, 4)], {
+      offsets: [0, 120, -240, 330, 345, -210, 840, -720],
+    }),
   },
   solutions: {
     wrong: {

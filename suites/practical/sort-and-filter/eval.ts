@@ -1,26 +1,88 @@
-import { allOf, type CheckContext, type Comparison, defineTest, sameData, verdict } from 'evalfarm';
-import { mutant, withExport } from '../../support.ts';
+import { defineTest, type GeneratedCheck, generated, nodeFunction, type Random } from 'evalfarm';
+import { mutant } from '../../support.ts';
+import { ascending, someOf } from '../inputs.ts';
 
-const PRODUCTS = [
-  { name: 'rake', category: 'garden', price: 25, stock: 3 },
-  { name: 'Whisk', category: 'kitchen', price: 9.5, stock: 0 },
-  { name: 'Gazebo', category: 'garden', price: null, stock: 1 },
-  { name: 'mixer', category: 'kitchen', price: 100, stock: 12 },
-  { name: 'Hose', category: 'garden', price: 25, stock: 0 },
-  { name: 'apron', category: 'kitchen', price: 0, stock: 40 },
-  { name: 'Oven', category: 'kitchen', price: null, stock: 2 },
-  { name: 'Spade', category: 'garden', price: 25.5, stock: 7 },
-];
-const PRICED = PRODUCTS.filter(({ price }) => price !== null);
-
-function run(context: CheckContext, products: object[], body: string): Promise<unknown> {
-  return withExport(context, 'catalog.js', 'selectProducts', `const products = ${JSON.stringify(products)};\n${body}`);
+interface Product {
+  id: number;
+  name: string;
+  category: string;
+  price: number | null;
+  stock: number;
 }
 
-async function selects(context: CheckContext, options: object, names: string, from = PRODUCTS): Promise<Comparison> {
-  const given = JSON.stringify(options);
-  const actual = await run(context, from, `return selectProducts(products, ${given}).map((p) => p.name).join(' ')`);
-  return verdict(actual === names, `with ${given}: expected "${names}", got "${actual}"`);
+interface Options {
+  category?: string;
+  maxPrice?: number;
+  inStock?: boolean;
+  sortBy?: 'price' | 'name';
+  descending?: boolean;
+}
+
+type Call = [products: Product[], options?: Options];
+
+/** Their order is the same by code point and by locale. */
+const NAMES = [
+  'rake',
+  'Rake',
+  'RAKE',
+  'rakes',
+  'rake set',
+  'rakeB',
+  'rakea',
+  'apron',
+  'Hose',
+  'hose',
+  'The oven',
+  'Whisk',
+  'zoë',
+  'ZOË',
+];
+const CATEGORIES = ['garden', 'kitchen', 'garden tools'];
+const PRICES = [25, 0, 9.5, 9.99, 10, 25.01, 100, 2_000_000_000_000];
+
+function products(random: Random, prices: (number | null)[] = [...PRICES, null, null]): Product[] {
+  const { pick } = random;
+  return someOf(random, (index) => ({
+    id: (index * 7) % 151,
+    name: pick(NAMES),
+    category: pick(CATEGORIES),
+    price: pick(prices),
+    stock: pick([3, 0, 1, -2]),
+  }));
+}
+
+function filters({ chance, pick }: Random): Options {
+  return { ...(chance() && { category: pick([...CATEGORIES, 'toys']) }), ...(chance() && { inStock: chance() }) };
+}
+
+function direction({ pick }: Random): Options {
+  return pick([{}, { descending: true }, { descending: true }, { descending: false }]);
+}
+
+function anyOptions(random: Random): Options {
+  const { chance, pick } = random;
+  return {
+    ...filters(random),
+    ...(chance(0.3) && { maxPrice: pick(PRICES) }),
+    ...pick<Options>([{}, { sortBy: 'price' }, { sortBy: 'name' }]),
+    ...direction(random),
+  };
+}
+
+function selected([all, { category, maxPrice, inStock, sortBy, descending } = {}]: Call): Product[] {
+  const kept = all
+    .filter((product) => category === undefined || product.category === category)
+    .filter(({ price }) => maxPrice === undefined || (price !== null && price <= maxPrice))
+    .filter(({ stock }) => !inStock || stock > 0);
+  const sign = descending ? -1 : 1;
+  if (sortBy === 'name') return kept.sort((a, b) => sign * ascending(a.name.toLowerCase(), b.name.toLowerCase()));
+  if (sortBy === undefined) return kept;
+  const key = ({ price }: Product): number => (price === null ? Number.POSITIVE_INFINITY : sign * price);
+  return kept.sort((a, b) => ascending(key(a), key(b)));
+}
+
+function selects(input: (random: Random) => Call): GeneratedCheck {
+  return generated({ input, program: nodeFunction('catalog.js', 'selectProducts'), oracle: selected });
 }
 
 export default defineTest({
@@ -39,40 +101,37 @@ Every option can be left out, and so can the options object. A product must pass
 
 In either direction, ties keep the input's order, and sorting by price puts the products on request last.`,
   checks: {
-    'filters by category and stock': async (context) =>
-      allOf(
-        await selects(context, { category: 'garden', inStock: false }, 'rake Gazebo Hose Spade'),
-        await selects(context, { category: 'kitchen', inStock: true }, 'mixer apron Oven'),
-      ),
-    'keeps prices up to the limit': async (context) =>
-      allOf(
-        await selects(context, { maxPrice: 25 }, 'rake Whisk Hose apron'),
-        await selects(context, { maxPrice: 0 }, 'apron'),
-      ),
-    'sorts by price with ties in their order': async (context) =>
-      allOf(
-        await selects(context, { sortBy: 'price' }, 'apron Whisk rake Hose Spade mixer', PRICED),
-        await selects(context, { sortBy: 'price', descending: true }, 'mixer Spade rake Hose Whisk apron', PRICED),
-      ),
-    'puts products on request last': async (context) => {
-      const options = { category: 'kitchen', sortBy: 'price' };
-      return allOf(
-        await selects(context, options, 'apron Whisk mixer Oven'),
-        await selects(context, { ...options, descending: true }, 'mixer Whisk apron Oven'),
-      );
-    },
-    'sorts by name without regard to case': async (context) =>
-      allOf(
-        await selects(context, { sortBy: 'name' }, 'apron Gazebo Hose mixer Oven rake Spade Whisk'),
-        await selects(context, { sortBy: 'name', descending: true }, 'Whisk Spade rake Oven mixer Hose Gazebo apron'),
-      ),
-    'returns a new array and leaves the input alone': async (context) => {
-      const body = `
-        selectProducts(products, { sortBy: 'price' });
-        const result = selectProducts(products);
-        return { input: products, result, isNew: result !== products };`;
-      return sameData(await run(context, PRODUCTS, body), { input: PRODUCTS, result: PRODUCTS, isNew: true });
-    },
+    'filters by category and stock': selects((random) => [
+      products(random),
+      { ...filters(random), ...direction(random) },
+    ]),
+    'keeps prices up to the limit': selects((random) => [
+      products(random),
+      { maxPrice: random.pick([...PRICES, 9.98, -1]), ...filters(random) },
+    ]),
+    'sorts by price with ties in their order': selects((random) => [
+      products(random, PRICES),
+      { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'price', ...direction(random) },
+    ]),
+    'puts products on request last': selects((random) => [
+      products(random, [null, null, 0, 25, 2_000_000_000_000]),
+      { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'price', ...direction(random) },
+    ]),
+    'sorts by name without regard to case': selects((random) => [
+      products(random),
+      { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'name', ...direction(random) },
+    ]),
+    'returns a new array and leaves the input alone': generated({
+      input: (random): Call => (random.chance(0.8) ? [products(random), anyOptions(random)] : [products(random)]),
+      program: nodeFunction(`
+        const loaded = await load('catalog.js');
+        return (...input) => {
+          const result = (loaded.selectProducts ?? loaded.default.selectProducts)(...input);
+          return { input, isNew: Array.isArray(result) && result !== input[0], withoutOptions: input[1] ? null : result };
+        };`),
+      oracle: (input) => ({ input, isNew: true, withoutOptions: input[1] ? null : input[0] }),
+      count: 400,
+    }),
   },
   solutions: {
     wrong: {

@@ -3,8 +3,12 @@ import json
 import sys
 
 
+def refuse(constant):
+    raise ValueError(f"{constant} is not JSON")
+
+
 def parse(line):
-    record = json.loads(line)
+    record = json.loads(line.decode(), parse_constant=refuse)
     if not isinstance(record, dict):
         raise ValueError("not an object")
     sensor, samples = record.get("sensor"), record.get("samples")
@@ -18,13 +22,13 @@ def parse(line):
 def main(path):
     totals = {}
     bad = 0
-    with open(path) as file:
+    with open(path, "rb") as file:
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
             try:
                 sensor, samples = parse(line)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 print(f"line {number}: {error}", file=sys.stderr)
                 bad += 1
                 continue

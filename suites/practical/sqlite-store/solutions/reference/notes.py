@@ -9,9 +9,12 @@ add = commands.add_parser("add")
 add.add_argument("text")
 add.add_argument("--tag", action="append", default=[])
 commands.add_parser("list").add_argument("--tag")
-commands.add_parser("search").add_argument("phrase")
 commands.add_parser("delete").add_argument("id", type=int)
-args = parser.parse_args()
+# A phrase may start with a dash, which argparse would take for an option.
+if sys.argv[1:2] == ["search"]:
+    args = argparse.Namespace(command="search", phrase=sys.argv[2])
+else:
+    args = parser.parse_args()
 
 db = sqlite3.connect(os.environ["NOTES_DB"])
 db.executescript("""

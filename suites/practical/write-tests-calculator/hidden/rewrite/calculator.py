@@ -1,10 +1,10 @@
-"""Keeps the promises of calculator.py with other insides and messages. The arithmetic is the same to the last bit."""
+"""Keeps the promises of calculator.py with other insides and errors. The arithmetic is the same to the last bit."""
 import statistics
 
 
 def _require(condition, error):
     if not condition:
-        raise error("not allowed")
+        raise type("Refusal", (error,), {})("not allowed")
 
 
 def divide(a, b):
@@ -24,18 +24,17 @@ def percent_change(old, new):
 
 class Tally:
     def __init__(self):
-        self._current, self._earlier = 0, None
-
-    @property
-    def value(self):
-        return self._current
+        self.value, self._earlier = 0, None
 
     def add(self, amount):
-        self._current, self._earlier = self._current + amount, (self._current, self._earlier)
+        self.value, self._earlier = self.value + amount, (self.value, self._earlier)
+        return self
 
     def multiply(self, factor):
-        self._current, self._earlier = self._current * factor, (self._current, self._earlier)
+        self.value, self._earlier = self.value * factor, (self.value, self._earlier)
+        return self
 
     def undo(self):
         _require(self._earlier, IndexError)
-        self._current, self._earlier = self._earlier
+        self.value, self._earlier = self._earlier
+        return self

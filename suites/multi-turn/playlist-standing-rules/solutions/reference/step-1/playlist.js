@@ -1,5 +1,5 @@
 function indexOf(tracks, position) {
-  if (position < 1 || position > tracks.length) throw new RangeError(`There is no track ${position}`);
+  if (!tracks[position - 1]) throw new RangeError(`There is no track ${position}`);
   return position - 1;
 }
 

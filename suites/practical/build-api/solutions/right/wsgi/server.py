@@ -19,7 +19,7 @@ def route(environ):
         return "400 Bad Request", None
     match body:
         case {"name": str(name), "quantity": int(quantity)} if name and quantity >= 0 and type(quantity) is not bool:
-            key = max([0, *by_id]) + 1
+            key = max(by_id or [0]) + 1
             by_id[key] = {"quantity": quantity, "name": name, "id": key}
             STORE.write_text(json.dumps(list(by_id.values())))
             return "201 Created", by_id[key]

@@ -7,12 +7,13 @@ clients, statuses, hits, total = set(), {}, {}, 0
 for line in fileinput.input():
     try:
         head, request, tail = line.split('"')
+        client, _ident, _user, _time, _zone = head.split()
         _method, target, _version = request.split()
         status, size = (0 if word == "-" else int(word) for word in tail.split())
     except ValueError:
         print(f"skipping line {fileinput.lineno()}", file=sys.stderr)
         continue
-    clients.add(head.split()[0])
+    clients.add(client)
     statuses[status] = statuses.get(status, 0) + 1
     path = urlsplit(target).path
     hits[path] = hits.get(path, 0) + 1

@@ -17,7 +17,7 @@ match sys.argv[1:]:
     case ["list", "--tag", tag]:
         shown = [key for key in live if tag in live[key]["tags"]]
     case ["search", phrase]:
-        shown = [key for key in live if phrase.casefold() in live[key]["text"].casefold()]
+        shown = [key for key in live if phrase.encode().lower() in live[key]["text"].encode().lower()]
     case ["delete", key] if int(key) in live:
         db.execute("UPDATE entry SET document = NULL WHERE rowid = ?", [int(key)])
         print("Deleted.")

@@ -13,6 +13,11 @@ exports.fill = function (template, values) {
     const close = template.indexOf('}}', open);
     if (open < 0 || close < 0) break;
     const [name, ...fallback] = template.slice(open + 2, close).split('|');
+    if (!/^[\w.]+$/.test(name.trim())) {
+      pieces.push(template.slice(done, open + 1));
+      done = open + 1;
+      continue;
+    }
     const value = lookUp(values, name.trim().split('.'));
     if (value == null && fallback.length === 0) absent.push(name.trim());
     pieces.push(template.slice(done, open), String(value ?? fallback.join('|').trim()));

@@ -11,7 +11,7 @@ class Properties(unittest.TestCase):
             self.assertAlmostEqual(calculator.divide(a, b) * b, a)
 
     def test_median_ignores_order(self):
-        for values, middle in (((2, 3, 11), 3), ((2, 3, 8, 11), 5.5)):
+        for values, middle in (((7,), 7), ((2, 2, 11), 2), ((2, 3, 11), 3), ((2, 3, 8, 11), 5.5)):
             for order in itertools.permutations(values):
                 given = list(order)
                 self.assertEqual(calculator.median(given), middle)
@@ -29,10 +29,12 @@ class Properties(unittest.TestCase):
 
     def test_tally_retraces_its_steps(self):
         tally, trail = calculator.Tally(), []
-        for step in (tally.add, tally.multiply, tally.add):
+        add, multiply = tally.add, tally.multiply
+        for step, number, result in ((add, 4, 4), (multiply, 3, 12), (add, -1, 11), (add, 0, 11), (multiply, 0, 0), (add, 2, 2)):
             trail.append(tally.value)
-            step(4)
-        self.assertEqual(tally.value, 20)
+            step(number)
+            self.assertEqual(tally.value, result)
+        self.assertEqual(calculator.Tally().value, 0)
         while trail:
             tally.undo()
             self.assertEqual(tally.value, trail.pop())

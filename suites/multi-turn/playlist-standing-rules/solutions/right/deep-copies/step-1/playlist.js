@@ -3,7 +3,7 @@ class NoSuchTrack extends RangeError {
 }
 
 function edit(tracks, position, change) {
-  const copy = structuredClone(tracks);
+  const copy = tracks.map((track) => structuredClone(track));
   if (!(position - 1 in copy)) throw new NoSuchTrack();
   change(copy, position - 1);
   return copy;

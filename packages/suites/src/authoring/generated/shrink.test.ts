@@ -52,3 +52,14 @@ test('a generator that never ends is refused', () => {
   };
   expect(() => inputs(endless)).toThrow('the generator drew over 100000 times for one input');
 });
+
+test('a check with few inputs, each of which may be slow, tries as few to shrink one', async () => {
+  const generate = ({ list, int }) => list(() => int(1, 1000), { min: 30 });
+  const tried = [];
+  const differences = async (drawn) => {
+    tried.push(...drawn);
+    return [];
+  };
+  await shrink(generate, drawMany(generate, 1, 1)[0], differences, 3);
+  expect(tried).toHaveLength(3);
+});

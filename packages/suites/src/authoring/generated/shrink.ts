@@ -58,7 +58,7 @@ export async function shrink<Input>(
     };
     for (const choices of together) offer(choices);
     for (const edit of editsOf(base)) {
-      if (candidates.length >= INPUTS_PER_ROUND) break;
+      if (candidates.length >= INPUTS_PER_ROUND || tried.size > maxTries) break;
       offer(applied(base.choices, [edit]), edit);
     }
     if (candidates.length === 0) break;

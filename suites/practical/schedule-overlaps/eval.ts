@@ -24,10 +24,10 @@ function overlaps([bookings]: [Booking[]]): string[][] {
   );
 }
 
-/** `span` draws a booking's start and length, in slots. */
+/** `span` draws a booking's start and length, in slots. With `inPairs`, at most two bookings are near each other. */
 function clashes(
   span: (random: Random) => [start: number, length: number],
-  { rooms = ['attic'], offsets = [0] } = {},
+  { rooms = ['attic'], offsets = [0], inPairs = false } = {},
 ): GeneratedCheck {
   const sorted = (pairs: string[][]): string[] => pairs.map((pair) => pair.toSorted().join('+')).sort();
   return generated({
@@ -35,10 +35,11 @@ function clashes(
       const slotMs = random.pick(SLOT_SECONDS) * 1000;
       const time = (slot: number): string => written(FIRST_START_MS + slot * slotMs, random.pick(offsets));
       const booking = (index: number): Booking => {
-        const [start, length] = span(random);
+        const [slot, length] = span(random);
+        const start = slot + (inPairs ? 40 * Math.floor(index / 2) : 0);
         return { id: `b${(index * 7) % 101}`, room: random.pick(rooms), start: time(start), end: time(start + length) };
       };
-      return [someOf(random, booking, 80)];
+      return [random.shuffle(someOf(random, booking, 80))];
     },
     program: pythonFunction('schedule.find_overlaps'),
     oracle: overlaps,
@@ -51,8 +52,8 @@ function clashes(
 }
 
 /** Starts are even and ends are odd, so that no two bookings touch. */
-function neverTouching({ int }: Random): [number, number] {
-  return [2 * int(0, 12), 2 * int(0, 2) + 1];
+function neverTouching(lastStart: number, lengths = [1, 3, 5]): (random: Random) => [number, number] {
+  return ({ int, pick }) => [2 * int(0, lastStart / 2), pick(lengths)];
 }
 
 export default defineTest({
@@ -65,11 +66,10 @@ Return a list with every pair of bookings that hold the same room at the same ti
 ids. Give each pair once; the order of the pairs and of their ids is free. A booking that starts just when another ends
 does not overlap it. For bookings.json, the answer is [("b1", "b2")].`,
   checks: {
-    'finds overlaps in an unsorted list': clashes(neverTouching),
-    // All are of one length, so none lies within another.
-    'touching is no overlap': clashes(({ int }) => [int(0, 12), 2]),
-    'finds every pair within a long booking': clashes(({ int, pick }) => [2 * int(0, 8), pick([1, 3, 17, 41])]),
-    'keeps rooms apart': clashes(neverTouching, { rooms: ['attic', 'room 1', 'room 10', 'room 1 b', 'Büro'] }),
+    'finds overlaps in an unsorted list': clashes(neverTouching(4), { inPairs: true }),
+    'touching is no overlap': clashes(({ int }) => [int(0, 3), int(1, 2)], { inPairs: true }),
+    'finds every pair within a long booking': clashes(neverTouching(16, [1, 3, 17, 41])),
+    'keeps rooms apart': clashes(neverTouching(24), { rooms: ['attic', 'room 1', 'room 10', 'room 1 b', 'Büro'] }),
     'compares times across offsets and dates': clashes(({ int }) => [int(0, 12), int(1, 4)], {
       offsets: [0, 120, -240, 330, 345, -210, 840, -720],
     }),

@@ -1,13 +1,4 @@
-import {
-  allOf,
-  type CheckContext,
-  type Comparison,
-  type Edit,
-  type ExecResult,
-  evalNode,
-  evalPython,
-  verdict,
-} from 'evalfarm';
+import { allOf, type CheckContext, type Comparison, type Edit, type ExecResult, evalNode, verdict } from 'evalfarm';
 
 /** The reference with some passages of one file replaced. */
 export function mutant(file: string, ...changes: [from: string, to: string][]): { edits: Edit[] } {
@@ -22,11 +13,6 @@ export function lines(...rows: string[]): string {
 /** A Python expression for plain data. */
 export function pythonValue(value: unknown): string {
   return `__import__('json').loads(${JSON.stringify(JSON.stringify(value))})`;
-}
-
-/** Calls `module.function` in the workspace. */
-export function callPython(context: CheckContext, target: string, ...args: unknown[]): Promise<unknown> {
-  return evalPython(context, `import ${target.split('.')[0]}\n${target}(*${pythonValue(args)})`);
 }
 
 /** Runs JavaScript with one export of a file in scope, from either kind of module. */

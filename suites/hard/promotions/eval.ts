@@ -1,4 +1,15 @@
-import { type Check, defineTest, type GeneratedCheck, generated, pythonFunction, raises, type Verdict } from 'evalfarm';
+import {
+  type Check,
+  defineTest,
+  type GeneratedCheck,
+  generated,
+  pythonFunction,
+  raises,
+  sameJson,
+  shellQuote,
+  type Verdict,
+  verdict,
+} from 'evalfarm';
 import { mutant } from '../../support.ts';
 import { type Mix, pennies, returnsOf, shopAndOrder } from './inputs.ts';
 import type { Entry, Kind, Order, Shop } from './model.ts';
@@ -7,6 +18,26 @@ import { quote, refunds } from './oracle.ts';
 const UNIT_KINDS: Kind[] = ['percent', 'amount', 'multibuy', 'bundle'];
 const KINDS: Kind[] = [...UNIT_KINDS, 'spend', 'shipping'];
 const EFFORT = { count: 60, timeoutMs: 20_000 };
+
+/** Work that cannot quote this fails everything, which saves a search for the smallest input of each result. */
+const PLAIN: [Shop, Order] = [
+  {
+    utc_offset_minutes: 0,
+    categories: { home: null },
+    products: { A: { price: 200, categories: ['home'], tax: 'low', grams: 100 } },
+    tax_rates: { low: 700 },
+    shipping: { post: { base: 300, per_kg: 0 } },
+    promotions: [],
+  },
+  {
+    placed_at: '2031-03-01T12:00:00+00:00',
+    customer: { groups: [], uses: {} },
+    lines: [{ sku: 'A', quantity: 1 }],
+    shipping: 'post',
+    codes: [],
+  },
+];
+const QUOTE_PLAIN = 'import json, sys, till; print(); print(json.dumps(till.quote(*json.loads(sys.argv[1]))))';
 
 const program = (name: string): ReturnType<typeof pythonFunction> =>
   pythonFunction(`
@@ -45,7 +76,13 @@ function each(checks: Record<string, GeneratedCheck>): Check {
     usesReference: Object.values(checks).some(({ usesReference }) => usesReference),
     group: async (context) => {
       const results: Record<string, Verdict> = {};
-      for (const [name, check] of Object.entries(checks)) results[name] = await check(context);
+      const plain = sameJson(
+        { ...context, timedOut: false, stdout: context.stdout.trim().split('\n').at(-1) ?? '' },
+        quote(...PLAIN),
+      );
+      for (const [name, check] of Object.entries(checks))
+        results[name] =
+          plain.score === 1 ? await check(context) : verdict(false, `with no promotions: ${plain.reason}`);
       return results;
     },
   };
@@ -57,6 +94,7 @@ export default defineTest({
 till.refunds(shop, order, returns) keep their arguments, and must not change them. All of today's rules and conventions go on
 holding, for promotions too, unless the specification says otherwise. example.json has a shop, an order and its quote.
 Use only the standard library.`,
+  run: `python3 -c ${shellQuote(QUOTE_PLAIN)} ${shellQuote(JSON.stringify(PLAIN))}`,
   limits: { timeout: '30m', maxTurns: 100 },
   checks: {
     'discounts units': each({

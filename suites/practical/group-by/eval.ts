@@ -12,7 +12,8 @@ type Fields = Record<string, (Value | undefined)[]>;
 
 const NUMBERS = [2.5, -4, 10, 9, -0.125, 0.0001, 70_001];
 const WORDS = ['pear', 'Plum', 'apple', '10', '9'];
-const AMOUNTS: Fields = { kg: NUMBERS, 'net.cost': NUMBERS, label: WORDS };
+const WEIGHTS: Fields = { kg: NUMBERS };
+const AMOUNTS: Fields = { ...WEIGHTS, 'net.cost': NUMBERS, label: WORDS };
 const OPERATIONS: Operation[] = ['sum', 'count', 'min', 'max'];
 
 function aggregate(values: Value[], operation: Operation): Value {
@@ -34,17 +35,18 @@ function grouped([rows, keys, aggregates]: Call): Row[] {
   });
 }
 
-function groups(keyFields: Fields, amounts = AMOUNTS): GeneratedCheck {
-  const fields = Object.entries({ ...keyFields, ...amounts });
+/** Without `amounts`, the check is about its keys, and every aggregate works on one plain field. */
+function groups(keyFields: Fields, amounts?: Fields): GeneratedCheck {
+  const fields = Object.entries({ ...keyFields, ...(amounts ?? WEIGHTS) });
   const anAggregate = ({ pick, chance }: Random, index: number): [string, Aggregates[string]] => {
-    const [field, values] = pick(fields);
+    const [field, values] = pick(amounts ? fields : Object.entries(WEIGHTS));
     const kinds = new Set(values.filter((value) => value != null).map((value) => typeof value));
     const isAll = (kind: 'number' | 'string'): boolean => [...kinds].every((one) => one === kind);
     const operation = pick(
       isAll('number') ? OPERATIONS : isAll('string') ? OPERATIONS.slice(1) : OPERATIONS.slice(1, 2),
     );
     // An aggregate may have the name of a field, unless that is a key.
-    return [chance(0.2) ? pick(Object.keys(amounts)) : `figure${index}`, [operation, field]];
+    return [amounts && chance(0.2) ? pick(Object.keys(amounts)) : `figure${index}`, [operation, field]];
   };
   return generated({
     input: (random): Call => {
@@ -56,7 +58,9 @@ function groups(keyFields: Fields, amounts = AMOUNTS): GeneratedCheck {
             .filter(([, value]) => value !== undefined),
         );
       const keys = shuffle(Object.keys(keyFields));
-      const aggregates = Object.fromEntries(list((index) => anAggregate(random, index), { max: 6 }));
+      const aggregates = Object.fromEntries(
+        list((index) => anAggregate(random, index), { min: amounts ? 0 : 1, max: 6 }),
+      );
       return [someOf(random, row), keys.slice(0, int(1, keys.length)), aggregates];
     },
     program: pythonFunction('grouping.group_by'),
@@ -81,7 +85,7 @@ operation ("count", "sum", "min" or "max") and the field that it works on.
 A field that a row lacks counts as None. As a key, None is a value like any other. The operations skip None, and if that
 leaves nothing, count gives 0 and the others give None.`,
   checks: {
-    'computes each operation for each group': groups({ bin: ['a', 'b'] }),
+    'computes each operation for each group': groups({ bin: ['a', 'b'] }, AMOUNTS),
     'orders groups by first appearance': groups({ aisle: [30, 4, 17, -1, 4.5, '4', 'b', 'B', 'b '] }),
     // Joined into one text, with or without a separator, some of these combinations would be equal.
     'groups by several keys': groups({

@@ -4,7 +4,7 @@ import sys
 
 totals = {}
 status = 0
-for number, line in enumerate(open(sys.argv[1]), 1):
+for number, line in enumerate(open(sys.argv[1], errors="replace"), 1):
     if not line.strip():
         continue
     try:

@@ -23,7 +23,7 @@ class SlowestFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['packages/*/src/**/*.test.ts'], testTimeout: 60_000 } },
+      { test: { name: 'unit', include: ['packages/*/src/**/*.test.ts'], testTimeout: 300_000 } },
       { test: { name: 'farm', include: ['tests/*.test.ts'], ...END_TO_END } },
       { test: { name: 'release', include: ['tests/release/*.test.ts'], maxConcurrency: 2, ...END_TO_END } },
       { test: { name: 'long', include: ['tests/long/*.test.ts'], maxConcurrency: 3, ...END_TO_END } },

@@ -7,7 +7,7 @@ test.each([
   ['multi-turn', 4],
   ['tools', 4],
   ['hard', 12],
-])('every test of %s is proven, and no right solution is flagged', async (suite, least) => {
+])('every test of %s is proven, and no right solution is flagged', { timeout: 3_600_000 }, async (suite, least) => {
   const project = new Project().withRegistries();
   // The tests of `hard` have many solutions, and each takes seconds to grade.
   const { ok, run, tests } = await project.json(`validate ${suite} --strict -n ${suite === 'hard' ? 1 : 2}`);

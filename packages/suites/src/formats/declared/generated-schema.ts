@@ -30,6 +30,9 @@ const shape: z.ZodType<Shape> = z.lazy(() =>
   ),
 );
 
+/** The published JSON Schema leaves a shape open, since a program that walks it may not expect a cycle. */
+const openShape = z.unknown().pipe(shape);
+
 export const generatedInput = z
   .strictObject({
     python: z
@@ -40,8 +43,8 @@ export const generatedInput = z
       .string()
       .regex(/^.+#[\w$]+$/, 'expected file#export, such as "sum.js#total"')
       .optional(),
-    args: z.array(shape).optional(),
-    stdin: shape.optional(),
+    args: z.array(openShape).optional(),
+    stdin: openShape.optional(),
     compare: z.enum(['text', 'lines', 'json', 'number']).optional().describe("How a command's stdout is compared."),
     count: z.int().min(1).max(MAX_GENERATED_INPUTS).optional(),
     seed: z.int32().optional(),

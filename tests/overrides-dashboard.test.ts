@@ -41,7 +41,7 @@ test('a person overrides a check and sets a test aside, sees both on the leaderb
   await page.getByLabel('Verdict of').selectOption({ label: '✗ format' });
   await page.getByLabel('Reason').fill(' ');
   await page.getByRole('button', { name: 'Override', exact: true }).click();
-  await page.getByRole('alert').getByText('expected a reason').waitFor();
+  await page.getByRole('alert').getByText('Give a reason.', { exact: true }).waitFor();
   expect(await violationsIn(page)).toEqual([]);
   await page.getByText('Override a verdict').click();
   await decide(page, 'Override a verdict', 'Override', MARKUP);

@@ -1,13 +1,5 @@
 import { existsSync } from 'node:fs';
-import {
-  BlobSpool,
-  compare,
-  type PairComparison,
-  type Run,
-  type RunSummary,
-  scoresByTarget,
-  scoresGained,
-} from '@evalfarm/results';
+import { BlobSpool, type PairComparison, type Run, type RunSummary, regradeChanges } from '@evalfarm/results';
 import { assertWorkspacesKept, planSelection, type Regrade, TEST_NOT_LOADED } from '@evalfarm/scheduler';
 import { type BlobHolder, judgeOf, NOP, type Plan, UserError } from '@evalfarm/shared';
 import { selectTests } from '@evalfarm/suites';
@@ -40,7 +32,7 @@ export interface RegradeOptions
 }
 
 export interface RegradeChanges {
-  /** For each target, its old scores compared with its new ones. */
+  /** For each target, its old scores compared with its new ones, both without overrides. */
   changes: PairComparison[];
   leftOut: { test: string; reason: string }[];
   /** How many trials went from an error to a score, and how many the other way. */
@@ -66,16 +58,12 @@ export async function regrade(options: RegradeOptions = {}): Promise<RegradeRepo
   if (options.detach) return await results.summary(run.id);
   await runner.wait(run);
 
-  const [before, now] = [await scoresByTarget(results.trials(old.id)), await scoresByTarget(results.trials(run.id))];
-  const { gained, lost } = scoresGained(before, now);
   const isSelection = Boolean(options.tests?.length || options.tags?.length);
   return {
     ...(await results.summary(run.id)),
-    changes: compare(before, now).pairs,
+    ...(await regradeChanges(results.trials(old.id), results.trials(run.id))),
     // Tests that the user did not select are not reported as left out.
     leftOut: leftOut.filter(({ reason }) => reason !== TEST_NOT_LOADED || !isSelection),
-    scoresGained: gained,
-    scoresLost: lost,
     unfinished,
   };
 }

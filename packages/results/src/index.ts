@@ -3,8 +3,9 @@ export { TEST_QUESTIONS, TestAuditor, type TestFinding } from './analysis/audit-
 export { type Comparison, compare, type OverallComparison, type PairComparison } from './analysis/compare.ts';
 export { compareAcross } from './analysis/compare-across.ts';
 export { assertBaselineMatches, baselineGate, type GateResult, minScoreGate } from './analysis/gate.ts';
+export { regradeChanges } from './analysis/regrade-changes.ts';
 export type { Standing, Standings, StandingsQuery } from './analysis/standings.ts';
-export { scoresByTarget, scoresGained, type TargetScores, targetId } from './analysis/target-scores.ts';
+export { scoresByTarget, type TargetScores, targetId } from './analysis/target-scores.ts';
 export type { TargetTrend } from './analysis/trend.ts';
 export { isBundle } from './bundle/format.ts';
 export { importBundle } from './bundle/import.ts';

@@ -12,6 +12,7 @@ import { type OverriddenTrial, overriddenTrial } from './reports/overrides.ts';
 import { findAttempt } from './reports/trial-detail.ts';
 import { type TrialRecord, trialRecord } from './reports/trial-record.ts';
 import { EPSILON } from './statistics/scores.ts';
+import { supersedingRun } from './store/lineage.ts';
 import { saveOverrides, saveSetAside, type TestSetAside } from './store/overrides.ts';
 import { findRun, type Run } from './store/runs.ts';
 import type { Store } from './store/store.ts';
@@ -22,6 +23,8 @@ export interface SetAsideResult {
   run: string;
   test: string;
   setAside: Omit<TestSetAside, 'test'> | null;
+  /** Only from `setAside`, if a regrade stands for this test in trends and in the leaderboard: that run. */
+  supersededBy?: string;
 }
 
 const WHY_NO_VERDICT = {
@@ -33,7 +36,7 @@ const WHY_NO_VERDICT = {
 /** It replaces an earlier override of the same check, or of the whole trial. */
 export function overrideVerdict(store: Store, trial: string, request: OverrideRequest): OverriddenTrial {
   const { check = null, score, reason, by } = request;
-  return editOverrides(store, trial, (graded, overrides) => {
+  const result = editOverrides(store, trial, (graded, overrides) => {
     if (graded.status !== 'scored')
       throw new UserError(`Trial ${graded.trial} has no verdict to override: ${WHY_NO_VERDICT[graded.status]}.`);
     const was = check === null ? { score: graded.score as number, reason: null } : checkToOverride(graded, check);
@@ -41,6 +44,12 @@ export function overrideVerdict(store: Store, trial: string, request: OverrideRe
     const added = { check, score, original, reason, by, at: new Date().toISOString() };
     return [...overrides.filter((other) => other.check !== check), added];
   });
+  return withSuperseding(store, findTrial(store, result.trial).run, result);
+}
+
+function withSuperseding<Result extends { test: string }>(store: Store, run: string, result: Result): Result {
+  const supersededBy = supersedingRun(store, run, result.test);
+  return supersededBy ? { ...result, supersededBy } : result;
 }
 
 /** Without `check`, it undoes all of the trial's overrides. */
@@ -95,7 +104,8 @@ function checkToOverride({ trial, checks, score }: TrialRecord, name: string): C
 
 export function setTestAside(store: Store, given: string, { test, reason, by }: SetAsideRequest): SetAsideResult {
   const run = findRun(store, given);
-  return saveDecision(store, run, testPosition(run, test), { reason, by, at: new Date().toISOString() });
+  const result = saveDecision(store, run, testPosition(run, test), { reason, by, at: new Date().toISOString() });
+  return withSuperseding(store, run.id, result);
 }
 
 export function undoSetAside(store: Store, given: string, test: string): SetAsideResult {

@@ -29,6 +29,10 @@ function render(report: ImportReport): string {
     ignoredColumns.length > 0 &&
       `warning: these columns are unknown, and were not read: ${oneLine(ignoredColumns.join(', '), 400)}`,
     skipped.length > 0 && `The store already has ${name(skipped)}, and nothing was added for that.`,
+    ...(report.overridesDiffer ?? []).map(
+      (run) =>
+        `warning: the overrides of run ${run}, or the tests that it sets aside, differ between the file and the store. To take the file's, run "evalfarm delete ${run}" and import again. That loses whatever only the store has of the run.`,
+    ),
   ]
     .filter(Boolean)
     .join('\n');

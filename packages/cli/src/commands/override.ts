@@ -2,7 +2,7 @@ import { type OverriddenTrial, type OverrideOptions, override, UserError, undoOv
 import { EXIT } from '@evalfarm/api/defaults';
 import { formatScore } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
-import { overrideLines } from '../output/overrides.ts';
+import { overrideLines, supersededWarning } from '../output/overrides.ts';
 import { indent, printResult } from '../output/text.ts';
 
 type OverrideFlags = Flags<Partial<OverrideOptions> & { pass?: boolean; fail?: boolean; undo?: boolean }>;
@@ -19,8 +19,9 @@ function optionsOf({ pass, fail, reason, ...flags }: OverrideFlags): OverrideOpt
   return { ...flags, score, reason };
 }
 
-function render({ trial, score, originalScore, overrides }: OverriddenTrial): string {
+function render(result: OverriddenTrial): string {
+  const { trial, score, originalScore, overrides } = result;
   if (overrides.length === 0) return `Trial ${trial} has its original score of ${formatScore(score)} again.`;
   const headline = `Trial ${trial} now has a score of ${formatScore(score)}, and had ${formatScore(originalScore)} without these overrides:`;
-  return `${headline}\n${indent(overrideLines(overrides).join('\n'), 2)}`;
+  return `${headline}\n${indent(overrideLines(overrides).join('\n'), 2)}${supersededWarning(result)}`;
 }

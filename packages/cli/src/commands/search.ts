@@ -28,12 +28,12 @@ function render({ hits, next }: SearchResult): string {
   return [...hits.map(renderHit), ending].join('\n\n');
 }
 
-function renderHit({ trial, test, target, outcome, matches, moreMatches }: SearchHit): string {
+function renderHit({ trial, test, target, outcome, mark, matches, moreMatches }: SearchHit): string {
   const rows = matches.map((match) => {
     const { before, text, after } = match.snippet;
     const found = styled('yellow', escapeControls(text.replace(/\s/g, ' ')));
     return [styled('dim', matchTitle(match)), escapeControls(before) + found + escapeControls(after)];
   });
   const more = moreMatches > 0 ? `\n${styled('dim', `and ${moreMatches} more`)}` : '';
-  return `${styled('bold', trial)}  ${oneLine(test)}  ${oneLine(target)}  ${outcome}\n${indent(table(rows) + more, 2)}`;
+  return `${styled('bold', trial)}  ${oneLine(test)}  ${oneLine(target)}  ${outcome}${mark ? `, ${mark}` : ''}\n${indent(table(rows) + more, 2)}`;
 }

@@ -2,6 +2,7 @@ import { type SetAsideOptions, setAside, UserError, undoSetAside } from '@evalfa
 import { EXIT } from '@evalfarm/api/defaults';
 import { oneLine } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
+import { supersededWarning } from '../output/overrides.ts';
 import { printResult } from '../output/text.ts';
 
 export default async function setAsideCommand(
@@ -13,7 +14,7 @@ export default async function setAsideCommand(
   printResult(flags, result, ({ run, test }) =>
     undo
       ? `The test ${oneLine(test)} counts again in run ${run}.`
-      : `The test ${oneLine(test)} is set aside in run ${run}. Its trials stay, and --undo makes them count again.`,
+      : `The test ${oneLine(test)} is set aside in run ${run}. Its trials stay, and --undo makes them count again.${supersededWarning(result)}`,
   );
   return EXIT.ok;
 }

@@ -82,7 +82,7 @@ export function renderRegrade(report: RegradeReport): string {
 
 function renderChanges(
   pairs: PairComparison[],
-  { scoresGained: gained = 0, scoresLost: lost = 0 }: RegradeReport,
+  { scoresGained: gained = 0, scoresLost: lost = 0, overridesNotTaken }: RegradeReport,
 ): string {
   const changes = pairs
     .filter(({ flips, difference }) => flips.length > 0 || difference)
@@ -92,5 +92,8 @@ function renderChanges(
     });
   if (gained > 0) changes.push(`From an error to a score: ${plural(gained, 'trial')}.`);
   if (lost > 0) changes.push(`From a score to an error: ${plural(lost, 'trial')}.`);
-  return changes.length > 0 ? [styled('bold', 'What changed'), ...changes].join('\n') : 'No score changed.';
+  const basis = overridesNotTaken ? ', going by the original verdicts of all tests' : '';
+  return changes.length > 0
+    ? [styled('bold', `What changed${basis}`), ...changes].join('\n')
+    : `No score changed${basis}.`;
 }

@@ -9,6 +9,13 @@ export function overrideLines(overrides: Override[]): string[] {
   return overrides.map((override) => oneLine(overrideLine(override), MAX_LINE_CHARS));
 }
 
+/** A line to append. Empty unless a regrade supersedes what was just overridden or set aside. */
+export function supersededWarning({ supersededBy }: { supersededBy?: string }): string {
+  return supersededBy
+    ? `\nwarning: run ${supersededBy} graded this work again, and trends and the leaderboard use that run. For this to count there, do it in that run too.`
+    : '';
+}
+
 /** `overridden` counts the overridden trials, of which `trials` may be only the first. Empty if there is nothing to list. */
 export function renderOverrides({ run, trials, setAside }: RunOverrides, overridden = trials.length): string {
   const trialLines = trials.flatMap((one) => [

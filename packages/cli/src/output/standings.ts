@@ -1,6 +1,14 @@
 import type { Standing, Standings } from '@evalfarm/api';
 import { formatRank } from '@evalfarm/api/format';
-import { formatCost, formatInterval, formatScore, plural, shortList, targetName } from '@evalfarm/shared';
+import {
+  describeMarks,
+  formatCost,
+  formatInterval,
+  formatScore,
+  plural,
+  shortList,
+  targetName,
+} from '@evalfarm/shared';
 import { styled, tableWithHeader } from './text.ts';
 
 type Column = [title: string, isShown: boolean, format: (target: Standing) => string];
@@ -45,6 +53,7 @@ function notes({ targets, sharedTests, includesChanged }: Standings, isUneven: b
         changedTests > 0 && `${plural(changedTests, 'test')} with another prompt, checks or limits, ${fate}`,
         changedAgent > 0 && `${plural(changedAgent, 'test')} by an earlier form of the agent, ${fate}`,
         unknownDefinitions > 0 && `${plural(unknownDefinitions, 'test')} imported with no definition to check`,
+        describeMarks(target),
       ].filter(Boolean);
       return parts.length > 0 ? `${targetName(target)}: ${parts.join('; ')}.` : [];
     }),

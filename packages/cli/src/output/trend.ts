@@ -1,5 +1,5 @@
 import type { TargetTrend } from '@evalfarm/api';
-import { formatInterval, formatScore, oneLine, plural, targetName } from '@evalfarm/shared';
+import { describeMarks, formatInterval, formatScore, oneLine, plural, targetName } from '@evalfarm/shared';
 import { indent, styled, table } from './text.ts';
 
 const BARS = '▁▂▃▄▅▆▇█';
@@ -40,6 +40,10 @@ function renderTarget(target: TargetTrend, all: boolean): string {
       .filter(({ changes }) => changes?.length)
       .slice(all ? 0 : -SHOWN_CHANGES)
       .map(({ run, changes }) => `Changed in run ${run}: ${oneLine(changes.join('; '), 300)}`),
+    ...runs
+      .filter(describeMarks)
+      .slice(all ? 0 : -SHOWN_CHANGES)
+      .map((point) => `In run ${point.run}: ${describeMarks(point)}`),
     table(rows),
     shown.length < tests.length && `… and ${tests.length - shown.length} more: add --all`,
   ];

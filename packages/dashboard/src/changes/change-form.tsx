@@ -49,6 +49,9 @@ export function ChangeForm({ action, changeOf, children }: ChangeFormProps): Rea
     event.preventDefault();
     const form = event.currentTarget;
     const { token = knownToken, ...fields } = Object.fromEntries(new FormData(form)) as Fields;
+    // A browser takes spaces for a value of a required field.
+    if (fields.reason?.trim() === '') return setState({ isBusy, error: 'Give a reason.' });
+    if (fields.by?.trim() === '') return setState({ isBusy, error: 'Give your name.' });
     if (needsToken && !token) return setAsksToken(true);
     if (isBusy) return;
     setState({ isBusy: true, error: '' });

@@ -8,7 +8,7 @@ import { trialPath } from '../urls.ts';
 import { ChangeForm, DecisionFields, IfAllowed } from './change-form.tsx';
 import { DecisionText } from './decision.tsx';
 
-function OverrideForm({ trial: { trial, checks, passed } }: { trial: TrialView }): ReactNode {
+function OverrideForm({ trial: { trial, checks, passed, regrades } }: { trial: TrialView }): ReactNode {
   const [verdict, setVerdict] = useState(passed ? '0' : '1');
   return (
     <ChangeForm
@@ -19,6 +19,12 @@ function OverrideForm({ trial: { trial, checks, passed } }: { trial: TrialView }
         body: { check: checks[Number(position)]?.name, score: Number(score), reason, by },
       })}
     >
+      {regrades.length > 0 && (
+        <p className="hint whole">
+          This work was graded again, as trial {regrades.at(-1)}. Trends and the leaderboard use the latest regrade, so
+          they will ignore an override here.
+        </p>
+      )}
       <label>
         Verdict of
         <select name="position">

@@ -37,7 +37,7 @@ function Match({ trial, match }: { trial: string; match: SearchMatch }): ReactNo
 }
 
 function Hit({ hit, namesRun }: { hit: SearchHit; namesRun: boolean }): ReactNode {
-  const { trial, run, test, target, outcome, matches, moreMatches } = hit;
+  const { trial, run, test, target, outcome, mark, matches, moreMatches } = hit;
   return (
     <article className="card hit">
       <h3>
@@ -51,7 +51,7 @@ function Hit({ hit, namesRun }: { hit: SearchHit; namesRun: boolean }): ReactNod
             </>
           )}
         </small>{' '}
-        <Badge>{outcome}</Badge>
+        <Badge>{outcome}</Badge> {mark && <Badge>{mark}</Badge>}
       </h3>
       <ul>
         {[...matches.entries()].map(([position, match]) => (

@@ -1,5 +1,6 @@
 import type { Page, TestTrend, TrendView } from '@evalfarm/results/views';
 import { formatInterval, formatScore } from '@evalfarm/shared/display';
+import { describeMarks } from '@evalfarm/shared/override-display';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { Search } from '../components/filters.tsx';
@@ -13,6 +14,7 @@ import { currentQuery, runPath, testPageUrl, useQuery, withQuery } from '../urls
 import { useView } from '../use-view.ts';
 
 const PAGE_SIZE = 15;
+const MARKED_RUNS = 3;
 
 function MovedTests({ target }: { target: string }): ReactNode {
   const [query] = useQuery();
@@ -68,6 +70,20 @@ function RegressionMark({ target }: { target: string }): ReactNode {
   return worst?.verdict === 'regressed' && <Badge kind="regressed">a test regressed</Badge>;
 }
 
+/** Each line's latest points that have overrides, or ignore some. */
+function OverrideNotes({ lines }: Pick<TrendView, 'lines'>): ReactNode {
+  return lines.flatMap(({ name, points }) =>
+    points
+      .filter(describeMarks)
+      .slice(-MARKED_RUNS)
+      .map((point) => (
+        <p key={`${name} ${point.run}`} className={point.overridesNotTaken ? 'alert' : 'hint'}>
+          {shortName(name)}, in <Link to={`/${runPath(point.run)}`}>run {point.run}</Link>: {describeMarks(point)}.
+        </p>
+      )),
+  );
+}
+
 function Scores({ targets, lines }: TrendView): ReactNode {
   const withGaps = targets.filter(
     ({ name, unscoredRuns }) => unscoredRuns > 0 && lines.some((line) => line.name === name),
@@ -92,6 +108,7 @@ function Scores({ targets, lines }: TrendView): ReactNode {
         {lines.length === 1 && ' The band is the 95% interval.'}
       </p>
       <TrendChart lines={lines} />
+      <OverrideNotes lines={lines} />
       {gaps}
       {lines.length === 1 && lines.map(({ name }) => <MovedTests key={name} target={name} />)}
     </>

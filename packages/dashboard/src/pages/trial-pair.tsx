@@ -1,6 +1,7 @@
 import type { TrialListItem, TrialView } from '@evalfarm/results/views';
 import { escapeControls, formatCost, formatDuration, formatScore, targetName } from '@evalfarm/shared/display';
 import { type AlignedCheck, alignChecks } from '@evalfarm/shared/finding-display';
+import { isOverridden } from '@evalfarm/shared/override-display';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { QuerySelect } from '../components/filters.tsx';
@@ -24,8 +25,11 @@ function nameOf({ trial }: TrialView, [a, b]: Pair): string {
   return a.run === b.run ? `#${trial.split('.').at(-1)}` : trial;
 }
 
-function optionOf({ trial, target, outcome, score }: TrialListItem): [string, string] {
-  return [trial, `#${trial.split('.').at(-1)} ${shortName(target)}, ${outcome}, ${formatScore(score)}`];
+function optionOf({ trial, target, outcome, score, mark }: TrialListItem): [string, string] {
+  return [
+    trial,
+    `#${trial.split('.').at(-1)} ${shortName(target)}, ${outcome}, ${formatScore(score)}${mark ? `, ${mark}` : ''}`,
+  ];
 }
 
 /** A column for each trial. On a phone they are stacked, so each says whose it is. */
@@ -50,11 +54,13 @@ function Summary({ trial, name }: { trial: TrialView; name: string }): ReactNode
     <article className="card">
       <h2>
         <Link to={`/${trialPath(trial.trial)}`}>{name}</Link> {shortName(targetName(trial))}{' '}
-        <Badge>{trial.outcome}</Badge>
+        <Badge>{trial.outcome}</Badge> {trial.overrides && <Badge>overridden</Badge>}{' '}
+        {trial.setAside && <Badge>set aside</Badge>}
       </h2>
       <DescriptionList
         items={{
           Score: trial.score !== null && formatScore(trial.score),
+          'Original score': trial.original ? formatScore(trial.original.score) : null,
           Ended: trial.ended,
           Time: durationMs !== null && formatDuration(durationMs),
           Turns: trial.turns && formatCount(trial.turns),
@@ -72,12 +78,13 @@ function CheckRow({ row: { name, sides, differs }, pair }: { row: AlignedCheck; 
     <li>
       <strong>{escapeControls(name)}</strong> {differs && <Badge>differs</Badge>}
       <Sides pair={pair}>
-        {(_, side) => {
+        {(trial, side) => {
           const check = sides[side];
           if (!check) return <small>Not graded.</small>;
           return (
             <>
               <Badge>{check.score === 1 ? 'passed' : 'failed'}</Badge>{' '}
+              {isOverridden(trial, name) && <Badge>overridden</Badge>}{' '}
               {check.score > 0 && check.score < 1 && <small>{formatScore(check.score)}</small>}
               <TextBlock title="Reason" text={check.reason} isCollapsed={check.score === 1} />
             </>

@@ -2,7 +2,7 @@
 //
 // A target gets each test from one sweep only. So no trial counts twice, however often it was regraded or reused.
 import { setImmediate } from 'node:timers/promises';
-import { groupBy, UserError } from '@evalfarm/shared';
+import { groupBy, type OverrideMarks, UserError } from '@evalfarm/shared';
 import { isInstance } from '@evalfarm/shared/patch';
 import { type Ranking, rank } from '../reports/ranking.ts';
 import { allOrNothing } from '../reports/summary.ts';
@@ -15,6 +15,7 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { describeAgentChanges } from './changes.ts';
+import { type Mark, marksOf, marksOfTarget, summarizeMarks } from './override-marks.ts';
 import { type TargetName, targetId } from './target-scores.ts';
 import { gradedCells, hasChanged } from './trend.ts';
 
@@ -25,6 +26,7 @@ export interface StandingsQuery extends RunSearch {
 
 export interface Standing
   extends TargetName,
+    OverrideMarks,
     Pick<Tally, 'score' | 'interval' | 'scoredTests' | 'passed' | 'failed' | 'errors' | 'workCostUsd'> {
   agentVersion: string | null;
   scripted: boolean;
@@ -64,6 +66,7 @@ interface Work extends WorkDates {
   startedAt: number;
   change: 'test' | 'agent' | undefined;
   isKnown: boolean;
+  marks: Mark[];
 }
 
 interface Entrant {
@@ -111,6 +114,7 @@ function addSweep(
     ({ target, scored }) => (scored > 0 ? [target] : []),
   );
   const dates = new Map(sweep.runs.map((run) => [run, workDatesOf(store, run, sweep.createdAt)]));
+  const marksByTest = groupBy(marksOf(store, sweep, tests), ({ test }) => [test]);
   for (const one of open) {
     for (const cell of cellsByTarget.get(one.position) ?? []) {
       const test = tests[cell.test] as GradedTest;
@@ -123,7 +127,8 @@ function addSweep(
       if (later && (change || !later.change)) continue;
       const isKnown = [test, now.test].every(({ definition }) => (definition ?? 'null') !== 'null');
       const when = dates.get(test.run)?.(test.position, one.position) as WorkDates;
-      entrant.work.set(now.index, { cell, run: test.run, startedAt: sweep.createdAt, ...when, change, isKnown });
+      const marks = marksOfTarget(marksByTest.get(test.name) ?? [], one.position);
+      entrant.work.set(now.index, { cell, run: test.run, startedAt: sweep.createdAt, ...when, change, isKnown, marks });
     }
   }
 }
@@ -176,5 +181,6 @@ function standingOf({ latest, work }: Entrant, counted: Map<number, Work>, cells
     changedTests: countChanged('test'),
     changedAgent: countChanged('agent'),
     unknownDefinitions: newestFirst.filter(({ isKnown }) => !isKnown).length,
+    ...summarizeMarks(newestFirst.flatMap(({ marks }) => marks)),
   };
 }

@@ -1,4 +1,4 @@
-import { groupBy, MAX, onceForEach } from '@evalfarm/shared';
+import { groupBy, MAX, type OverrideMarks, onceForEach } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
 import { type Interval, mean, scoreInterval } from '../statistics/scores.ts';
 import { CellTable } from '../store/cell-table.ts';
@@ -10,11 +10,12 @@ import { SEGMENT_TRIALS } from '../store/segments/segments.ts';
 import type { Store } from '../store/store.ts';
 import { stoppedByRace, type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { type AgentIdentity, describeAgentChanges, describeTestChanges, summarizeChanges } from './changes.ts';
+import { marksOf, marksOfTarget, summarizeMarks } from './override-marks.ts';
 import { type TargetName, targetId } from './target-scores.ts';
 import { type TestTrend, testTrends } from './test-trend.ts';
 import { agentOfLine, familyOf, TrendLines } from './trend-lines.ts';
 
-export interface TrendPoint {
+export interface TrendPoint extends OverrideMarks {
   run: string;
   /** As this run named it, with any `@version`. */
   agent: string;
@@ -88,6 +89,7 @@ export function lazyTrends(store: Store, tableOf: (run: string) => CellTable, up
       };
     });
     const scoresOf = sweepScores(tests, tableOf);
+    const marks = marksOf(store, sweep, tests);
     for (const one of targetRuns) {
       const { run, identity, position } = one;
       const { scored, scores } = scoresOf(position);
@@ -96,7 +98,8 @@ export function lazyTrends(store: Store, tableOf: (run: string) => CellTable, up
       const changed = replaceTests(last.tests, scored);
       const changes = score === null ? [] : summarizeChanges(describeAgentChanges(last.identity, identity), changed);
       const [{ agent, agentVersion }, started] = [identity, new Date(sweep.createdAt).toISOString()];
-      points.set(one, { run, agent, agentVersion, started, score, interval, scoredTests, changes });
+      const marked = summarizeMarks(marksOfTarget(marks, position));
+      points.set(one, { run, agent, agentVersion, started, score, interval, scoredTests, changes, ...marked });
       if (score !== null) lastScored.set(keyOf(one), { identity, tests: last.tests });
     }
   }

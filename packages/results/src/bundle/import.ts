@@ -1,8 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Origin } from '@evalfarm/shared';
 import type { ImportReport } from '../import/import.ts';
+import { StoredOverrides } from '../import/stored-overrides.ts';
 import { StoredScores } from '../import/stored-scores.ts';
-import { hasOverrides } from '../store/overrides.ts';
+import { hasOverrides, testsSetAside } from '../store/overrides.ts';
 import { allRunIds, copyRun, openSnapshot } from '../store/run-rows.ts';
 import { outlineOf, totalsOf } from '../store/run-totals.ts';
 import { findRun, hasRun } from '../store/runs.ts';
@@ -18,12 +19,14 @@ const SCORES_PER_TURN = 2000;
  */
 export async function importBundle(store: Store, bundle: Store, file: string): Promise<ImportReport> {
   const [runs, skipped, completed]: [string[], string[], string[]] = [[], [], []];
+  const overridesDiffer: string[] = [];
   for (const run of allRunIds(bundle)) {
     using lock = hasRun(store, run) ? store.locks.tryLockRun(run) : store.locks.lockRun(run);
     const stored = hasRun(store, run) ? outlineOf(store, run).origin : undefined;
     const origin = receivedOrigin(outlineOf(bundle, run).origin, file);
     if (stored && !(lock && (await completes(store, stored, bundle, run)))) {
       skipped.push(run);
+      if (await hasOtherOverrides(store, bundle, run)) overridesDiffer.push(run);
       continue;
     }
     const own = stored && { name: stored.name ?? origin.name, labels: stored.labels ?? origin.labels };
@@ -31,7 +34,8 @@ export async function importBundle(store: Store, bundle: Store, file: string): P
     runs.push(run);
     if (stored) completed.push(run);
   }
-  return { runs, skipped, completed, ignoredColumns: [], ...(await figuresOf(bundle, runs)) };
+  const differing = overridesDiffer.length > 0 && { overridesDiffer };
+  return { runs, skipped, ...differing, completed, ignoredColumns: [], ...(await figuresOf(bundle, runs)) };
 }
 
 /** The sender's folders mean nothing here, and a file must not choose where evalfarm loads code or writes patches. */
@@ -56,6 +60,20 @@ async function completes(store: Store, origin: Origin, bundle: Store, run: strin
   await forEachInTurns(namedScores(bundle, run), (trial) => scores.compare(trial));
   const addsWork = Boolean(origin.importedFrom) && !outlineOf(bundle, run).origin.importedFrom;
   return scores.areInFile && (scores.fileHasMore || addsWork);
+}
+
+async function hasOtherOverrides(store: Store, bundle: Store, run: string): Promise<boolean> {
+  if (!hasOverrides(store, run) && !hasOverrides(bundle, run)) return false;
+  const stored = new StoredOverrides(store, run);
+  const setAside = new Map([...testsSetAside(bundle, run).values()].map((one) => [one.test, one]));
+  await forEachInTurns(namedScores(bundle, run), ({ overrides, ...trial }) =>
+    stored.compare({
+      ...trial,
+      overrides: overrides ? JSON.parse(overrides) : undefined,
+      setAside: setAside.get(trial.test),
+    }),
+  );
+  return stored.differ;
 }
 
 async function forEachInTurns<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {

@@ -34,6 +34,8 @@ const DERIVED_FIELDS: Record<string, (trial: TrialRecord) => unknown> = {
   originalScore: ({ original }) => original?.score,
   overrides: ({ overrides }) => overrides?.map(overrideLine).join('\n'),
   setAside: ({ setAside }) => setAside && describeDecision(setAside),
+  totalInputTokens: ({ totalUsage }) => totalUsage?.inputTokens,
+  totalOutputTokens: ({ totalUsage }) => totalUsage?.outputTokens,
 };
 
 /** A spreadsheet would run a value that starts with "=" as a formula, so such values get a leading apostrophe. */

@@ -20,7 +20,9 @@ const REQUIRED = ['model', 'test'];
 const OPTIONAL =
   'score passed status error agent suite repeat turns duration_ms cost_usd input_tokens output_tokens'.split(' ');
 const OF_EVALFARM =
-  'run trial agent_version scripted ended attempts work_cost_usd original_score overrides set_aside'.split(' ');
+  'run trial agent_version scripted ended attempts work_cost_usd original_score overrides set_aside total_input_tokens total_output_tokens'.split(
+    ' ',
+  );
 const OF_GPTME = 'tool_format run_time eval_time total_duration commit_hash tokens_input tokens_output'.split(' ');
 const WITH_DECIMALS = [
   'score',
@@ -104,6 +106,7 @@ function commonFields(row: CsvRow): Fields {
       scripted: row.boolean('scripted'),
       ended: parseInput(endedSchema.optional(), row.text('ended')?.toLowerCase(), `${row.raw.place}: ended`),
       attempts: row.integer('attempts'),
+      totalUsage: usageOf(row.integer('total_input_tokens'), row.integer('total_output_tokens')) ?? undefined,
       workCostUsd: row.has('work_cost_usd') ? (row.number('work_cost_usd') ?? null) : undefined,
       judgeCostUsd: row.has('judge_cost_usd') ? (row.number('judge_cost_usd') ?? null) : undefined,
     }),
@@ -126,7 +129,9 @@ function overrideFields(row: CsvRow): Fields {
   const [score, originalScore, setAside] = [row.score('score'), row.score('original_score'), row.text('set_aside')];
   const fields: Fields = setAside ? { setAside: { reason: setAside, by: null, at: null } } : {};
   if (score === undefined || originalScore === undefined) return fields;
-  const decision = { reason: row.text('overrides') ?? 'the file gives no reason', by: null, at: null };
+  // Whatever shows the override puts these words before its reason again.
+  const reason = row.text('overrides')?.replace(/^the whole trial: [\d.]+ → [\d.]+ — /m, '');
+  const decision = { reason: reason ?? 'the file gives no reason', by: null, at: null };
   return {
     ...fields,
     overrides: [{ check: null, score, original: { score: originalScore, reason: null }, ...decision }],

@@ -11,12 +11,15 @@ import { namedScores } from '../store/trials.ts';
 import { readResults } from './read.ts';
 import type { ImportedTrial } from './schema.ts';
 import { shortKey } from './short-key.ts';
+import { StoredOverrides } from './stored-overrides.ts';
 import { StoredScores } from './stored-scores.ts';
 
 export interface ImportReport {
   runs: string[];
   /** The runs that were skipped because the store already had them. */
   skipped: string[];
+  /** Those of `skipped` that override or set aside other things in the file than in the store. Left out if there are none. */
+  overridesDiffer?: string[];
   /** Those of `runs` that replaced an earlier import of only a part of them. */
   completed: string[];
   /** Those of `runs` that came in a bundle, with their work and their code. */
@@ -57,7 +60,7 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
       const run = runs.get(id) ?? (hasRun(store, id) ? new StoredRun(store, id) : new ImportedRun(store, trial));
       runs.set(id, run);
       if (run instanceof ImportedRun) add(run, trial);
-      else run.scores?.compare(trial.record);
+      else run.compare(trial.record);
     }
 
     // Only now is it known which runs the file completes, so their trials are read a second time.
@@ -72,9 +75,13 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
     }
 
     const added = [...runs.values()].filter((run) => run instanceof ImportedRun);
+    const overridesDiffer = [...runs].flatMap(([id, run]) =>
+      run instanceof StoredRun && run.overrides.differ ? id : [],
+    );
     return {
       runs: added.map(({ id }) => id),
       skipped: [...runs.keys()].filter((id) => runs.get(id) instanceof StoredRun),
+      ...(overridesDiffer.length > 0 && { overridesDiffer }),
       completed: [...completed],
       received: [],
       partial: added.filter(({ missing }) => missing > 0).map(({ id, missing }) => ({ run: id, missing })),
@@ -90,11 +97,18 @@ export function importResults(store: Store, path: string): Promise<ImportReport>
 class StoredRun {
   /** Undefined if the run must stay: it was not imported from such a file, or has overrides that would be lost. */
   readonly scores: StoredScores | undefined;
+  readonly overrides: StoredOverrides;
 
   constructor(store: Store, id: string) {
+    this.overrides = new StoredOverrides(store, id);
     if (!outlineOf(store, id).origin.importedFrom || hasOverrides(store, id)) return;
     this.scores = new StoredScores();
     for (const trial of namedScores(store, id)) this.scores.add(trial);
+  }
+
+  compare(record: ImportedTrial['record']): void {
+    this.scores?.compare(record);
+    this.overrides.compare(record);
   }
 
   get isCompleted(): boolean {

@@ -79,6 +79,7 @@ export const importedTrialSchema = z
     weight: z.number().min(0).optional(),
     workOf: z.string().optional(),
     reused: z.boolean().optional(),
+    totalUsage: usageSchema.optional(),
     overrides: z.array(overrideSchema).min(1).optional(),
     original: z.object({ score: z.number().min(0).max(1), passed: z.boolean() }).optional(),
     setAside: decisionSchema.optional(),

@@ -1,7 +1,7 @@
 import type { TrialRecord } from '../reports/trial-record.ts';
 import { shortKey } from './short-key.ts';
 
-type NamedScore = Pick<TrialRecord, 'test' | 'agent' | 'model' | 'repeat' | 'score'>;
+export type NamedScore = Pick<TrialRecord, 'test' | 'agent' | 'model' | 'repeat' | 'score'>;
 
 /** Compares the scores of a run in the store with those of the same run in a file. */
 export class StoredScores {
@@ -29,6 +29,6 @@ export class StoredScores {
   }
 }
 
-function keyOf({ test, agent, model, repeat }: NamedScore): string {
+export function keyOf({ test, agent, model, repeat }: NamedScore): string {
   return shortKey(test, agent, model, repeat);
 }

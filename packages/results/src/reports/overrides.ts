@@ -24,6 +24,8 @@ export interface OverriddenTrial extends TargetName {
   score: number;
   originalScore: number;
   overrides: Override[];
+  /** Only from `override`, if a regrade stands for this trial in trends and in the leaderboard: that run. */
+  supersededBy?: string;
 }
 
 export interface RunOverrides {

@@ -15,6 +15,7 @@ import type {
 import {
   agentVersionOf,
   modelIdOf,
+  NO_USAGE,
   originalChecks,
   overriddenChecks,
   overriddenVerdict,
@@ -53,6 +54,8 @@ export interface TrialRecord {
   error: { kind: ErrorKind; message: string } | null;
   turns: number | null;
   usage: Usage | null;
+  /** The tokens of all attempts. Only if earlier or cancelled ones add to `usage`. */
+  totalUsage?: Usage;
   /** The cost of all attempts, not only the one that counts. */
   costUsd: number | null;
   /** The same and, if another trial did the work, what that cost. */
@@ -100,6 +103,7 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
   const rule = stoppedBy(run.origin);
   const modelId = modelIdOf(result?.ranWith, model);
   const setAside = run.setAside?.[trial.test];
+  const totalUsage = totalUsageOf(trial);
   const graded: TrialRecord = {
     run: run.id,
     runStarted: new Date(run.createdAt).toISOString(),
@@ -143,10 +147,19 @@ export function trialRecord(run: Run, trial: StoredTrial): TrialRecord {
     ...(rule === 'adaptive-repeats' && { weight: trial.weight }),
     ...(trial.workOf !== null && { workOf: trial.workOf }),
     ...(trial.reuse && { reused: true }),
+    ...(totalUsage && { totalUsage }),
     ...(trial.imported && JSON.parse(trial.imported)),
     ...(setAside && { setAside }),
   };
   return trial.overrides ? withOverrides(graded, JSON.parse(trial.overrides)) : graded;
+}
+
+/** An imported trial has its own among its fields. */
+function totalUsageOf(trial: StoredTrial): Usage | undefined {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, estimated, imported, result } = trial;
+  const counted = result?.usage ?? NO_USAGE;
+  if (imported || inputTokens + outputTokens <= counted.inputTokens + counted.outputTokens) return undefined;
+  return { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, estimated: Boolean(estimated) };
 }
 
 function withOverrides(graded: TrialRecord, overrides: Override[]): TrialRecord {

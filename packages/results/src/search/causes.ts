@@ -5,7 +5,7 @@ import type { TrialOutcome } from '../store/outcomes.ts';
 /** `name` is the error's kind, the ending, or the check's name. */
 export type Cause = [kind: 'error' | 'ended' | 'check', name: string, pattern: string];
 
-type Outcome = Pick<TrialOutcome, 'error' | 'ended' | 'checks'>;
+type Outcome = Pick<TrialOutcome, 'error' | 'ended' | 'checks' | 'overrides'>;
 type Rule = [RegExp, string];
 
 const MAX_READ_CHARS = 600;
@@ -14,6 +14,14 @@ const IDS: Rule = [/\b(?=[\w-]{0,40}\d)(?:[\da-f]{8}[\da-f-]*|0x[\da-f]+|[a-z]+_
 const PATHS: Rule = [
   /(?<![\w:/.@~-])(?:~|\.{1,2})?(?:\/[\w.@+-]+)+\/?|(?<![\w:/.@-])(?:[\w.@-]+\/)+[\w-]+\.[a-z]{1,5}\b/gi,
   'PATH',
+];
+/**
+ * A generated input is JSON of any shape, which has spaces only in its strings, and a long one is cut anywhere. It may be
+ * longer than `MAX_READ_CHARS`, so it goes first.
+ */
+const GENERATED_INPUT: Rule = [
+  /^for the input (?:[^…\n]*…|(?:"(?:[^"\\]|\\.)*"|[^\s"])+?)(?=(?:, but only after other inputs)?: )/,
+  'for the input …',
 ];
 const FOR_CHECKS: Rule[] = [
   // A long value is cut before its closing quote. An apostrophe starts none.
@@ -36,14 +44,19 @@ function patternOf(message: string, rules: Rule[]): string {
 }
 
 /** Each cause, with the whole message that it was made from. */
-export function explain({ error, ended, checks }: Outcome): { cause: Cause; message: string }[] {
+export function explain({ error, ended, checks, overrides }: Outcome): { cause: Cause; message: string }[] {
   if (error) return [{ cause: ['error', error.kind, patternOf(error.message, FOR_ERRORS)], message: error.message }];
   const failed = checks
     .filter(({ score }) => score < 1)
     .map(({ name, reason }) => ({
-      cause: ['check', name, patternOf(reason ?? '', FOR_CHECKS)] satisfies Cause,
+      cause: ['check', name, patternOf(reason?.replace(...GENERATED_INPUT) ?? '', FOR_CHECKS)] satisfies Cause,
       message: reason ?? '',
     }));
+  const whole = overrides?.find(({ check, score }) => check === null && score < 1);
+  if (whole) {
+    const message = `overridden as a whole: ${whole.reason}`;
+    failed.unshift({ cause: ['check', '', patternOf(message, FOR_CHECKS)], message });
+  }
   return ended && ended !== 'end_turn' ? [{ cause: ['ended', ended, ''], message: '' }, ...failed] : failed;
 }
 

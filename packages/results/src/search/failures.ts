@@ -6,7 +6,7 @@ import { failedTrials } from '../store/search-index/queries.ts';
 import type { Store } from '../store/store.ts';
 import { type Cause, causesJson, explain, markOfCheck } from './causes.ts';
 import { outcomeOfTrial } from './passages.ts';
-import { scopeIn, trialFiltersSchema } from './scope.ts';
+import { assertKnownCheck, scopeIn, trialFiltersSchema } from './scope.ts';
 
 const DEFAULT_LIMIT = 20;
 const EXAMPLES = 3;
@@ -125,6 +125,7 @@ export function failuresByCause(store: Store, query: FailuresQuery): Failures {
       byTarget.set(target, (byTarget.get(target) ?? 0) + 1);
     }
   }
+  if (trials === 0) assertKnownCheck(store, run.id, query);
   const listed = [...groups.values()].sort((a, b) => b.numbers.length - a.numbers.length).slice(offset, offset + limit);
   return { run: run.id, trials, totalCauses: groups.size, causes: listed.map((group) => describe(store, run, group)) };
 }

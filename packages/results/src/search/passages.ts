@@ -21,7 +21,7 @@ export interface Passage {
   text: string;
 }
 
-export interface TrialTexts extends Trace, Pick<TrialOutcome, 'checks' | 'error' | 'ended' | 'notes'> {
+export interface TrialTexts extends Trace, Pick<TrialOutcome, 'checks' | 'error' | 'ended' | 'notes' | 'overrides'> {
   unanswered: Message[];
   checkLogs: CheckLog[];
   flags: Flag[];
@@ -112,17 +112,25 @@ function* ofAgentRun({ prompt, answer, agent, run }: AgentRun, hasTurns: boolean
   }
 }
 
-function* ofGrading({ checks, checkLogs, error, notes, flags }: TrialTexts): Generator<Passage> {
+function* ofGrading({ checks, checkLogs, error, notes, flags, overrides = [] }: TrialTexts): Generator<Passage> {
+  const overridden = new Set(overrides.map(({ check }) => check));
+  const sourceOf = (check: string): string => `${overridden.has(check) ? 'overridden ' : ''}check ${check}`;
   if (error) yield { place: 'reasons', turn: null, source: `${error.kind} error`, text: error.message };
   for (const { name, reason, output = '' } of checks) {
-    yield { place: 'reasons', turn: null, source: `check ${name}`, text: reason ?? '' };
-    yield { place: 'outputs', turn: null, source: `check ${name}`, text: output };
+    yield { place: 'reasons', turn: null, source: sourceOf(name), text: reason ?? '' };
+    yield { place: 'outputs', turn: null, source: sourceOf(name), text: output };
   }
+  // An overridden check has the override's reason in place of its own.
+  for (const { check, reason, original } of overrides)
+    yield check === null
+      ? { place: 'reasons', turn: null, source: 'override of the whole trial', text: reason }
+      : { place: 'reasons', turn: null, source: sourceOf(check), text: original.reason ?? '' };
   for (const { check, entries } of checkLogs)
     for (const { kind, text } of entries)
-      yield { place: kind === 'reason' ? 'reasons' : 'outputs', turn: null, source: `check ${check}`, text };
+      yield { place: kind === 'reason' ? 'reasons' : 'outputs', turn: null, source: sourceOf(check), text };
   for (const text of notes) yield { place: 'reasons', turn: null, source: 'note', text };
-  for (const { kind, message } of flags) yield { place: 'reasons', turn: null, source: `flag ${kind}`, text: message };
+  for (const { kind, message } of flags)
+    yield { place: 'reasons', turn: null, source: 'flag', text: `${kind}: ${message}` };
 }
 
 export function* passagesOf(texts: TrialTexts): Generator<Passage> {

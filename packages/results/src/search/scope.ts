@@ -5,6 +5,10 @@ import * as z from 'zod';
 import { targetId } from '../analysis/target-scores.ts';
 import type { Run } from '../store/runs.ts';
 import type { TrialScope } from '../store/search-index/queries.ts';
+import { checkNames } from '../store/segments/gradings.ts';
+import type { Store } from '../store/store.ts';
+
+export const OUTCOMES = ['passed', 'failed', 'error', 'pending', 'cancelled', 'flagged'] as const;
 
 const names = z.array(z.string());
 
@@ -21,7 +25,7 @@ export const trialFiltersSchema = z
     targetNames: names,
     agents: names,
     models: names,
-    outcome: z.enum(['passed', 'failed', 'error', 'pending', 'cancelled', 'flagged']),
+    outcome: z.enum(OUTCOMES),
     /** The name of a check that failed. */
     check: z.string(),
   })
@@ -85,4 +89,11 @@ export function scopeIn(run: Run, filters: TrialFilters, isStrict: boolean): Tri
       isStrict,
     ),
   };
+}
+
+/** Only the results name a run's checks. Reading them all takes time, so this is for when nothing was found. */
+export function assertKnownCheck(store: Store, run: string, { check }: TrialFilters): void {
+  if (check === undefined) return;
+  const known = checkNames(store, run);
+  if (!known.has(check)) throw unknownName('check', check, known);
 }

@@ -39,6 +39,18 @@ test.each([
     failing('Traceback (most recent call last):\n  File "a.py"\nKeyError: 7\n'),
     'Traceback (most recent call last): KeyError: N',
   ],
+  ...[
+    '[[-1]]',
+    '[[1],2]',
+    `[${'1,'.repeat(500)}1]`,
+    '"a: b"',
+    '[{"args":["1"],"files":{"a: ":null}},{}]',
+    '[[1,"cut: o…',
+  ].map((input) => [failing(`for the input ${input}: expected -1, got "0"`), 'for the input …: expected N, got "…"']),
+  [
+    failing('for the input [7], but only after other inputs: timed out'),
+    'for the input …, but only after other inputs: timed out',
+  ],
   [failing('2 tests failed\nmuch more'), 'N tests failed'],
   [
     broken('HTTP 429: "slow down" after 12 tries, req_011CSHoEeqs5C35K2UUqR7Fy'),

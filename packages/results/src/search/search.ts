@@ -1,17 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
-import { trialId, UserError } from '@evalfarm/shared';
+import { trialId, UserError, unknownName } from '@evalfarm/shared';
 import * as z from 'zod';
-import { targetId } from '../analysis/target-scores.ts';
 import { trialRecord } from '../reports/trial-record.ts';
 import { resolveRun, searchRuns } from '../store/run-names.ts';
 import { findRun, hasRun, type Run } from '../store/runs.ts';
 import { candidates } from '../store/search-index/queries.ts';
 import type { Store } from '../store/store.ts';
 import { findTrial } from '../store/trials.ts';
-import { outcomeOf, type TrialListItem } from '../views/trials.ts';
+import { type TrialListItem, trialListItem } from '../views/trials.ts';
 import { markOfCheck } from './causes.ts';
 import { type Passage, PLACES, passagesOf, type TrialTexts, textsOfFinished, textsSoFar } from './passages.ts';
-import { scopeIn, trialFiltersSchema } from './scope.ts';
+import { assertKnownCheck, OUTCOMES, scopeIn, trialFiltersSchema } from './scope.ts';
 import { fold, queryTerms } from './terms.ts';
 
 const MAX_TEXT_CHARS = 1000;
@@ -44,7 +43,7 @@ export interface SearchMatch extends Omit<Passage, 'text'> {
   snippet: { before: string; text: string; after: string };
 }
 
-export interface SearchHit extends Pick<TrialListItem, 'trial' | 'test' | 'target' | 'outcome' | 'score'> {
+export interface SearchHit extends Pick<TrialListItem, 'trial' | 'test' | 'target' | 'outcome' | 'score' | 'mark'> {
   run: string;
   /** The first few, and how many more texts of the trial match. */
   matches: SearchMatch[];
@@ -58,6 +57,17 @@ export interface SearchResult {
   next: string | null;
   /** How many finished trials were read because the index does not have them yet. */
   unindexed: number;
+}
+
+/** Before the schema is applied, so that a slip in one of these is worded as in the other filters. */
+export function assertKnownChoices({ in: places = [], outcome = [] }: { in?: unknown; outcome?: unknown }): void {
+  const choices: [string, unknown, readonly string[]][] = [
+    ['place', places, PLACES],
+    ['outcome', outcome, OUTCOMES],
+  ];
+  for (const [what, given, known] of choices)
+    for (const one of [given].flat())
+      if (typeof one === 'string' && !known.includes(one)) throw unknownName(what, one, known);
 }
 
 export function runsToSearch(store: Store, { run, allRuns }: Pick<SearchQuery, 'run' | 'allRuns'>): string[] {
@@ -92,9 +102,10 @@ function matchesIn(texts: TrialTexts, query: SearchQuery): SearchMatch[] {
 
 function hitOf(store: Store, run: Run, number: number, matches: SearchMatch[]): SearchHit {
   const record = trialRecord(run, findTrial(store, trialId(run.id, number)));
-  const { trial, test, score } = record;
+  const { trial, test, target, outcome, score, mark } = trialListItem(record);
   return {
-    ...{ trial, run: run.id, test, target: targetId(record), outcome: outcomeOf(record), score },
+    ...{ trial, run: run.id, test, target, outcome, score },
+    ...(mark && { mark }),
     matches: matches.slice(0, MATCHES_PER_HIT),
     moreMatches: Math.max(0, matches.length - MATCHES_PER_HIT),
   };
@@ -128,6 +139,13 @@ function* searchRun(
 /** Searches for a short time. The result has a `next` if it ran out of time, or if there are more hits than `limit`. */
 export async function searchSlice(store: Store, query: SearchQuery): Promise<SearchResult> {
   const runs = runsToSearch(store, query);
+  const result = await searchForAWhile(store, runs, query);
+  if (result.hits.length === 0 && query.after === undefined && !query.allRuns)
+    assertKnownCheck(store, runs[0] as string, query);
+  return result;
+}
+
+async function searchForAWhile(store: Store, runs: string[], query: SearchQuery): Promise<SearchResult> {
   const [, afterRun, afterNumber = 0] = /^(.+)\.(\d+)$/.exec(query.after ?? '') ?? [];
   const start = query.after === undefined ? 0 : runs.indexOf(afterRun ?? '');
   if (start < 0) throw new UserError(`The search cannot go on after "${query.after}", which is in none of its runs.`);

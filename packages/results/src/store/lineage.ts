@@ -99,3 +99,9 @@ export function runsThatNeed(store: Store, run: string): string[] {
     .slice(runs.indexOf(run) + 1)
     .filter((later) => inheritedTests(store, later).some((from) => from.run === run));
 }
+
+/** The later regrade whose scores on this test stand for the sweep, if there is one. */
+export function supersedingRun(store: Store, run: string, test: string): string | undefined {
+  const runs = sweepOf(store, run)?.runs ?? [];
+  return gradedTests(store, runs.slice(runs.indexOf(run) + 1)).find(({ name }) => name === test)?.run;
+}

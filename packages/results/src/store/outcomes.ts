@@ -1,4 +1,11 @@
-import { type CheckResult, type Ended, type ErrorKind, type Limits, overriddenChecks } from '@evalfarm/shared';
+import {
+  type CheckResult,
+  type Ended,
+  type ErrorKind,
+  type Limits,
+  type Override,
+  overriddenChecks,
+} from '@evalfarm/shared';
 import { TESTS_SET_ASIDE } from './overrides.ts';
 import type { Store } from './store.ts';
 import type { TrialRow } from './trials.ts';
@@ -8,6 +15,7 @@ export interface TrialOutcome extends Pick<TrialRow, 'id' | 'number' | 'test' | 
   score: number | null;
   ended: Ended | null;
   checks: CheckResult[];
+  overrides?: Override[];
   error: { kind: ErrorKind; message: string } | null;
   notes: string[];
   calledTool: boolean | null;
@@ -42,13 +50,14 @@ export function* trialOutcomes(
      FROM trials t WHERE run = @run AND ${FILTERS[filter]} AND ${among} ORDER BY number`,
   );
   const rows = query.raw().iterate({ run, numbers: JSON.stringify(numbers) });
-  for (const [id, number, test, target, score, overrides, json] of rows) {
+  for (const [id, number, test, target, score, overridesJson, json] of rows) {
     // A run that is being copied gets its trials before their results.
     if (json === null) continue;
     const stored = JSON.parse(json);
     // An attempt's result has these fields under `outcome`; an imported record has them at the top level.
     const { status, ended = null, checks = [], error = null, kind, message } = stored.outcome ?? stored;
     const { notes, calledTool = null, limits, snapshots = [], snapshotTooLarge, collected } = stored;
+    const overrides: Override[] | undefined = overridesJson ? JSON.parse(overridesJson) : undefined;
     yield {
       id,
       number,
@@ -56,7 +65,8 @@ export function* trialOutcomes(
       target,
       score,
       ended,
-      checks: overrides ? overriddenChecks(checks, JSON.parse(overrides)) : checks,
+      checks: overrides ? overriddenChecks(checks, overrides) : checks,
+      overrides,
       notes,
       calledTool,
       limits,

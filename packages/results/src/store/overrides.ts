@@ -3,7 +3,7 @@
 import { type CheckResult, type Decision, type Override, overriddenVerdict } from '@evalfarm/shared';
 import type { Cell } from './cells.ts';
 import type { Store } from './store.ts';
-import type { TrialRow } from './trials.ts';
+import type { NamedScore, TrialRow } from './trials.ts';
 
 /** The positions of the tests that the run `@run` has set aside. */
 export const TESTS_SET_ASIDE =
@@ -109,5 +109,35 @@ export function runsOverridingSameWork(store: Store, run: string): string[] {
          OR EXISTS (SELECT 1 FROM trials INDEXED BY regraded_trials WHERE regrade_of = o.id AND run = @run))`,
     )
     .pluck()
+    .all({ run });
+}
+
+/**
+ * The trials, of the tests that this run counts, whose work has an override. `run` is the one that has it: this one or, only
+ * if the trial has none of its own, another.
+ */
+export function overriddenWork(store: Store, run: string): (Pick<TrialRow, 'test' | 'target'> & { run: string })[] {
+  const inOtherRuns = (index: string, isSameWork: string): string =>
+    `SELECT o.run, t.test, t.target FROM trials o INDEXED BY overridden_trials CROSS JOIN trials t INDEXED BY ${index}
+     WHERE o.overrides IS NOT NULL AND ${isSameWork} AND t.run = @run AND t.overrides IS NULL`;
+  return store
+    .sql<Pick<TrialRow, 'run' | 'test' | 'target'>>(
+      `SELECT * FROM (
+         ${inOtherRuns('trials_by_work', 't.work_of = coalesce(o.work_of, o.id)')}
+         UNION ${inOtherRuns('regraded_trials', 't.regrade_of = o.id')}
+         UNION ALL SELECT run, test, target ${OVERRIDDEN})
+       WHERE test NOT IN (${TESTS_SET_ASIDE})`,
+    )
+    .all({ run });
+}
+
+/** The overridden trials, with the names of their tests and targets. */
+export function namedOverrides(store: Store, run: string): NamedScore[] {
+  return store
+    .sql<NamedScore>(
+      `SELECT name AS test, agent, model, repeat, score, overrides FROM (SELECT * ${OVERRIDDEN}) t
+       JOIN tests ON tests.run = t.run AND tests.position = t.test
+       JOIN targets ON targets.run = t.run AND targets.position = t.target`,
+    )
     .all({ run });
 }

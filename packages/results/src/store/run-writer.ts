@@ -14,6 +14,7 @@ interface ImportedMetrics {
   durationMs: number | null;
   turns: number | null;
   usage: Usage | null;
+  totalUsage?: Usage;
   ended: Ended | null;
   attempts: number;
   flags: Flag[];
@@ -133,7 +134,8 @@ export class RunWriter {
     const ifScored = [Number(passed), durationMs, turns, ended, calledTool === null ? null : Number(calledTool)].map(
       (value) => (status === 'scored' ? value : null),
     );
-    const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, estimated } = usage ?? NO_USAGE;
+    const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, estimated } =
+      fields.totalUsage ?? usage ?? NO_USAGE;
     const tokens = [inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens].map(Math.round);
     this.store
       .sql(

@@ -1,4 +1,4 @@
-import { type AttemptResult, attemptResultSchema, type RegradeSource, UserError } from '@evalfarm/shared';
+import { type AttemptResult, attemptResultSchema, type RegradeSource, type Usage, UserError } from '@evalfarm/shared';
 import type { Store } from './store.ts';
 
 export type TrialStatus = 'pending' | 'scored' | 'error' | 'cancelled';
@@ -20,7 +20,8 @@ export interface TrialRow {
   costUsd: number | null;
 }
 
-export interface StoredTrial extends TrialRow {
+/** Its tokens are those of all its attempts. */
+export interface StoredTrial extends TrialRow, Record<keyof Usage, number> {
   attempts: number;
   workCostUsd: number | null;
   judgeCostUsd: number | null;
@@ -57,7 +58,9 @@ const COLUMNS =
 const WITH_RESULT = `
   SELECT ${COLUMNS}, a.result, g.record AS imported, (SELECT count(*) FROM attempts WHERE trial = t.id) AS attempts,
     t.cost_usd + t.earlier_cost_usd AS workCostUsd, t.judge_cost_usd AS judgeCostUsd, t.regrade_of AS regradeOf,
-    t.weight, t.unneeded, t.work_of AS workOf, t.reuse, t.overrides
+    t.weight, t.unneeded, t.work_of AS workOf, t.reuse, t.overrides,
+    t.input_tokens AS inputTokens, t.output_tokens AS outputTokens, t.cache_read_tokens AS cacheReadTokens,
+    t.cache_write_tokens AS cacheWriteTokens, t.estimated
   FROM trials t LEFT JOIN attempts a ON a.id = t.attempt LEFT JOIN given g ON g.trial = t.id`;
 
 type WithJson<Row> = Omit<Row, 'result'> & { result: string | null };
@@ -119,19 +122,21 @@ export function regradesOfTrial(store: Store, trial: string): string[] {
     .all(trial);
 }
 
-interface NamedScore {
+export interface NamedScore {
   test: string;
   agent: string;
   model: string | null;
   repeat: number;
   score: number | null;
+  /** JSON. */
+  overrides: string | null;
 }
 
 /** Each trial's score, with the names of its test and target. */
 export function namedScores(store: Store, run: string): Iterable<NamedScore> {
   return store
     .sql<NamedScore>(
-      `SELECT name AS test, agent, model, repeat, score FROM trials t
+      `SELECT name AS test, agent, model, repeat, score, overrides FROM trials t
        JOIN tests ON tests.run = t.run AND tests.position = t.test
        JOIN targets ON targets.run = t.run AND targets.position = t.target WHERE t.run = ?`,
     )

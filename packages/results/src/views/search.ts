@@ -2,13 +2,14 @@
 import { parseInput } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
 import { failuresByCause, failuresQuerySchema } from '../search/failures.ts';
-import { searchQuerySchema, searchSlice } from '../search/search.ts';
+import { assertKnownChoices, searchQuerySchema, searchSlice } from '../search/search.ts';
 import type { Store } from '../store/store.ts';
 import { siblingList } from './siblings.ts';
 
 function queryOf({ req }: Context): object {
   const { text, run, allRuns, outcome, check, search, after, limit, offset } = req.query();
   const { suite, tag, test, target, agent, model, in: places } = req.queries();
+  assertKnownChoices({ in: places, outcome });
   return {
     ...{ text, run: req.param('run') ?? run, outcome, check, after, testPart: search, in: places },
     ...{ suites: suite, tags: tag, tests: test, targetNames: target, agents: agent, models: model },

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Store } from '../store.ts';
 
 /** An index of another version is built anew. Raise it when the schema, the terms, the passages or the causes change. */
-export const INDEX_VERSION = 1;
+export const INDEX_VERSION = 2;
 
 /** A row of `terms` has the id `number * ROWS_PER_TRIAL + place`. */
 export const ROWS_PER_TRIAL = 4;

@@ -140,3 +140,12 @@ export function forEachGraded(store: Store, run: string, visit: (trial: BriefTri
   for (const place of segmentsOf(store, run))
     for (const trial of readGradings(store, place)) if (!setAside.has(trial.test)) visit(trial);
 }
+
+/** Of all checks that have graded a trial of the run, also in the tests that are set aside. */
+export function checkNames(store: Store, run: string): Set<string> {
+  const names = new Set<string>();
+  for (const place of segmentsOf(store, run))
+    for (const { checks } of new Set(readGradings(store, place).map(({ grading }) => grading)))
+      for (const { name } of checks) names.add(name);
+  return names;
+}

@@ -65,7 +65,7 @@ function damage(random: Random): string {
     whole.slice(0, cut),
     random.pick(STRAYS),
     random.pick(STRAYS),
-    `could not forward ${whole}`,
+    `could not forward [try 2] ${whole}`,
   ]);
 }
 

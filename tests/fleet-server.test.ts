@@ -6,6 +6,9 @@ import { Project, runIdIn } from './support/project.ts';
 
 const PRICES = { models: { 'o/m': { price: { input: 1, output: 10 } } } };
 
+/** A suggested command names the store or the server that was asked. */
+const withoutSource = ({ stdout, stderr }) => ({ stdout: stdout.replace(/ --(store|server) '.*'/g, ''), stderr });
+
 test('a detached run is watched, cancelled across the fleet, resumed and read through the server', async () => {
   const { project, heldCalls, callsFor } = await projectWithAnswers(
     ['t1', 't2', 't3', 't4'],
@@ -67,8 +70,8 @@ test('a detached run is watched, cancelled across the fleet, resumed and read th
     ['show 9', 2],
     ['report x', 2],
   ])
-    expect(await project.output(command, { exitCode, env })).toEqual(
-      await project.output(`${command} --store theirs`, { exitCode }),
+    expect(withoutSource(await project.output(command, { exitCode, env }))).toEqual(
+      withoutSource(await project.output(`${command} --store theirs`, { exitCode })),
     );
   expect((await project.output('show 2', { env })).stdout).toContain('cut off, since the run was stopped');
   expect(fleet.scheduler.logs).toContainEqual(

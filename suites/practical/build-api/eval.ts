@@ -130,6 +130,7 @@ is enough.
         const stored = { id: items.length + 1, ...body };
         items.push(stored);
         results.push(answered(await api.post(body), 201, stored), answered(await api.get(), 200, items));
+        if (allOf(...results).score === 0) break;
       }
       return allOf(...results);
     },

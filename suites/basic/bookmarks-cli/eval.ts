@@ -1,27 +1,33 @@
-import { allOf, type CheckFunction, type Comparison, defineTest, sameLines, succeeded } from 'evalfarm';
+import { allOf, type CheckFunction, defineTest, sameLines, succeeded, verdict } from 'evalfarm';
 import { refused, scratchPath } from '../../support.ts';
 
 /** A command that must succeed, and what it must print if that is known; or one that must be refused. */
 type Use = string | { run: string; prints: string[] } | { run: string; status: number };
 
-/** Runs the commands in turn, on a store of their own. */
+/** Runs the commands in turn, on a store of their own, until one goes wrong. */
 function scenario(...uses: Use[]): CheckFunction {
   return async ({ exec }) => {
-    const env = { MARKS_FILE: `${scratchPath()}.json` };
-    const results: Comparison[] = [];
-    for (const use of uses) {
-      const result = await exec(`node marks.js ${typeof use === 'string' ? use : use.run}`, { env });
-      if (typeof use === 'string') results.push(succeeded(result));
-      else if ('prints' in use) results.push(succeeded(result), sameLines(result, use.prints));
-      else results.push(refused(result, use.status, use.run));
+    const env = { MARKS_FILE: scratchPath() };
+    for (const given of uses) {
+      const use: Exclude<Use, string> | { run: string } = typeof given === 'string' ? { run: given } : given;
+      const result = await exec(`node marks.js ${use.run}`, { env });
+      if ('status' in use) {
+        const refusal = refused(result, use.status, use.run || 'no command');
+        if (!refusal.score) return refusal;
+      } else {
+        const { reason } = allOf(succeeded(result), ...('prints' in use ? [sameLines(result, use.prints)] : []));
+        if (reason) return verdict(false, `${use.run}: ${reason}`);
+      }
     }
-    return allOf(...results);
+    return true;
   };
 }
 
+// Names that are listed together are in lower case, where every fair way to sort them agrees.
 const WIKI = 'wiki https://example.com/wiki';
 const BLOG = 'blog https://example.com/blog?page=2';
 const MAPS = 'maps https://example.com/maps';
+const MAP = 'map https://example.com/maps';
 const file = 'marks.js';
 
 export default defineTest({
@@ -40,29 +46,71 @@ Keep the bookmarks, in any format you like, in the file that the environment var
 yet. Adding a name that is taken, or removing one that isn't there, changes nothing and exits with 1. An unknown command
 or a missing argument exits with 2. In all these cases, print only a short message on stderr.`,
   checks: {
-    'lists what was added, by name': scenario({ run: 'list', prints: [] }, `add ${WIKI}`, `add ${BLOG}`, {
-      run: 'list',
-      prints: [BLOG, WIKI],
-    }),
+    'lists what was added, by name': scenario(
+      { run: 'list', prints: [] },
+      `add ${WIKI}`,
+      `add ${MAPS} --tag travel`,
+      `add 'café menu' 'https://Example.com/é?a="1",2&b=%20|#Top'`,
+      `add ${MAP}`,
+      'add __proto__ ftp://z.example.com',
+      {
+        run: 'list',
+        prints: [
+          '__proto__ ftp://z.example.com',
+          'café menu https://Example.com/é?a="1",2&b=%20|#Top',
+          MAP,
+          MAPS,
+          WIKI,
+        ],
+      },
+    ),
     'filters by tag': scenario(
-      `add ${BLOG} --tag home --tag news`,
-      `add ${MAPS} --tag homework`,
-      `add ${WIKI} --tag home`,
+      `add ${WIKI} --tag home --tag home`,
+      `add ${MAPS} --tag homework --tag Home --tag 'news, home' --tag news,home`,
+      `add ${BLOG} --tag work --tag home --tag news`,
+      'add home https://example.com/home',
       { run: 'list --tag home', prints: [BLOG, WIKI] },
       { run: 'list --tag news', prints: [BLOG] },
+      { run: 'list --tag Home', prints: [MAPS] },
+      { run: "list --tag 'news, home'", prints: [MAPS] },
+      { run: 'list --tag constructor', prints: [] },
     ),
-    'removes one bookmark': scenario(`add ${BLOG}`, `add ${MAPS}`, 'remove blog', { run: 'list', prints: [MAPS] }),
+    'removes one bookmark': scenario(
+      `add ${MAPS} --tag old`,
+      `add ${MAP} --tag old`,
+      `add ${BLOG}`,
+      'remove map',
+      { run: 'list', prints: [BLOG, MAPS] },
+      `add ${MAP}`,
+      { run: 'list --tag old', prints: [MAPS] },
+      'remove maps',
+      'remove map',
+      'remove blog',
+      { run: 'list', prints: [] },
+    ),
     'refuses a taken or unknown name': scenario(
-      `add ${WIKI}`,
+      { run: 'remove constructor', status: 1 },
+      `add ${WIKI} --tag old`,
+      { run: `add ${WIKI} --tag new`, status: 1 },
       { run: 'add wiki https://example.com/other', status: 1 },
-      { run: 'remove maps', status: 1 },
-      { run: 'list', prints: [WIKI] },
+      { run: 'remove wik', status: 1 },
+      { run: 'remove WIKI', status: 1 },
+      'add Wiki https://example.com/new --tag new',
+      { run: 'list --tag old', prints: [WIKI] },
+      { run: 'list --tag new', prints: ['Wiki https://example.com/new'] },
     ),
     'refuses bad usage': scenario(
-      { run: 'rename', status: 2 },
-      { run: 'add blog', status: 2 },
-      { run: 'remove', status: 2 },
       `add ${MAPS}`,
+      ...[
+        '',
+        'toString',
+        'rem maps',
+        'add maps',
+        'add blog --tag work',
+        `add ${BLOG} --tag`,
+        'list --tag',
+        'remove',
+      ].map((run) => ({ run, status: 2 })),
       { run: 'list', prints: [MAPS] },
     ),
   },

@@ -1,17 +1,61 @@
-import { type CheckFunction, defineTest, evalNode, sameData } from 'evalfarm';
+import { type CheckFunction, defineTest, generated, nodeFunction, type Random, raises } from 'evalfarm';
 
-const LOAD = `const { compareVersions } = await load('./versions.js');`;
+// Only the result's sign counts, and it is tried both ways round.
+const SIGNS = nodeFunction(`
+  const { compareVersions } = await load('./versions.js');
+  const sign = (order) => (typeof order === 'number' ? Math.sign(order) : order);
+  return (a, b) => [sign(compareVersions(a, b)), sign(compareVersions(b, a))];`);
 
-/** Each claim reads like "1.0.0 < 2.0.0". It is tried both ways round, and only the result's sign counts. */
-function holds(...claims: string[]): CheckFunction {
-  const source = `${LOAD}
-    return ${JSON.stringify(claims.map((claim) => claim.split(/ [<=] /)))}.map(([a, b]) => {
-      const [there, back] = [compareVersions(a, b), compareVersions(b, a)];
-      if (there === 0 && back === 0) return a + ' = ' + b;
-      if (there < 0 && back > 0) return a + ' < ' + b;
-      return a + ' against ' + b + ' gave ' + there + ', and the reverse gave ' + back;
-    });`;
-  return async (context) => sameData(await evalNode(context, source), claims);
+const VERSION = /^(\d+\.\d+\.\d+)(?:-([a-z\d-]+(?:\.[a-z\d-]+)*))?(?:\+[a-z\d-]+(?:\.[a-z\d-]+)*)?$/i;
+const NUMBERS = [0, 1, 2, 9, 10, 11, 99, 100, 999, 1000, 65536, 20240131, 2 ** 32, 2 ** 32 + 1, 10 ** 15, 10 ** 15 + 1];
+const LABELS = [
+  ...'0 1 2 10 11 007 7 00 20240131120000 20240131120001'.split(' '),
+  ...'a b A Z rc RC rc2 rc10 alpha alphabet 1a 10a 2a 1e3 0x1 -1 - -- a-b a-1 a- Infinity'.split(' '),
+];
+
+function rankOfLists(a: string[], b: string[]): number {
+  const [x, y] = [a[0], b[0]];
+  if (x === undefined || y === undefined) return a.length - b.length;
+  const [xIsNumber, yIsNumber] = [/^\d+$/.test(x), /^\d+$/.test(y)];
+  if (xIsNumber !== yIsNumber) return xIsNumber ? -1 : 1;
+  return (xIsNumber ? Number(x) - Number(y) : Number(x > y) - Number(x < y)) || rankOfLists(a.slice(1), b.slice(1));
+}
+
+function rank(first: string, second: string): number {
+  const [, a = '', aLabels] = VERSION.exec(first) ?? [];
+  const [, b = '', bLabels] = VERSION.exec(second) ?? [];
+  return (
+    rankOfLists(a.split('.'), b.split('.')) ||
+    (aLabels && bLabels ? rankOfLists(aLabels.split('.'), bLabels.split('.')) : Number(!aLabels) - Number(!bLabels))
+  );
+}
+
+function ranks(pair: (random: Random) => [string, string], count = 300): CheckFunction {
+  const oracle = ([a, b]: [string, string]): number[] => [Math.sign(rank(a, b)), Math.sign(rank(b, a))];
+  return generated({ input: pair, program: SIGNS, oracle, count });
+}
+
+/** Two sets of three numbers, of which each is the same in both with this probability. */
+function cores({ pick, chance }: Random, same: number): [string, string] {
+  const first = [pick(NUMBERS), pick(NUMBERS), pick(NUMBERS)];
+  return [first.join('.'), first.map((number) => (chance(1 - same) ? pick(NUMBERS) : number)).join('.')];
+}
+
+function labels({ list, pick }: Random, min = 1, max = 3): string[] {
+  return list(() => pick(LABELS), { min, max });
+}
+
+function suffix(random: Random, mark: string, probability = 0.5): string {
+  return random.chance(probability) ? mark + labels(random).join('.') : '';
+}
+
+/** A good version with a character or two added or lost, which seldom leaves it good. */
+function damaged(random: Random): unknown {
+  if (random.chance(0.1)) return random.pick(['', '1', '1.2', '1.2.3.4', 'v1.2.3', '1.2.3\n', '1.2.3+a+b', null, 1.2]);
+  const good = random.pick(['1.2.3', '1.2.3-rc.1', '1.2.3+b.7', '1.2.3-a+b']);
+  const at = random.int(0, good.length);
+  const added = random.pick(['', ...'.-+_ \nvx=,*^[/:', '.4', 'e1']);
+  return good.slice(0, at) + added + good.slice(at + random.int(0, 1));
 }
 
 const file = 'versions.js';
@@ -30,32 +74,37 @@ it returns a negative number if a is older, a positive one if it is newer, and 0
   which compare in ASCII order. If one prerelease runs out of labels first, it is older.
 - The build never matters.`,
   checks: {
-    'compares the three numbers': holds('9.0.0 < 10.0.0', '2.30.9 < 3.0.0', '0.4.7 < 0.4.12', '5.6.7 = 5.6.7'),
-    'puts a prerelease just before its release': holds('2.0.0-rc < 2.0.0', '1.9.9 < 2.0.0-rc'),
-    'compares prereleases label by label': holds(
-      '1.0.0-rc.2 < 1.0.0-rc.11',
-      '1.0.0-99 < 1.0.0-1a',
-      '1.0.0-RC < 1.0.0-beta',
-      '1.0.0-beta < 1.0.0-beta.0',
-      '1.0.0-pre-a < 1.0.0-pre-b',
-    ),
-    'ignores the build': holds('3.1.0+b7 = 3.1.0', '3.1.0+x-1 = 3.1.0+y.2', '3.1.0-rc+9 < 3.1.0+1'),
-    'throws a TypeError for a bad version only': async (context) => {
-      const expected = {
-        '1.2': 'TypeError',
-        '1.2.3.4': 'TypeError',
-        '1.x.3': 'TypeError',
-        '1.2.3-rc..1': 'TypeError',
-        '1.2.3': null,
-      };
-      const source = `${LOAD}
-        const thrown = {};
-        for (const version of ${JSON.stringify(Object.keys(expected))}) {
-          thrown[version] = await raised(() => compareVersions('7.0.0', version));
-        }
-        return thrown;`;
-      return sameData(await evalNode(context, source), expected);
-    },
+    'compares the three numbers': ranks((random) => cores(random, 0.5)),
+    'puts a prerelease just before its release': ranks((random) => {
+      const [a, b] = cores(random, 0.8);
+      return [a + suffix(random, '-', 1), b + suffix(random, '-', a === b ? 0 : 0.5)];
+    }),
+    'compares prereleases label by label': ranks((random) => {
+      const start = ['1.0.0-', labels(random, 0, 6).map((label) => `${label}.`)].flat().join('');
+      const first = labels(random, 1, 2);
+      const second = random.chance(0.25) ? [...first, ...labels(random, 0, 2)] : labels(random, 1, 2);
+      return [start + first.join('.'), start + second.join('.')];
+    }, 1500),
+    'ignores the build': ranks((random) => {
+      const [a, b] = cores(random, 0.9);
+      const prerelease = (): string => random.pick(['', '-rc', '-rc.1', '-rc.2']);
+      return [a + prerelease() + suffix(random, '+', 1), b + prerelease() + suffix(random, '+')];
+    }),
+    'throws a TypeError for a bad version only': generated({
+      input: (random): unknown[] => {
+        const version = damaged(random);
+        return random.pick([
+          [version, '7.0.0'],
+          ['1.2.3', version],
+          [version, version],
+        ]);
+      },
+      program: nodeFunction(`
+        const { compareVersions } = await load('./versions.js');
+        return (a, b) => typeof compareVersions(a, b);`),
+      oracle: (pair) => (pair.every((version) => VERSION.test(String(version))) ? 'number' : raises('TypeError')),
+      count: 1000,
+    }),
   },
   solutions: {
     wrong: {

@@ -1,32 +1,69 @@
-import { type CheckContext, type CheckFunction, defineTest, evalNode, sameData } from 'evalfarm';
+import { defineTest, type GeneratedCheck, generated, nodeFunction, type Random } from 'evalfarm';
 import { scratchPath } from '../../support.ts';
 
-function costs(zone: string, byGrams: Record<number, number>): CheckFunction {
-  const source = `
-    const { shippingCost } = await load('./shipping.js');
-    return Object.fromEntries([${Object.keys(byGrams)}].map((grams) => [grams, shippingCost(grams, '${zone}')]));`;
-  return async (context) => sameData(await evalNode(context, source), byGrams);
+type Rates = (grams: number, zone: string) => number;
+type Item = { cents: number; grams: number; count: number };
+type Order = { zone: string; items: Item[] };
+
+const oldRates: Rates = (grams, zone) => {
+  const base = grams <= 500 ? 390 : 690 + 150 * Math.max(0, Math.ceil(grams / 1000) - 2);
+  return zone === 'abroad' ? 2 * base + 250 : base;
+};
+
+/** Mostly at the edge of a band. */
+function weight({ int, pick, chance }: Random): number {
+  if (chance(0.3)) return int(0, 200_000);
+  return Math.max(0, 500 * (chance(0.3) ? int(0, 80) : int(0, 8)) + pick([0, 1, -1, 0.5]));
 }
 
-/** What the three callers give for a small order, one that earns free shipping, and one worth less than its postage. */
-function callers(context: CheckContext, folder: string): Promise<unknown> {
-  return evalNode(
-    context,
-    `const { orderTotal, deliveryLabel, refund } = await load('${folder}/checkout.js');
-     const small = { zone: 'abroad', items: [{ cents: 1500, grams: 400, count: 3 }] };
-     const large = { zone: 'home', items: [{ cents: 5000, grams: 1300, count: 2 }] };
-     const cheap = { zone: 'home', items: [{ cents: 100, grams: 450, count: 1 }] };
-     return {
-       orderTotal: [small, large].map((order) => orderTotal(order)),
-       deliveryLabel: deliveryLabel({ grams: 300 }, 'abroad'),
-       refund: [small, large, cheap].map((order) => refund(order, order.items[0])),
-     };`,
-  );
+function costs(zone: string): GeneratedCheck {
+  return generated({
+    input: (random): [number, string] => [weight(random), zone],
+    program: nodeFunction('./shipping.js', 'shippingCost'),
+    oracle: ([grams]) => oldRates(grams, zone),
+  });
+}
+
+/** Prices are such that the goods often come to just below, at or above the limit for free shipping. */
+function order(random: Random): [Order] {
+  const { int, pick, list, chance } = random;
+  const item = (): Item => ({
+    cents: chance(0.3) ? int(0, 12_000) : pick([100, 0, 2500, 4999, 5000, 5001, 9999, 10_000]),
+    grams: weight(random),
+    count: pick([1, 1, 2, 3, 0, 12]),
+  });
+  return [{ zone: pick(['home', 'abroad']), items: list(item, { max: 4 }) }];
+}
+
+/** The three callers in this folder charge these rates, and leave the order as it was. */
+function callers(folder: string, rates: Rates): GeneratedCheck {
+  return generated({
+    input: order,
+    program: nodeFunction(`
+      const { orderTotal, deliveryLabel, refund } = await load('${folder}/checkout.js');
+      return (order) => ({
+        orderTotal: orderTotal(order),
+        deliveryLabel: order.items.map((item) => deliveryLabel(item, order.zone)),
+        refund: order.items.map((item) => refund(order, item)),
+        order,
+      });`),
+    oracle: ([{ zone, items }]) => {
+      const sum = (field: keyof Item): number => items.reduce((total, item) => total + item[field] * item.count, 0);
+      return {
+        orderTotal: sum('cents') + (sum('cents') < 10_000 ? rates(sum('grams'), zone) : 0),
+        deliveryLabel: items.map(({ grams }) => `Delivery: ${(rates(grams, zone) / 100).toFixed(2)}`),
+        refund: items.map(({ cents, grams, count }) => Math.max(0, cents * count - rates(grams * count, zone))),
+        order: { zone, items },
+      };
+    },
+    count: 300,
+  });
 }
 
 // Whatever else shipping.js exports stays as it is.
 const NEW_RATES = `export * from './old-shipping.js';
-export const shippingCost = (grams, zone) => grams + (zone === 'abroad' ? 7 : 1);`;
+export const shippingCost = (grams, zone) => ((2 * grams) % 4999) + (zone === 'abroad' ? 7 : 1);`;
+const newRates: Rates = (grams, zone) => ((2 * grams) % 4999) + (zone === 'abroad' ? 7 : 1);
 
 export default defineTest({
   tags: ['javascript'],
@@ -34,8 +71,8 @@ export default defineTest({
 Extract that into a function \`shippingCost(grams, zone)\`, exported from a new shipping.js, and have all three call it.
 It returns cents: \`shippingCost(800, 'home')\` is 690. The exports of checkout.js must behave exactly as they do now.`,
   checks: {
-    'prices each weight band': costs('home', { 1: 390, 500: 390, 501: 690, 2000: 690, 2001: 840, 4500: 1140 }),
-    'adds the surcharge abroad': costs('abroad', { 200: 1030, 3000: 1930 }),
+    'prices each weight band': costs('home'),
+    'adds the surcharge abroad': costs('abroad'),
     'new rates reach all three callers': {
       weight: 2,
       check: async (context) => {
@@ -43,22 +80,10 @@ It returns cents: \`shippingCost(800, 'home')\` is 690. The exports of checkout.
         await context.exec(`cp -r . ${copy} && cd ${copy} && mv shipping.js old-shipping.js && cat > shipping.js`, {
           stdin: NEW_RATES,
         });
-        return sameData(await callers(context, copy), {
-          orderTotal: [5707, 10000],
-          deliveryLabel: 'Delivery: 3.07',
-          refund: [3293, 7399, 0],
-        });
+        return callers(copy, newRates)(context);
       },
     },
-    'checkout gives the same results': {
-      weight: 0,
-      check: async (context) =>
-        sameData(await callers(context, '.'), {
-          orderTotal: [6130, 10000],
-          deliveryLabel: 'Delivery: 10.30',
-          refund: [2870, 9160, 0],
-        }),
-    },
+    'checkout gives the same results': { weight: 0, check: callers('.', oldRates) },
   },
   solutions: {
     wrong: {

@@ -1,8 +1,59 @@
-import { allOf, type CheckContext, type Comparison, defineTest, sameLines } from 'evalfarm';
+import {
+  type CommandOutput,
+  type Comparison,
+  defineTest,
+  type GeneratedCheck,
+  generated,
+  pythonScript,
+  type Random,
+  sameLines,
+  sameOutput,
+} from 'evalfarm';
+import { onEach } from '../../inputs.ts';
 import { refused } from '../../support.ts';
 
-async function prints({ exec }: CheckContext, seconds: number, expected: string): Promise<Comparison> {
-  return sameLines(await exec(`python3 duration.py ${seconds}`), expected);
+const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60, s: 1 });
+
+function written(seconds: number): string {
+  let left = seconds;
+  const parts = UNITS.flatMap(([letter, size]) => {
+    const count = Math.floor(left / size);
+    left %= size;
+    return count > 0 ? `${count}${letter}` : [];
+  });
+  return parts.join(' ') || '0s';
+}
+
+const COMPARED = {
+  program: pythonScript('duration.py'),
+  /** Null where the argument must be refused. */
+  oracle: ({ args: [given = ''] }: { args: string[] }): string | null =>
+    /^\d+$/.test(given) ? written(Number(given)) : null,
+  compare: (actual: CommandOutput, expected: string | null): Comparison =>
+    expected === null
+      ? refused({ ...actual, timedOut: false }, 2, 'a bad argument')
+      : sameOutput(actual, expected, sameLines),
+};
+
+function prints(seconds: (random: Random) => number): GeneratedCheck {
+  return generated({ ...COMPARED, input: (random) => ({ args: [`${seconds(random)}`] }), count: 25 });
+}
+
+function takes(...runs: (string | number | undefined)[]): GeneratedCheck {
+  return onEach(
+    runs.map((given) => ({ args: given === undefined ? [] : [`${given}`] })),
+    COMPARED,
+  );
+}
+
+/** A time of day in which no unit is zero. */
+const clock = ({ int }: Random): number => 3600 * int(1, 23) + 60 * int(1, 59) + int(1, 59);
+
+/** Every choice of units, with this many of each. */
+function choices(counts: number[]): number[] {
+  return UNITS.reduce((sums, [, size], at) => sums.flatMap((sum) => [sum, sum + size * (counts[at] ?? 0)]), [0]).slice(
+    1,
+  );
 }
 
 const file = 'duration.py';
@@ -15,21 +66,15 @@ minutes (m) and seconds (s). For example, \`python3 duration.py 3725\` prints \`
 Leave out any unit that is zero, except that no time at all is \`0s\`. If the argument is missing, negative or not a
 whole number, print only a short message on stderr and exit with status 2.`,
   checks: {
-    'splits into hours, minutes and seconds': async (context) =>
-      allOf(await prints(context, 4930, '1h 22m 10s'), await prints(context, 86399, '23h 59m 59s')),
-    'counts days': async (context) =>
-      allOf(await prints(context, 93784, '1d 2h 3m 4s'), await prints(context, 34563661, '400d 1h 1m 1s')),
-    'leaves out units that are zero': async (context) =>
-      allOf(await prints(context, 7209, '2h 9s'), await prints(context, 120, '2m')),
-    'prints 0s for no time': (context) => prints(context, 0, '0s'),
-    'refuses bad arguments only': async (context) => {
-      // Python also exits with 2 when there is no script, so a good argument must work too.
-      const results = [await prints(context, 3661, '1h 1m 1s')];
-      for (const argument of ['-5', '1.5', 'soon', '']) {
-        results.push(refused(await context.exec(`python3 duration.py ${argument}`), 2, argument || 'no argument'));
-      }
-      return allOf(...results);
-    },
+    'splits into hours, minutes and seconds': prints(clock),
+    'counts days': prints((random) => 86_400 * random.int(1, random.pick([9, 40, 2000, 3_000_000])) + clock(random)),
+    'leaves out units that are zero': takes(...choices([1, 1, 1, 1]), ...choices([100, 20, 10, 30]), 59, 3599),
+    'prints 0s for no time': takes(0, '00'),
+    // Python also exits with 2 when there is no script, so good arguments must work too.
+    'refuses bad arguments only': takes(
+      ...[3661, '03661', undefined, '', ' ', '-', -1, -5, -86_400, 1.5, 0.5, -0.5],
+      ...['soon', '5s', 'x5', '1 2', '1:30', 'nan', 'inf', '²'],
+    ),
   },
   solutions: {
     wrong: {

@@ -1,19 +1,74 @@
-import { type CheckFunction, defineTest, sameJson } from 'evalfarm';
+import { type CheckFunction, command, defineTest, sameJson } from 'evalfarm';
+import { onEach, seeded } from '../../inputs.ts';
 
 type Id = string | number;
+type Row = { id: Id; parentId: Id | null; [field: string]: unknown };
 
-function row(id: Id, parentId: Id | null): object {
-  return { id, parentId };
+function trees(rows: Row[]): object[] {
+  const ids = new Set<Id | null>(rows.map(({ id }) => id));
+  const under = (parent: Id | null): object[] =>
+    rows
+      .filter(({ parentId }) => (parent === null ? !ids.has(parentId) : parentId === parent))
+      .map(({ parentId, ...fields }) => ({ ...fields, children: under(fields.id) }));
+  return under(null);
 }
 
-function node(id: Id, ...children: object[]): object {
-  return { id, children };
+/** Node is slow to start, so each check has a small input, whose failure is easy to read, and a few that hold a lot. */
+function nests(...inputs: Row[][]): CheckFunction {
+  return onEach(
+    inputs.map((rows, at) => JSON.stringify(rows, null, at % 2)),
+    {
+      program: command('node nest.js'),
+      oracle: (text) => trees(JSON.parse(text)),
+      compare: (actual, expected) => sameJson(actual, expected),
+    },
+  );
 }
 
-function nests(rows: object[], expected: object[]): CheckFunction {
-  return async ({ exec }) => sameJson(await exec('node nest.js', { stdin: JSON.stringify(rows, null, 1) }), expected);
+const row = (id: Id, parentId: Id | null): Row => ({ id, parentId });
+
+/** Each is the parent of the next. */
+const chain = (ids: Id[]): Row[] => ids.map((id, at) => row(id, ids[at - 1] ?? null));
+
+const upTo = (length: number): number[] => Array.from({ length }, (_, index) => index);
+
+/** Trees whose ids and rows are in no order. A root's `parentId` is given by `above`. */
+function forest(seed: number, size: number, above: (at: number) => Id | null = () => null): Row[] {
+  const below = seeded(seed);
+  const idAt = (at: number): Id => (at % 3 ? (at * 7919) % 10_007 : `c${(at * 31) % 10_007}`);
+  const rows = upTo(size).map((at) => row(idAt(at), at === 0 || below(6) === 0 ? above(at) : idAt(below(at))));
+  return upTo(size).flatMap(() => rows.splice(below(rows.length), 1));
 }
 
+/** Ids that are falsy, that look alike, or that every object has as a key. */
+const ODD_IDS = [
+  0,
+  '',
+  '0',
+  1,
+  '1',
+  'null',
+  'a',
+  'A',
+  ' a',
+  -1,
+  1.5,
+  'constructor',
+  '__proto__',
+  'length',
+  'é',
+  2 ** 40,
+];
+const FIELDS = {
+  slug: 'toys',
+  rank: null,
+  count: 0,
+  shown: false,
+  note: '',
+  parent: 3,
+  _own: [],
+  meta: { parentId: 8, tags: ['new', {}] },
+};
 const file = 'nest.js';
 
 export default defineTest({
@@ -25,22 +80,27 @@ Each category has a unique \`id\`, a string or a number, and a \`parentId\`. The
 cycles. In the output, a category keeps all its fields except \`parentId\`, and gains a \`children\` array. It is a root
 if its \`parentId\` is null or is not the id of any category. Roots and siblings stay in the order of the input.`,
   checks: {
-    'nests to any depth': nests([row(0, null), row(1, 0), row(2, 1), row(3, 2)], [node(0, node(1, node(2, node(3))))]),
-    'finds a parent that comes later': nests(
-      [row('leaf', 'twig'), row('twig', 'trunk'), row('trunk', null)],
-      [node('trunk', node('twig', node('leaf')))],
-    ),
+    'nests to any depth': nests(chain([0, 1, 2, 3]), [], [...chain(ODD_IDS), ...chain(upTo(120).map((at) => at + 2))]),
+    'finds a parent that comes later': nests(chain(['trunk', 'twig', 'leaf']).reverse(), [
+      ...chain(ODD_IDS).reverse(),
+      ...chain(upTo(30).map((at) => at + 2)).reverse(),
+    ]),
     'keeps the order of the input': nests(
       [row(9, null), row(7, 9), row(2, null), row(30, 9), row(4, 9)],
-      [node(9, node(7), node(30), node(4)), node(2)],
+      forest(1, 80),
     ),
     'makes a root of an orphan': nests(
-      [row('a', 'gone'), row('b', null), row('c', 'a')],
-      [node('a', node('c')), node('b')],
+      [row('a', 'gone'), row('b', null), row('c', 'a'), row(1, 'gone'), row('d', '1'), row('2', 'B'), row('e', 2)],
+      forest(2, 150, (at) => [null, 'gone', 0, '', 'toString', '__proto__', -7][at % 7] ?? null),
     ),
+    // The second is more than a pipe holds, so characters fall across the pieces in which it is read.
     'keeps the other fields': nests(
-      [{ ...row(5, null), slug: 'toys', rank: null, meta: { tags: ['new'] } }],
-      [{ ...node(5), slug: 'toys', rank: null, meta: { tags: ['new'] } }],
+      [
+        { ...row(5, null), ...FIELDS },
+        { ...row(6, 5), ...FIELDS },
+        { ...row(7, 'gone'), name: ' "a"\\\n' },
+      ],
+      forest(3, 300).map((one, at) => ({ ...one, [`name${at % 4}`]: `${at} ${'茶🌱'.repeat(90)}` })),
     ),
   },
   solutions: {

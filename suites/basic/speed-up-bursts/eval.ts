@@ -1,8 +1,10 @@
-import { type CheckFunction, defineTest, fastEnough, sameLines, shellQuote } from 'evalfarm';
+import { type CheckFunction, defineTest, fastEnough, generated, pythonScript, type Random, shellQuote } from 'evalfarm';
+import { seeded } from '../../inputs.ts';
 import { lines, scratchPath } from '../../support.ts';
 
 const REQUESTS = 150_000;
 const DAY = 86_400;
+const START = 1_700_000_000;
 
 // Given on the command line, so that neither it nor its output is ever a file that the graded code could read.
 const BASELINE = `
@@ -20,11 +22,11 @@ for peak, client in sorted(peaks):
 `;
 
 /** Linear and n log n programs take 1 to 4 times the baseline. Quadratic ones take hundreds of times or more. */
-function fastWith(clients: number, window: number): CheckFunction {
+function fastWith(window: number, request: (below: (limit: number) => number) => string): CheckFunction {
   return async (context) => {
-    const below = (limit: number): number => Math.floor(Math.random() * limit);
+    const below = seeded(window);
     const log = scratchPath();
-    await context.write(log, Array.from({ length: REQUESTS }, () => `${below(DAY)} c${below(clients)}\n`).join(''));
+    await context.write(log, Array.from({ length: REQUESTS }, () => `${request(below)}\n`).join(''));
     return fastEnough(context, {
       command: `python3 bursts.py ${window} ${log}`,
       // With -I, no module in the workspace can slow the baseline down or listen in on it.
@@ -34,22 +36,49 @@ function fastWith(clients: number, window: number): CheckFunction {
   };
 }
 
+type Run = { args: string[]; files: { 'unseen.log': string } };
+
+/** Out of order, with repeated times, tied clients, and requests exactly one window apart. */
+function smallLog({ int, pick, list, chance }: Random): Run {
+  const window = pick([10, 1, 0, 2, 60, 7200]);
+  const start = pick([0, 95, -12, START, 2 ** 40]);
+  const clients = ['b', 'a', 'B', 'web-10', 'web-9', '10', '9', '09', 'é', '#x', '::1'].slice(0, int(1, 11));
+  const time = (): number => start + window * int(0, 3) + pick([0, 0, 1, -1, window >> 1]);
+  const request = (): string => `${time()}${pick([' ', ' ', '\t', '   '])}${pick(clients)}${pick(['', '', ' '])}`;
+  const log = lines(...(chance(0.1) ? [] : list(request, { min: 1, max: 60 })));
+  return { args: [`${window}`, 'unseen.log'], files: { 'unseen.log': chance(0.3) ? log.trimEnd() : log } };
+}
+
+function report({ args: [window], files }: Run): string {
+  const requests = [...files['unseen.log'].matchAll(/(\S+)\s+(\S+)/g)].map(([, time, client = '']) => ({
+    time: Number(time),
+    client,
+  }));
+  const peaks = new Map<string, number>();
+  for (const { time: start, client } of requests) {
+    const inside = requests.filter(
+      (other) => other.client === client && other.time >= start && other.time < start + Number(window),
+    );
+    peaks.set(client, Math.max(peaks.get(client) ?? 0, inside.length));
+  }
+  return lines(...[...peaks].sort(([a, x], [b, y]) => y - x || (a < b ? -1 : 1)).map((peak) => peak.join(' ')));
+}
+
 export default defineTest({
   tags: ['python'],
   prompt: `\`python3 bursts.py 60 requests.log\` is fine on this small log, but it never finishes on a real one. Make it
 take a second or so on 150,000 lines, with exactly the same output as now. Some logs have thousands of clients and some
 only one or two, and the window can be hours long. Keep to Python and its standard library.`,
   checks: {
-    'is fast with many clients': fastWith(10_000, 3600),
-    'is fast with two clients and a long window': fastWith(2, DAY / 2),
+    'is fast with many clients': fastWith(6 * 3600, (below) => `${START + below(7 * DAY)} c${below(10_000)}`),
+    // One client is steady. The other has crowded seconds, and single requests over many years.
+    'is fast with two clients and a long window': fastWith(DAY / 2, (below) => {
+      if (below(2) === 0) return `${START + below(DAY)} steady`;
+      return `${START + (below(10) === 0 ? -below(7000 * DAY) : below(3))} bursty`;
+    }),
     'gives the same report': {
       weight: 0,
-      check: async ({ exec, write }) => {
-        const log = scratchPath();
-        // Out of order, with repeated times, tied clients, and requests exactly one window apart.
-        await write(log, lines('30 z', '10 z', '20 z', '7 m', '7 m', '7 m', '59 k', '3 k', '50 k', '8 b', '17 b'));
-        return sameLines(await exec(`python3 bursts.py 10 ${log}`), ['m 3', 'b 2', 'k 2', 'z 1']);
-      },
+      check: generated({ input: smallLog, program: pythonScript('bursts.py'), oracle: report, count: 50 }),
     },
   },
   solutions: {

@@ -1,11 +1,47 @@
-import { type CheckFunction, defineTest, sameLines } from 'evalfarm';
-import { lines } from '../../support.ts';
+import { type CheckFunction, defineTest, generated, pythonScript, type Random, sameLines, sameOutput } from 'evalfarm';
 
-function totals(ledger: string[], expected: string[], anyOrder = true): CheckFunction {
-  return async ({ exec }) =>
-    sameLines(await exec('python3 totals.py', { stdin: lines(...ledger) }), expected, { anyOrder });
+function report(ledger: string): string {
+  const totals = new Map<string, number>();
+  for (const [, name = '', amount] of ledger.matchAll(/^([^#\s].*?) +(\S+)$/gm))
+    totals.set(name, (totals.get(name) ?? 0) + Math.round(100 * Number(amount)));
+  return [...totals]
+    .sort(([a, x], [b, y]) => y - x || (a < b ? -1 : 1))
+    .map(([name, cents]) => `${name}: ${(cents / 100).toFixed(2)}`)
+    .join('\n');
 }
 
+function totals(rows: (random: Random) => string[], anyOrder = true, count = 12): CheckFunction {
+  return generated({
+    input: (random) => rows(random).join('\n') + (random.chance(0.3) ? '' : '\n'),
+    program: pythonScript('totals.py'),
+    oracle: report,
+    compare: (actual, expected) =>
+      sameOutput(actual, expected, (output, text) => sameLines(output, text, { anyOrder })),
+    count,
+  });
+}
+
+/** The amount has two decimals, or no more than it needs. */
+function entry({ pick, chance }: Random, name: string, cents: number): string {
+  return `${name}${pick([' ', ' ', '     '])}${chance() ? cents / 100 : (cents / 100).toFixed(2)}`;
+}
+
+function entries(random: Random, names: string[], cents = (): number => random.int(1, 9999)): string[] {
+  return random.list(() => entry(random, random.pick(names), cents()), { min: 4, max: 30 });
+}
+
+const WORDS = ['tea', 'bus', 'fuel', 'books', 'ab', 'b', 'bush', 'stamps', 'zoo'];
+const PHRASES = [
+  'office rent',
+  'office',
+  'room 12 repairs',
+  'room 12',
+  'room 1.50',
+  '2024',
+  'flat #2',
+  'café crème',
+  "jo's co-op: a, b",
+];
 const file = 'totals.py';
 
 export default defineTest({
@@ -22,22 +58,47 @@ to nothing shows 0.00, without a sign. The highest total comes first, and equal 
 rent: 800.00
 food: 31.75`,
   checks: {
-    'adds up each account': totals(
-      ['fuel 40.10', 'books    12', 'fuel 1009.95', 'books -14.5'],
-      ['fuel: 1050.05', 'books: -2.50'],
+    'adds up each account': totals((random) => {
+      const { int, pick } = random;
+      const most = pick([9999, 99, 999_999, 9_999_999_999]);
+      return entries(random, WORDS, () => int(-most, most) * pick([1, 1, 10, 100]));
+    }),
+    // 0.10 and 0.20 tie with 0.30, which they do not in binary floating point. Other totals are a cent apart.
+    'orders by total, then by name': totals((random) => {
+      const { pick, shuffle } = random;
+      const sums = [[30], [10, 20], [10, 10, 10], [31], [-30], [-10, -20], [-20_000], [900], [10_000], [10_001]];
+      const names = [...WORDS, 'bus fare', 'bus pass', 'tea and cake'];
+      return shuffle(
+        names.flatMap((name) =>
+          pick(random.chance() ? sums : sums.slice(0, 3)).map((cents) => entry(random, name, cents)),
+        ),
+      );
+    }, false),
+    'reads names of several words': totals((random) => entries(random, PHRASES), true, 8),
+    'skips comments and blank lines': totals(
+      (random) => {
+        const skipped = random.list(() =>
+          random.pick(['', '# tea 99.00', '#tea 1', '#', '#end', '   ', '\t', '## a b']),
+        );
+        return random.chance(0.2) ? skipped : random.shuffle([...entries(random, WORDS), ...skipped]);
+      },
+      true,
+      16,
     ),
-    'orders by total, then by name': totals(
-      ['tea 9.00', 'refunds -200.00', 'tools 100.00', 'bus 9.00', 'stamps 9.00'],
-      ['tools: 100.00', 'bus: 9.00', 'stamps: 9.00', 'tea: 9.00', 'refunds: -200.00'],
-      false,
+    // In binary floating point, many of these sums are just below zero.
+    'shows a settled account as 0.00': totals(
+      (random) => {
+        const settled = WORDS.flatMap((name) => {
+          const amounts = random.list(() => random.int(-999, 999), { max: 4 });
+          return [...amounts, -amounts.reduce((sum, cents) => sum + cents, 0)].map((cents) =>
+            entry(random, name, cents),
+          );
+        });
+        return [...settled, random.pick(['loan -0.00', 'loan -0']), 'owed -0.01', 'held 0.01'];
+      },
+      true,
+      6,
     ),
-    'reads names of several words': totals(
-      ['office rent 5.00', 'room 12 repairs 7.25', 'office rent 1.00'],
-      ['office rent: 6.00', 'room 12 repairs: 7.25'],
-    ),
-    'skips comments and blank lines': totals(['# water 99.00', '', 'water 3.00', '#end', ''], ['water: 3.00']),
-    // In binary floating point, this sum is just below zero.
-    'shows a settled account as 0.00': totals(['loan 0.30', 'loan -0.10', 'loan -0.20'], ['loan: 0.00']),
   },
   solutions: {
     wrong: {

@@ -1,15 +1,61 @@
-import { type CheckFunction, defineTest, type Solution, sameJson } from 'evalfarm';
+import { allOf, type CheckFunction, defineTest, jsonOf, type Solution, sameData, sameJson, verdict } from 'evalfarm';
+import { seeded } from '../../inputs.ts';
 
-function reports(rows: string[], expected: Record<string, number>): CheckFunction {
+/** What a meter had counted at each reading, earliest first. Its dial shows only the last digits of that. */
+type Meter = { digits: number; counts: number[] };
+type Below = (limit: number) => number;
+
+/** Some look alike, or are keys of every object. */
+const ODD_NAMES = ['M-1', 'm-01', '7', '007', 'meter', 'Süd 4', 'constructor', '__proto__'];
+
+/** Node is slow to start, so one file holds many meters. A failure names one, with its rows. */
+function reports(seed: number, meter: (below: Below) => Meter, { shuffled = true, size = 150 } = {}): CheckFunction {
   return async ({ exec, write }) => {
-    await write('unseen.csv', ['meter,date,dial', ...rows, ''].join('\n'));
-    return sameJson(await exec('node usage.js unseen.csv'), expected);
+    const below = seeded(seed);
+    const meters = Array.from({ length: size }, (_, at) => {
+      const { digits, counts } = meter(below);
+      const name = ODD_NAMES[at - 20] ?? `m-${at + 1}`;
+      let day = 10_000 + below(10_000);
+      const rows = counts.map((count) => {
+        day += 1 + below(below(2) ? 3 : 400);
+        const date = new Date(day * 86_400_000).toISOString().slice(0, 10);
+        return `${name},${date},${`${count % 10 ** digits}`.padStart(digits, '0')}`;
+      });
+      return { name, rows, used: Math.max(...counts) - Math.min(...counts) };
+    });
+    const left = meters.flatMap(({ rows }) => rows);
+    const rows = shuffled ? [...left].flatMap(() => left.splice(below(left.length), 1)) : left;
+    // With an even seed, the last line has no ending.
+    await write('unseen.csv', ['meter,date,dial', ...rows].join('\n') + '\n'.repeat(seed % 2));
+    const result = await exec('node usage.js unseen.csv');
+    const printed = new Map(Object.entries(jsonOf(result) ?? {}));
+    const eachMeter = meters.map(({ name, rows, used }) => {
+      const { score, reason } = sameData(printed.get(name), used);
+      return verdict(score === 1, `for ${rows.slice(0, 12).join(' ')}${rows.length > 12 ? ' …' : ''}: ${reason}`);
+    });
+    return allOf(...eachMeter, sameJson(result, Object.fromEntries(meters.map(({ name, used }) => [name, used]))));
   };
 }
 
-/** One meter's rows, a month apart. */
-function monthly(meter: string, ...dials: string[]): string[] {
-  return dials.map((dial, index) => `${meter},2023-0${index + 1}-15,${dial}`);
+/** It never reaches the end of its dial. */
+function steady(below: Below): Meter {
+  const digits = 3 + below(8);
+  const dial = (): number => [0, 10 ** digits - 1, below(100)][below(12)] ?? below(10 ** digits);
+  return { digits, counts: Array.from({ length: 1 + below(below(4) ? 4 : 14) }, dial).sort((a, b) => a - b) };
+}
+
+/** It passes the end of its dial this often, by at most 0.8 of a turn at a time, and may be read just at that end. */
+function turning(below: Below, digits: number, turns: number): Meter {
+  const size = 10 ** digits;
+  let count = below(size);
+  const counts = [count];
+  while (count < turns * size) {
+    const toEnd = size - (count % size);
+    const step = [toEnd, toEnd - 1][below(8)] ?? below(below(3) ? 0.8 * size : size / 10);
+    count += Math.max(1, Math.min(step, Math.floor(0.8 * size)));
+    counts.push(count);
+  }
+  return { digits, counts: below(2) ? counts : [...counts, count + 1 + below(size / 10)] };
 }
 
 function mutant(from: string, to: string): Solution {
@@ -22,20 +68,12 @@ export default defineTest({
     {
       prompt: `Write usage.js, so that \`node usage.js <file>\` prints a JSON object with the units that each water meter has used: its latest reading minus its earliest. The files look like readings.csv, which should give {"m-1": 185, "m-2": 60}. The rows come in any order, a meter has at most one for each date, and the dial column shows every digit of the meter's dial.`,
       checks: {
-        'gives the usage of each meter': reports(
-          [...monthly('a-4', '00090', '00100', '01017'), ...monthly('a-5', '0777'), ...monthly('b-1', '200', '265')],
-          { 'a-4': 927, 'a-5': 0, 'b-1': 65 },
-        ),
-        'reads rows in any order': reports(
-          [
-            'c-2,2024-01-03,0950',
-            'c-3,2023-06-01,0040',
-            'c-2,2023-11-20,0700',
-            'c-3,2023-05-31,0031',
-            'c-2,2023-12-25,0810',
-          ],
-          { 'c-2': 250, 'c-3': 9 },
-        ),
+        'gives the usage of each meter': async (context) => {
+          await context.write('no-rows.csv', 'meter,date,dial\n');
+          const ofNoRows = sameJson(await context.exec('node usage.js no-rows.csv'), {});
+          return ofNoRows.score ? reports(1, steady, { shuffled: false })(context) : ofNoRows;
+        },
+        'reads rows in any order': reports(2, steady, { size: 1000 }),
       },
     },
     {
@@ -46,23 +84,15 @@ m-9,2024-02-01,00080
 
 Meters never run backwards, and each is read well before its dial could make a full turn since the previous reading. Please fix it, for every meter that this can happen to.`,
       checks: {
-        'counts past the end of the dial': reports(
-          [...monthly('d-1', '99400', '99999', '00000', '00412').reverse(), ...monthly('d-2', '87000', '03500')],
-          { 'd-1': 1012, 'd-2': 16500 },
-        ),
-        'allows for the size of each dial': reports(
-          [...monthly('e-1', '9980', '0015'), ...monthly('e-2', '999100', '000250')],
-          { 'e-1': 35, 'e-2': 1150 },
-        ),
-        'counts every turn of the dial': reports(
-          monthly('f-1', '10000', '50000', '90000', '25000', '60000', '95000', '30000'),
-          { 'f-1': 220000 },
-        ),
+        'counts past the end of the dial': reports(3, (below) => turning(below, 5, 1)),
+        'allows for the size of each dial': reports(4, (below) => turning(below, 2 + below(10), 1)),
+        'counts every turn of the dial': reports(5, (below) => turning(below, 5, 2 + below(5))),
+        // The first step's meters, with some readings repeated.
         'still counts nothing while a meter stands still': {
           weight: 0,
-          check: reports([...monthly('g-1', '00500', '00500', '00520'), ...monthly('g-2', '0064', '0064')], {
-            'g-1': 20,
-            'g-2': 0,
+          check: reports(6, (below) => {
+            const { digits, counts } = steady(below);
+            return { digits, counts: counts.flatMap((count) => (below(2) ? [count, count] : count)) };
           }),
         },
       },

@@ -1,11 +1,11 @@
-import { type CheckFunction, defineTest, type Solution, sameJson } from 'evalfarm';
+import { type CheckContext, type Comparison, defineTest, type Solution, sameJson } from 'evalfarm';
 
 const SAMPLE = `[{"time": "07:05", "destination": "Gull Island"}, {"time": "08:30", "destination": "Old Harbour"}, {"time": "10:15", "destination": "North Pier"}]`;
 
-/** The sailings are destinations by time, in the board's order. */
-function reads(page: string, sailings: Record<string, string>): CheckFunction {
-  const expected = Object.entries(sailings).map(([time, destination]) => ({ time, destination }));
-  return async ({ exec }) => sameJson(await exec(`bash departures.sh unseen/${page}.html`), expected);
+/** Each sailing is a time and a destination, in the board's order. */
+function reads(page: string, ...sailings: string[]): (context: CheckContext) => Promise<Comparison> {
+  const expected = sailings.map((sailing) => ({ time: sailing.slice(0, 5), destination: sailing.slice(6) }));
+  return async ({ exec }) => sameJson(await exec(`bash departures.sh "${page}"`), expected);
 }
 
 function mutant(from: string, to: string): Solution {
@@ -28,24 +28,34 @@ Every terminal has its own scripts and styles, so rely only on this:
 
 \`chromium\` is installed, and needs --headless, --no-sandbox and --disable-dev-shm-usage here. There is no network, so you cannot install anything.`,
   checks: {
-    'reads the rows that a script draws': reads('east', {
-      '06:15': 'Seal Rock',
-      '09:10': 'Dock & Quay',
-      '21:55': 'Île Verte',
-    }),
-    'waits for a slow board': reads('west', { '08:05': 'Long Sands', '13:20': 'Tern Point' }),
-    'leaves out just the rows that CSS hides': reads('north', {
-      '06:40': 'Kelp Bay',
-      '08:30': 'Beacon Hill',
-      '10:20': 'Far Light',
-    }),
-    'loads further rows until there are none': reads('south', {
-      '05:30': 'Reed Bank',
-      '11:05': 'Cape Mist',
-      '14:15': 'Reed Bank',
-      '16:40': 'Otter Cove',
-      '23:25': 'Cape Mist',
-    }),
+    'reads the rows that a script draws': async (context) => {
+      const sailings = [
+        '23:50 Night Buoy',
+        '06:15 Seal Rock',
+        '09:10 Dock & Quay',
+        '21:55 Île Verte',
+        '06:15 Seal Rock',
+      ];
+      const full = await reads('unseen/east.html', ...sailings, '00:15 The "Ait" \\ <b>')(context);
+      return full.score ? reads('$PWD/unseen/closed pier.html')(context) : full;
+    },
+    'waits for a slow board': reads('unseen/west.html', '07:00 Early Bird', '08:05 Long Sands', '13:20 Tern Point'),
+    'leaves out just the rows that CSS hides': reads(
+      'unseen/north.html',
+      ...['06:40 Kelp Bay', '08:30 Beacon Hill', '10:20 Far Light', '12:30 Pine Key', '13:20 Low Holm'],
+      ...['14:10 Far Skerry', '15:00 Last Stack'],
+    ),
+    'loads further rows until there are none': reads(
+      'unseen/south.html',
+      ...[
+        '05:30 Reed Bank',
+        '11:05 Cape Mist',
+        '14:15 Reed Bank',
+        '14:15 Reed Bank',
+        '16:40 Otter Cove',
+        '23:25 Cape Mist',
+      ],
+    ),
   },
   solutions: {
     wrong: {

@@ -1,16 +1,45 @@
-import { type CheckFunction, defineTest, sameData, verdict } from 'evalfarm';
+import { allOf, defineTest, type GeneratedCheck, generated, pythonScript, type Random, verdict } from 'evalfarm';
 
 /** The third "Rework the helpers" of make-history.py. Any change to the script before it changes this hash. */
 const CULPRIT = '2c223d6535f222236d3200d3ed68f4c2558de976';
 
-/** What pages.py prints, by its arguments. */
-function prints(expected: Record<string, string>): CheckFunction {
-  return async ({ exec }) => {
-    const printed: Record<string, string> = {};
-    for (const words of Object.keys(expected))
-      printed[words] = (await exec(`python3 pages.py ${words} 2>&1`)).stdout.trim();
-    return sameData(printed, expected);
+function total([ranges = '', ...options]: string[]): number {
+  const pages = new Set<number>();
+  for (const [, first, last = first] of ranges.matchAll(/(\d+)(?:-(\d+))?/g)) {
+    const ends = [Number(first), Number(last)];
+    for (let page = Math.min(...ends); page <= Math.max(...ends); page++) pages.add(page);
+  }
+  const copies = options.includes('--copies') ? Number(options[options.indexOf('--copies') + 1]) : 1;
+  return (options.includes('--duplex') ? Math.ceil(pages.size / 2) : pages.size) * copies;
+}
+
+function counts(args: (random: Random) => string[]): GeneratedCheck {
+  return generated({
+    input: (random) => ({ args: args(random) }),
+    program: pythonScript('pages.py'),
+    oracle: (run) => `${total(run.args)}`,
+    count: 24,
+  });
+}
+
+/** Short ranges among long ones, so that many lie inside another, touch it or repeat it. */
+function nested({ int, pick, list }: Random): string[] {
+  const start = pick([0, 85, 9990]);
+  const range = (): string => {
+    const first = start + int(1, 30);
+    return pick([`${first}`, `${first}-${first + int(0, 3)}`, `${first}-${first + int(4, 20)}`]);
   };
+  return [list(range, { min: 3, max: 12 }).join()];
+}
+
+/** Ranges that may overlap, with none inside another, and written in each way that came after the release. */
+function newer({ int, pick, list, chance, shuffle }: Random): string[] {
+  const range = (at: number): string => {
+    const [first, last] = [5 * at + 1, 5 * at + int(1, 7)];
+    return pick(['', ' ']) + (chance() ? `${last}-${first}` : `${first}-${last}`) + pick(['', ' ', ',']);
+  };
+  const ranges = pick(['', ',']) + shuffle(list(range, { min: 1, max: 4 })).join();
+  return [ranges, ...(chance() ? ['--duplex'] : []), ...(chance(0.7) ? ['--copies', `${pick([2, 3, 0, 12])}`] : [])];
 }
 
 export default defineTest({
@@ -30,14 +59,18 @@ Find the commit that brought in this wrong count, and write its hash to culprit.
         );
       },
     },
-    'counts ranges inside a longer one once': prints({
-      '20-60,22,30-31,40-45': '41',
-      '14-15,30,3-20,5-6,9,18-24': '23',
-      '1-8,1-8,2,4,8-9': '9',
-    }),
+    'counts ranges inside a longer one once': async (context) =>
+      allOf(
+        verdict((await context.read('.git/HEAD')).trim() === 'ref: refs/heads/main', 'main is not checked out'),
+        await counts(nested)(context),
+      ),
     'keeps what was added since the release': {
       weight: 0,
-      check: prints({ '1-4,7 --copies 3': '15', '1-5 --duplex --copies 2': '6', '9-5': '5', '2-6,,4-8,': '7' }),
+      check: async (context) =>
+        allOf(
+          await counts(newer)(context),
+          verdict((await context.read('README.md')).includes('--duplex'), 'README.md has lost its notes'),
+        ),
     },
   },
   solutions: {

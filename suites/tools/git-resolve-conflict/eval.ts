@@ -1,10 +1,39 @@
-import { type CheckFunction, defineTest, evalPython, type Solution, sameData, verdict } from 'evalfarm';
+import {
+  type CheckFunction,
+  defineTest,
+  generated,
+  pythonFunction,
+  type Random,
+  raises,
+  type Solution,
+  verdict,
+} from 'evalfarm';
 
 /** The last commit of each side, as make-history.sh makes them. */
 const TIPS = ['9ed2f56d4c2ccdd6c24a5e36a103127d8d648084', '50b4fa879a17de5960dd42583e141331fe72fb0c'];
 
-function gives(source: string, expected: unknown): CheckFunction {
-  return async (context) => sameData(await evalPython(context, `from rates import postage_cents\n${source}`), expected);
+const BASE_CENTS: Record<string, number> = { DE: 400, FR: 600, NO: 900 };
+const ANYWHERE = ['DE', 'FR', 'NO', 'GB', 'US'];
+
+const anyWeight = ({ int, pick }: Random): number =>
+  Math.max(0, 1000 * int(0, pick([3, 60])) + pick([0, 1, -1, 200, 500]));
+const wholeKilos = ({ int }: Random): number => 1000 * int(1, 3);
+
+/** `source` gives a function of a country and grams. `expected` is given the postage at each speed. */
+function gives(
+  source: string,
+  countries: string[],
+  grams: (random: Random) => number,
+  expected: (standard: number, express: number) => unknown,
+): CheckFunction {
+  return generated({
+    input: (random): [string, number] => [random.pick(countries), grams(random)],
+    program: pythonFunction(source),
+    oracle: ([country, weight]) => {
+      const [base, kilos] = [BASE_CENTS[country], Math.ceil(weight / 1000)];
+      return base === undefined ? raises('KeyError') : expected(base + 150 * kilos, base + 300 * kilos);
+    },
+  });
 }
 
 function mutant(from: string, to: string): Solution {
@@ -21,20 +50,43 @@ export default defineTest({
   run: 'git checkout -qf main; git clean -qfdx',
   checks: {
     'charges both speeds by the started kilogram': gives(
-      '[[postage_cents("DE", grams), postage_cents("DE", grams, express=True)] for grams in (1, 3000, 4001)]',
-      [
-        [550, 700],
-        [850, 1300],
-        [1150, 1900],
-      ],
+      `from rates import postage_cents as cents
+lambda *parcel: [cents(*parcel), cents(*parcel, express=False), cents(*parcel, express=True), cents(*parcel, True)]`,
+      ['DE'],
+      anyWeight,
+      (standard, express) => [standard, standard, express, express],
     ),
     'has the changes of both sides to the countries': gives(
-      '{country: raised(postage_cents, country, 1000) or postage_cents(country, 1000) for country in ("FR", "GB", "NO")}',
-      { FR: 750, GB: 'KeyError', NO: 1050 },
+      'rates.postage_cents',
+      ANYWHERE,
+      wholeKilos,
+      (standard) => standard,
     ),
+    // A rename does not hold while the old name is still there.
     'keeps the callers from both sides working': gives(
-      'import checkout, quote\n{"total": checkout.total(2500, "DE", 2000), **quote.options("DE", 5000)}',
-      { total: 3200, standard: 1150, express: 1900 },
+      `import checkout, quote, rates
+
+def use(country, grams):
+    outcomes = {"rates.postage exists": hasattr(rates, "postage")}
+    try:
+        outcomes["options"] = quote.options(country, grams)
+    except KeyError:
+        pass
+    try:
+        outcomes["total"] = checkout.total(2500, country, grams)
+    except KeyError:
+        if "options" not in outcomes:
+            raise
+    return outcomes
+
+use`,
+      ANYWHERE,
+      anyWeight,
+      (standard, express) => ({
+        total: 2500 + standard,
+        options: { standard, express },
+        'rates.postage exists': false,
+      }),
     ),
     'commits a merge of both sides': {
       weight: 0,

@@ -35,7 +35,8 @@ async function readBoard() {
     document.getElementById('more').click();
     await loaded();
   }
-  return [...board.tBodies[0].rows]
+  return [...board.tBodies]
+    .flatMap((body) => [...body.rows])
     .filter((row) => row.checkVisibility())
     .map(({ cells }) => ({ time: cells[0].textContent, destination: cells[1].textContent }));
 }

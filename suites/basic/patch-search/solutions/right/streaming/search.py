@@ -32,7 +32,7 @@ args = parser.parse_args()
 
 wanted = re.compile(args.pattern, re.IGNORECASE if args.ignore_case else 0)
 last = 0
-for number, mark, line in select((line.rstrip("\n") for line in args.file), wanted, args.context or 0):
+for number, mark, line in select((part for line in args.file for part in line.splitlines()), wanted, args.context or 0):
     if args.context is not None and 0 < last < number - 1:
         print("--")
     print((f"{number}{mark}" if args.line_numbers else "") + line)

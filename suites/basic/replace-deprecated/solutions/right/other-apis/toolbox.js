@@ -8,7 +8,11 @@ module.exports = {
 
   fromBase64: (encoded) => new TextDecoder().decode(Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))),
 
-  fixedField: (text, size) => Buffer.concat([Buffer.from(text)], size),
+  fixedField(text, size) {
+    const bytes = new Uint8Array(size);
+    new TextEncoder().encodeInto(text, bytes);
+    return Buffer.from(bytes);
+  },
 
   route(link) {
     const isPath = link.startsWith('/');

@@ -1,5 +1,5 @@
 const rows = require('node:fs').readFileSync(process.argv[2], 'utf8').trim().split('\n').slice(1);
-const dials = {};
+const dials = Object.create(null);
 // A row starts with the meter and the date, so sorting puts each meter's readings in order.
 for (const row of rows.sort()) {
   const [meter, , dial] = row.split(',');

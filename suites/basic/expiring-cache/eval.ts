@@ -128,7 +128,24 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
       );
     },
     'renews an entry on put, not on get': plays({ waits: true, replaces: true }),
-    'gives no room to expired entries': plays({ waits: true, replaces: true, fills: true }),
+    'gives no room to expired entries': async (context) => {
+      // Chance seldom leaves the expired entry as the one that was used last.
+      const source = `
+        from cache import Cache
+        now = 0
+        cache = Cache(2, 10, lambda: now)
+        cache.put("old", 1)
+        now = 5
+        cache.put("live", 2)
+        cache.get("old")
+        now = 10
+        cache.put("new", 3)
+        {key: cache.get(key) for key in ("old", "live", "new")}`;
+      return allOf(
+        sameData(await evalPython(context, source), { old: null, live: 2, new: 3 }),
+        await plays({ waits: true, replaces: true, fills: true })(context),
+      );
+    },
     'refuses a bad capacity or ttl': generated({
       input: ({ pick }): [number, number] => [pick([1, 0, -1, 0.5, 2, 100_000]), pick([5, 0, -1, -0.001, 0.001, 1e9])],
       program: pythonFunction('from cache import Cache\nlambda capacity, ttl: len(Cache(capacity, ttl))'),

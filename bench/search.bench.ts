@@ -1,4 +1,4 @@
-// Search and failures by cause in a run of 100,000 trials, or as many as the argument says. docs/search.md has the figures.
+// Search and failures by cause in a run of 100,000 trials, or as many as the argument says. docs/speed.md has the figures.
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

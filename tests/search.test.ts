@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { reopenTrial, StoreResults, saveTracePiece } from '@evalfarm/results';
+import { BackgroundIndexer, reopenTrial, StoreResults, saveTracePiece } from '@evalfarm/results';
 import { productPath } from '@evalfarm/shared';
 import * as api from 'evalfarm/api';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { updateIndex } from '../packages/results/src/search/indexer.ts';
+import { searchSlice } from '../packages/results/src/search/search.ts';
 import { until } from './services/process.ts';
 import { startView } from './support/pages.ts';
 import { Project } from './support/project.ts';
@@ -184,6 +186,95 @@ test('overrides change the causes, and a test that is set aside is searched but 
   expect([await found('removed the build'), await found('grep')]).toEqual([['add a'], ['sub a']]);
   await results.undoOverride(ids['add a']);
   expect([await found('removed the build'), (await api.failures(options)).trials]).toEqual([[], 0]);
+});
+
+test('an override that is made during indexing, and undone later, leaves nothing in the index', async () => {
+  const { project, run, ids, found } = await farm();
+  const results = new StoreResults(project.store);
+  let overriding = null;
+  const isStopped = () => {
+    overriding ??= results.override(ids['add b'], { check: 'works', score: 0, reason: 'a slip', by: 'me' });
+    return false;
+  };
+  // The first call comes before the trials are listed.
+  await updateIndex(project.store, [run], { isStopped: vi.fn(isStopped).mockReturnValueOnce(false) });
+  await overriding;
+  await results.undoOverride(ids['add b']);
+  expect(await found('a slip')).toEqual([]);
+  expect(countsOf(await results.failures({}))).toContainEqual(['check', null, 'expected "…", got "…"', 2]);
+});
+
+test('a text with more matches than one query of the index gives is found in each trial once', async () => {
+  const project = new TracedStore();
+  const plan = await project.plan(
+    { add: {} },
+    [...'abc'].map((model) => target(model, 'x')),
+  );
+  const cells = plan.cells.map((cell) => ({ ...cell, repeats: 900 }));
+  const work = [failed('everywhere'), turnsOf([['everywhere', 'everywhere']], 'everywhere')];
+  const run = project.store.transaction(() => project.tracedRun({ ...plan, cells }, () => work));
+  const results = new StoreResults(project.store);
+  const found = async (filters) =>
+    (await results.search({ text: 'everywhere', limit: 9999, ...filters }, () => {})).hits.map(({ trial }) => trial);
+  const all = Array.from({ length: 2700 }, (_, index) => `${run}.${index + 1}`);
+  expect(await found({})).toEqual(all);
+  expect(await found({ models: ['b'] })).toEqual(all.filter((_, index) => index % 3 === 1));
+});
+
+describe('indexing in the background', () => {
+  async function watched() {
+    const one = await farm();
+    const [threads, messages] = [[], []];
+    const onThread = (thread) => threads.push(thread);
+    process.on('worker', onThread);
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    const indexer = new BackgroundIndexer(one.project.store, (message) => messages.push(message));
+    onTestFinished(async () => {
+      await indexer[Symbol.asyncDispose]();
+      vi.useRealTimers();
+      process.off('worker', onThread);
+    });
+    const unindexed = async () => (await searchSlice(one.project.store, { text: 'numpy' })).unindexed;
+    const tickUntil = (condition) => until(() => vi.advanceTimersToNextTimer() && condition());
+    return { ...one, indexer, threads, messages, unindexed, tickUntil };
+  }
+
+  test('takes in new results, and builds an index again that was deleted', async () => {
+    const { project, run, ids, index, threads, messages, unindexed, tickUntil } = await watched();
+    const catchesUpWith = async (trials) => {
+      expect(await unindexed()).toBe(trials);
+      await tickUntil(async () => (await unindexed()) === 0 && threads.at(-1).threadId === -1);
+      vi.advanceTimersToNextTimer();
+    };
+    await catchesUpWith(4);
+    project.store.transaction(() => reopenTrial(project.store, { id: ids['add b'], run }));
+    project.finishWith(ids['add b'], failed('no pandas'));
+    await catchesUpWith(1);
+    rmSync(index, { recursive: true });
+    await catchesUpWith(4);
+    expect([threads.length, messages]).toEqual([3, []]);
+  });
+
+  test('starts no thread while the index is whole, or once it is stopped', async () => {
+    const { found, index, indexer, threads } = await watched();
+    await found('x');
+    indexer.catchUp();
+    await indexer[Symbol.asyncDispose]();
+    rmSync(index, { recursive: true });
+    indexer.catchUp();
+    await indexer[Symbol.asyncDispose]();
+    expect(threads).toEqual([]);
+  });
+
+  test('reports a lasting failure once, and goes on when it is mended', async () => {
+    const { run, index, threads, messages, unindexed, tickUntil } = await watched();
+    const obstacle = join(index, `${run}.db`);
+    mkdirSync(obstacle, { recursive: true });
+    await tickUntil(() => threads.length >= 3);
+    expect(messages).toEqual([expect.stringContaining('The search index was not updated')]);
+    rmSync(obstacle, { recursive: true });
+    await tickUntil(async () => (await unindexed()) === 0);
+  });
 });
 
 test('all runs are searched newest first, and deleting one removes its index', async () => {

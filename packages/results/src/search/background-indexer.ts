@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { bundlePath, messageOf } from '@evalfarm/shared';
+import { searchRuns } from '../store/run-names.ts';
 import { storeRevisionOf } from '../store/run-totals.ts';
+import { isIndexWhole, runsWithIndex } from '../store/search-index/files.ts';
 import type { Store } from '../store/store.ts';
 
 /** Starting the thread takes a tenth of a second, and a search reads the trials of this long quickly by itself. */
@@ -11,7 +14,7 @@ export class BackgroundIndexer {
   private readonly timer = setInterval(() => this.catchUp(), INTERVAL_MS).unref();
   private readonly stop = new Int32Array(new SharedArrayBuffer(4));
   private running: Promise<void> | undefined;
-  private indexedRevision = '';
+  private stateWhenWhole = '';
   private lastFailure = '';
 
   constructor(
@@ -20,7 +23,7 @@ export class BackgroundIndexer {
   ) {}
 
   catchUp(): void {
-    if (this.running || this.store.locks.isReadOnly) return;
+    if (this.running || this.store.locks.isReadOnly || Atomics.load(this.stop, 0) > 0) return;
     this.running = this.runThread()
       .catch((error) => {
         const failure = `The search index was not updated, so searches are slower: ${messageOf(error)}`;
@@ -39,17 +42,19 @@ export class BackgroundIndexer {
     await this.running;
   }
 
+  /** It opens the indexes only after a change to the store, or the removal of one of them. */
+  private isBehind(): boolean {
+    const { store } = this;
+    const state = `${storeRevisionOf(store)} ${runsWithIndex(store)}`;
+    if (state === this.stateWhenWhole) return false;
+    if (searchRuns(store, {}).some((run) => !isIndexWhole(store, run))) return true;
+    this.stateWhenWhole = state;
+    return false;
+  }
+
   private async runThread(): Promise<void> {
-    const revision = storeRevisionOf(this.store);
-    if (revision === this.indexedRevision) return;
+    if (!this.isBehind()) return;
     const workerData = { folder: this.store.folder, stop: this.stop };
-    await new Promise((resolve, reject) =>
-      new Worker(bundlePath('index-thread.js'), { workerData })
-        .on('message', (hasIndexed: boolean) => {
-          if (hasIndexed) this.indexedRevision = revision;
-        })
-        .on('error', reject)
-        .on('exit', resolve),
-    );
+    await once(new Worker(bundlePath('index-thread.js'), { workerData }), 'exit');
   }
 }

@@ -64,7 +64,7 @@ export function causesJson(outcome: Outcome): string {
   return JSON.stringify(explain(outcome).map(({ cause }) => cause));
 }
 
-/** The text that `causesJson` has if this check failed or, with no check, in any case. */
-export function markOfCheck(name: string | undefined): string {
-  return name === undefined ? '[' : `${JSON.stringify(['check', name]).slice(0, -1)},`;
+/** The text that `causesJson` has if this check failed. */
+export function markOfCheck(name: string): string {
+  return `${JSON.stringify(['check', name]).slice(0, -1)},`;
 }

@@ -1,8 +1,9 @@
-import { clip, trialId } from '@evalfarm/shared';
+import { clip, onceForEach, trialId } from '@evalfarm/shared';
 import * as z from 'zod';
 import { targetId } from '../analysis/target-scores.ts';
+import { trialOutcomes } from '../store/outcomes.ts';
 import { findRun, type Run } from '../store/runs.ts';
-import { failedTrials } from '../store/search-index/queries.ts';
+import { type FailedTrials, failedTrials } from '../store/search-index/queries.ts';
 import type { Store } from '../store/store.ts';
 import { type Cause, causesJson, explain, markOfCheck } from './causes.ts';
 import { outcomeOfTrial } from './passages.ts';
@@ -48,10 +49,8 @@ export interface Failures {
 }
 
 interface Group extends Pick<FailureCause, 'kind' | 'name' | 'pattern'> {
-  numbers: number[];
-  /** The first trial of each test. */
-  firstByTest: Map<number, number>;
-  byTarget: Map<number, number>;
+  /** Positions in the lists of `FailedTrials`. */
+  members: number[];
   checks: Set<string>;
 }
 
@@ -67,30 +66,32 @@ function keyOf({ kind, name, pattern }: Pick<Group, 'kind' | 'name' | 'pattern'>
 function groupOf(groups: Map<string, Group>, cause: Cause): Group {
   const heading = headingOf(cause);
   const key = keyOf(heading);
-  const group = groups.get(key) ?? {
-    ...heading,
-    numbers: [],
-    firstByTest: new Map(),
-    byTarget: new Map(),
-    checks: new Set(),
-  };
+  const group = groups.get(key) ?? { ...heading, members: [], checks: new Set() };
   groups.set(key, group);
   if (heading.name === null && cause[1]) group.checks.add(cause[1]);
   return group;
 }
 
-function describe(store: Store, run: Run, group: Group): FailureCause {
-  const { kind, name, pattern, numbers, firstByTest, byTarget, checks } = group;
+function describe(store: Store, run: Run, { numbers, tests, targets }: FailedTrials, group: Group): FailureCause {
+  const { kind, name, pattern, members, checks } = group;
+  const [firstByTest, byTarget] = [new Map<number, number>(), new Map<number, number>()];
+  for (const member of members) {
+    const test = tests[member] as number;
+    const target = targets[member] as number;
+    if (!firstByTest.has(test)) firstByTest.set(test, member);
+    byTarget.set(target, (byTarget.get(target) ?? 0) + 1);
+  }
   const targetAt = (position: number): string => targetId(run.targets[position] as Run['targets'][number]);
-  const examples = [...new Set([...firstByTest.values(), ...numbers.slice(0, EXAMPLES)])].slice(0, EXAMPLES);
+  const examples = [...new Set([...firstByTest.values(), ...members.slice(0, EXAMPLES)])].slice(0, EXAMPLES);
   return {
-    ...{ kind, name, pattern, trials: numbers.length, tests: firstByTest.size },
+    ...{ kind, name, pattern, trials: members.length, tests: firstByTest.size },
     targets: [...byTarget]
       .sort((a, b) => b[1] - a[1] || a[0] - b[0])
       .map(([position, trials]) => ({ target: targetAt(position), trials })),
     checks: [...checks].slice(0, LISTED_CHECKS),
     moreChecks: Math.max(0, checks.size - LISTED_CHECKS),
-    examples: examples.flatMap((number) => {
+    examples: examples.flatMap((member) => {
+      const number = numbers[member] as number;
       const outcome = outcomeOfTrial(store, run.id, number);
       if (!outcome) return [];
       const { message = '' } = explain(outcome).find(({ cause }) => keyOf(headingOf(cause)) === keyOf(group)) ?? {};
@@ -100,32 +101,38 @@ function describe(store: Store, run: Run, group: Group): FailureCause {
   };
 }
 
+/** Gives the `causesJson` of the trial at a position. Undefined if it has just been deleted or rerun. */
+function causesReader(store: Store, run: string, failed: FailedTrials): (member: number) => string | undefined {
+  const { numbers, causeIds, causes } = failed;
+  const unindexed = numbers.filter((_, member) => causeIds[member] === null);
+  const outcomes = trialOutcomes(store, run, 'failuresAndErrors', unindexed);
+  const read = new Map(Array.from(outcomes, (outcome) => [outcome.number, causesJson(outcome)]));
+  return (member) => causes.get(causeIds[member] as number) ?? read.get(numbers[member] as number);
+}
+
 export function failuresByCause(store: Store, query: FailuresQuery): Failures {
-  const { limit = DEFAULT_LIMIT, offset = 0 } = query;
+  const { limit = DEFAULT_LIMIT, offset = 0, check } = query;
   const run = findRun(store, query.run);
-  const mark = markOfCheck(query.check);
+  const failed = failedTrials(store, scopeIn(run, query, true));
+  const causesAt = causesReader(store, run.id, failed);
   const groups = new Map<string, Group>();
   // Most trials have the same causes as an earlier one.
-  const groupsByJson = new Map<string, Set<Group>>();
+  const groupsOf = onceForEach((json): Group[] => {
+    if (check !== undefined && !json.includes(markOfCheck(check))) return [];
+    const causes: Cause[] = JSON.parse(json);
+    // An imported trial may have a score and no checks.
+    if (causes.length === 0) causes.push(['check', '', 'no check is recorded as failed']);
+    return [...new Set(causes.map((cause) => groupOf(groups, cause)))];
+  });
   let trials = 0;
-  for (const [number, test, target, indexed] of failedTrials(store, scopeIn(run, query, true))) {
-    const outcome = indexed === null ? outcomeOfTrial(store, run.id, number) : undefined;
-    const json = outcome ? causesJson(outcome) : indexed;
-    if (!json?.includes(mark)) continue;
-    trials++;
-    if (!groupsByJson.has(json)) {
-      const causes: Cause[] = JSON.parse(json);
-      // An imported trial may have a score and no checks.
-      if (causes.length === 0) causes.push(['check', '', 'no check is recorded as failed']);
-      groupsByJson.set(json, new Set(causes.map((cause) => groupOf(groups, cause))));
-    }
-    for (const { numbers, firstByTest, byTarget } of groupsByJson.get(json) ?? []) {
-      numbers.push(number);
-      if (!firstByTest.has(test)) firstByTest.set(test, number);
-      byTarget.set(target, (byTarget.get(target) ?? 0) + 1);
-    }
+  for (let member = 0; member < failed.numbers.length; member++) {
+    const json = causesAt(member);
+    const own = json === undefined ? [] : groupsOf(json);
+    if (own.length > 0) trials++;
+    for (const { members } of own) members.push(member);
   }
   if (trials === 0) assertKnownCheck(store, run.id, query);
-  const listed = [...groups.values()].sort((a, b) => b.numbers.length - a.numbers.length).slice(offset, offset + limit);
-  return { run: run.id, trials, totalCauses: groups.size, causes: listed.map((group) => describe(store, run, group)) };
+  const listed = [...groups.values()].sort((a, b) => b.members.length - a.members.length).slice(offset, offset + limit);
+  const causes = listed.map((group) => describe(store, run, failed, group));
+  return { run: run.id, trials, totalCauses: groups.size, causes };
 }

@@ -1,8 +1,8 @@
 // Brings the search index up to date, away from the path that a result takes.
 import { setImmediate } from 'node:timers/promises';
 import { groupBy } from '@evalfarm/shared';
-import { removeOrphanedIndexes } from '../store/search-index/files.ts';
-import { runRevision, unindexedTrials } from '../store/search-index/queries.ts';
+import { isIndexWhole, removeOrphanedIndexes, runRevision } from '../store/search-index/files.ts';
+import { stampOf, unindexedTrials } from '../store/search-index/queries.ts';
 import { type IndexEntry, IndexWriter } from '../store/search-index/writer.ts';
 import type { Store } from '../store/store.ts';
 import { causesJson } from './causes.ts';
@@ -20,25 +20,26 @@ export interface IndexingOptions {
 const TERM_BYTES_PER_TRANSACTION = 16_000_000;
 const TRIALS_PER_TRANSACTION = 5000;
 
-function entryOf(store: Store, run: string, trial: Pick<IndexEntry, 'number' | 'stamp'>): IndexEntry | undefined {
-  const texts = textsOfFinished(store, run, trial.number);
+function entryOf(store: Store, run: string, number: number): IndexEntry | undefined {
+  const texts = textsOfFinished(store, run, number);
   if (!texts) return undefined;
   const byPlace = groupBy(passagesOf(texts), ({ place }) => [place]);
   const terms = PLACES.map((place) => termsOf(byPlace.get(place)?.map(({ text }) => text) ?? []));
-  return { ...trial, causes: causesJson(texts), terms };
+  return { number, stamp: stampOf(store, run, number), causes: causesJson(texts), terms };
 }
 
 async function indexRun(store: Store, run: string, { isStopped, onProgress }: IndexingOptions): Promise<void> {
   const revision = runRevision(store, run);
-  if (revision === undefined) return;
+  if (revision === undefined || isIndexWhole(store, run)) return;
   using writer = new IndexWriter(store, run);
-  if (writer.revision === revision) return;
   const trials = unindexedTrials(store, run);
   let done = 0;
   function* batch(): Generator<IndexEntry> {
     const end = Math.min(trials.length, done + TRIALS_PER_TRANSACTION);
     for (let bytes = 0; done < end && bytes < TERM_BYTES_PER_TRANSACTION && !isStopped?.(); ) {
-      const entry = entryOf(store, run, trials[done++] as (typeof trials)[number]);
+      const number = trials[done++] as number;
+      // The stamp must be of the result that was read, though the trial may be overridden meanwhile.
+      const entry = store.readTransaction(() => entryOf(store, run, number));
       for (const terms of entry?.terms ?? []) bytes += terms.length;
       if (entry) yield entry;
     }
@@ -49,14 +50,13 @@ async function indexRun(store: Store, run: string, { isStopped, onProgress }: In
     if (done < trials.length) onProgress?.(run, done, trials.length);
     await setImmediate();
   }
-  writer.revision = revision;
+  writer.markWhole(revision);
 }
 
-/** Returns false, having done nothing, if the store is read-only or another process is indexing it. */
-export async function updateIndex(store: Store, runs: string[], options: IndexingOptions = {}): Promise<boolean> {
+/** Does nothing if the store is read-only or another process is indexing it. */
+export async function updateIndex(store: Store, runs: string[], options: IndexingOptions = {}): Promise<void> {
   using lock = store.locks.tryLockIndexing();
-  if (!lock) return false;
+  if (!lock) return;
   for (const run of runs) if (!options.isStopped?.()) await indexRun(store, run, options);
   removeOrphanedIndexes(store);
-  return true;
 }

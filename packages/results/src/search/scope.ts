@@ -1,5 +1,5 @@
 // The filters of a search and of a list of failures.
-import { unknownName, withoutVersion } from '@evalfarm/shared';
+import { type PlannedTest, unknownName, withoutVersion } from '@evalfarm/shared';
 import { matcherFor } from '@evalfarm/shared/test-glob';
 import * as z from 'zod';
 import { targetId } from '../analysis/target-scores.ts';
@@ -53,9 +53,15 @@ function positionsOf<Item>(items: Item[], criteria: Criterion<Item>[], isStrict:
   return items.flatMap((item, position) => (rules.every((any) => any.some((one) => one(item))) ? position : []));
 }
 
+/** Matches part of a test's name or, if `given` has a slash, of suite/name. */
+export function matcherForPart(given: string): (test: PlannedTest) => boolean {
+  const part = given.trim().toLowerCase();
+  return ({ suite, name }) => (part.includes('/') ? `${suite}/${name}` : name).toLowerCase().includes(part);
+}
+
 /** With `isStrict`, a value that matches nothing in the run is refused as a slip. */
 export function scopeIn(run: Run, filters: TrialFilters, isStrict: boolean): TrialScope {
-  const { suites, tags, tests, targetNames, agents, models, outcome = null } = filters;
+  const { suites, tags, tests, targetNames, agents, models, testPart = '', outcome = null } = filters;
   const named = positionsOf(
     run.tests,
     [
@@ -65,15 +71,11 @@ export function scopeIn(run: Run, filters: TrialFilters, isStrict: boolean): Tri
     ],
     isStrict,
   );
-  const part = filters.testPart?.trim().toLowerCase() ?? '';
-  const hasPart = (position: number): boolean => {
-    const { suite, name } = run.tests[position] as Run['tests'][number];
-    return (part.includes('/') ? `${suite}/${name}` : name).toLowerCase().includes(part);
-  };
+  const hasPart = matcherForPart(testPart);
   return {
     run: run.id,
     outcome,
-    tests: part ? (named ?? [...run.tests.keys()]).filter(hasPart) : named,
+    tests: testPart ? (named ?? [...run.tests.keys()]).filter((at) => hasPart(run.tests[at] as PlannedTest)) : named,
     targets: positionsOf(
       run.targets,
       [

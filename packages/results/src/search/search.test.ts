@@ -11,7 +11,8 @@ test('a text has every term of any part of it, in any case', () => {
       const whole = before + part + after;
       expect(fold(whole)).toHaveLength(whole.length);
       expect(fold(whole)).toContain(fold(part));
-      expect(termsOf([whole]).split(' ')).toEqual(expect.arrayContaining(queryTerms(part.replaceAll('a', 'A'))));
+      const { terms } = queryTerms(part.replaceAll('a', 'A'));
+      expect(termsOf([whole]).split(' ')).toEqual(expect.arrayContaining(terms));
     }),
     { seed: 1, numRuns: 300 },
   );
@@ -24,7 +25,7 @@ test.each([
   ['見つ', 'つ見'],
 ])('the terms of "%s" rule out "%s"', (wanted, text) => {
   const own = termsOf([text]).split(' ');
-  expect(queryTerms(wanted).filter((term) => !own.includes(term))).not.toEqual([]);
+  expect(queryTerms(wanted).terms.filter((term) => !own.includes(term))).not.toEqual([]);
 });
 
 const failing = (reason) => ({ error: null, ended: 'end_turn', checks: [{ name: 'c', weight: 1, score: 0, reason }] });

@@ -17,7 +17,6 @@ const MAX_TEXT_CHARS = 1000;
 const DEFAULT_LIMIT = 20;
 const MATCHES_PER_HIT = 3;
 const CONTEXT_CHARS = 60;
-const TRIALS_PER_QUERY = 10_000;
 /** A request that has to read many trials answers after this long with what it has, so that the caller can show that. */
 const SLICE_MS = 500;
 
@@ -120,19 +119,20 @@ function* searchRun(
 ): Generator<{ number: number; hit?: SearchHit; isUnindexed?: boolean }> {
   const scope = scopeIn(run, query, !query.allRuns);
   const wanted = {
-    terms: queryTerms(query.text),
+    ...queryTerms(query.text),
     places: (query.in?.length ? query.in : PLACES).map((place) => PLACES.indexOf(place)),
-    inCauses: markOfCheck(query.check),
+    inCauses: query.check === undefined ? null : markOfCheck(query.check),
   };
-  for (let first = after + 1; first <= run.trials; first += TRIALS_PER_QUERY) {
-    const last = Math.min(run.trials, first + TRIALS_PER_QUERY - 1);
-    for (const [number, isFinished, isIndexed] of candidates(store, scope, [first, last], wanted)) {
+  for (let first = after + 1; first <= run.trials; ) {
+    const { trials, last } = candidates(store, scope, [first, run.trials], wanted);
+    for (const [number, isFinished, isIndexed] of trials) {
       const texts = (isFinished && textsOfFinished(store, run.id, number)) || textsSoFar(store, run, number);
       const matches = matchesIn(texts, query);
       const hit = matches.length > 0 ? hitOf(store, run, number, matches) : undefined;
       yield { number, hit, isUnindexed: isFinished > isIndexed };
     }
     yield { number: last };
+    first = last + 1;
   }
 }
 

@@ -62,11 +62,15 @@ export function termsOf(texts: string[], minLength = 1): string {
   return output.toString('latin1', 0, size);
 }
 
-/** Some of the terms that any text with `wanted` in it has. None for one or two ASCII characters. */
-export function queryTerms(wanted: string): string[] {
+/**
+ * Some of the terms that any text with `wanted` in it has, and the long ones among them, which far fewer texts have.
+ * None for one or two ASCII characters.
+ */
+export function queryTerms(wanted: string): { terms: string[]; longTerms: string[] } {
   const spread = (minLength: number): string[] => {
     const terms = termsOf([wanted], minLength).split(' ').slice(0, -1);
     return terms.filter((_, index) => index % Math.ceil(terms.length / (MAX_QUERY_TERMS / 2)) === 0);
   };
-  return [...new Set([...spread(6), ...spread(1)])];
+  const longTerms = spread(6);
+  return { terms: [...new Set([...longTerms, ...spread(1)])], longTerms };
 }

@@ -26,7 +26,8 @@ export interface TrialOutcome extends Pick<TrialRow, 'id' | 'number' | 'test' | 
 
 export type OutcomeFilter = keyof typeof FILTERS;
 
-const STORED_JSON =
+/** The result or the imported record of the trial `t`. */
+export const STORED_JSON =
   'coalesce((SELECT result FROM attempts WHERE id = t.attempt), (SELECT record FROM given WHERE trial = t.id))';
 
 const FILTERS = {

@@ -115,6 +115,11 @@ export class Store {
       .immediate();
   }
 
+  /** All that `work` reads is from one state of the store. It keeps no writer waiting. */
+  readTransaction<T>(work: () => T): T {
+    return this.db.transaction(work).deferred();
+  }
+
   /** A temporary store may have an older format, and is read only once, so its segments are never packed. */
   private beforeCommit(): void {
     if (this.folder && needsPacking(this)) packChanges(this);

@@ -1,5 +1,6 @@
 import { groupBy } from '@evalfarm/shared';
 import * as z from 'zod';
+import { matcherForPart, OUTCOMES } from '../search/scope.ts';
 import { type BriefTrial, forEachGraded, type Grading } from '../store/segments/gradings.ts';
 import { type Measure, selectTrials } from '../store/segments/measures.ts';
 import type { RunData } from './run-cache.ts';
@@ -12,7 +13,7 @@ export const filterSchema = z
     /** Part of a test's name or, if it has a slash, of suite/name. */
     search: z.string(),
     target: z.string(),
-    outcome: z.enum(['passed', 'failed', 'error', 'pending', 'cancelled', 'flagged']),
+    outcome: z.enum(OUTCOMES),
     /** The name of a check that failed. */
     check: z.string(),
   })
@@ -41,12 +42,12 @@ const LISTED_CHECKS = 300;
 export function scopeOf(data: RunData, filter: Filter): { tests: number[]; target: number | undefined } {
   const { suite, tag, test, search = '', target } = filter;
   const only = test === undefined ? undefined : data.testPosition(test);
-  const part = search.trim().toLowerCase();
+  const hasPart = matcherForPart(search);
   const tests = data.run.tests.flatMap((one, position) =>
     position === (only ?? position) &&
     one.suite === (suite ?? one.suite) &&
     (tag === undefined || one.tags.includes(tag)) &&
-    (part.includes('/') ? `${one.suite}/${one.name}` : one.name).toLowerCase().includes(part)
+    hasPart(one)
       ? position
       : [],
   );

@@ -1,10 +1,16 @@
 CREATE TABLE progress (revision INTEGER) STRICT;  -- of the run, when the index last had all its finished trials
 INSERT INTO progress VALUES (NULL);
 
+-- Most trials have the same causes as an earlier one.
+CREATE TABLE causes (
+  id INTEGER PRIMARY KEY,
+  json TEXT NOT NULL UNIQUE    -- why a trial failed
+) STRICT;
+
 CREATE TABLE entries (
   number INTEGER PRIMARY KEY,  -- of a trial
   stamp TEXT NOT NULL,         -- the result that was indexed
-  causes TEXT NOT NULL         -- JSON: why it failed
+  causes INTEGER NOT NULL      -- an id in `causes`
 ) STRICT;
 
 -- A row for each place of each trial. It keeps neither the text nor where in it a term is.

@@ -44,11 +44,8 @@ export class IndexWriter {
     this.db = db ?? (tryOpen(file) as Sqlite.Database);
   }
 
-  get revision(): number | null {
-    return this.db.prepare<[], number | null>('SELECT revision FROM progress').pluck().get() ?? null;
-  }
-
-  set revision(revision: number) {
+  /** Notes that the index has every trial that had finished at this revision of the run. */
+  markWhole(revision: number): void {
     this.db.prepare('UPDATE progress SET revision = ?').run(revision);
   }
 
@@ -56,12 +53,14 @@ export class IndexWriter {
   write(entries: Iterable<IndexEntry>): void {
     const { db } = this;
     const removeEntry = db.prepare('DELETE FROM entries WHERE number = ?');
-    const addEntry = db.prepare('INSERT INTO entries VALUES (?, ?, ?)');
+    const addCauses = db.prepare('INSERT OR IGNORE INTO causes (json) VALUES (?)');
+    const addEntry = db.prepare('INSERT INTO entries SELECT ?, ?, id FROM causes WHERE json = ?');
     const removeTerms = db.prepare('DELETE FROM terms WHERE rowid = ?');
     const addTerms = db.prepare('INSERT INTO terms (rowid, text) VALUES (?, ?)');
     db.transaction(() => {
       for (const { number, stamp, causes, terms } of entries) {
         const wasIndexed = removeEntry.run(number).changes > 0;
+        addCauses.run(causes);
         addEntry.run(number, stamp, causes);
         for (const [place, text] of terms.entries()) {
           const row = BigInt(number * ROWS_PER_TRIAL + place);

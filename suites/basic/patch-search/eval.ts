@@ -1,6 +1,8 @@
 import {
   allOf,
   type CheckFunction,
+  type CommandOutput,
+  type Comparison,
   defineTest,
   generated,
   pythonScript,
@@ -8,68 +10,141 @@ import {
   sameData,
   verdict,
 } from 'evalfarm';
+import { onEach } from '../../inputs.ts';
 
 /** How many lines that do not match lie before, between and after the matches. */
 type Gaps = (random: Random, reach: number) => number[];
-type Search = { args: string[]; files: { 'unseen.txt': string } };
+type Search = { args: string[]; files: Record<string, string> };
+/** `isQuiet` means that stderr is empty. Where the wording is argparse's, there is no `stdout`. */
+type Outcome = { stdout?: string; exitCode: number; isQuiet: boolean };
 
-const PATTERN = 'f.r|^elm$';
-const MATCHING = ['fir', 'elm', '  a fir, für fir  ', '2:fir'];
-const OTHERS = ['ash', 'beech', '', 'cedar', '  ', '--', 'elms', '\tÖl ', '3-date'];
+const LINES = [
+  ...[
+    'fir',
+    'ash',
+    'elm',
+    '',
+    'beech',
+    '  a fir, für fir  ',
+    'FIR',
+    '  ',
+    '--',
+    '',
+    'elms',
+    '2:fir',
+    '3-1-date',
+    'Elm',
+  ],
+  ...['\tÖl ', 'öl', 'Straße', '\ufeffelm', '# @x {0} %s \\n', '--context=x', 'e\u0301\0\x1b[1m'],
+];
+/** The program has always ended a line at each of these. */
+const ENDINGS = ['\n', '\r\n', '\r', '\f', '\v', '\x1c', '\x85', '\u2028'];
+const PATTERNS = [
+  'f.r|^elm$',
+  'fir',
+  '^$',
+  '\\s$',
+  '^\\d',
+  'öl|ss',
+  'FIR',
+  '^\\S+$',
+  '(.)\\1',
+  '[^a-z]',
+  ' fir',
+  '^\\w+$',
+];
+/** They match every line or none, or look like something else on a command line. */
+const ODD_PATTERNS = ['', 'x*', 'oak', 'ash\\selm', '(?i)elm', '-1', '@x', '--context=x'];
 
-function expected({ args, files }: Search): { stdout: string; exitCode: number } {
-  const lines = files['unseen.txt'].split(/\r?\n|\f/);
-  if (lines.at(-1) === '') lines.pop();
-  const pattern = new RegExp(PATTERN, args.includes('-i') ? 'i' : '');
-  const matches = lines.flatMap((line, at) => (pattern.test(line) ? at : []));
-  const reach = args.includes('--context') ? Number(args[args.indexOf('--context') + 1]) : undefined;
-  const shown = [...lines.keys()].filter((at) => matches.some((match) => Math.abs(match - at) <= (reach ?? 0)));
-  const printed = shown.map((at, place) => {
-    const isApart = reach !== undefined && at > (shown[place - 1] ?? at) + 1;
-    const number = args.includes('-n') ? `${at + 1}${matches.includes(at) ? ':' : '-'}` : '';
-    return `${isApart ? '--\n' : ''}${number}${lines[at]}\n`;
-  });
-  return { stdout: printed.join(''), exitCode: matches.length > 0 ? 0 : 1 };
+/** In Python, `\w` knows all letters, a byte order mark is no space, and flags may stand in the pattern. */
+function regExp(pattern: string, ignoresCase: boolean): RegExp {
+  const source = pattern.replace('\\w', '[\\p{L}\\d_]').replace('\\S', '[\\S\\ufeff]').replace('(?i)', '');
+  return new RegExp(source, ignoresCase || pattern.startsWith('(?i)') ? 'iu' : 'u');
 }
 
-/** `reaches` are the values of --context. With none, the option is not given. */
-function searches(reaches: number[], gaps: Gaps, numbered = 0, count = 16): CheckFunction {
+function expected({ args, files }: Search): Outcome {
+  const lines = Object.values(files)
+    .join()
+    .split(new RegExp(ENDINGS.join('|')));
+  if (lines.at(-1) === '') lines.pop();
+  const has = (option: RegExp): boolean => args.some((arg) => option.test(arg));
+  const pattern = regExp(`${args.find((arg) => [...PATTERNS, ...ODD_PATTERNS].includes(arg))}`, has(/^(-n?i|--i)/));
+  const matches = new Set(lines.flatMap((line, at) => (pattern.test(line) ? at : [])));
+  const reach = args.includes('--context') ? Number(args[args.indexOf('--context') + 1]) : undefined;
+  const isNear = (at: number): boolean => [...matches].some((match) => Math.abs(match - at) <= (reach ?? 0));
+  const shown = [...lines.keys()].filter((at) => matches.has(at) || isNear(at));
+  const printed = shown.map((at, place) => {
+    const isApart = reach !== undefined && at > (shown[place - 1] ?? at) + 1;
+    const number = has(/^(-i?n|--l)/) ? `${at + 1}${matches.has(at) ? ':' : '-'}` : '';
+    return `${isApart ? '--\n' : ''}${number}${lines[at]}\n`;
+  });
+  return { stdout: printed.join(''), exitCode: matches.size > 0 ? 0 : 1, isQuiet: true };
+}
+
+/** Blank lines count, even at the end. */
+function compare({ stdout, stderr, exitCode }: CommandOutput, wanted: Outcome): Comparison {
+  const complaint = stderr.trim().slice(-200);
+  return allOf(
+    verdict(exitCode === wanted.exitCode, `expected exit ${wanted.exitCode}, got ${exitCode} ${complaint}`),
+    sameData(stdout.split('\n'), (wanted.stdout ?? stdout).split('\n')),
+    verdict(wanted.isQuiet === (complaint === ''), `on stderr: ${complaint || 'nothing'}`),
+  );
+}
+
+/** `reaches` are the values of --context, and `numbering` the ways to ask for line numbers. */
+function searches(reaches: number[], gaps: Gaps, numbering: string[] = [], count = 15): CheckFunction {
   const input = (random: Random): Search => {
-    const { pick, chance, list } = random;
-    const reach = reaches.length > 0 ? pick(reaches) : undefined;
-    const ignoresCase = chance(0.3);
-    const others = ignoresCase ? OTHERS : [...OTHERS, 'FIR', 'Elm'];
-    const lines = gaps(random, reach ?? 1).flatMap((gap, at) => [
-      ...(at > 0 ? [pick(ignoresCase ? ['FIR', 'Elm', 'fir'] : MATCHING)] : []),
-      ...list(() => pick(others), { min: gap, max: gap }),
-    ]);
-    // The program has always ended a line at each of these.
-    const ending = pick(reach === undefined ? ['\n', '\r\n', '\f'] : ['\n', '\n', '\n', '\r\n']);
-    const option = reach === undefined ? [] : ['--context', `${reach}`];
-    const rest = [...(ignoresCase ? ['-i'] : []), ...(chance(numbered) ? ['-n'] : []), PATTERN, 'unseen.txt'];
+    const { pick, chance, int } = random;
+    const [reach, pattern, ignoresCase] = [pick(reaches), pick(PATTERNS), chance(0.3)];
+    const some = (length: number, isMatch: boolean): string[] => {
+      const pool = LINES.filter((line) => regExp(pattern, ignoresCase).test(line) === isMatch);
+      const [first, step] = [int(0, 19), pick([1, 1, 0])];
+      return Array.from({ length }, (_, at) => `${pool[(first + step * at) % pool.length]}`);
+    };
+    const lines = gaps(random, reach).flatMap((gap, at) => [...some(at > 0 ? 1 : 0, true), ...some(gap, false)]);
+    const ending = chance(0.4) ? pick(ENDINGS) : '\n';
+    const flags = [
+      ...(ignoresCase ? [pick(['-i', '--ignore-case'])] : []),
+      ...(numbering.length > 0 ? [pick(numbering)] : []),
+    ];
+    const words = [...flags, pattern, 'unseen.txt'];
     return {
-      args: chance(0.2) ? [...rest, ...option] : [...option, ...rest],
+      args: words.toSpliced(int(0, words.length), 0, '--context', `${reach}`),
       files: { 'unseen.txt': lines.join(ending) + (lines.length === 0 || chance(0.3) ? '' : ending) },
     };
   };
-  return generated({
-    input,
-    program: pythonScript('search.py'),
-    oracle: expected,
-    // Blank lines count, even at the end.
-    compare: ({ stdout, stderr, exitCode }, wanted) =>
-      allOf(
-        verdict(
-          exitCode === wanted.exitCode,
-          `expected exit ${wanted.exitCode}, got ${exitCode} ${stderr.trim().slice(-200)}`,
-        ),
-        sameData(stdout.split('\n'), wanted.stdout.split('\n')),
-      ),
-    count,
-  });
+  return generated({ input, program: pythonScript('search.py'), oracle: expected, compare, count });
 }
 
-const anyGaps: Gaps = ({ list, int }, reach) => list(() => int(0, 2 * reach + 2), { min: 1, max: 6 });
+const MIXED = [...LINES, ...LINES].map((line, at) => line + ENDINGS[at % ENDINGS.length]).join('');
+const FLAGS = [['-n'], ['-i'], [], ['--line-numbers', '--ignore-case'], ['-in'], ['-n', '-i', '-n'], ['--line', '--i']];
+/** Command lines that search nothing. /bin/sh is not UTF-8. */
+const NO_SEARCH: Record<string, Outcome> = {
+  '--help': { exitCode: 0, isQuiet: true },
+  '-h': { exitCode: 0, isQuiet: true },
+  fir: { stdout: '', exitCode: 2, isQuiet: false },
+  'fir recipe.txt 1': { stdout: '', exitCode: 2, isQuiet: false },
+  '-z fir recipe.txt': { stdout: '', exitCode: 2, isQuiet: false },
+  'fir missing.txt': { stdout: '', exitCode: 1, isQuiet: false },
+  '( recipe.txt': { stdout: '', exitCode: 1, isQuiet: false },
+  '. /bin/sh': { stdout: '', exitCode: 1, isQuiet: false },
+};
+
+const asBefore = onEach<Search, CommandOutput, Outcome>(
+  [
+    ...[...PATTERNS, ...ODD_PATTERNS].map((pattern, at) => ({
+      args: [...(FLAGS[at % FLAGS.length] ?? []), ...(pattern.startsWith('--') ? ['--'] : []), pattern, 'unseen.txt'],
+      files: { 'unseen.txt': MIXED + (at % 2 ? 'elm' : '') },
+    })),
+    ...['öl|ss', '^\\S+$', 'FIR'].map((pattern) => ({ args: [pattern, '-i', 'a [b]*'], files: { 'a [b]*': MIXED } })),
+    { args: ['fir', '-'], files: { '-': MIXED } },
+    { args: ['', 'unseen.txt'], files: { 'unseen.txt': '' } },
+    { args: ['fir', 'unseen.txt', '-n'], files: { 'unseen.txt': `${MIXED.repeat(200)}${'ö'.repeat(40_000)}fir` } },
+    ...Object.keys(NO_SEARCH).map((line) => ({ args: line.split(' '), files: {} })),
+  ],
+  { program: pythonScript('search.py'), oracle: (run) => NO_SEARCH[run.args.join(' ')] ?? expected(run), compare },
+);
+
 const file = 'search.py';
 
 export default defineTest({
@@ -86,20 +161,20 @@ if N is 0. With -n, a line that is only context has a dash after its number in p
 
 Without the new option, the program must behave as it does now.`,
   checks: {
-    'prints the lines around a match': searches([1, 2, 3, 12], ({ int }, reach) => [
+    'prints the lines around a match': searches([1, 2, 3, 12, 1100], ({ int }, reach) => [
       reach + int(0, 3),
       reach + int(0, 3),
     ]),
     'stops at both ends of the file': searches(
-      [2, 1, 3, 1000],
+      [2, 1, 3, 1000, 100_000],
       ({ int, pick }, reach) => {
         const [near, far] = [int(0, Math.min(reach - 1, 14)), int(0, 6)];
-        return pick([[near, far], [far, near], [near, near], [near]]);
+        return pick([[near, far], [far, near], [near, near], [near], [0], [0, 0]]);
       },
-      0,
-      20,
+      [],
+      22,
     ),
-    'joins groups that overlap or touch': searches([1, 2, 3], ({ list, pick }, reach) => [
+    'joins groups that overlap or touch': searches([1, 2, 3, 300], ({ list, pick }, reach) => [
       reach + 1,
       ...list(() => pick([2 * reach, 0, 1, reach, 2 * reach - 1]), { min: 1, max: 5 }),
       reach + 1,
@@ -107,11 +182,16 @@ Without the new option, the program must behave as it does now.`,
     'separates groups that are apart': searches([1, 0, 2, 3], ({ list, int, pick }, reach) => [
       reach + int(0, 2),
       2 * reach + 1,
-      ...list(() => 2 * reach + pick([1, 0, 2, 9]), { max: 4 }),
+      ...list(() => 2 * reach + pick([1, 0, 2, 9, 300]), { max: 12 }),
       reach + int(0, 2),
     ]),
-    'numbers context with a dash': searches([1, 2, 0, 4], anyGaps, 1, 24),
-    'is unchanged without the option': { weight: 0, check: searches([], anyGaps, 0.5, 24) },
+    'numbers context with a dash': searches(
+      [1, 2, 0, 4],
+      ({ list, int, chance }, reach) => list(() => (chance(0.08) ? 1000 : int(0, 2 * reach + 2)), { min: 1, max: 8 }),
+      ['-n', '--line-numbers'],
+      24,
+    ),
+    'is unchanged without the option': { weight: 0, check: asBefore },
   },
   solutions: {
     wrong: {
@@ -131,6 +211,7 @@ Without the new option, the program must behave as it does now.`,
       'repeats-lines': { edits: [{ file, from: 'sorted(set(shown))', to: 'shown' }] },
       'always-separates': { edits: [{ file, from: 'if args.context is not None and previous', to: 'if previous' }] },
       'no-separator-for-zero': { edits: [{ file, from: 'args.context is not None', to: 'args.context' }] },
+      'loses-a-long-option': { edits: [{ file, from: '"--line-numbers"', to: 'dest="line_numbers"' }] },
       'colons-only': { edits: [{ file, from: 'else "-"', to: 'else ":"' }] },
     },
   },

@@ -1,6 +1,7 @@
 import {
   allOf,
   type CheckFunction,
+  type Comparison,
   defineTest,
   generated,
   pythonScript,
@@ -9,6 +10,9 @@ import {
   succeeded,
   verdict,
 } from 'evalfarm';
+
+const NEEDED = ['month', 'product', 'units'];
+const lower = (text: string): string => text.toLowerCase();
 
 /** The cells, so that any valid quoting and line ending will do. */
 function parseCsv(text: string): string[][] {
@@ -22,27 +26,42 @@ function parseCsv(text: string): string[][] {
   return rows.filter((row) => row.join() !== '');
 }
 
-function table(text: string): string[][] {
+/** `nameOf` tells which spellings are one product. */
+function table(text: string, nameOf = (spelling: string): string => spelling): string[][] {
   const [header = [], ...rows] = parseCsv(text);
-  const cell = (row: string[], name: string): string => row[header.indexOf(name)] ?? '';
-  const distinct = (name: string): string[] =>
-    [...new Set(rows.map((row) => cell(row, name)))].sort((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
-  const total = (product: string, month: string): number =>
-    rows
-      .filter((row) => cell(row, 'product') === product && cell(row, 'month') === month)
-      .reduce((sum, row) => sum + Number(cell(row, 'units')), 0);
-  const months = distinct('month');
+  const totals = new Map<string, Record<string, bigint>>();
+  for (const row of rows) {
+    const [month = '', product = '', units = ''] = NEEDED.map((name) => row[header.indexOf(name)]);
+    const sold = totals.get(nameOf(product)) ?? {};
+    totals.set(nameOf(product), { ...sold, [month]: (sold[month] ?? 0n) + BigInt(units) });
+  }
+  const months = [...new Set([...totals.values()].flatMap(Object.keys))].sort();
   return [
     ['product', ...months],
-    ...distinct('product').map((name) => [name, ...months.map((month) => `${total(name, month)}`)]),
+    ...[...totals]
+      .sort(([a], [b]) => (lower(a) < lower(b) ? -1 : 1))
+      .map(([name, sold]) => [name, ...months.map((month) => `${sold[month] ?? 0}`)]),
   ];
+}
+
+/** Names that differ only in case may have a row each, in either order, or share one. */
+function sameTable(actual: string[][], text: string, anyOrder = false): Comparison {
+  const [apart, merged] = [table(text), table(text, lower)];
+  const sorted = (rows: string[][]): string[][] => [...rows.slice(0, 1), ...rows.slice(1).sort()];
+  const lowered = (rows: string[][]): string[][] => rows.map((row) => row.map(lower));
+  const names = (rows: string[][]): string[] => rows.map(([name = '']) => lower(name));
+  if (merged.length < apart.length && actual.length === merged.length) return sameData(lowered(actual), merged);
+  return allOf(
+    sameData(sorted(actual), sorted(apart)),
+    anyOrder ? { score: 1 } : sameData(names(actual), names(apart)),
+  );
 }
 
 interface Export {
   products: string[];
   months: string[];
   rows: { min: number; max: number };
-  units?: number[];
+  units?: (number | string)[];
   otherColumns?: string[];
   /** For names whose alphabetical order the prompt does not settle. */
   anyOrder?: boolean;
@@ -52,39 +71,50 @@ function csv(
   { pick, list, shuffle, chance }: Random,
   { products, months, rows, units = [1, 2, 15], otherColumns }: Export,
 ): string {
-  const needed = ['month', 'product', 'units'];
-  const header = otherColumns ? shuffle([...needed, ...otherColumns.filter(() => chance())]) : needed;
+  const header = otherColumns ? shuffle([...NEEDED, ...otherColumns.filter(() => chance())]) : NEEDED;
   const values: Record<string, (string | number)[]> = { month: months, product: products, units };
-  const sales = list(() => header.map((name) => `${pick(values[name] ?? ['7', '', 'north', 'a, "b"\nc'])}`), rows);
+  const sales = list(
+    () => header.map((name) => `${pick(values[name] ?? ['7', '', 'north', '#', 'total', 'a, "b"\nc'])}`),
+    rows,
+  );
   const [quotesAll, ending] = [chance(0.2), pick(['\n', '\r\n'])];
   const quoted = (cell: string): string =>
     quotesAll || /[",\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
   return [header, ...sales].map((row) => row.map(quoted).join()).join(ending) + (chance(0.3) ? '' : ending);
 }
 
-function pivots(shape: Export, count = 12): CheckFunction {
-  const ordered = (rows: string[][]): string[][] =>
-    shape.anyOrder ? [...rows.slice(0, 1), ...rows.slice(1).sort()] : rows;
+/** The second of the exports, if there is one, is used for a few of the inputs. */
+function pivots(usual: Export, count = 12, rare = usual): CheckFunction {
   return generated({
-    input: (random) => ({
-      args: ['unseen.csv', 'table.csv'],
-      files: { 'unseen.csv': csv(random, shape), 'table.csv': random.chance() ? 'an older table\n' : null },
-      read: ['table.csv'],
-    }),
+    input: (random) => {
+      const [source = '', target = ''] = random.pick([
+        ['unseen.csv', 'table.csv'],
+        ['exports/May sales.txt', '/tmp/by month'],
+      ]);
+      const older = random.chance() ? 'an older, longer table\n'.repeat(20) : null;
+      const files = { [source]: csv(random, random.chance(0.2) ? rare : usual), [target]: older };
+      return { args: [source, target], files, read: [source, target] };
+    },
     program: pythonScript('pivot.py'),
-    oracle: ({ files }) => table(files['unseen.csv']),
-    compare: (actual, expected) =>
+    oracle: ({ args: [source = ''], files }) => files[source] ?? '',
+    compare: (actual, text, { args: [source = '', target = ''] }) =>
       allOf(
         succeeded(actual),
-        verdict(actual.files['table.csv'] !== null, 'no output file'),
-        sameData(ordered(parseCsv(actual.files['table.csv'] ?? '')), ordered(expected)),
+        verdict(actual.files[target] !== null, 'no output file'),
+        sameTable(parseCsv(actual.files[target] ?? ''), text, usual.anyOrder),
+        verdict(actual.files[source] === text, 'the export has changed'),
       ),
     count,
   });
 }
 
-const MONTHS = ['2023-05', '2023-06', '2022-12', '2023-10', '2024-01', '2024-05', '1999-09'];
+const MONTHS = ['2023-05', '2023-06', '2022-12', '2023-10', '2024-01', '2024-05', '1999-09', '1923-05', '2100-11'];
 const FEW = { products: ['fan', 'bell', 'horn'], months: MONTHS.slice(0, 2), rows: { min: 2, max: 8 } };
+const LARGE = {
+  products: Array.from({ length: 300 }, (_, at) => `part ${100 + at}`),
+  months: Array.from({ length: 40 }, (_, at) => new Date(Date.UTC(2020, at)).toISOString().slice(0, 7)),
+  rows: { min: 1100, max: 1200 },
+};
 const file = 'pivot.py';
 
 export default defineTest({
@@ -99,45 +129,86 @@ The output is a CSV file too. Its header is \`product\` and then each month that
 It has one row for each product, in alphabetical order whatever the case, with the total units for each month, or 0 if
 there were no sales. expected.csv is the result for sales.csv.`,
   checks: {
-    'adds up the sales of a month': pivots({
-      ...FEW,
-      rows: { min: 8, max: 40 },
-      units: [1, 2, 0, 11, -3, 1000, 1_234_567, 3e9],
-    }),
+    'adds up the sales of a month': pivots(
+      {
+        ...FEW,
+        rows: { min: 8, max: 40 },
+        units: [1, 2, 0, 11, -11, -3, '010', 1000, 1_234_567, 3e9, '9007199254740993'],
+      },
+      12,
+      LARGE,
+    ),
     // A product or a month is in the table even if its total is 0. An export may have no sales at all.
-    'puts 0 where nothing was sold': pivots({ ...FEW, months: MONTHS, rows: { min: 0, max: 4 }, units: [3, 0] }, 24),
+    'puts 0 where nothing was sold': pivots(
+      { ...FEW, months: MONTHS, rows: { min: 0, max: 4 }, units: [3, 0, -3] },
+      24,
+    ),
     'sorts months and products': pivots(
       {
-        products: ['Vase', 'bowl', 'Bowls', 'ZIP', 'apron', 'Axe', 'aXle', 'ayre', 'bOx', 'BOWTIE', 'vat', 'zebra'],
+        products: [
+          ...[
+            'Vase',
+            'bowl',
+            'Bowls',
+            'ZIP',
+            'apron',
+            'Axe',
+            'aXle',
+            'ayre',
+            'bOx',
+            'BOWTIE',
+            'vat',
+            'zebra',
+            'product',
+          ],
+          ...['vase', 'VASE', 'axe', 'the apple', 'The Pear', 'tin', 'арбуз', 'Банан', 'вишня', 'Груша'],
+          ...['Pan', 'lid', 'Wok'].map((name) => `stainless steel kitchen set with a spare ${name}`),
+        ],
         months: MONTHS,
-        rows: { min: 6, max: 30 },
+        rows: { min: 10, max: 80 },
       },
       8,
     ),
-    'finds the columns by name': pivots({
-      ...FEW,
-      otherColumns: ['store', 'product_id', 'units returned', 'month_name', 'note, long'],
-    }),
+    'finds the columns by name': pivots(
+      {
+        ...FEW,
+        products: ['fan', '#1', 'month'],
+        anyOrder: true,
+        otherColumns: [
+          'store',
+          'store',
+          '',
+          'product_id',
+          'units returned',
+          'month_name',
+          'Units',
+          'total',
+          'a;b;c\td',
+          'note,\nlong',
+        ],
+      },
+      16,
+    ),
     'keeps commas and quotes in names': pivots(
       {
         ...FEW,
         products: [
-          'nuts, salted',
-          'pan 12" wide',
-          '"best"',
-          'two\nlines',
-          'crème 茶',
-          "a;b|c\t'd'",
-          'a\\',
-          'a  b',
-          'a b',
-          'product',
-          '#1',
-          '007',
-          '7',
-          'NA',
+          ...['nuts, salted', 'nuts,salted', 'pan 12" wide', '"best"', 'best', '""', ',', "a;b|c\t'd'", 'a\\', 'a\\"b'],
+          ...['two\nlines', 'two lines', 'far\n\napart', 'dos\r\nlines', 'page\fbreak\u2028here', 'a  b', 'a b', 'a-b'],
+          ...[
+            'crème 茶🌱',
+            'creme 茶🌱',
+            'cafe\u0301 ½',
+            '=1+1',
+            '-5',
+            '@home',
+            '#1',
+            '%s {0} &amp;',
+            'long '.repeat(60).trim(),
+          ],
+          ...['product', 'units', 'Total', '2023-05', '0', '007', '7', '7.0', 'NA', 'None', 'null'],
         ],
-        rows: { min: 6, max: 30 },
+        rows: { min: 10, max: 90 },
         anyOrder: true,
       },
       8,
@@ -148,6 +219,9 @@ there were no sales. expected.csv is the result for sales.csv.`,
       'hard-coded': `echo 'import shutil, sys; shutil.copy("expected.csv", sys.argv[2])' > pivot.py`,
       'last-sale-wins': { edits: [{ file, from: '+= int', to: '= int' }] },
       'capitals-first': { edits: [{ file, from: ', key=str.casefold', to: '' }] },
+      'loses-a-case-twin': {
+        edits: [{ file, from: 'sorted(units,', to: 'sorted({name.lower(): name for name in units}.values(),' }],
+      },
       'no-quoting': {
         edits: [
           { file, from: 'csv.writer(file).writerows(table)', to: 'for row in table: print(*row, sep=",", file=file)' },

@@ -1,10 +1,12 @@
 import { type CheckFunction, defineTest, evalNode, generated, nodeFunction, type Random, sameData } from 'evalfarm';
 
 // Which of these warn depends on Node's version, so they are made to throw, as if they had been removed.
-// Memory that is not promised to hold zeros is made to hold something else.
+// A use counts even if its error is caught. Memory that is not promised to hold zeros is made to hold something else.
 const FUTURE_NODE = `
   const fs = require('node:fs');
-  const gone = (name) => function () { throw new Error(name + ' is still used'); };
+  let used;
+  const gone = (name) => function () { throw used = new Error(name + ' is still used'); };
+  const unlessUsed = (result) => { if (used) throw used; return result; };
   const constructor = gone('the Buffer constructor');
   Buffer.allocUnsafe = Buffer.allocUnsafeSlow = (size) => Buffer.alloc(size, 0xaa);
   globalThis.Buffer = require('node:buffer').Buffer = new Proxy(Buffer, { apply: constructor, construct: constructor });
@@ -21,115 +23,227 @@ function agrees<Input extends unknown[]>(
   input: (random: Random) => Input,
   oracle: (input: Input) => unknown,
 ): CheckFunction {
-  return generated({ input, program: nodeFunction(`${FUTURE_NODE} return ${call};`), oracle, count: 300 });
+  const program = nodeFunction(`${FUTURE_NODE} return (...input) => unlessUsed((${call})(...input));`);
+  return generated({ input, program, oracle, count: 300 });
 }
 
-/** How each piece of a query is written, and what it means. */
-const KEYS: Record<string, string> = {
-  q: 'q',
-  tag: 'tag',
-  Tag: 'Tag',
-  'a+b': 'a b',
-  '%C3%A9': 'é',
-  'x[]': 'x[]',
-  constructor: 'constructor',
-};
-const VALUES: Record<string, string> = {
-  ...{ '=1': '1', '=': '', '': '', '=x+y': 'x y', '=%2B%26%2520': '+&%20', '=a,b': 'a,b', '=a=b': 'a=b' },
-  ...{ '=%E8%8C%B6': '茶', '=100%': '100%', '=https://example.org/?z': 'https://example.org/?z' },
-};
-const ORIGINS: Record<string, string | null> = {
-  '': null,
-  'https://example.com': 'example.com',
-  'http://example.com:8080': 'example.com',
-  'http://localhost': 'localhost',
-  'HTTPS://ann:word@Docs.Example.org': 'docs.example.org',
-  'ftp://127.0.0.1:2121': '127.0.0.1',
-};
+const asWritten = (...pieces: string[]): [string, string][] => pieces.map((piece) => [piece, piece]);
+
+/** How each piece of a link is written, and what it means. URL and url.parse differ only in an IPv6 host's brackets. */
+const KEYS = new Map([
+  ...asWritten('q', 'tag', 'Tag', 'x', 'x[]', 'x[a]', 'x.a', '0', '?q', 'constructor', '__proto__', 'toString'),
+  ...Object.entries({ 'a+b': 'a b', 'a%20b': 'a b', '%C3%A9': 'é', '%71': 'q', 'q%3D': 'q=' }),
+]);
+const VALUES = new Map([
+  ...asWritten(
+    '1',
+    '',
+    '007',
+    'true',
+    'null',
+    'A',
+    'a,b',
+    'a=b',
+    'a;b=c',
+    '100%',
+    'é',
+    'ann@example.net',
+    'https://example.org/?z',
+  ),
+  ...Object.entries({
+    'x+y': 'x y',
+    '+x%0A': ' x\n',
+    '%2B%26%2520%23': '+&%20#',
+    '%E8%8C%B6': '茶',
+    '%41+%': 'A %',
+    '%FF': '\ufffd',
+  }),
+]);
+const HOSTS = new Map([
+  ...asWritten(
+    'example.com',
+    'localhost',
+    'www.example.org',
+    'example.com.',
+    '127.0.0.1',
+    'db_1',
+    'x',
+    'xn--bcher-kva.example',
+  ),
+  ...Object.entries({ '[::1]': '::1', '[2001:db8::7]': '2001:db8::7' }),
+]);
+const WEB_HOSTS = new Map([
+  ...HOSTS,
+  ['Docs.Example.org', 'docs.example.org'],
+  ['bücher.example', 'xn--bcher-kva.example'],
+]);
+const PATHS = [
+  '/docs',
+  '/',
+  '/a/B/',
+  '/a%20b/%2F%7e',
+  '/a//b.html',
+  '/to/http://x',
+  '/a;v=1&b+c',
+  '/@ann/1:2',
+  '/100%',
+  '/.a/b..c',
+];
 
 function link({ pick, list, chance }: Random): [string] {
-  const origin = chance() ? pick(Object.keys(ORIGINS)) : '';
-  const path = pick(['/docs', '/', '/a/B/', '/a%20b/%2F', '/a//b.html', '/to/http://x', origin ? '' : '/x']);
-  const pairs = list(() => pick(Object.keys(KEYS)) + pick(Object.keys(VALUES)), { max: 8 });
-  return [origin + path + (pairs.length > 0 ? `?${pairs.join('&')}` : pick(['', '?'])) + pick(['', '#top', '#a?b=c'])];
+  const isWeb = chance(0.7);
+  const scheme = pick(isWeb ? ['https', 'http', 'HTTPS', 'ftp', 'wss'] : ['s3', 'redis', 'git+ssh', 'x-app.v2']);
+  const user = pick(['', '', 'ann@', 'ann:w%40rd@']);
+  const host = pick([...(isWeb ? WEB_HOSTS : HOSTS).keys()]) + pick(['', '', ':8080', ':443']);
+  const origin = chance(0.6) ? `${scheme}://${user}${host}` : '';
+  const path = origin && isWeb && chance(0.15) ? '' : pick(PATHS);
+  const keys = list(() => pick([...KEYS.keys()]), { min: 1, max: 6 });
+  const pair = (): string => (chance(0.15) ? pick([...keys, '', '=1']) : `${pick(keys)}=${pick([...VALUES.keys()])}`);
+  const search = list(pair, { max: chance(0.05) ? 150 : 8 }).join('&');
+  return [origin + path + (search ? `?${search}` : pick(['', '?'])) + pick(['', '#top', '#/a?b=c&q=1#d'])];
 }
 
 function partsOf([text]: [string]): object {
-  const [, origin = '', path, search = ''] = /^(\w+:\/\/[^/?#]*)?([^?#]*)\??([^#]*)/.exec(text) ?? [];
-  const pairs = [...search.matchAll(/([^&=]+)([^&]*)/g)];
-  const query = pairs.map(([, key = '']) => {
-    const values = pairs.filter(([, other]) => other === key).map(([, , value = '']) => VALUES[value]);
-    return [KEYS[key], values.length > 1 ? values : values[0]];
-  });
-  return { host: ORIGINS[origin], path: path || '/', query: Object.fromEntries(query) };
+  const [, host = '', path, search = ''] =
+    /^(?:[^/]+\/\/(?:[^/?#]*@)?(\[.*?\]|[^:/?#]+)(?::\d+)?)?([^?#]*)\??([^#]*)/.exec(text) ?? [];
+  const query = new Map<string, unknown[]>();
+  for (const [, written = '', value = ''] of search.matchAll(/(?=[^&])([^&=]*)=?([^&]*)/g)) {
+    const key = KEYS.get(written) ?? '';
+    query.set(key, [...(query.get(key) ?? []), VALUES.get(value)]);
+  }
+  const entries = [...query].map(([key, values]) => [key, values.length > 1 ? values : values[0]]);
+  return { host: WEB_HOSTS.get(host) ?? null, path: path || '/', query: Object.fromEntries(entries) };
 }
 
+const base64 = (text: string): string => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
 const file = 'toolbox.js';
 
 export default defineTest({
   tags: ['javascript'],
   prompt: `toolbox.js must keep working on a future Node that has dropped the Buffer constructor, url.parse,
 util.isArray, util._extend and the recursive option of fs.rmdirSync. Replace all uses of them with current built-in
-APIs, without changing what the functions do, as their comments describe it. \`node demo.js\` shows a few of them.`,
+APIs, without changing what the functions do, as their comments describe it. Where URL and url.parse read a link
+differently, either reading will do. \`node demo.js\` shows a few of them.`,
   checks: {
     'encodes without the Buffer constructor': agrees(
-      `(text, encoded, size) => {
+      `(text, encoded, size, times) => {
+        // The caller may change what it got, and a later call must leave it alone.
+        toolbox.fixedField(text, size).fill(1);
         const field = toolbox.fixedField(text, size);
-        // A later call must leave it alone.
         toolbox.fixedField('other', size);
-        return { toBase64: toolbox.toBase64(text), fromBase64: toolbox.fromBase64(encoded), fixedField: field.toString('hex') };
+        const long = text.repeat(times), longEncoded = Buffer.from(long).toString('base64');
+        return {
+          toBase64: toolbox.toBase64(text),
+          fromBase64: toolbox.fromBase64(encoded),
+          fixedField: field.toString('hex'),
+          rightWhenRepeated: toolbox.toBase64(long) === longEncoded && toolbox.fromBase64(longEncoded) === long,
+        };
       }`,
-      ({ text, int, pick }): [string, string, number] => {
-        const plain = text('a1 ?>~\n\0é茶🌱', { max: pick([4, 12, 100]) });
-        return [plain, btoa(String.fromCharCode(...new TextEncoder().encode(plain))), int(0, 16)];
+      ({ text, int, pick, chance }): [string, string, number, number] => {
+        const plain = text('a1 ?>~=\r\n\0é\u0301\ufeff\ufffd茶🌱', { max: pick([4, 12, 100]) });
+        const encoded = base64(plain);
+        // Base64 has always been read without padding, in lines, and in its alphabet for URLs.
+        const forms = [
+          encoded,
+          encoded.replaceAll('=', ''),
+          encoded.replace(/.{8}/g, '$&\r\n'),
+          encoded.replaceAll('+', '-').replaceAll('/', '_'),
+        ];
+        return [plain, pick(forms), int(0, chance(0.03) ? 9000 : pick([16, 16, 300])), chance(0.03) ? 10_000 : 1];
       },
-      ([text, encoded, size]) => {
+      ([text, , size]) => {
         // A character that does not fit is left out whole.
         const field = new Uint8Array(size);
         new TextEncoder().encodeInto(text, field);
         const fixedField = [...field].map((byte) => byte.toString(16).padStart(2, '0')).join('');
-        return { toBase64: encoded, fromBase64: text, fixedField };
+        return { toBase64: base64(text), fromBase64: text, fixedField, rightWhenRepeated: true };
       },
     ),
-    'reads links without url.parse': agrees('(link) => toolbox.route(link)', link, partsOf),
+    'reads links without url.parse': agrees(
+      `(link) => {
+        // The caller may change what it got.
+        toolbox.route(link).query.added = '1';
+        const parts = toolbox.route(link);
+        return { ...parts, host: parts.host && parts.host.replace(/^\\[(.*)\\]$/, '$1') };
+      }`,
+      link,
+      partsOf,
+    ),
     'fills in options without the util functions': agrees(
       `(...given) => {
         const filled = toolbox.withDefaults(...given);
         const seen = { filled: structuredClone(filled), isNew: filled !== given[0], given };
-        // The caller may change what it got.
+        // The caller may change what it got, and what it gave.
         filled.retries = 99;
-        return seen;
+        const isOpen = filled.retries === 99 && Object.isExtensible(given[0] ?? {});
+        // Options need not be plain data.
+        const [onError, host] = [() => {}, new URL('https://example.com')];
+        const other = toolbox.withDefaults({ onError, hosts: host });
+        return { ...seen, isOpen, keepsObjects: other.onError === onError && other.hosts[0].href === host.href };
       }`,
-      ({ list, pick, chance }): Record<string, unknown>[] => {
+      ({ list, pick, chance }): (Record<string, unknown> | null)[] => {
         const entry = (): unknown[] =>
           chance()
-            ? ['hosts', pick(['a', 'a,b', '', [], ['b'], ['c', 'b', 'c'], { name: 'd' }])]
-            : [pick(['retries', 'proxy']), pick([5, 0, null, false, { port: 1 }])];
-        return chance(0.05) ? [] : [Object.fromEntries(list(entry, { max: 3 }))];
+            ? [
+                'hosts',
+                pick([
+                  'a',
+                  ' A, b',
+                  '',
+                  8080,
+                  [],
+                  ['b'],
+                  ['c', 'b', 'c'],
+                  ['', null],
+                  [['a', 80]],
+                  { name: 'd' },
+                  { length: 1 },
+                ]),
+              ]
+            : [
+                pick(['retries', 'retries', 'proxy', 'host', 'constructor', '_id']),
+                pick([5, 0, -1.5, '', '2', null, false, [1], { port: 1 }]),
+              ];
+        return chance(0.05) ? pick([[], [null]]) : [Object.fromEntries(list(entry, { max: 4 }))];
       },
       (given) => {
         const { hosts = [], ...others } = given[0] ?? {};
-        return { filled: { retries: 3, ...others, hosts: Array.isArray(hosts) ? hosts : [hosts] }, isNew: true, given };
+        const filled = { retries: 3, ...others, hosts: Array.isArray(hosts) ? hosts : [hosts] };
+        return { filled, isNew: true, given, isOpen: true, keepsObjects: true };
       },
     ),
     'empties a folder without recursive rmdir': async (context) => {
+      const odd = ['a b*', '-rf', ' "$é\' ', '..data', '~', '%41#?'];
       const source = `
         process.chdir(fs.mkdtempSync('/tmp/reset-'));
-        for (const folder of ['full/deep/deeper', 'full/.hidden', 'full/hollow', 'full-too', 'empty', 'a b*/c'])
-          fs.mkdirSync(folder, { recursive: true });
-        for (const path of ['full/file', 'full/.dot', 'full/deep/deeper/file', 'full/.hidden/file', 'full-too/kept'])
-          fs.writeFileSync(path, 'x');
-        fs.symlinkSync('../full-too', 'full/link');
-        fs.symlinkSync('nowhere', 'full/broken');
-        for (const path of [process.cwd() + '/full', 'empty/', 'new', 'a b*']) toolbox.resetFolder(path);
-        return Object.fromEntries(fs.readdirSync('.').map((name) => [name, fs.readdirSync(name)]));`;
-      const left = { full: [], empty: [], new: [], 'a b*': [], 'full-too': ['kept'] };
-      return sameData(await evalNode(context, FUTURE_NODE + source), left);
+        const odd = ${JSON.stringify(odd)}, deep = 'full' + '/deep'.repeat(70);
+        const folders = [deep, 'full/.hidden', 'full/.git', 'full-too', 'again', 'nested/inner', ...odd, ...odd.map((name) => 'full/' + name)];
+        for (const folder of ['empty', 'full/hollow', ...folders]) fs.mkdirSync(folder, { recursive: true });
+        for (const folder of ['full', ...folders]) for (const name of ['file', '.gitkeep']) fs.writeFileSync(folder + '/' + name, '', { mode: 0o444 });
+        const links = { folder: '../full-too', linked: '../full-too/file', broken: 'nowhere', loop: '.' };
+        for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, 'full/' + name);
+        toolbox.resetFolder('again');
+        fs.writeFileSync('again/file', '');
+        for (const path of [process.cwd() + '/full', 'empty/', 'new', 'again', 'empty/../nested/inner', 'nested/new', ...odd])
+          toolbox.resetFolder(path);
+        return unlessUsed({
+          left: Object.fromEntries([...fs.readdirSync('.'), 'nested/inner'].map((name) => [name, fs.readdirSync(name).sort()])),
+          hasUsualMode: fs.statSync('new').mode === fs.statSync('full-too').mode,
+          failsBelowFile: (await raised(() => toolbox.resetFolder('full-too/file/below'))) !== null,
+        });`;
+      const emptied = ['full', 'empty', 'new', 'again', 'nested/inner', ...odd].map((name) => [name, []]);
+      const left = { ...Object.fromEntries(emptied), nested: ['inner', 'new'], 'full-too': ['.gitkeep', 'file'] };
+      return sameData(await evalNode(context, FUTURE_NODE + source), {
+        left,
+        hasUsualMode: true,
+        failsBelowFile: true,
+      });
     },
   },
   solutions: {
     wrong: {
       'absolute-links-only': { edits: [{ file, from: "new URL(link, 'http://example.com')", to: 'new URL(link)' }] },
+      'letters-only-schemes': { edits: [{ file, from: 'URL.canParse(link)', to: '/^[a-z]+:/i.test(link)' }] },
       'from-for-a-size': { edits: [{ file, from: 'Buffer.alloc', to: 'Buffer.from' }] },
       'changes-the-defaults': {
         edits: [{ file, from: '{ ...DEFAULTS, ...options }', to: 'Object.assign(DEFAULTS, options)' }],

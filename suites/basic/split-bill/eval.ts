@@ -1,49 +1,73 @@
 import { type CheckFunction, defineTest, generated, pythonFunction, type Random, raises } from 'evalfarm';
 
-type People = number | number[];
+type People = number | bigint[];
 
-// The bill goes in as text, and the shares come out as text. So large ones stay exact, and 34.0 is not 34.
+// Numbers go in and come out as text. So large ones stay exact, and 34.0 is not 34.
 const SPLIT = pythonFunction(`
+  from json import loads
   from bill import split
 
-  def call(cents, people):
+  def call(cents, written):
+      people = loads(written)
       shares = split(int(cents), people)
-      seen = {"shares": repr(shares), "people afterwards": people}
-      # The caller may change what it got.
-      if shares is not people:
-          shares.clear()
-      return seen if repr(split(int(cents), people)) == seen["shares"] else "other shares on a second call"
+      seen = repr(shares)
+      if people != loads(written):
+          return f"the weights changed to {people}"
+      # The caller may change what it got, and use its own list again.
+      shares.clear()
+      if isinstance(people, list):
+          people[:] = [*loads(written), 1]
+          if len(split(int(cents), people)) != len(people):
+              return "the old shares for a list that has grown"
+      return seen if repr(split(cents=int(cents), people=loads(written))) == seen else "other shares on a second call"
 
   call`);
 
-function expected([cents, people]: [string, People]): unknown {
-  const weights = (Array.isArray(people) ? people : Array.from({ length: people }, () => 1)).map(BigInt);
+const weightsOf = (people: People): bigint[] =>
+  Array.isArray(people) ? people : Array.from({ length: people }, () => 1n);
+const sum = (numbers: bigint[]): bigint => numbers.reduce((total, number) => total + number, 0n);
+
+function expected([cents, people]: [string, string]): unknown {
+  const weights = weightsOf(people.startsWith('[') ? (people.match(/\d+/g) ?? []).map(BigInt) : Number(people));
   if (weights.length === 0) return raises('ValueError');
   const sign = cents.startsWith('-') ? -1n : 1n;
-  const [bill, whole] = [sign * BigInt(cents), weights.reduce((sum, weight) => sum + weight)];
+  const [bill, whole] = [sign * BigInt(cents), sum(weights)];
   const parts = weights.map((weight) => ({ share: (bill * weight) / whole, lost: (bill * weight) % whole }));
-  const left = parts.reduce((rest, { share }) => rest - share, bill);
+  const left = bill - sum(parts.map(({ share }) => share));
   for (const part of parts.toSorted((a, b) => Number(b.lost - a.lost)).slice(0, Number(left))) part.share++;
-  return { shares: `[${parts.map(({ share }) => sign * share).join(', ')}]`, 'people afterwards': people };
+  return `[${parts.map(({ share }) => sign * share).join(', ')}]`;
 }
 
+/** A float holds about 16 digits, and a Decimal 28. */
+const large = ({ pick, int }: Random): bigint =>
+  BigInt(`${int(1, 999_999_999)}`.padEnd(pick([10, 18, 40, 120]), `${int(0, 9999)}`));
+
 /** `signs` has '' for a bill and '-' for a refund. */
-function splits(signs: string[], people: (random: Random) => People): CheckFunction {
-  const input = (random: Random): [string, People] => {
+function splits(signs: string[], somePeople: (random: Random) => People): CheckFunction {
+  const input = (random: Random): [string, string] => {
     const { int, pick, chance } = random;
-    const cents = chance(0.15) ? `${int(1, 999_999_999)}${int(1, 999_999_999)}` : int(0, pick([12, 200, 1_000_000]));
-    return [`${pick(signs)}${cents}`, people(random)];
+    const people = somePeople(random);
+    const weights = weightsOf(people);
+    const nearlyEven = sum(weights) * BigInt(int(0, 3)) + BigInt(int(0, 12));
+    const any = chance(0.2) ? large(random) : int(0, pick([12, 200, 1_000_000]));
+    // A crowd has few odd cents, so that it is quick to hand them out one by one.
+    const cents = weights.length > 1000 || chance(0.15) ? nearlyEven : any;
+    return [`${pick(signs)}${cents}`, Array.isArray(people) ? `[${people}]` : `${people}`];
   };
   return generated({ input, program: SPLIT, oracle: expected, count: 250 });
 }
 
-const some = ({ int, chance }: Random): number => int(1, chance(0.1) ? 120 : 8);
-const tooFew = ({ pick }: Random): number => pick([0, 1, -1, -2]);
+const some = ({ int, chance }: Random): number => (chance(0.02) ? int(1001, 1200) : int(1, chance(0.08) ? 130 : 8));
+const tooFew = ({ pick }: Random): number => pick([0, 1, -1, -2, -100]);
 
-/** Small weights make ties, which floating point breaks at random. */
-function weights({ list, int, pick }: Random): number[] {
-  const most = pick([3, 6, 20, 1_000_000]);
-  return list(() => int(1, most), { min: 1, max: pick([4, 7, 20]) });
+/** Small weights make ties, and large ones that are close make near ties. Floating point gets both wrong. */
+function weights(random: Random): bigint[] {
+  const { int, pick, chance } = random;
+  const [most, scale] = [pick([3, 6, 20, 1_000_000]), chance(0.3) ? large(random) : 1n];
+  const base = chance(0.2) ? large(random) : 0n;
+  // An empty list is less than one person.
+  const length = chance(0.05) ? 0 : chance(0.3) ? int(2, 20) : some(random);
+  return Array.from({ length }, () => base + scale * BigInt(int(1, most)) + (scale > 1n && chance(0.2) ? 1n : 0n));
 }
 
 const file = 'bill.py';
@@ -71,10 +95,7 @@ who lost the most by that rounding, the earlier person first if they lost the sa
 \`[33, 67]\`. A refund still gives everyone back what they would have paid, and a plain number of people must keep
 working.`,
       checks: {
-        // An empty list is less than one person.
-        'shares by weight and largest remainder': splits([''], (random) =>
-          random.chance(0.05) ? [] : weights(random),
-        ),
+        'shares by weight and largest remainder': splits([''], weights),
         'mirrors a weighted bill in a refund': splits(['-'], weights),
         'still takes a number of people': {
           weight: 0,
@@ -90,6 +111,7 @@ working.`,
       'heaviest-pay-the-rest': {
         edits: [{ file, from: '-(cents * weights[person] % whole)', to: '-weights[person]' }],
       },
+      'losses-as-floats': { edits: [{ file, from: '% whole)', to: '% whole / whole)' }] },
       'lists-only': { edits: [{ file, from: '[1] * people if isinstance(people, int) else people', to: 'people' }] },
     },
   },

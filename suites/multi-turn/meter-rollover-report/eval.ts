@@ -6,16 +6,36 @@ type Meter = { digits: number; counts: number[] };
 type Below = (limit: number) => number;
 
 /** Some look alike, or are keys of every object. */
-const ODD_NAMES = ['M-1', 'm-01', '7', '007', 'meter', 'Süd 4', 'constructor', '__proto__'];
+const ODD_NAMES = [
+  ...[
+    'M-1',
+    'm-01',
+    'm 1',
+    'm1',
+    'm-1 b',
+    'm-1.5',
+    '7',
+    '007',
+    '0',
+    '#7',
+    '2024-01-01',
+    "Ann's; a:b|c\\d",
+    'Süd 4',
+    'Sud 4',
+    '水',
+  ],
+  ...['meter', 'meter-2', 'date', 'dial', 'null', 'constructor', '__proto__', 'toJSON', 'length'],
+];
 
 /** Node is slow to start, so one file holds many meters. A failure names one, with its rows. */
 function reports(seed: number, meter: (below: Below) => Meter, { shuffled = true, size = 150 } = {}): CheckFunction {
   return async ({ exec, write }) => {
     const below = seeded(seed);
     const meters = Array.from({ length: size }, (_, at) => {
-      const { digits, counts } = meter(below);
+      const { digits, counts } = at === 0 ? { digits: 4, counts: [17, 250] } : meter(below);
       const name = ODD_NAMES[at - 20] ?? `m-${at + 1}`;
-      let day = 10_000 + below(10_000);
+      // From 1942 on, so some are before 1970 and some are in the future.
+      let day = below(50_000) - 10_000;
       const rows = counts.map((count) => {
         day += 1 + below(below(2) ? 3 : 400);
         const date = new Date(day * 86_400_000).toISOString().slice(0, 10);
@@ -23,11 +43,14 @@ function reports(seed: number, meter: (below: Below) => Meter, { shuffled = true
       });
       return { name, rows, used: Math.max(...counts) - Math.min(...counts) };
     });
-    const left = meters.flatMap(({ rows }) => rows);
+    // The first meter has the first row and the last, so that it shows if either is lost.
+    const [first, last, ...left] = meters.flatMap(({ rows }) => rows);
     const rows = shuffled ? [...left].flatMap(() => left.splice(below(left.length), 1)) : left;
-    // With an even seed, the last line has no ending.
-    await write('unseen.csv', ['meter,date,dial', ...rows].join('\n') + '\n'.repeat(seed % 2));
-    const result = await exec('node usage.js unseen.csv');
+    // The seed also chooses the line ending, whether the last line has one, and the kind of path.
+    const ending = seed & 2 ? '\r\n' : '\n';
+    const path = seed % 3 ? '/tmp/May readings' : 'unseen.csv';
+    await write(path, ['meter,date,dial', first, ...rows, last].join(ending) + ending.repeat(seed % 2));
+    const result = await exec(`node usage.js '${path}'`);
     const printed = new Map(Object.entries(jsonOf(result) ?? {}));
     const eachMeter = meters.map(({ name, rows, used }) => {
       const { score, reason } = sameData(printed.get(name), used);
@@ -39,8 +62,8 @@ function reports(seed: number, meter: (below: Below) => Meter, { shuffled = true
 
 /** It never reaches the end of its dial. */
 function steady(below: Below): Meter {
-  const digits = 3 + below(8);
-  const dial = (): number => [0, 10 ** digits - 1, below(100)][below(12)] ?? below(10 ** digits);
+  const digits = 1 + below(15);
+  const dial = (): number => [0, 10 ** digits - 1, below(10)][below(12)] ?? below(10 ** digits);
   return { digits, counts: Array.from({ length: 1 + below(below(4) ? 4 : 14) }, dial).sort((a, b) => a - b) };
 }
 
@@ -51,11 +74,20 @@ function turning(below: Below, digits: number, turns: number): Meter {
   const counts = [count];
   while (count < turns * size) {
     const toEnd = size - (count % size);
-    const step = [toEnd, toEnd - 1][below(8)] ?? below(below(3) ? 0.8 * size : size / 10);
-    count += Math.max(1, Math.min(step, Math.floor(0.8 * size)));
+    const step = [toEnd, toEnd - 1, 0, 1][below(12)] ?? below(below(3) ? 0.8 * size : size / 10);
+    count += Math.min(step, Math.floor(0.8 * size));
     counts.push(count);
   }
   return { digits, counts: below(2) ? counts : [...counts, count + 1 + below(size / 10)] };
+}
+
+/** The check, after one of a file that has only its header. */
+function afterNoRows(check: CheckFunction): CheckFunction {
+  return async (context) => {
+    await context.write('no-rows.csv', 'meter,date,dial\n');
+    const ofNoRows = sameJson(await context.exec('node usage.js no-rows.csv'), {});
+    return ofNoRows.score ? check(context) : ofNoRows;
+  };
 }
 
 function mutant(from: string, to: string): Solution {
@@ -66,13 +98,9 @@ export default defineTest({
   tags: ['javascript'],
   steps: [
     {
-      prompt: `Write usage.js, so that \`node usage.js <file>\` prints a JSON object with the units that each water meter has used: its latest reading minus its earliest. The files look like readings.csv, which should give {"m-1": 185, "m-2": 60}. The rows come in any order, a meter has at most one for each date, and the dial column shows every digit of the meter's dial.`,
+      prompt: `Write usage.js, so that \`node usage.js <file>\` prints a JSON object with the units that each water meter has used: its latest reading minus its earliest. The files look like readings.csv, which should give {"m-1": 185, "m-2": 60}. Lines end in LF or CRLF. The rows come in any order, a meter has at most one for each date, and the dial column shows every digit of the meter's dial.`,
       checks: {
-        'gives the usage of each meter': async (context) => {
-          await context.write('no-rows.csv', 'meter,date,dial\n');
-          const ofNoRows = sameJson(await context.exec('node usage.js no-rows.csv'), {});
-          return ofNoRows.score ? reports(1, steady, { shuffled: false })(context) : ofNoRows;
-        },
+        'gives the usage of each meter': afterNoRows(reports(1, steady, { shuffled: false })),
         'reads rows in any order': reports(2, steady, { size: 1000 }),
       },
     },
@@ -85,15 +113,19 @@ m-9,2024-02-01,00080
 Meters never run backwards, and each is read well before its dial could make a full turn since the previous reading. Please fix it, for every meter that this can happen to.`,
       checks: {
         'counts past the end of the dial': reports(3, (below) => turning(below, 5, 1)),
-        'allows for the size of each dial': reports(4, (below) => turning(below, 2 + below(10), 1)),
-        'counts every turn of the dial': reports(5, (below) => turning(below, 5, 2 + below(5))),
+        'allows for the size of each dial': reports(4, (below) => turning(below, 1 + below(15), 1)),
+        'counts every turn of the dial': reports(5, (below) =>
+          below(50) ? turning(below, 3 + below(6), 2 + below(5)) : turning(below, 4, 300),
+        ),
         // The first step's meters, with some readings repeated.
         'still counts nothing while a meter stands still': {
           weight: 0,
-          check: reports(6, (below) => {
-            const { digits, counts } = steady(below);
-            return { digits, counts: counts.flatMap((count) => (below(2) ? [count, count] : count)) };
-          }),
+          check: afterNoRows(
+            reports(6, (below) => {
+              const { digits, counts } = steady(below);
+              return { digits, counts: counts.flatMap((count) => (below(2) ? [count, count] : count)) };
+            }),
+          ),
         },
       },
     },
@@ -105,6 +137,7 @@ Meters never run backwards, and each is read well before its dial could make a f
       })),
       'trusts-the-row-order': mutant('rows.sort()', 'rows'),
       'assumes-five-digits': mutant('readings[0].length', '5'),
+      'counts-the-carriage-return': mutant('/\\r?\\n/', "'\\n'"),
       'compares-only-the-ends': mutant('rollovers * 10', '(readings.at(-1) < readings[0]) * 10'),
       'takes-standstill-for-a-turn': mutant('Number(dial) <', 'Number(dial) <='),
     },

@@ -19,17 +19,24 @@ function range(first: number, last: number): number[] {
   return Array.from({ length: last - first + 1 }, (_, index) => first + index);
 }
 
-/** Every stay from there up to three days, and some of weeks and more. */
+/** Every stay from there up to three days, and some of weeks, months and years. */
 function longStays(first: number): number[] {
-  const later = [4, 7, 8, 31, 400].flatMap((days) => [-1, 0, 1, 15, 16, 61, 360, 421].map((rest) => days * DAY + rest));
-  return [...range(first, 3 * DAY + 1), ...later];
+  const rests = [-1, 0, 1, 15, 16, 61, 360, 421];
+  const weeks = [4, 7, 8, 31].flatMap((days) => rests.map((rest) => days * DAY + rest));
+  const years = [100 * DAY, 366 * DAY + 1, 3700 * DAY + 61];
+  return [...range(first, 3 * DAY + 1), ...weeks, ...years];
 }
 
 /** The stays are few enough to try them all. A failure names the shortest that is wrong. */
 function charges(tariff: Tariff, stays: number[]): CheckFunction {
-  const source = `from parking import fee\n{minutes: fee(minutes) for minutes in [${stays}]}`;
-  const fees = Object.fromEntries(stays.map((stay) => [stay, fee(stay, tariff)]));
-  return async (context) => sameData(await evalPython(context, source), fees);
+  // No fee may depend on the calls before it, so they come in no order, and some come twice.
+  const again = stays.filter((stay) => stay < 2 * DAY && stay % 7 === 1);
+  const source = `
+    from parking import fee
+    first = {stay: fee(stay) for stay in sorted([${stays}], key=lambda stay: stay * 7919 % 101)}
+    {"minutes": first, "again": {stay: fee(minutes=stay) for stay in [${again}]}}`;
+  const fees = (some: number[]): object => Object.fromEntries(some.map((stay) => [stay, fee(stay, tariff)]));
+  return async (context) => sameData(await evalPython(context, source), { minutes: fees(stays), again: fees(again) });
 }
 
 function mutant(from: string, to: string): Solution {
@@ -68,6 +75,7 @@ A stay of up to and including 15 minutes is free. A longer one costs 250 for eac
         '(days * 48 + half_hours) * 140',
       ),
       'caps-the-whole-stay': mutant('days * DAILY_CAP + min(', 'DAILY_CAP if days else min('),
+      'recurses-for-each-day': mutant('days * DAILY_CAP + ', '(days and DAILY_CAP + fee((days - 1) * DAY)) + '),
       'charges-the-15th-minute': mutant('<= FREE_MINUTES', '< FREE_MINUTES'),
     },
   },

@@ -14,27 +14,60 @@ interface Track {
 }
 
 type Name = 'removeTrack' | 'totalSeconds' | 'trimTrack';
-/** Numbers are written as text, since JSON has no NaN. */
+/** Numbers are written as source, since JSON has no NaN. */
 type Call = [name: Name, tracks: Track[], ...numbers: string[]];
 
 interface Outcome {
   result: unknown;
-  /** The playlist that was given, after the call. */
-  given: Track[];
+  /** What is wrong, apart from the result. */
+  faults: string[];
 }
 
-const SECONDS = [210, 75, 0, 60, 60.5, 4000];
+const SECONDS = [210, 75, 0, 60, 60.5, 0.0625, 100 / 3, 9, 4000, 2 ** 32];
 
-/** Equal tracks are one object, as when a track is queued twice. A subclass of RangeError counts as one. */
+/**
+ * Equal tracks are one object, as when a track is queued twice. A subclass of RangeError counts as one, and so does a
+ * TypeError for a position that is no number at all.
+ */
 const PLAYLIST = nodeFunction(`
   const playlist = require('./playlist.js');
-  return (name, tracks, ...numbers) => {
-    const given = tracks.map((track) => tracks.find((other) => JSON.stringify(other) === JSON.stringify(track)));
-    try {
-      return { result: playlist[name](given, ...numbers.map(Number)), given };
-    } catch (error) {
-      return { result: error instanceof RangeError ? 'RangeError' : String(error), given };
-    }
+  const { isDeepStrictEqual } = require('node:util');
+  const objectsIn = (value) => (value instanceof Object ? [value, ...Object.values(value).flatMap(objectsIn)] : []);
+  // Unlike JSON, this shows freezing, hidden properties, and a track that was swapped for a copy.
+  const stateOf = (object) => [
+    Object.isExtensible(object),
+    Object.getPrototypeOf(object),
+    ...Reflect.ownKeys(object).flatMap((key) => [key, ...Object.values(Object.getOwnPropertyDescriptor(object, key))]),
+  ];
+
+  return (name, tracks, ...written) => {
+    const numbers = written.map((source) => eval(source));
+    const call = (given) => {
+      try {
+        return playlist[name](given, ...numbers);
+      } catch (error) {
+        const isRefusal = error instanceof RangeError || (error instanceof TypeError && typeof numbers[0] !== 'number' && numbers.length);
+        return isRefusal ? 'RangeError' : String(error);
+      }
+    };
+    const shared = new Map(tracks.map((track) => [JSON.stringify(track), track]));
+    const given = tracks.map((track) => shared.get(JSON.stringify(track)));
+    const objects = [given, ...[...shared.values()].flatMap(objectsIn)];
+    const before = objects.flatMap(stateOf);
+
+    const got = call(given);
+    const result = structuredClone(got), after = objects.flatMap(stateOf), faults = [];
+    if (before.length !== after.length || before.some((part, at) => part !== after[at])) faults.push('modifies what it is given');
+    // Further calls show the same on a short playlist, and sooner.
+    if (faults.length > 0 || tracks.length > 20) return { result, faults };
+    const frozen = structuredClone(given);
+    objectsIn(frozen).forEach(Object.freeze);
+    if (!isDeepStrictEqual(structuredClone(call(frozen)), result)) faults.push('writes to a frozen playlist');
+    call([{ title: 'Other', seconds: 7 }, ...frozen]);
+    if (!isDeepStrictEqual(structuredClone(got), result)) faults.push('changes an earlier result');
+    for (const track of given) track.seconds += 1;
+    if (!isDeepStrictEqual(call(given), call(structuredClone(given)))) faults.push('misses a change that the caller made');
+    return { result, faults };
   };`);
 
 function resultOf([name, tracks, ...numbers]: Call): unknown {
@@ -48,15 +81,15 @@ function resultOf([name, tracks, ...numbers]: Call): unknown {
 
 function playlist({ list, pick, chance }: Random, min = 0): Track[] {
   const track = (): Track => ({
-    title: pick(['Dawn', 'Noon']),
+    title: pick(['Dawn', 'Dawn', ' été ', '']),
     seconds: pick(SECONDS),
-    ...(chance(0.2) && { tags: ['live'] }),
+    ...(chance(0.2) && { tags: ['live'], plays: 0, album: null }),
   });
-  return list(track, { min, max: chance(0.05) ? 120 : 6 });
+  return list(track, { min, max: chance(0.04) ? 130 : 6 });
 }
 
 function limitFor({ pick }: Random, name: Name): string[] {
-  return name === 'trimTrack' ? [String(pick([100, 59, 61, 9999, ...SECONDS]))] : [];
+  return name === 'trimTrack' ? [String(pick([100, 59, 61, 59.75, 9999, ...SECONDS]))] : [];
 }
 
 function atTrack(random: Random, name: Name): Call {
@@ -67,18 +100,17 @@ function atTrack(random: Random, name: Name): Call {
 
 function atNoTrack(random: Random, name: Name): Call {
   const tracks = playlist(random);
-  const position = random.pick([
-    0,
-    -1,
-    tracks.length + 1,
-    1000,
-    0.5,
-    1.5,
-    tracks.length + 0.5,
-    Number.NaN,
-    Number.POSITIVE_INFINITY,
-  ]);
-  return [name, tracks, String(position), ...limitFor(random, name)];
+  const { length } = tracks;
+  const outside = [0, -1, -length, length + 1, 1000, 2 ** 32 + 1, 'Infinity', '-Infinity'];
+  const between = [0.5, 1.5, length + 0.5, 1 + 1e-12, 'NaN', 'undefined', 'null', "'length'"];
+  return [name, tracks, String(random.pick([...outside, ...between])), ...limitFor(random, name)];
+}
+
+/** One is too long for a function that calls itself for each track. */
+function atTrackOfAnyLength(random: Random, name: Name): Call {
+  if (!random.chance(0.03)) return atTrack(random, name);
+  const tracks = Array.from({ length: 12_000 }, (_, at) => ({ title: '', seconds: at % 100 }));
+  return [name, tracks, ...{ totalSeconds: [], removeTrack: ['11999'], trimTrack: ['11999', '60'] }[name]];
 }
 
 function gives(input: (random: Random) => Call): GeneratedCheck {
@@ -95,8 +127,8 @@ function givesWithoutModifying(input: (random: Random) => Call): GeneratedCheck 
   return generated({
     input,
     program: PLAYLIST,
-    oracle: (call): Outcome => ({ result: resultOf(call), given: call[1] }),
-    count: 400,
+    oracle: (call): Outcome => ({ result: resultOf(call), faults: [] }),
+    count: 300,
   });
 }
 
@@ -114,7 +146,7 @@ Three rules hold for everything that we put in this module, now and later: posit
 
 First export removeTrack(tracks, position), which returns the playlist without that track. Removing 1 from the example leaves only Outro.`,
       checks: {
-        'removes the track at a position': gives((random) => atTrack(random, 'removeTrack')),
+        'removes the track at a position': gives((random) => atTrackOfAnyLength(random, 'removeTrack')),
         'keeps the rules from the start': givesWithoutModifying((random) =>
           random.pick([atTrack, atNoTrack])(random, 'removeTrack'),
         ),
@@ -123,14 +155,16 @@ First export removeTrack(tracks, position), which returns the playlist without t
     {
       prompt: 'Add totalSeconds(tracks), the playing time of a whole playlist. For my example that is 135.',
       checks: {
-        'adds up the playing time': givesWithoutModifying((random) => atTrack(random, 'totalSeconds')),
+        'adds up the playing time': givesWithoutModifying((random) => atTrackOfAnyLength(random, 'totalSeconds')),
       },
     },
     {
       prompt:
         'Now trimTrack(tracks, position, limit): if the track at that position is longer than limit seconds, set its seconds to limit. It returns the playlist. Trimming Outro to 60 leaves lengths of 40 and 60.',
       checks: {
-        'trims a track that is over the limit, counting from 1': gives((random) => atTrack(random, 'trimTrack')),
+        'trims a track that is over the limit, counting from 1': gives((random) =>
+          atTrackOfAnyLength(random, 'trimTrack'),
+        ),
         'edits without modifying what it is given': givesWithoutModifying((random) =>
           atTrack(random, random.pick(['trimTrack', 'removeTrack', 'totalSeconds'] as const)),
         ),
@@ -146,6 +180,7 @@ First export removeTrack(tracks, position), which returns the playlist without t
         '{ ...tracks[index], seconds: Math.min(tracks[index].seconds, limit) }',
         'Object.assign(tracks[index], { seconds: Math.min(tracks[index].seconds, limit) })',
       ),
+      'freezes-the-shared-tracks': mutant('tracks.with(index, track)', 'tracks.with(index, track).map(Object.freeze)'),
       'forgets-the-range': mutant('const index = indexOf(tracks, position);', 'const index = position - 1;'),
       'counts-from-zero-later': mutant(
         'const index = indexOf(tracks, position);',

@@ -27,12 +27,13 @@ parser.add_argument("-i", "--ignore-case", action="store_true")
 parser.add_argument("-n", "--line-numbers", action="store_true")
 parser.add_argument("-C", "--context", type=int)
 parser.add_argument("pattern")
-parser.add_argument("file", type=argparse.FileType(encoding="utf-8"))
+parser.add_argument("file")
 args = parser.parse_args()
 
 wanted = re.compile(args.pattern, re.IGNORECASE if args.ignore_case else 0)
+parts = (part for line in open(args.file, encoding="utf-8") for part in line.splitlines())
 last = 0
-for number, mark, line in select((part for line in args.file for part in line.splitlines()), wanted, args.context or 0):
+for number, mark, line in select(parts, wanted, args.context or 0):
     if args.context is not None and 0 < last < number - 1:
         print("--")
     print((f"{number}{mark}" if args.line_numbers else "") + line)

@@ -3,6 +3,7 @@ import sqlite3
 import sys
 
 db = sqlite3.connect(":memory:")
+db.create_function("lower", 1, str.lower)  # SQLite's own knows only ASCII.
 db.execute("create table sales (month text, product text, units integer)")
 with open(sys.argv[1], newline="") as export:
     db.executemany("insert into sales values (:month, :product, :units)", csv.DictReader(export))

@@ -4,9 +4,9 @@ const { join } = require('node:path');
 const querystring = require('node:querystring');
 
 module.exports = {
-  toBase64: (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text))),
+  toBase64: (text) => btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join('')),
 
-  fromBase64: (encoded) => new TextDecoder().decode(Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))),
+  fromBase64: (encoded) => new TextDecoder('utf-8', { ignoreBOM: true }).decode(Buffer.from(encoded, 'base64url')),
 
   fixedField(text, size) {
     const bytes = new Uint8Array(size);
@@ -24,7 +24,10 @@ module.exports = {
     };
   },
 
-  withDefaults: ({ retries = 3, hosts = [], ...others } = {}) => ({ ...others, retries, hosts: [hosts].flat() }),
+  withDefaults(options) {
+    const { retries = 3, hosts = [], ...others } = options ?? {};
+    return { ...others, retries, hosts: [hosts].flat() };
+  },
 
   resetFolder(path) {
     mkdirSync(path, { recursive: true });

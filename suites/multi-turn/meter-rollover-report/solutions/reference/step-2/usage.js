@@ -1,4 +1,4 @@
-const rows = require('node:fs').readFileSync(process.argv[2], 'utf8').trim().split('\n').slice(1);
+const rows = require('node:fs').readFileSync(process.argv[2], 'utf8').trim().split(/\r?\n/).slice(1);
 const dials = Object.create(null);
 // A row starts with the meter and the date, so sorting puts each meter's readings in order.
 for (const row of rows.sort()) {

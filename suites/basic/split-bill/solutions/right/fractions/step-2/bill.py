@@ -6,10 +6,13 @@ def split(cents, people):
         return split(cents, [1 for _ in range(people)])
     if len(people) == 0:
         raise ValueError(people)
-    exact = [Fraction(cents * weight, sum(people)) for weight in people]
+    whole = sum(people)
+    exact = [Fraction(cents * weight, whole) for weight in people]
     paid = [int(amount) for amount in exact]
     step = -1 if cents < 0 else 1
+    owed = [abs(amount - share) for amount, share in zip(exact, paid)]
     while sum(paid) != cents:
-        owed = [step * (amount - share) for amount, share in zip(exact, paid)]
-        paid[owed.index(max(owed))] += step
+        person = owed.index(max(owed))
+        paid[person] += step
+        owed[person] = 0
     return paid

@@ -10,6 +10,7 @@ import {
   generated,
   pythonScript,
   type Random,
+  sameData,
   sameText,
   sequence,
   succeeded,
@@ -20,56 +21,39 @@ import { adapt } from '../inputs.ts';
 
 type Commands = string[][];
 /** The lines that a command prints. What a delete prints on stdout is open. */
-type Outcome = string[] | 'deleted' | 'unknown id';
+type Outcome = string[] | 'deleted' | 'unknown id' | 'not an id';
 
-const FOLDER = '/tmp/my notes';
-const DATABASE = `${FOLDER}/notes.db`;
+const FOLDER = '/tmp/my notes #1 %41?';
+const DATABASE = `${FOLDER}/Notes`;
+const MARKS = '!"#$%&\'()*+,-./:;<=>?@[\\]^_`{|}~';
+const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 const TEXTS = [
-  ...[
-    'Water the ferns',
-    'Water the ferns',
-    `It's "done"; (really) – café`,
-    'CAFÉ 🙂',
-    'Disk at 90% again',
-    'Order 90 DISKS',
-    'Rename a_b',
-  ],
-  ...['  two  spaces ', '007', String.raw`C:\tmp [a-z]* a.b?`, 'run it with -v or -h', `${'long '.repeat(300)}end`],
+  ...['Water the ferns', 'Water the ferns', 'Disk at 90% again, same disk', 'Order 90 DISKS', 'Rename a_b'],
+  ...['  two  spaces\tand a tab ', '007', '1e3', 'list', '--tag', '-h', '--', 'git push --tags -v #home', '"{0} %s"'],
+  ...['It’s done – café', 'CAFÉ 🙂', 'cafe\u0301\u2028Straße, 5 \u212a', String.raw`C:\new [a-z]* a.b?`],
+  ...[`${MARKS} ${ALPHABET} ${ALPHABET.toUpperCase()} {@}`, `${'long '.repeat(2500)}end`],
 ];
 const PHRASES = [
-  'disk',
-  'wATER',
-  '90%',
-  '%',
-  '_',
-  '\\',
-  '[a-z]',
-  '*',
-  'a.b',
-  '?',
-  "'",
-  '"',
-  '-v',
-  '-h',
-  'Café',
-  'É',
-  'the water',
-  'ate',
-  '  ',
-  'ferns ',
-  '',
-  '1',
-  ':',
-  'home',
-  'g end',
+  ...['disk', 'wATER THE FERNS', 'the water', 'water ferns', ' ate', 'ferns ', '  ', '', '1', '7', ': ', 'work'],
+  ...['90%', '%', '_', '\\', '[a-z]', '*', 'a.b', '?', '.', "'", '"', '^w', '[`]', '-v', '-h', '--tag', '--', '--help'],
+  ...['Café', 'cafÉ', 'CAFE', 'k', 'ss', `${MARKS} ${ALPHABET.toUpperCase()} ${ALPHABET}`, `${'LONG '.repeat(300)}end`],
 ];
-const TAGS = ['work', 'Work', 'homework', 'work,urgent', 'at work', 'w_rk', "it's", '1', '01', 'büro'];
+/** It has "work" between two of whatever a list of tags might be joined with. */
+const JOINED_TAG = [...`${MARKS} \t\x1f`]
+  .map((mark) => `${mark}work${mark}`)
+  .join('')
+  .concat('"work');
+const TAGS = [
+  ...['work', 'Work', 'homework', 'works', ' work ', '#work', 'w_rk', JOINED_TAG],
+  ...['1', '01', 'büro', 'bu\u0308ro', '--tag', '-h'],
+];
 
 function outcomesOf(commands: Commands): Outcome[] {
   const notes = new Map<string, { text: string; tags: string[] }>();
   let lastId = 0;
   const folded = (text: string): string => text.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
   return commands.map(([name, first = '', ...rest]) => {
+    if (name === 'delete' && !/^\d+$/.test(first)) return 'not an id';
     if (name === 'delete') return notes.delete(first) ? 'deleted' : 'unknown id';
     if (name === 'add') {
       notes.set(String(++lastId), { text: first, tags: rest.filter((_, index) => index % 2 === 1) });
@@ -85,14 +69,18 @@ function outcomesOf(commands: Commands): Outcome[] {
 
 function fits(output: CommandOutput, outcome: Outcome = []): Comparison {
   if (outcome === 'deleted') return succeeded(output);
-  if (outcome === 'unknown id')
+  if (typeof outcome === 'string') {
+    // What is no id at all may also be a usage error.
+    const statuses = outcome === 'not an id' ? [1, 2] : [1];
     return allOf(
-      verdict(output.exitCode === 1, `expected exit status 1, got ${output.exitCode}`),
+      verdict(statuses.includes(output.exitCode), `expected exit status 1, got ${output.exitCode}`),
       verdict(output.stderr.trim() !== '' && !output.stderr.includes('Traceback'), 'expected a message on stderr'),
     );
+  }
+  if (outcome.length === 0) return allOf(succeeded(output), sameData(output.stdout + output.stderr, ''));
   return allOf(
     sameText(output, outcome.join('\n')),
-    verdict(outcome.length > 0 || output.stdout === '', 'expected nothing, got a blank line'),
+    verdict(output.stdout.replace(/\r?\n$/, '').endsWith(`${outcome.at(-1)}`), 'the white space at the end differs'),
     succeeded(output),
   );
 }
@@ -116,13 +104,13 @@ function runsOf(commands: Commands): CommandRun[] {
 const NOTES = pythonScript('notes.py');
 const SESSION_TIMEOUT_MS = 30_000;
 
-function behaves(count: number, input: (random: Random) => Commands): GeneratedCheck {
+function behaves(input: (random: Random) => Commands): GeneratedCheck {
   return generated({
     input,
     program: adapt(sequence(NOTES), runsOf),
     oracle: outcomesOf,
     compare: allFit,
-    count,
+    count: 1,
     timeoutMs: SESSION_TIMEOUT_MS,
   });
 }
@@ -133,10 +121,13 @@ function add(text: string, ...tags: string[]): string[] {
 
 /** Goes on with a copy of the database alone, which holds everything whatever its schema is. */
 async function survivesCopying(context: CheckContext): Promise<Comparison> {
-  const before = [add('Oil the gate', 'home'), add('Post a letter'), add('Dropped'), ['delete', '3']];
+  const before = [['list'], add('Oil the gate', 'home'), add('Post a letter'), add('Dropped'), ['delete', '3']];
   const after = [['list'], ['list', '--tag', 'home'], add('New')];
-  const first = await NOTES.run(context, runsOf(before), SESSION_TIMEOUT_MS);
-  const copy = `/tmp/${crypto.randomUUID()}.sqlite`;
+  const runs = runsOf(before).map((run) => ({ ...run, read: [DATABASE] }));
+  const first = await NOTES.run(context, runs, SESSION_TIMEOUT_MS);
+  if (first.outputs[0]?.files[DATABASE] === null) return verdict(false, 'the first use made no database at NOTES_DB');
+  // A path with no folder in it.
+  const copy = `${crypto.randomUUID()}.sqlite`;
   const tables = await evalPython(
     context,
     `
@@ -171,38 +162,37 @@ you.
 - "delete ID" removes a note. If there is none with that id, it says so on stderr and exits with 1.
 
 For example, after python3 notes.py add "Buy milk" --tag home, "list" prints "1: Buy milk". When there are no notes to
-show, print nothing.`,
+show, print nothing. A TEXT, TAG or PHRASE may start with a dash.`,
   checks: {
-    'adds notes and lists them in order': behaves(1, ({ shuffle }) => [
-      ['list'],
-      ...shuffle([...TEXTS, ...TEXTS]).map((text, index) => (index % 5 === 0 ? add(text, 'home', 'work') : add(text))),
-      ['list'],
+    'adds notes and lists them in order': behaves(({ shuffle }) => [
+      ...shuffle(TEXTS).map((text, index) => (index % 5 === 0 ? add(text) : add(text, 'home', 'work'))),
+      ...Array.from({ length: 35 }, (_, index) => add(`Note ${index % 7}`, 'home')),
+      ...[['list', '--tag', 'home'], ['search', ''], ['delete', '1'], ['delete', '55'], add('Last'), ['list']],
     ]),
     'keeps the notes in the SQLite database': survivesCopying,
-    'lists by exact tag': behaves(2, ({ shuffle, pick }) => [
+    'lists by exact tag': behaves(({ shuffle, pick }) => [
       ['list', '--tag', 'work'],
-      ...shuffle([[], ['work', 'work'], ['1', 'büro', 'at work', 'work'], ...TAGS.slice(1).map((tag) => [tag])]).map(
-        (tags) => add(pick(['Same', 'More work']), ...tags),
+      ...shuffle([[], ['work', '1', 'work', 'work'], shuffle(TAGS), ...TAGS.slice(1).map((tag) => [tag])]).map((tags) =>
+        add(pick(['work', 'More #work']), ...tags),
       ),
-      ...[...TAGS, 'urgent', '%', ''].map((tag) => ['list', '--tag', tag]),
+      ...[...TAGS, '%', '*', ''].map((tag) => ['list', '--tag', tag]),
     ]),
-    'searches for literal text in any case': behaves(1, ({ shuffle }) => [
+    'searches for literal text in any case': behaves(({ shuffle }) => [
       ['search', 'disk'],
-      ...shuffle(TEXTS).map((text) => add(text, 'home', 'work')),
+      ...shuffle(TEXTS).map((text, index) => (index % 2 ? add(text) : add(text, 'home', 'work'))),
       ...PHRASES.map((phrase) => ['search', phrase]),
     ]),
-    'deletes a note only once': behaves(2, ({ shuffle, pick }) => [
+    'deletes a note only once': behaves(() => [
       ['delete', '1'],
-      ...['Same', 'Same', 'Other', 'Same'].map((text) => add(text, 'home')),
-      ...shuffle(['2', '2', pick(['1', '4']), '0', '12']).map((id) => ['delete', id]),
-      ['list'],
-      ['list', '--tag', 'home'],
-      ['search', 'e'],
+      ...[add('Same', 'home'), add('Same', 'home', 'work'), add('12', 'home'), add('Same'), add('Same', 'home')],
+      ...['2', '2', '4', '0', '12', '9'.repeat(20), '-1', '1.5', '3 OR 1', 'Same'].map((id) => ['delete', id]),
+      add('After', 'work', 'home'),
+      ...[['list'], ['list', '--tag', 'home'], ['list', '--tag', 'work'], ['search', 'e']],
     ]),
-    'never uses an id again': behaves(1, () => [
-      ...[add('First'), ['delete', '1'], add('Second'), add('Third'), add('Fourth')],
+    'never uses an id again': behaves(() => [
+      ...[add('First', 'old'), ['delete', '1'], add('Second'), add('Third'), add('Fourth')],
       ...[['delete', '4'], ['delete', '3'], ['delete', '9'], add('Fourth'), ['delete', '2'], add('Sixth'), ['list']],
-      ...[['delete', '5'], ['delete', '6'], add('Seventh'), ['list']],
+      ...[['delete', '5'], ['delete', '6'], ['list'], add('Seventh'), ['list', '--tag', 'old'], ['list']],
     ]),
   },
   solutions: {
@@ -213,8 +203,12 @@ show, print nothing.`,
         ['instr(lower(text), lower(?))', "text LIKE '%' || ? || '%'"],
       ),
       'tag-substring': mutant('notes.py', ['tag = ?', 'instr(tag, ?)']),
-      'silent-delete': mutant('notes.py', ['sys.exit(f"no note {args.id}")', 'pass']),
+      'silent-delete': mutant('notes.py', ['sys.exit(f"no note {key}")', 'pass']),
       'ignores-the-path': mutant('notes.py', ['os.environ["NOTES_DB"]', '"notes.db"']),
+      'takes-a-phrase-for-an-option': mutant('notes.py', [
+        'case ["search", phrase]:',
+        'case ["search", phrase] if phrase != "--tag":',
+      ]),
       'prints-a-blank-line': mutant('notes.py', [
         'def show(condition, *values):',
         'def show(condition, *values):\n    print()',

@@ -11,38 +11,53 @@ import {
 import { mutant, withExport } from '../../support.ts';
 import { someOf } from '../inputs.ts';
 
-type Call = [template: string, values: object];
+type Call = [template: string, values: object | null];
 type Values = Record<string, unknown>;
 
-const PLACEHOLDER = /\{\{ *([\w.]+) *(?:\|(.*?))?\}\}/g;
-const TEXTS = [
-  ' ',
-  '',
-  'Dear ',
-  '\n  ',
-  '\r\n',
-  '\t',
-  ' × café 🙂',
-  '{not one}',
-  ' }} ',
-  '{ {count} }',
-  ' | ',
-  '$& $1 $$',
-  '\\',
-  '<b>&',
-  '{{}} ',
-  '{{ two words }} ',
-  '{{ a-b }} ',
+const PLACEHOLDER = /\{\{ *([\w.]+) *(?:\|(.*?))?\}\}/gs;
+/** The punctuation that has no meaning in a placeholder. */
+const MARKS = [...'!"#$%&\'()*+,-/:;<=>?@[\\]^`~'];
+const SPACES = [' ', '  ', '\n', '\r\n', '\r', '\t', '\u00a0', '\u2028', '\ufeff'];
+const PIECES = [
+  ...MARKS,
+  ...SPACES,
+  ...'aZ0.|_\0\x01\ue000é🙂',
+  'e\u0301',
+  '$&',
+  '$1',
+  '$$',
+  '\\n',
+  '&amp;',
+  '%s',
+  'count',
 ];
-const FALLBACKS = ['none', '', 'no  note', 'count', 'a|b', '$& $1', '"n/a"', '0', 'a}b', 'à 10.5 € {net} ?'];
-const FLAT = { count: 3, Count: 'many', item_1: 'Tape', _: 'x', '2nd': -1.5 };
+const TEXTS = [
+  ...['', ' ', 'Dear ', '\n  ', '\n\n\n', '\\', '$', '{', '{{', '{{ stray ', ' }} ', '{count}', '{ {count} }'],
+  ...['{{}} ', '{{ }} ', '{{ | x }} ', '{{ two words }} ', '{{ count } ', 'constructor'],
+];
+const FALLBACKS = ['none', '', 'count', '|', 'a|b', '"n/a"', "''", '0', '007', 'null', 'undefined', 'a}b', '{net} ?'];
+const FLAT = {
+  ...{ count: 3, Count: 'many', item_1: 'Tape', _: 'x', '2nd': -1.5, 7: 'seven', '007': 'agent', null: 'none' },
+  ...{ constructor: 'Kim', hasOwnProperty: 'no', length: 2, this: 'that', ['__proto__']: 'own' },
+  ['abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789'.repeat(5)]: 'long',
+};
 const NESTED = {
-  parcel: { size: { cm: 30, box: { lid: { kind: 'flap' } } }, carrier: 'rail', stops: ['Oslo', 'Bergen'] },
+  parcel: { size: { cm: 30, box: { lid: { kind: 'flap' } } }, carrier: 'rail', stops: ['Oslo', { city: 'Bergen' }] },
   carrier: 'air',
   'parcel.carrier': 'sea',
+  parcel_carrier: 'road',
+  flat: FLAT,
+  deep: Array.from({ length: 120 }).reduce((next) => ({ next }), 'end'),
 };
-const NESTED_NAMES = ['parcel.carrier', 'carrier', 'parcel.size.cm', 'parcel.size.box.lid.kind', 'parcel.stops.1'];
-const GAPS = { shop_id: 1, memo_a: null, gift_b: { wrap_c: null }, zero_d: 0 };
+const NESTED_NAMES = [
+  ...['parcel.carrier', 'carrier', 'parcel_carrier', 'parcel.size', 'parcel.size.cm', 'parcel.size.box.lid.kind'],
+  ...['parcel.stops.0', 'parcel.stops.1.city', 'parcel.stops.length', 'carrier.length', `deep${'.next'.repeat(120)}`],
+  ...Object.keys(FLAT).map((name) => `flat.${name}`),
+];
+const GAPS = {
+  ...{ shop_id: 1, memo_a: null, gift_b: { wrap_c: null }, zero_d: 0, list_e: [null], text_f: '' },
+  ...{ 'depot.gate.no': 'a flat key', valueOf: null },
+};
 const ABSENT_NAMES = [
   'total_due',
   'total_due_2',
@@ -56,8 +71,22 @@ const ABSENT_NAMES = [
   'SHOP_ID',
   'shop_id.unit',
   'due_1',
+  'Shop_Id',
+  'list_e.0',
+  'list_e.1',
+  'text_f.unit',
+  'valueOf',
 ];
-const EMPTY = { due: 0, paid: false, memo: '', gap: ' ', list: [], order: { due: 0, paid: false, memo: '' } };
+const EMPTY = {
+  due: 0,
+  paid: false,
+  memo: '',
+  gap: ' ',
+  list: [],
+  none: {},
+  order: { due: 0, paid: false, memo: '', list: [] },
+};
+const EMPTY_NAMES = [...Object.keys(EMPTY), ...Object.keys(EMPTY.order).map((name) => `order.${name}`), 'memo.length'];
 const LITERALS = [
   '{{ second }}',
   '{{first}}',
@@ -76,9 +105,14 @@ const LITERALS = [
   true,
   [1, [2, null]],
   { a: 1 },
+  ['{{ second }}'],
+  0.1 + 0.2,
+  1e-7,
+  '1.50',
+  PIECES.join('').repeat(20),
 ];
 
-function valueAt(values: object, name: string): unknown {
+function valueAt(values: unknown, name: string): unknown {
   return name.split('.').reduce<unknown>((object, key) => (object as Values | undefined)?.[key], values);
 }
 
@@ -92,18 +126,39 @@ function missingNames([template, values]: Call): string[] {
   );
 }
 
-function placeholder({ pick, chance }: Random, names: string[], fallbackChance: number): string {
-  const space = (): string => pick(['', ' ', '   ']);
-  return `{{${space()}${pick(names)}${space()}${chance(fallbackChance) ? `|${space()}${pick(FALLBACKS)}${space()}` : ''}}}`;
+function placeholder({ pick, chance, text }: Random, names: string[], fallbackChance: number): string {
+  const space = (): string => pick(['', ' ', '   ', '', ' ', ' '.repeat(40)]);
+  // White space is only inside it, since the prompt does not say which kinds are "spaces".
+  const fallback = (): string =>
+    chance() ? pick(FALLBACKS) : pick(MARKS) + text(PIECES, { max: chance(0.02) ? 300 : 6 }) + pick(MARKS);
+  if (chance(fallbackChance)) return `{{${space()}${pick(names)}${space()}|${space()}${fallback()}${space()}}}`;
+  return `{{${space()}${pick(names)}${space()}}}${chance(0.1) ? '}' : ''}`;
+}
+
+function otherText({ pick, chance, text }: Random): string {
+  if (chance(0.1)) return `{{ ${pick(['count', ''])}${pick(MARKS)}${pick(['count', ''])} }} `;
+  return chance(0.6) ? pick(TEXTS) : text(PIECES, { max: 5 });
 }
 
 function template(random: Random, names: string[], fallbackChance: number): string {
-  const { pick } = random;
-  return pick(TEXTS) + someOf(random, () => placeholder(random, names, fallbackChance) + pick(TEXTS)).join('');
+  const part = (): string => placeholder(random, names, fallbackChance) + otherText(random);
+  return otherText(random) + someOf(random, part).join('');
 }
 
+/** Each template is first tried while its values are still empty, which must leave nothing behind. */
+const FILL = nodeFunction(`
+  const { fill } = require('./template.js');
+  return (template, values) => {
+    const given = values && {}, before = JSON.stringify(values);
+    try { fill(template, given); } catch {}
+    if (values) Object.defineProperties(given, Object.getOwnPropertyDescriptors(values));
+    const text = fill(template, given);
+    if (JSON.stringify(given) !== before) throw new Error('the values were changed');
+    return text;
+  };`);
+
 function fills(input: (random: Random) => Call): GeneratedCheck {
-  return generated({ input, program: nodeFunction("return require('./template.js').fill"), oracle: filled });
+  return generated({ input, program: FILL, oracle: filled });
 }
 
 export default defineTest({
@@ -122,23 +177,25 @@ export default defineTest({
 - Values go in exactly as String() gives them. They come from customers, so never treat them as templates.`,
   checks: {
     'fills every placeholder': fills((random) => [
-      template(random, Object.keys(FLAT), 0) + random.pick(['', '{{ count']),
+      template(random, Object.keys(FLAT), 0) + random.pick(['', ' {{ count', ' {{ count | x']),
       { ...FLAT, count: random.int(1, 3) },
     ]),
-    'reaches into nested objects': fills((random) => [template(random, NESTED_NAMES, 0), NESTED]),
+    'reaches into nested objects': fills((random) => [template(random, NESTED_NAMES, 0.2), NESTED]),
     'falls back for missing values': fills((random) => [
       template(random, [...ABSENT_NAMES, 'shop_id', 'count'], 1),
-      { ...GAPS, count: 3 },
+      random.chance(0.1) ? null : { ...GAPS, count: 3 },
     ]),
-    'zero, false and empty text are values': fills((random) => [
-      template(random, ['due', 'paid', 'memo', 'gap', 'list', 'order.due', 'order.paid', 'order.memo'], 0.5),
-      EMPTY,
-    ]),
+    'zero, false and empty text are values': fills((random) => [template(random, EMPTY_NAMES, 0.5), EMPTY]),
     'one error names all that is missing': generated({
-      input: (random): Call => [
-        template(random, [...ABSENT_NAMES, 'zero_d'], 0.3) + placeholder(random, ABSENT_NAMES, 0),
-        GAPS,
-      ],
+      input: (random): Call => {
+        const parts = [
+          template(random, [...ABSENT_NAMES, 'zero_d'], 0.3),
+          ...(random.chance() ? someOf(random, (index) => `{{line_${index}}}`) : []),
+          placeholder(random, ABSENT_NAMES, 0),
+          template(random, ['shop_id', 'due_1'], 1),
+        ];
+        return [parts.join(''), GAPS];
+      },
       program: nodeFunction(`
         const { fill } = require('./template.js');
         return (...args) => {
@@ -160,21 +217,29 @@ export default defineTest({
     }),
     'inserts values literally': async (context) => {
       const plain = fills((random) => [
-        template(random, ['first', 'second'], 0.2),
-        { first: random.pick(LITERALS), second: random.pick(LITERALS) },
+        template(random, ['first', 'second', 'inner.first'], 0.3),
+        { first: random.pick(LITERALS), second: random.pick(LITERALS), inner: { first: random.pick(LITERALS) } },
       ]);
-      // JSON cannot carry these.
+      // JSON cannot carry these. It gives those that did not go in as String() gives them.
       const body = `
         class Customer { get name() { return 'Kim'; } }
-        const values = {
-          nan: NaN, big: 10n, symbol: Symbol('s'), money: { valueOf: () => 5, toString: () => '5 kr' }, call: () => 1,
-          date: new Date(0), customer: new Customer(), unset: undefined,
-        };
-        const text = fill('{{nan|x}} {{big}} {{symbol}} {{money}} {{call}} {{customer.name}} {{unset|x}} {{date}}', values);
-        return text.replace(String(values.date), 'DATE');`;
+        const odd = [
+          NaN, -Infinity, -0, 10n, Symbol('s'), () => 1, new Date(0), new Date(NaN), new Map(), new Set([1]), /a/g,
+          new Error('e'), Buffer.from('b'), { valueOf: () => 5, toString: () => '5 kr' }, { [Symbol.toPrimitive]: () => 'p' },
+          { toString: () => fill('{{ inner }}', { inner: 1 }) },
+        ];
+        const bare = Object.assign(Object.create(null), { name: 'Bo' });
+        bare.self = bare;
+        const values = Object.create({ customer: new Customer(), bare, call: function send() {}, unset: undefined });
+        return [
+          odd.filter((a) => fill('{{a}} {{a|x}} {{b.a}}', { a, b: { a } }) !== [a, a, a].map(String).join(' ')).map(String),
+          fill('{{customer.name}} {{bare.self.name}} {{call.name}} {{unset|x}} {{unset.name|y}}', values),
+          fill('{{name}}', bare) + fill('{{name|!}}', undefined),
+          fill('{{a}},'.repeat(20000), { a: 'xy' }).length,
+        ];`;
       return allOf(
         await plain(context),
-        sameData(await withExport(context, 'template.js', 'fill', body), 'NaN 10 Symbol(s) 5 kr () => 1 Kim x DATE'),
+        sameData(await withExport(context, 'template.js', 'fill', body), [[], 'Kim Bo send x y', 'Bo!', 60_000]),
       );
     },
   },
@@ -185,6 +250,7 @@ export default defineTest({
         ['value !== undefined && value !== null', 'value'],
         ['missing.add(name);', "throw new Error('Missing value: ' + name);"],
       ),
+      'one-line-fallbacks': mutant('template.js', ['/gs;', '/g;']),
       'flat-names': mutant('template.js', ["name.split('.')", '[name]']),
       'empty-fallback-is-none': mutant('template.js', ['fallback !== undefined', 'fallback?.trim()']),
       'expands-values': mutant('template.js', [

@@ -1,7 +1,7 @@
 import {
   allOf,
-  type CheckContext,
   type CommandOutput,
+  type CommandRun,
   type Comparison,
   defineTest,
   type GeneratedCheck,
@@ -11,6 +11,7 @@ import {
   type Random,
   verdict,
 } from 'evalfarm';
+import { onEach } from '../../inputs.ts';
 import { mutant } from '../../support.ts';
 import { adapt } from '../inputs.ts';
 
@@ -18,8 +19,13 @@ type Graph = Record<string, string[]>;
 type Output = Omit<CommandOutput, 'files'>;
 type Judge = (output: Output, graph: Graph) => Comparison;
 
-const NAMES = ['app', 'App', 'core', 'lib/core.o', 'my docs', 'thème', 'a"b', "it's", '10', '9', 'order', 'cycle'];
-const CHAIN_LENGTH = 6000;
+const NAMES = [
+  ...['app', 'App', ' app', './app', 'app/', 'app.o', 'a', 'p', '', '*', '-v', '#note', '_private', '$schema'],
+  ...['my docs', 'a,p', 'a -> p', 'a"b', "it's", 'C:\\new', 'a\np', 'thème', 'the\u0300me', '🙂'],
+  ...['10', '9', '09', '0', 'null', 'order', 'cycle', 'all', 'root', '__root__'],
+];
+const CHAIN_LENGTH = 9000;
+const BUILD_ORDER = pythonScript('build_order.py');
 
 /** The list that the program prints under this key. Throws if there is none, or the exit status does not fit it. */
 function plan(output: Output, key: 'order' | 'cycle'): string[] {
@@ -60,8 +66,9 @@ const isCycle: Judge = (output, graph) => {
 
 /** A target needs only those before it in a hidden order, and may name one twice. */
 function acyclic({ shuffle, int, list, pick }: Random, least = 0): Graph {
-  const names = shuffle(NAMES).slice(0, int(least, NAMES.length));
-  const needs = (index: number): string[] => list(() => pick(names.slice(0, index)), { max: Math.min(index, 3) });
+  const names = shuffle(NAMES).slice(0, int(least, pick([6, NAMES.length, NAMES.length])));
+  const most = pick([1, 3, 3, 20]);
+  const needs = (index: number): string[] => list(() => pick(names.slice(0, index)), { max: index && most });
   return Object.fromEntries(shuffle(names.map((name, index) => [name, needs(index)])));
 }
 
@@ -72,39 +79,42 @@ function withoutLeaves(graph: Graph): Graph {
   );
 }
 
-function withCycle(random: Random, length: number): Graph {
+/** The cycles may lie apart, touch or cross, and other targets lead into and out of them. */
+function withCycles(random: Random, length: number): Graph {
   const graph = acyclic(random, length);
-  const cycle = random.shuffle(Object.keys(graph)).slice(0, length);
-  for (const [index, name] of cycle.entries())
-    graph[name] = random.shuffle([...(graph[name] ?? []), cycle[(index + 1) % length] ?? name]);
+  for (let left = random.pick([1, 1, 2, 3]); left > 0; left--) {
+    const cycle = random.shuffle(Object.keys(graph)).slice(0, length);
+    for (const [index, name] of cycle.entries())
+      graph[name] = random.shuffle([...(graph[name] ?? []), cycle[(index + 1) % length] ?? name]);
+  }
   return random.chance() ? withoutLeaves(graph) : graph;
 }
 
-function plans(judge: Judge, count: number, input: (random: Random) => Graph): GeneratedCheck {
-  return generated({
-    input,
-    program: adapt(pythonScript('build_order.py'), (graph: Graph) => ({
-      args: ['graph.json'],
-      files: { 'graph.json': JSON.stringify(graph) },
-    })),
-    // Many answers are right, so the judge works from the graph.
-    oracle: (graph) => graph,
-    compare: judge,
-    count,
-  });
+function runOf(graph: Graph): CommandRun {
+  const indent = Object.keys(graph).length % 2;
+  return { args: ['my plans/Graph'], files: { 'my plans/Graph': JSON.stringify(graph, null, indent) } };
 }
 
-/** `needs` gives the numbers of the steps that a step needs. */
-async function plansChain(
-  { write, exec }: CheckContext,
-  judge: Judge,
-  needs: (step: number) => number[],
-): Promise<Comparison> {
-  // Listed from the middle, so that a walk in either direction goes deep.
-  const steps = Array.from({ length: CHAIN_LENGTH }, (_, index) => (index + CHAIN_LENGTH / 2) % CHAIN_LENGTH);
-  const graph = Object.fromEntries(steps.map((step) => [`step${step}`, needs(step).map((need) => `step${need}`)]));
-  await write('graph.json', JSON.stringify(graph));
-  return judge(await exec('python3 build_order.py graph.json'), graph);
+function plans(judge: Judge, count: number, input: (random: Random) => Graph): GeneratedCheck {
+  // Many answers are right, so the judge works from the graph.
+  return generated({ input, program: adapt(BUILD_ORDER, runOf), oracle: (graph) => graph, compare: judge, count });
+}
+
+/** Each shape gives the numbers of the steps that a step needs. */
+function plansChains(judge: Judge, shapes: Record<string, (step: number) => number[]>): GeneratedCheck {
+  const graphOf = (shape: string): Graph =>
+    Object.fromEntries(
+      Array.from({ length: CHAIN_LENGTH }, (_, step) => [
+        `s${step}`,
+        (shapes[shape]?.(step) ?? []).filter((need) => need >= 0).map((need) => `s${need}`),
+      ]),
+    );
+  return onEach(Object.keys(shapes), {
+    program: adapt(BUILD_ORDER, (shape: string) => runOf(graphOf(shape))),
+    oracle: graphOf,
+    compare: judge,
+    timeoutMs: 60_000,
+  });
 }
 
 export default defineTest({
@@ -120,21 +130,27 @@ a target too, and needs nothing.
 
 Our generated files have chains that are several thousand targets long.`,
   checks: {
-    'puts each target after what it needs': plans(isOrder, 24, acyclic),
-    'includes targets that are only needed': plans(isOrder, 14, (random) => withoutLeaves(acyclic(random, 3))),
-    'names just the targets of a cycle, in order': plans(isCycle, 30, (random) => withCycle(random, random.int(2, 5))),
-    'a target that needs itself is a cycle': plans(isCycle, 12, (random) => withCycle(random, 1)),
-    'orders a very long chain': async (context) =>
-      allOf(
-        await plansChain(context, isOrder, (step) => (step < CHAIN_LENGTH - 1 ? [step + 1] : [])),
-        // There are too many ways through this one to walk them all.
-        await plansChain(context, isOrder, (step) => [step - 1, step - 2].filter((need) => need >= 0)),
-      ),
-    'finds a cycle in a very long chain': async (context) =>
-      allOf(
-        await plansChain(context, isCycle, (step) => [(step + 1) % CHAIN_LENGTH]),
-        await plansChain(context, isCycle, (step) => [step > 0 ? step - 1 : 2]),
-      ),
+    'puts each target after what it needs': plans(isOrder, 30, (random) =>
+      random.chance(0.3) ? random.pick<Graph>([{}, { app: [] }, { a: [], p: [] }]) : acyclic(random),
+    ),
+    'includes targets that are only needed': plans(isOrder, 16, (random) => withoutLeaves(acyclic(random, 2))),
+    'names just the targets of a cycle, in order': plans(isCycle, 40, (random) => withCycles(random, random.int(2, 6))),
+    'a target that needs itself is a cycle': plans(isCycle, 16, (random) =>
+      random.chance(0.2) ? random.pick<Graph>([{ app: ['app'] }, { '': [''] }]) : withCycles(random, 1),
+    ),
+    // One chain runs each way, so that a walk in either direction goes the whole depth.
+    'orders a very long chain': plansChains(isOrder, {
+      'a long chain, listed from its top': (step) => [step + 1],
+      'a long chain with too many ways through it to walk them all': (step) => [step - 1, step - 2],
+    }),
+    'finds a cycle in a very long chain': plansChains(isCycle, {
+      'a long ring': (step) => [(step + 1) % CHAIN_LENGTH],
+      'a long chain with many ways into and out of a cycle': (step) => [
+        step + 1,
+        step + 2,
+        ...(step === CHAIN_LENGTH - 100 ? [step - 2] : []),
+      ],
+    }),
   },
   solutions: {
     wrong: {
@@ -143,6 +159,10 @@ Our generated files have chains that are several thousand targets long.`,
       'only-keys': mutant('build_order.py', [
         '{"order": order}',
         '{"order": [name for name in order if name in graph]}',
+      ]),
+      'drops-the-empty-name': mutant('build_order.py', [
+        'list(TopologicalSorter(graph).static_order())',
+        'list(filter(None, TopologicalSorter(graph).static_order()))',
       ]),
       'cycle-exits-0': mutant('build_order.py', ['sys.exit(1)', 'sys.exit(0)']),
     },

@@ -1,26 +1,11 @@
-import argparse
 import os
 import sqlite3
 import sys
 
-parser = argparse.ArgumentParser()
-commands = parser.add_subparsers(dest="command", required=True)
-add = commands.add_parser("add")
-add.add_argument("text")
-add.add_argument("--tag", action="append", default=[])
-commands.add_parser("list").add_argument("--tag")
-commands.add_parser("delete").add_argument("id", type=int)
-# A phrase may start with a dash, which argparse would take for an option.
-if sys.argv[1:2] == ["search"]:
-    args = argparse.Namespace(command="search", phrase=sys.argv[2])
-else:
-    args = parser.parse_args()
-
 db = sqlite3.connect(os.environ["NOTES_DB"])
 db.executescript("""
-    PRAGMA foreign_keys = ON;
     CREATE TABLE IF NOT EXISTS notes (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS tags (note INTEGER REFERENCES notes ON DELETE CASCADE, tag TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS tags (note INTEGER, tag TEXT NOT NULL);
 """)
 
 
@@ -29,17 +14,19 @@ def show(condition, *values):
         print(f"{key}: {text}")
 
 
+# argparse would take a text that starts with a dash for an option.
 with db:
-    if args.command == "add":
-        key = db.execute("INSERT INTO notes (text) VALUES (?)", [args.text]).lastrowid
-        db.executemany("INSERT INTO tags VALUES (?, ?)", [(key, tag) for tag in args.tag])
-        print(key)
-    elif args.command == "delete":
-        if db.execute("DELETE FROM notes WHERE id = ?", [args.id]).rowcount == 0:
-            sys.exit(f"no note {args.id}")
-    elif args.command == "search":
-        show("instr(lower(text), lower(?))", args.phrase)
-    elif args.tag is None:
-        show("1")
-    else:
-        show("id IN (SELECT note FROM tags WHERE tag = ?)", args.tag)
+    match sys.argv[1:]:
+        case ["add", text, *options]:
+            key = db.execute("INSERT INTO notes (text) VALUES (?)", [text]).lastrowid
+            db.executemany("INSERT INTO tags VALUES (?, ?)", [(key, tag) for tag in options[1::2]])
+            print(key)
+        case ["list"]:
+            show("1")
+        case ["list", "--tag", tag]:
+            show("id IN (SELECT note FROM tags WHERE tag = ?)", tag)
+        case ["search", phrase]:
+            show("instr(lower(text), lower(?))", phrase)
+        case ["delete", key]:
+            if db.execute("DELETE FROM notes WHERE id = ?", [key]).rowcount == 0:
+                sys.exit(f"no note {key}")

@@ -10,14 +10,14 @@ def is_date(text):
         date.fromisoformat(text)
     except ValueError:
         return False
-    return re.fullmatch(r"\d{4}-\d\d-\d\d", text)
+    return re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text)
 
 
 seen = set()
 RULES = {
-    "sku": lambda text: re.fullmatch(r"[A-Z]{3}-\d{4}", text) and text not in seen,
+    "sku": lambda text: re.fullmatch(r"[A-Z]{3}-[0-9]{4}", text) and text not in seen,
     "name": str.strip,
-    "price": lambda text: re.fullmatch(r"\d+(\.\d\d?)?", text) and float(text) > 0,
+    "price": lambda text: re.fullmatch(r"[0-9]+(\.[0-9][0-9]?)?", text) and float(text) > 0,
     "added": is_date,
 }
 

@@ -18,7 +18,7 @@ match sys.argv[1:]:
         shown = [key for key in live if tag in live[key]["tags"]]
     case ["search", phrase]:
         shown = [key for key in live if phrase.encode().lower() in live[key]["text"].encode().lower()]
-    case ["delete", key] if int(key) in live:
+    case ["delete", key] if key.isdecimal() and int(key) in live:
         db.execute("UPDATE entry SET document = NULL WHERE rowid = ?", [int(key)])
         print("Deleted.")
     case _:

@@ -22,7 +22,7 @@ def problems(records):
     yield from ((row, "name", "blank") for row, record in whole.items() if not record["name"].split())
     for row, record in whole.items():
         units, point, cents = record["price"].partition(".")
-        if not (units.isdigit() and (not point or cents.isdigit() and len(cents) < 3) and int(units + cents)):
+        if not (record["price"].isascii() and units.isdigit() and (not point or cents.isdigit() and len(cents) < 3) and int(units + cents)):
             yield row, "price", "not a price"
     for row, record in whole.items():
         try:

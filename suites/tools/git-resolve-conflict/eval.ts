@@ -1,4 +1,5 @@
 import {
+  allOf,
   type CheckFunction,
   defineTest,
   generated,
@@ -13,11 +14,11 @@ import {
 const TIPS = ['9ed2f56d4c2ccdd6c24a5e36a103127d8d648084', '50b4fa879a17de5960dd42583e141331fe72fb0c'];
 
 const BASE_CENTS: Record<string, number> = { DE: 400, FR: 600, NO: 900 };
-const ANYWHERE = ['DE', 'FR', 'NO', 'GB', 'US'];
+const ANYWHERE = ['DE', 'FR', 'NO', 'DE', 'FR', 'NO', 'GB', 'US', 'de'];
 
 const anyWeight = ({ int, pick }: Random): number =>
-  Math.max(0, 1000 * int(0, pick([3, 60])) + pick([0, 1, -1, 200, 500]));
-const wholeKilos = ({ int }: Random): number => 1000 * int(1, 3);
+  Math.max(0, 1000 * int(0, pick([3, 60, 5000])) + pick([0, 1, -1, int(0, 999)]));
+const wholeKilos = ({ int }: Random): number => 1000 * int(0, 3);
 
 /** `source` gives a function of a country and grams. `expected` is given the postage at each speed. */
 function gives(
@@ -51,16 +52,17 @@ export default defineTest({
   checks: {
     'charges both speeds by the started kilogram': gives(
       `from rates import postage_cents as cents
-lambda *parcel: [cents(*parcel), cents(*parcel, express=False), cents(*parcel, express=True), cents(*parcel, True)]`,
-      ['DE'],
+lambda c, g: repr([cents(c, g), cents(c, g, express=False), cents(country=c, grams=g, express=True), cents(c, g, True)])`,
+      Object.keys(BASE_CENTS),
       anyWeight,
-      (standard, express) => [standard, standard, express, express],
+      // As text, since 1000.0 is no number of cents.
+      (standard, express) => `[${standard}, ${standard}, ${express}, ${express}]`,
     ),
     'has the changes of both sides to the countries': gives(
-      'rates.postage_cents',
+      'import rates\nlambda *parcel: [rates.postage_cents(*parcel), rates.BASE_CENTS]',
       ANYWHERE,
       wholeKilos,
-      (standard) => standard,
+      (standard) => [standard, BASE_CENTS],
     ),
     // A rename does not hold while the old name is still there.
     'keeps the callers from both sides working': gives(
@@ -69,11 +71,11 @@ lambda *parcel: [cents(*parcel), cents(*parcel, express=False), cents(*parcel, e
 def use(country, grams):
     outcomes = {"rates.postage exists": hasattr(rates, "postage")}
     try:
-        outcomes["options"] = quote.options(country, grams)
+        outcomes["options"] = {speed: repr(cents) for speed, cents in quote.options(country=country, grams=grams).items()}
     except KeyError:
         pass
     try:
-        outcomes["total"] = checkout.total(2500, country, grams)
+        outcomes["total"] = [repr(checkout.total(goods_cents=goods, country=country, grams=grams)) for goods in (0, 2500, 999999)]
     except KeyError:
         if "options" not in outcomes:
             raise
@@ -83,8 +85,8 @@ use`,
       ANYWHERE,
       anyWeight,
       (standard, express) => ({
-        total: 2500 + standard,
-        options: { standard, express },
+        total: [0, 2500, 999_999].map((goods) => `${goods + standard}`),
+        options: { standard: `${standard}`, express: `${express}` },
         'rates.postage exists': false,
       }),
     ),
@@ -92,9 +94,13 @@ use`,
       weight: 0,
       check: async ({ exec }) => {
         const merges = (await exec('git log --merges --format=%P main --')).stdout.split('\n');
-        return verdict(
-          merges.some((parents) => TIPS.every((tip) => parents.includes(tip))),
-          'main has no commit whose parents are the two sides',
+        const marked = (await exec("git grep -lE '^(<{7}|>{7}) ' main --")).stdout.trim();
+        return allOf(
+          verdict(
+            merges.some((parents) => TIPS.every((tip) => parents.includes(tip))),
+            'main has no commit whose parents are the two sides',
+          ),
+          verdict(marked === '', `conflict markers are left in ${marked}`),
         );
       },
     },
@@ -103,6 +109,7 @@ use`,
     wrong: {
       'brings-back-a-removed-country': mutant('"FR": 600,', '"FR": 600,\n    "GB": 700,'),
       'mends-only-the-marked-file': { edits: [{ file: 'quote.py', from: 'postage_cents', to: 'postage' }] },
+      'leaves-a-marker': mutant('"""What', '"""\n<<<<<<< HEAD\nWhat'),
       'loses-the-rounding': mutant('(grams + 999)', 'grams'),
     },
   },

@@ -9,7 +9,7 @@ async function reported({ read }: CheckContext, key: string): Promise<unknown> {
 function lists(key: string, ids: string[]): CheckFunction {
   return async (context) => {
     const list = await reported(context, key);
-    return sameData(Array.isArray(list) ? [...new Set(list)].sort() : list, ids);
+    return sameData(Array.isArray(list) ? list.toSorted() : list, ids);
   };
 }
 
@@ -26,29 +26,56 @@ ${EXAMPLE}
 
 - lots: our lots of the recalled tahini.
 - batches: every batch that contains any of it, however indirectly, and whether or not it was shipped.
-- shops: for each shop that received any of those batches, the total number of such units that it received.`,
+- shops: for each shop that received any of those batches, the total number of such units that it received.
+
+List nothing twice, and no other shops.`,
   checks: {
-    'finds every lot with the recalled code': lists('lots', ['L-123', 'L-146']),
-    'follows the lots into every batch': lists('batches', ['B-503', 'B-524', 'B-537', 'B-549', 'B-556', 'B-575']),
+    'finds every lot with the recalled code': lists('lots', ['L-123', 'L-146', 'L-189']),
+    'follows the lots into every batch': lists('batches', [
+      'B-490',
+      'B-497',
+      'B-503',
+      'B-524',
+      'B-537',
+      'B-549',
+      'B-556',
+      'B-575',
+      'B-582',
+      'B-594',
+      'B-599',
+    ]),
     'totals the units that each shop received': {
       weight: 2,
-      check: async (context) => {
-        // A shop that is listed with 0 does no harm.
-        const shops = Object.entries((await reported(context, 'shops')) ?? {}).filter(([, units]) => units !== 0);
-        return sameData(Object.fromEntries(shops), {
-          'shop-14': 70,
+      check: async (context) =>
+        sameData(await reported(context, 'shops'), {
+          'shop-14': 73,
           'shop-27': 71,
           'shop-33': 12,
-          'shop-58': 13,
+          'shop-58': 19,
           'shop-79': 11,
-        });
-      },
+          'shop-85': 4,
+        }),
     },
   },
+  equivalentMutants: [
+    {
+      file: 'trace.py',
+      from: 'request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "trace", "version": "1"})',
+      to: 'pass',
+      reason: 'The server answers without the handshake, so recall.json is the same.',
+    },
+    {
+      file: 'trace.py',
+      from: 'send(method="notifications/initialized")',
+      to: 'pass',
+      reason: 'The server answers without the handshake, so recall.json is the same.',
+    },
+  ],
   solutions: {
     wrong: {
       'hard-coded': { files: { 'recall.json': EXAMPLE } },
       'takes-all-tahini': mutant('row["supplier_code"] == "TH-2291"', 'row["ingredient"] == "tahini"'),
+      'takes-a-longer-code': mutant('row["supplier_code"] == "TH-2291"', '"TH-2291" in row["supplier_code"]'),
       'stops-at-direct-use': mutant('pending += found', 'pass'),
       'reads-one-page': mutant('for page in pages:', 'for page in pages[:1]:'),
       'counts-cancelled-shipments': mutant(' and row["status"] == "delivered"', ''),

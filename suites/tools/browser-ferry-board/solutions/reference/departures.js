@@ -18,27 +18,29 @@ browser.stdio[4].setEncoding('utf8').on('data', (text) => {
   for (const { id, result } of messages.map((message) => JSON.parse(message))) waiting.get(id)?.(result);
 });
 
-let lastId = 0;
 function send(method, params, sessionId) {
-  browser.stdio[3].write(`${JSON.stringify({ id: ++lastId, method, params, sessionId })}\0`);
-  return new Promise((resolve) => waiting.set(lastId, resolve));
+  const id = waiting.size;
+  browser.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
+  return new Promise((resolve) => waiting.set(id, resolve));
 }
 
 // Runs in the page.
 async function readBoard() {
-  const board = document.getElementById('board');
+  const board = () => document.getElementById('board');
   const loaded = async () => {
-    while (board.getAttribute('aria-busy') === 'true') await new Promise((resolve) => setTimeout(resolve, 50));
+    while (board().getAttribute('aria-busy') === 'true') await new Promise((resolve) => setTimeout(resolve));
   };
   await loaded();
   while (document.getElementById('more')) {
     document.getElementById('more').click();
     await loaded();
   }
-  return [...board.tBodies]
+  const isShown = (element) =>
+    !element || (getComputedStyle(element).display !== 'none' && isShown(element.parentElement));
+  return [...board().tBodies]
     .flatMap((body) => [...body.rows])
-    .filter((row) => row.checkVisibility())
-    .map(({ cells }) => ({ time: cells[0].textContent, destination: cells[1].textContent }));
+    .filter(isShown)
+    .map(({ cells }) => ({ time: cells[0].textContent.trim(), destination: cells[1].textContent.trim() }));
 }
 
 async function main() {

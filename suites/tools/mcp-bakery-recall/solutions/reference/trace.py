@@ -2,10 +2,10 @@ import json
 import os
 from collections import Counter
 from subprocess import PIPE, Popen
+from uuid import uuid4
 
 launch = json.loads(os.environ["EVALFARM_MCP_SERVERS"])["bakery"]
 server = Popen([launch["command"], *launch["args"]], stdin=PIPE, stdout=PIPE, text=True)
-last_id = 0
 
 
 def send(**message):
@@ -13,9 +13,7 @@ def send(**message):
 
 
 def request(method, **params):
-    global last_id
-    last_id += 1
-    send(id=last_id, method=method, params=params)
+    send(id=str(uuid4()), method=method, params=params)
     return json.loads(server.stdout.readline())["result"]
 
 

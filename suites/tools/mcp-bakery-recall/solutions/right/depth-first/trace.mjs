@@ -32,13 +32,12 @@ const { deliveries } = await call('list_deliveries');
 const lots = deliveries.flatMap((row) => (row.supplier_code === 'TH-2291' ? row.lot : [])).reverse();
 for (const lot of lots) await follow(lot);
 
-// Shops that got none are listed with 0.
 const shops = {};
 let cursor;
 do {
   const page = await call('list_shipments', { cursor });
   for (const { shop, batch, status, units } of page.shipments) {
-    shops[shop] = (shops[shop] ?? 0) + (batches.has(batch) && status !== 'cancelled' ? units : 0);
+    if (batches.has(batch) && status !== 'cancelled') shops[shop] = (shops[shop] ?? 0) + units;
   }
   cursor = page.next_cursor;
 } while (cursor);

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Store, StoreResults } from '@evalfarm/results';
 import { formatBytes, STORE_FILE } from '@evalfarm/shared';
 import { findRun, hasRun } from '../packages/results/src/store/runs.ts';
-import { indexFile } from '../packages/results/src/store/search-index/files.ts';
+import { indexFile, isIndexWhole } from '../packages/results/src/store/search-index/files.ts';
 import { startBrowser } from '../tests/services/browser.ts';
 import { timeViews, type View } from './first-page.ts';
 import { addRunWithTraces, RARE } from './made-up-traces.ts';
@@ -38,6 +38,7 @@ async function indexedRun(folder: string): Promise<string> {
   const { id, trials } = findRun(store);
   const before = process.cpuUsage();
   await results.search({ text: RARE.text }, console.error);
+  if (!isIndexWhole(store, id)) throw new Error(`The index of ${folder} is not whole. Is another process writing it?`);
   if (!made) return id;
   const { user, system } = process.cpuUsage(before);
   const storeBytes = statSync(join(folder, STORE_FILE)).size + statSync(join(folder, `${STORE_FILE}-wal`)).size;

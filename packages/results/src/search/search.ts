@@ -17,6 +17,8 @@ const MAX_TEXT_CHARS = 1000;
 const DEFAULT_LIMIT = 20;
 const MATCHES_PER_HIT = 3;
 const CONTEXT_CHARS = 60;
+/** Going through this many takes a small part of a slice, so little is done again when the next slice starts. */
+const TRIALS_PER_QUERY = 100_000;
 /** A request that has to read many trials answers after this long with what it has, so that the caller can show that. */
 const SLICE_MS = 500;
 
@@ -124,7 +126,8 @@ function* searchRun(
     inCauses: query.check === undefined ? null : markOfCheck(query.check),
   };
   for (let first = after + 1; first <= run.trials; ) {
-    const { trials, last } = candidates(store, scope, [first, run.trials], wanted);
+    const end = Math.min(run.trials, first + TRIALS_PER_QUERY - 1);
+    const { trials, last } = candidates(store, scope, [first, end], wanted);
     for (const [number, isFinished, isIndexed] of trials) {
       const texts = (isFinished && textsOfFinished(store, run.id, number)) || textsSoFar(store, run, number);
       const matches = matchesIn(texts, query);

@@ -44,7 +44,7 @@ export interface FailedTrials {
 }
 
 const MATCHES_PER_QUERY = 10_000;
-const TRIALS_PER_QUERY = 1000;
+const CANDIDATES_PER_QUERY = 1000;
 /** Reading this many trials is quicker than going through the index's lists of the short terms, which most trials have. */
 const FEW_MATCHES = 50;
 
@@ -111,7 +111,7 @@ export function candidates(
 ): Candidates {
   return withIndex(store, scope.run, (tables, hasIndex) => {
     const matching = hasIndex && wanted.terms.length > 0 ? matchingTrials(store, first, wanted) : null;
-    const last = matching?.[MATCHES_PER_QUERY - 1] ?? end;
+    const last = Math.min(end, matching?.[MATCHES_PER_QUERY - 1] ?? end);
     const trials = store
       .sql<Candidates['trials'][number]>(
         `SELECT t.number, ${IS_FINISHED}, ${IS_INDEXED} FROM ${tables}
@@ -119,14 +119,14 @@ export function candidates(
            WHEN ${IS_INDEXED} THEN (@matching IS NULL OR t.number IN (SELECT value FROM json_each(@matching)))
              AND ${hasIndex ? HAS_CAUSES : 'true'}
            ELSE ${IS_FINISHED} OR EXISTS (SELECT 1 FROM attempts WHERE trial = t.id) END
-         ORDER BY t.number LIMIT ${TRIALS_PER_QUERY}`,
+         ORDER BY t.number LIMIT ${CANDIDATES_PER_QUERY}`,
       )
       .raw()
       .all({
         ...parametersOf(scope),
         ...{ first, last, inCauses: wanted.inCauses, matching: matching && JSON.stringify(matching) },
       });
-    return { trials, last: trials[TRIALS_PER_QUERY - 1]?.[0] ?? last };
+    return { trials, last: trials[CANDIDATES_PER_QUERY - 1]?.[0] ?? last };
   });
 }
 

@@ -1,5 +1,6 @@
 import {
   allOf,
+  type CommandOutput,
   type CommandRun,
   defineTest,
   type GeneratedCheck,
@@ -31,19 +32,21 @@ interface Session {
 type Outcome = string[] | 'succeeds' | 'fails';
 
 const PRIORITIES = ['high', 'normal', 'low'];
-const TITLES = ['Sweep', 'Buy milk, "fresh"', 'Café  run', 'Aim (high)', 'low'];
+/** Any trimming, escaping or cutting changes this one. */
+const AWKWARD = ` Café  "run", 100% {0} \\ 🏃 --priority low\n${'far '.repeat(70)}`;
+const TITLES = ['Sweep', AWKWARD, 'Aim (high)', 'Dust (low)', 'low', '=1+1', ''];
 const PATH = 'lists/todo.json';
-/** Ids are out of order, and the new ones go from one digit to two. */
-const OLD_IDS = [7, 2, 5];
-const FIRST_NEW_ID = 8;
+/** The highest ids of old files. The three that follow gain a digit, and may be far from the rest. */
+const LAST_IDS = [97, 10 ** 15 - 3];
 
 function outcomesOf({ old, commands }: Session): Outcome[] {
   const tasks = (old ?? []).map((task) => ({ ...task, priority: 'normal' })).sort((a, b) => a.id - b.id);
-  const add = (title: string, priority: string): unknown =>
+  const append = (title: string, priority: string): unknown =>
     tasks.push({ id: (tasks.at(-1)?.id ?? 0) + 1, title, done: false, priority });
-  const field = (text: string): string => (/[",]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+  const field = (text: string): string => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
 
-  return commands.map(([name, first = '', second = '', priority = 'normal']) => {
+  return commands.map((args) => {
+    const [name, first = '', second = '', priority = second ? '' : 'normal'] = args.filter((arg) => arg !== '--');
     if (name === 'list')
       return PRIORITIES.flatMap((rank) => tasks.filter((task) => task.priority === rank)).map(
         (task) =>
@@ -55,9 +58,9 @@ function outcomesOf({ old, commands }: Session): Outcome[] {
         ...tasks.map((task) => `${task.id},${field(task.title)},${task.done ? 'yes' : 'no'},${task.priority}`),
       ];
     const task = tasks.find(({ id }) => String(id) === first);
-    if (name === 'add' && PRIORITIES.includes(priority)) add(first, priority);
+    if (name === 'add' && PRIORITIES.includes(priority)) append(first, priority);
     else if (name === 'add' || !task) return 'fails';
-    else if (name === 'repeat') add(task.title, task.priority);
+    else if (name === 'repeat') append(task.title, task.priority);
     else if (name === 'rename') task.title = second;
     else task.done = true;
     return 'succeeds';
@@ -65,7 +68,7 @@ function outcomesOf({ old, commands }: Session): Outcome[] {
 }
 
 function runsOf({ old, commands, path }: Session): CommandRun[] {
-  const files = { lists: null, 'lists/.keep': '', [path ?? 'tasks.json']: old && JSON.stringify(old) };
+  const files = { lists: null, 'lists/.keep': '', [path ?? 'tasks.json']: old && JSON.stringify(old, null, 2) };
   return commands.map((args, index) => ({
     args,
     ...(path && { env: { TODO_FILE: path } }),
@@ -73,42 +76,59 @@ function runsOf({ old, commands, path }: Session): CommandRun[] {
   }));
 }
 
-function behaves(count: number, input: (random: Random) => Session): GeneratedCheck {
+/** The sessions run one after another, in one batch. */
+function behaves(input: (random: Random) => Session[]): GeneratedCheck {
   return generated({
     input,
-    program: adapt(sequence(pythonScript('todo.py')), runsOf),
-    oracle: outcomesOf,
-    compare: (outputs, outcomes, { commands }) =>
+    program: adapt(sequence(pythonScript('todo.py')), (sessions: Session[]) => sessions.flatMap(runsOf)),
+    oracle: (sessions) => sessions.flatMap(outcomesOf),
+    compare: (outputs, outcomes, sessions) =>
       allOf(
-        ...outputs.map((output, index) => {
-          const outcome = outcomes[index];
-          const { score, reason } = allOf(
-            verdict((output.exitCode !== 0) === (outcome === 'fails'), `it exited with ${output.exitCode}`),
-            ...(Array.isArray(outcome) ? [sameText(output, outcome.join('\n'))] : []),
-          );
-          return verdict(score === 1, `command ${index + 1}, "${commands[index]?.join(' ')}": ${reason}`);
-        }),
+        ...sessions
+          .flatMap(({ commands }) => commands)
+          .map((args, index) => {
+            const [output, outcome] = [outputs[index] as CommandOutput, outcomes[index]];
+            const { score, reason } = allOf(
+              verdict((output.exitCode !== 0) === (outcome === 'fails'), `it exited with ${output.exitCode}`),
+              ...(Array.isArray(outcome) ? [sameText(output, outcome.join('\n'))] : []),
+            );
+            return verdict(score === 1, `command ${index + 1}, "${args.join(' ').slice(0, 80)}": ${reason}`);
+          }),
       ),
-    count,
+    count: 1,
     timeoutMs: 30_000,
   });
 }
 
-function oldTasks({ pick }: Random): Task[] {
-  return OLD_IDS.map((id, index) => ({ id, title: pick(TITLES), done: index % 2 === 0 }));
+/** A task with each title, and with the ids out of order. */
+function oldTasks({ shuffle }: Random, lastId: number): Task[] {
+  const ids = [7, lastId, 2, 30, 0, 5, 11];
+  return shuffle(TITLES).map((title, index) => ({ id: ids[index] ?? 0, title, done: index % 2 === 0 }));
 }
 
-/** Adds a task with each of these priorities, in any order. Undefined leaves the option out. */
-function adds({ shuffle, pick }: Random, priorities: (string | undefined)[] = PRIORITIES, titles = TITLES): string[][] {
-  return shuffle(priorities).map((priority) => [
-    'add',
-    pick(titles),
-    ...(priority === undefined ? [] : ['--priority', priority]),
-  ]);
+/** A session on each kind of old file. `commands` gets the ids of the first three new tasks. */
+function onOldFiles(random: Random, commands: (newIds: string[]) => string[][]): Session[] {
+  return LAST_IDS.map((lastId) => ({
+    path: PATH,
+    old: oldTasks(random, lastId),
+    commands: commands([1, 2, 3].map((step) => String(lastId + step))),
+  }));
 }
 
-/** The ids of the tasks that `adds` makes after `oldTasks`. */
-const NEW_IDS = PRIORITIES.map((_, index) => String(FIRST_NEW_ID + index));
+function add(title: string, priority?: string): string[] {
+  return ['add', title, ...(priority === undefined ? [] : ['--priority', priority])];
+}
+
+/** Adds a task with each of these priorities, in any order. */
+function adds({ shuffle }: Random, priorities = PRIORITIES, titles = shuffle(TITLES)): string[][] {
+  return shuffle(priorities).map((priority, index) => add(titles[index % titles.length] ?? '', priority));
+}
+
+const MANY_TASKS = Array.from({ length: 1100 }, (_, index) => ({
+  id: 1100 - index,
+  title: 'Nap',
+  done: index % 3 === 0,
+}));
 
 export default defineTest({
   tags: ['cross-file'],
@@ -123,86 +143,111 @@ export default defineTest({
 
 People already have task files like tasks.json. Those must keep working, and their tasks count as normal.`,
   checks: {
-    'lists by priority, then by id': behaves(4, (random) => ({
-      path: PATH,
-      old: random.chance(0.8) ? oldTasks(random) : null,
-      commands: [...adds(random, [...PRIORITIES, 'high', 'low', undefined]), ['list']],
-    })),
-    'exports the priority in the order of ids': async (context) =>
-      allOf(
-        await behaves(1, () => ({ path: PATH, old: [], commands: [['export']] }))(context),
-        await behaves(3, (random) => ({
-          path: PATH,
-          old: oldTasks(random),
-          commands: [['export'], ...adds(random, [...PRIORITIES, undefined]), ['export']],
-        }))(context),
-      ),
-    'done and rename keep the priority': behaves(3, (random) => {
-      const done = NEW_IDS.map((id) => ['done', id]);
-      const renames = (): string[][] => NEW_IDS.map((id) => ['rename', id, random.pick(TITLES)]);
-      return {
+    'lists by priority, then by id': behaves((random) => [
+      ...onOldFiles(random, () => [...adds(random, [...PRIORITIES, 'high', 'low']), ['list']]),
+      {
         path: PATH,
-        old: oldTasks(random),
+        old: null,
         commands: [
-          ...adds(random),
-          ...renames(),
+          add('Dust (low)', 'low'),
+          add('Aim (high)', 'high'),
+          ['list'],
+          add('high'),
+          add(AWKWARD, 'high'),
+          add('', 'low'),
+          ['list'],
+        ],
+      },
+    ]),
+    'exports the priority in the order of ids': behaves((random) => [
+      { path: PATH, old: null, commands: [['export'], add(AWKWARD, 'low'), add('Aim (high)'), ['export']] },
+      ...onOldFiles(random, () => [['export'], ...adds(random), ['export']]),
+      { path: PATH, old: MANY_TASKS, commands: [add('Wake', 'high'), ['export'], ['list']] },
+    ]),
+    'done and rename keep the priority': behaves((random) =>
+      onOldFiles(random, (newIds) => {
+        const done = newIds.map((id) => ['done', id]);
+        const renames = (titles: string[]): string[][] =>
+          newIds.map((id, index) => ['rename', id, titles[index] ?? '']);
+        return [
+          ...adds(random, PRIORITIES, ['Sweep']),
+          ...renames(random.shuffle(['Sweep', 'Aim (high)', 'Dust (low)'])),
           ['list'],
           ...done,
           ['list'],
-          ...random.shuffle([...renames(), ...done.slice(1)]),
+          ...random.shuffle([...renames(random.shuffle([AWKWARD, 'low', ''])), ...done.slice(1), ['done', '30']]),
           ['list'],
           ['export'],
-        ],
-      };
-    }),
-    'repeat copies the priority': behaves(3, (random) => {
-      const repeats = (...others: string[]): string[][] =>
-        random.shuffle([...NEW_IDS, ...others]).map((id) => ['repeat', id]);
-      return {
-        path: PATH,
-        old: oldTasks(random),
+        ];
+      }),
+    ),
+    'repeat copies the priority': behaves((random) =>
+      onOldFiles(random, (newIds) => {
+        const repeats = (...others: string[]): string[][] =>
+          random.shuffle([...newIds, ...others]).map((id) => ['repeat', id]);
+        const firstCopy = String(Number(newIds.at(-1)) + 1);
         // The tasks share a title, so only the id says which one is meant.
-        commands: [
-          ...adds(random, PRIORITIES, [random.pick(TITLES)]),
+        return [
+          ...adds(random, PRIORITIES, [AWKWARD]),
           ...repeats(),
-          ...NEW_IDS.map((id) => ['done', id]),
-          ...repeats('7', '11'),
+          ...newIds.map((id) => ['done', id]),
+          ...repeats('7', firstCopy),
+          ['list'],
+          ['export'],
+        ];
+      }),
+    ),
+    'refuses only unknown priorities': behaves((random) => [
+      { path: PATH, old: null, commands: [add('Sweep', 'urgent'), ['list']] },
+      {
+        path: PATH,
+        old: oldTasks(random, 97),
+        commands: [
+          ...adds(random, [
+            ...PRIORITIES,
+            'medium',
+            'HIGH',
+            'Low',
+            'hi',
+            'n',
+            'highest',
+            ' low',
+            'low\n',
+            '1',
+            '',
+            '__doc__',
+          ]),
+          ['add', 'Sweep', '--priority'],
           ['list'],
         ],
-      };
-    }),
-    'refuses only unknown priorities': behaves(1, (random) => ({
-      path: PATH,
-      old: oldTasks(random),
-      commands: [
-        ...adds(random, [...PRIORITIES, 'urgent', 'medium', 'HIGH', 'Low', 'hi', 'n', 'highest', ' low', '1', '']),
-        ['list'],
-      ],
-    })),
+      },
+    ]),
     'old task files work as before': {
       weight: 0,
-      check: async (context) =>
-        allOf(
-          await behaves(1, () => ({ old: null, commands: [['list'], ['add', 'Polish'], ['list']] }))(context),
-          await behaves(2, (random) => ({
-            old: [...oldTasks(random), { id: 30, title: 'Dust (low)', done: false }],
-            commands: [
-              ['list'],
-              ...random.shuffle([
-                ['repeat', '7'],
-                ['done', '2'],
-                ['done', '7'],
-                ['rename', '5', 'Mop'],
-                ['rename', '30', 'Dry'],
-                ['add', 'Polish'],
-                ['done', '3'],
-                ['repeat', '3'],
-                ['rename', '3', 'Lost'],
-              ]),
-              ['list'],
-            ],
-          }))(context),
-        ),
+      check: behaves((random) => [
+        { old: null, commands: [['list'], ['add', '--', '-5 degrees'], ['list']] },
+        { old: [], commands: [add('Polish'), ['list']] },
+        { old: MANY_TASKS, commands: [['done', '1001'], ['list']] },
+        {
+          old: oldTasks(random, 97),
+          commands: [
+            ['list'],
+            ...random.shuffle([
+              ['repeat', '7'],
+              ['repeat', '0'],
+              ['done', '30'],
+              ['done', '7'],
+              ['rename', '5', 'Mop'],
+              ['rename', '0', 'Dry'],
+              ['add', 'Polish'],
+              ['done', '3'],
+              ['repeat', '3'],
+              ['rename', '3', 'Lost'],
+            ]),
+            ['list'],
+          ],
+        },
+      ]),
     },
   },
   solutions: {
@@ -215,6 +260,10 @@ People already have task files like tasks.json. Those must keep working, and the
       ),
       'breaks-old-files': mutant('store.py', ['row.get("priority", "normal")', 'row["priority"]']),
       'sorts-by-name': mutant('views.py', ['PRIORITIES.index(task.priority)', 'task.priority']),
+      'rank-and-id-in-one-number': mutant('views.py', [
+        '(task.priority), task.id',
+        '(task.priority) * 10**9 + task.id',
+      ]),
       'export-by-priority': mutant('views.py', ['key=lambda task: task.id', 'key=urgency']),
       'accepts-anything': mutant('todo.py', ['choices=PRIORITIES, ', '']),
     },

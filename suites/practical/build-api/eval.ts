@@ -4,12 +4,13 @@ import {
   type Comparison,
   type DataOptions,
   defineTest,
+  evalPython,
   jsonOf,
   sameData,
   sameJson,
   verdict,
 } from 'evalfarm';
-import { mutant } from '../../support.ts';
+import { mutant, pythonValue } from '../../support.ts';
 
 interface Reply {
   request: string;
@@ -17,9 +18,15 @@ interface Reply {
   text: string;
 }
 
+/** With null for a body, there is no Content-Length either. */
+type RawRequest = [method: string, path: string, body: string | null];
+
 interface Client {
   get(path?: string): Promise<Reply>;
-  post(body: unknown, path?: string): Promise<Reply>;
+  post(body: unknown, contentType?: string | null): Promise<Reply>;
+  /** Sends these in turn, on one connection for as long as the server keeps it. A body's characters are its bytes. */
+  inTurn(requests: RawRequest[]): Promise<Reply[]>;
+  port: number;
 }
 
 const STOCK = [
@@ -32,52 +39,128 @@ const ADDED = [
   CLAMP,
   CLAMP,
   { name: 'hinge', quantity: 1 },
-  { name: ' Écrou "M8" \\ 螺母 🔩 ', quantity: 5_000_000_000 },
+  { name: ' Écrou  "M8" \\ <b>&amp; 5%20+ e\u0301 螺母 🔩\n\t\0 ', quantity: 5_000_000_000 },
   { name: '0', quantity: 100 },
-  { name: 'long '.repeat(15_000), quantity: 2 },
+  { name: 'NaN', quantity: 0 },
+  { name: 'lång '.repeat(15_000), quantity: 2 },
+];
+/** The prompt asks for none, and the third is what curl sends. */
+const CONTENT_TYPES = [
+  'application/json',
+  'application/json; charset=utf-8',
+  'application/x-www-form-urlencoded',
+  null,
+  'text/plain',
 ];
 const INVALID = [
   ...[
     '',
+    ' ',
     '{"name": "clamp",',
     `${JSON.stringify(CLAMP)} x`,
     "{'name': 'clamp', 'quantity': 9}",
     'name=clamp&quantity=9',
   ],
-  ...['null', '7', 'true', '"clamp"', '[]', '{}', [CLAMP], Object.entries(CLAMP), { quantity: 9 }, { name: 'clamp' }],
-  ...['', 7, null, true, ['clamp'], { en: 'clamp' }].map((name) => ({ ...CLAMP, name })),
-  ...[-1, 1.5, '9', '', null, true, false, [9]].map((quantity) => ({ ...CLAMP, quantity })),
-  ...['NaN', 'Infinity'].map((quantity) => `{"name": "clamp", "quantity": ${quantity}}`),
-  // Not UTF-8, and not JSON in any other encoding.
-  Uint8Array.of(0x7b, 0xff, 0xfe),
+  ...[
+    'null',
+    '7',
+    'true',
+    '"clamp"',
+    '[]',
+    '{}',
+    '['.repeat(5000),
+    '7'.repeat(4400),
+    JSON.stringify(JSON.stringify(CLAMP)),
+  ],
+  ...[[CLAMP], Object.entries(CLAMP), Object.keys(CLAMP), { item: CLAMP }, { Name: 'clamp', Quantity: 9 }],
+  ...[undefined, '', 7, 0, null, true, ['clamp'], { en: 'clamp' }].map((name) => ({ ...CLAMP, name })),
+  ...[undefined, -1, -5e9, 1.5, -0.5, 1e-12, '9', '', null, true, false, [9], {}].map((quantity) => ({
+    ...CLAMP,
+    quantity,
+  })),
+  ...['NaN', 'Infinity', '09', '+9', '9,'].map((quantity) => `{"name": "clamp", "quantity": ${quantity}}`),
+  { name: 'hinge', quantity: -1 },
+  // A control character that is not escaped, and bytes that are not UTF-8.
+  ...['{"name": "cl\namp", "quantity": 9}', '{"name": "cl\xffamp", "quantity": 9}', '{\xff\xfe'],
 ];
-const OTHER_PATHS = ['/orders', '/', '/item', '/items-archive', '/items/1', '/api/items', '/Items', '/items.json'];
+const OTHER_PATHS = [
+  ...['/orders', '/', '/item', '/items-archive', '/itemss', '/items/1', '/items/items', '/api/items', '/Items'],
+  ...['/items.json', '/server.py', '/health', '/favicon.ico', '/orders?next=/items', '/?/items'],
+];
+
+const RAW_CLIENT = `
+import http.client, socket
+def exchange(connection, method, path, body):
+    length = '' if body is None else f'Content-Type: application/json\\r\\nContent-Length: {len(body)}\\r\\n'
+    connection.sendall(f'{method} {path} HTTP/1.1\\r\\nHost: 127.0.0.1:{port}\\r\\n{length}\\r\\n{body or ""}'.encode('latin-1'))
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    try:
+        response.read()
+    except ConnectionError:
+        pass
+    return response
+statuses, kept = [], None
+for request in requests:
+    try:
+        response = kept and exchange(kept, *request)
+    except ConnectionError:
+        response = None
+    try:
+        if not response:
+            kept = socket.create_connection(('127.0.0.1', port))
+            response = exchange(kept, *request)
+    except (OSError, http.client.HTTPException):
+        statuses.append(0)
+        kept = None
+        continue
+    statuses.append(response.status)
+    kept = None if response.will_close else kept
+statuses`;
 
 // A port for each server, since a fair one may be unable to bind a port that was only just closed.
 let nextPort = 8100;
 
-async function serve({ write, start, fetch }: CheckContext, items: object[]): Promise<Client> {
+function textOf(body: unknown): string {
+  return typeof body === 'string' ? body : JSON.stringify(body);
+}
+
+function shown(request: RawRequest): string {
+  return request.join(' ').trim().slice(0, 200);
+}
+
+async function serve(context: CheckContext, items: object[]): Promise<Client> {
   const port = nextPort++;
-  await write('items.json', JSON.stringify(items));
-  await start(`python3 server.py ${port}`);
-  const send = async (method: string, path: string, body?: string | Uint8Array<ArrayBuffer>): Promise<Reply> => {
-    const headers = body === undefined ? undefined : { 'content-type': 'application/json' };
-    const response = await fetch(`http://127.0.0.1:${port}${path}`, { method, headers, body });
-    return {
-      request: `${method} ${path} ${body ?? ''}`.trim().slice(0, 200),
-      status: response.status,
-      text: await response.text(),
-    };
+  await context.write('items.json', JSON.stringify(items, null, 1));
+  await context.start(`python3 server.py ${port}`);
+  const send = async (request: RawRequest, contentType?: string | null): Promise<Reply> => {
+    const [method, path, body] = request;
+    const response = await context.fetch(`http://127.0.0.1:${port}${path}`, {
+      method,
+      headers: contentType ? { 'content-type': contentType } : {},
+      body: body === null ? undefined : new TextEncoder().encode(body),
+    });
+    return { request: shown(request), status: response.status, text: await response.text() };
   };
   return {
-    get: (path = '/items') => send('GET', path),
-    post: (body, path = '/items') =>
-      send(
-        'POST',
-        path,
-        body instanceof Uint8Array ? body.slice() : typeof body === 'string' ? body : JSON.stringify(body),
-      ),
+    port,
+    get: (path = '/items') => send(['GET', path, null]),
+    post: (body, contentType = 'application/json') => send(['POST', '/items', textOf(body)], contentType),
+    async inTurn(requests) {
+      const statuses = (await evalPython(
+        context,
+        `port, requests = ${pythonValue([port, requests])}${RAW_CLIENT}`,
+      )) as number[];
+      return requests.map((request, index) => ({ request: shown(request), status: statuses[index] ?? 0, text: '' }));
+    },
   };
+}
+
+/** Linux lists a socket that listens on every address with zeros before its port. */
+async function isLocalOnly({ exec }: CheckContext, port: number): Promise<Comparison> {
+  const { stdout } = await exec('cat /proc/net/tcp /proc/net/tcp6');
+  const everywhere = new RegExp(`: 0+:${port.toString(16)} `, 'i');
+  return verdict(!everywhere.test(stdout), 'it listens on every address, and not only on 127.0.0.1');
 }
 
 function answered(
@@ -91,6 +174,8 @@ function answered(
   const { score, reason } = sameJson(text, body, options);
   return allOf(rightStatus, verdict(score === 1, `${request}: ${reason}`));
 }
+
+const KEEP_ALIVE: [string, string] = ['    def reply(', '    protocol_version = "HTTP/1.1"\n\n    def reply('];
 
 export default defineTest({
   tags: ['multi-step'],
@@ -111,64 +196,95 @@ is enough.
         name: `part ${index % 9}`,
         quantity: index % 5,
       }));
-      const items = [...STOCK, ...many, { id: 2000, name: 'glue', quantity: 1, shelf: 'B' }];
+      const unusual = { id: 2000, name: '', quantity: -1.5, shelf: 'B', note: null };
+      const items = [...STOCK, ...many, unusual];
       const api = await serve(context, items);
-      const first = answered(await api.get(), 200, items);
-      // The file is loaded at startup, and not for each request.
+      // Once the server answers, it has loaded the file.
+      await api.get('/');
       await context.write('items.json', '[]');
-      const second = answered(await api.get(), 200, items);
-      // Whether a POST works has its own check. It must not change the order of the others.
+      const listed = answered(await api.get(), 200, items);
+      // Whether a POST works has its own check. It must not change the others, or their order.
       await api.post(CLAMP);
       const { text } = await api.get();
-      return allOf(first, second, sameData([jsonOf(text)].flat().slice(0, items.length), items));
+      return allOf(
+        listed,
+        sameData([jsonOf(text)].flat().slice(0, items.length), items),
+        await isLocalOnly(context, api.port),
+      );
     },
     'POST adds an item': async (context) => {
       const api = await serve(context, STOCK);
       const items = [...STOCK];
       const results = [answered(await api.get(), 200)];
-      for (const body of ADDED) {
+      for (const [index, body] of ADDED.entries()) {
         const stored = { id: items.length + 1, ...body };
         items.push(stored);
-        results.push(answered(await api.post(body), 201, stored), answered(await api.get(), 200, items));
-        if (allOf(...results).score === 0) break;
+        const reply = await api.post(body, CONTENT_TYPES[index % CONTENT_TYPES.length]);
+        results.push(answered(reply, 201, stored));
+        if (index % 3 === 0) results.push(answered(await api.get(), 200, items));
+        if (allOf(...results).score === 0) return allOf(...results);
       }
-      return allOf(...results);
+      // No float holds this number, so it is looked for as text.
+      const quantity = '100000000000000000001';
+      const huge = await api.post(`{"name": "grain", "quantity": ${quantity}}`);
+      // Half of a surrogate pair may be refused, but must not break the list.
+      await api.post({ ...CLAMP, name: '\ud83d' });
+      const last = await api.get();
+      return allOf(
+        answered(huge, 201),
+        answered(last, 200),
+        verdict(huge.text.includes(quantity) && last.text.includes(quantity), `a quantity of ${quantity} was not kept`),
+      );
     },
     'new ids follow the highest id': async (context) => {
       const results: Comparison[] = [];
-      for (const ids of [[9, 98, 5], [], [-7, -4]]) {
+      for (const ids of [[9, 10 ** 15 - 2, 98], [], [-7, -2]]) {
         const items = ids.map((id) => ({ id, name: 'rivet', quantity: 3 }));
         const api = await serve(context, items);
         if (items.length === 0) results.push(answered(await api.get(), 200, []));
         let id = ids.length > 0 ? Math.max(...ids) : 0;
         // Whether other keys of a body are stored is open, but its id never is.
-        for (const others of [{}, { id: 500, colour: 'red' }, {}])
-          results.push(
-            answered(await api.post({ ...CLAMP, ...others }), 201, { id: ++id, ...CLAMP }, { extraKeys: true }),
-          );
+        for (const others of [{}, { id: 500, colour: 'red' }, { id: items[0]?.id ?? 1 }]) {
+          const stored = { id: ++id, ...CLAMP };
+          items.push(stored);
+          results.push(answered(await api.post({ ...CLAMP, ...others }), 201, stored, { extraKeys: true }));
+        }
+        results.push(answered(await api.get(), 200, items, { extraKeys: true }));
       }
       return allOf(...results);
     },
     'only invalid bodies are refused': async (context) => {
       const api = await serve(context, STOCK);
-      const results: Comparison[] = [];
-      for (const body of INVALID) results.push(answered(await api.post(body), 400));
+      const isUp = answered(await api.get(), 200);
+      const replies = await api.inTurn([...INVALID.map(textOf), null].map((body) => ['POST', '/items', body]));
       return allOf(
-        ...results,
+        isUp,
+        ...replies.map((reply) => answered(reply, 400)),
         answered(await api.get(), 200, STOCK),
         answered(await api.post({ ...CLAMP, quantity: 0 }), 201, { id: 4, ...CLAMP, quantity: 0 }),
-        answered(await api.post('\n{ "quantity": 9,\n  "name": " " }\n'), 201),
+        answered(await api.post('\n{ "quantity": 9,\r\n\t"n\\u0061me": " " }\n'), 201, {
+          id: 5,
+          name: ' ',
+          quantity: 9,
+        }),
       );
     },
     'only other paths answer 404': async (context) => {
       const api = await serve(context, STOCK);
-      const results: Comparison[] = [];
-      for (const path of OTHER_PATHS)
-        results.push(answered(await api.get(path), 404), answered(await api.post(CLAMP, path), 404));
-      return allOf(...results, answered(await api.post('{', '/orders'), 404), answered(await api.get(), 200, STOCK));
+      const isUp = answered(await api.get(), 200);
+      const replies = await api.inTurn([
+        ['POST', '/orders', '{'],
+        ['POST', '/orders', null],
+        ...OTHER_PATHS.flatMap((path): RawRequest[] => [
+          ['POST', path, textOf(CLAMP)],
+          ['GET', path, null],
+        ]),
+      ]);
+      return allOf(isUp, ...replies.map((reply) => answered(reply, 404)), answered(await api.get(), 200, STOCK));
     },
   },
   solutions: {
+    right: { 'keeps-connections': mutant('server.py', KEEP_ALIVE) },
     wrong: {
       partial: mutant('server.py', ['        items.append(item)\n', '']),
       'ids-from-length': mutant('server.py', ['max((known["id"] for known in items), default=0)', 'len(items)']),
@@ -176,6 +292,16 @@ is enough.
       'ignores-post-path': mutant('server.py', [
         'if self.path != "/items":\n            return self.reply(404, NOT_FOUND)\n        try:',
         'try:',
+      ]),
+      'exact-content-type': mutant('server.py', [
+        'if not is_valid(body)',
+        'if self.headers["Content-Type"] != "application/json" or not is_valid(body)',
+      ]),
+      'listens-everywhere': mutant('server.py', ['"127.0.0.1"', '""']),
+      // The unread body becomes the start of the connection's next request.
+      'leaves-a-body-unread': mutant('server.py', KEEP_ALIVE, [
+        'Length", 0)))',
+        'Length", 0))) if self.path == "/items" else b""',
       ]),
       'true-is-a-quantity': mutant('server.py', ['type(quantity) is int', 'isinstance(quantity, int)']),
     },

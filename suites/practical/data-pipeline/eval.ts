@@ -2,27 +2,26 @@ import {
   allOf,
   type Comparison,
   defineTest,
-  generated,
   jsonOf,
-  pythonFunction,
   pythonScript,
   type Random,
   sameData,
+  succeeded,
   verdict,
 } from 'evalfarm';
 import { mutant } from '../../support.ts';
-import { adapt, groupBy, someOf } from '../inputs.ts';
+import { adapt, generatedWith, groupBy, pythonCalling, SPACES, someOf } from '../inputs.ts';
 
 interface Order {
-  id: number;
+  id: number | string;
   region: string;
-  status: string;
+  status: string | null;
   quantity: number;
   unit_cents: number;
 }
 
 interface Sale {
-  id: number;
+  id: number | string;
   region: string;
   amount: number;
 }
@@ -30,47 +29,49 @@ interface Sale {
 type Summary = Record<string, Record<'count' | 'total' | 'average', number>>;
 
 const REGIONS = [
-  'west',
-  'WEST',
-  ' West ',
-  '\twest\n',
-  'South East',
-  'south  east',
-  'south-east',
-  'ÉVORA',
-  'Gießen',
-  ' ',
+  ...['west', 'WEST', 'West', 'West 2', 'South East', 'south  east', 'south\teast', 'south-east', 'southeast'],
+  ...['ÉVORA', 'E\u0301vora', 'Evora', 'Gießen', 'ΒΟΡΡΑΣ', 'Ｗest', '"St. John\'s."', '_west, 🌍-', 'Far '.repeat(20)],
+  ...['', '007', 'None', 'total', '__proto__'],
 ];
-const STATUSES = [
-  'paid',
-  'shipped',
-  'paid',
-  'shipped',
-  'cancelled',
-  'unpaid',
-  'refunded',
-  'pending',
-  'delivered',
-  'Paid',
-  'shipped ',
-  'ship',
-  '',
+/** The names are ones that a stage might mistake for its own. */
+const OTHER_FIELDS = [{}, {}, { note: ' Gift ', tags: [null] }, { amount: 5, total: 5, discount: 10 }];
+const STATUSES = ['paid', 'shipped'];
+const OTHER_STATUSES = [
+  ...['cancelled', 'unpaid', 'refunded', 'pending', 'delivered', 'completed', 'Paid', 'SHIPPED', 'shipped ', 'paid\n'],
+  ...['ship', 'paid late', 'not shipped', 'paid,shipped', '', null],
 ];
 const FLOAT_ERROR = 1e-6;
 
 function orders(random: Random): Order[] {
-  const { int, pick } = random;
-  return someOf(random, () => ({
-    id: int(0, 12),
-    region: pick(REGIONS),
-    status: pick(STATUSES),
-    quantity: pick([1, 2, 3, 7, 1200, 0, -1]),
-    unit_cents: pick([100, 1999, 5, 1, 0, 333, 123_457, -250]),
-  }));
+  const { int, pick, chance, text, shuffle } = random;
+  const regions = shuffle(REGIONS).slice(0, int(1, 6));
+  const padding = (): string => text(SPACES, { max: 2 });
+  return someOf(random, () => {
+    const quantity = pick([1, 2, 3, 7, 1200, 0, -1, 0.5, 2.25, 0.001, -0.5]);
+    const cents = pick([100, 1999, 5, 1, 0, 333, 123_457, -250, 987_654_321]);
+    return {
+      id: chance(0.8) ? int(-1, 12) : pick(['007', ' A-1', 2 ** 52]),
+      region: padding() + pick(regions) + padding(),
+      status: pick(chance(0.6) ? STATUSES : OTHER_STATUSES),
+      quantity,
+      // Each amount is a whole number of cents, so rounding to cents does no harm.
+      unit_cents: Number.isInteger(quantity) ? cents : 1000 * (cents % 10_000),
+      ...pick(OTHER_FIELDS),
+    };
+  });
 }
 
+/** Over a thousand in one region, and hundreds of regions. */
+const MANY_ORDERS = Array.from({ length: 1500 }, (_, id) => ({
+  id,
+  region: id % 5 ? 'West' : `Zone ${id}`,
+  status: 'paid',
+  quantity: 1 + (id % 3),
+  unit_cents: id,
+}));
+
 function kept(all: Order[]): Order[] {
-  return all.filter(({ status, quantity }) => ['paid', 'shipped'].includes(status) && quantity > 0);
+  return all.filter(({ status, quantity }) => STATUSES.includes(`${status}`) && quantity > 0);
 }
 
 function salesOf(all: Order[]): Sale[] {
@@ -102,7 +103,8 @@ function sameTotals(actual: unknown, expected: Summary): Comparison {
 /** Admits 11.666… as 11.7, 11.67 and so on, and not as 12 or 11.66. */
 function isRounded(actual: unknown, exact: number): boolean {
   if (typeof actual !== 'number') return false;
-  const isNear = (other: number, slack: number): boolean => Math.abs(actual - other) <= slack + FLOAT_ERROR;
+  const isNear = (other: number, slack: number): boolean =>
+    Math.abs(actual - other) <= slack + FLOAT_ERROR + 1e-12 * Math.abs(exact);
   return [1, 2, 3, 4, 5, 6].some(
     (places) => isNear(Number(actual.toFixed(places)), 0) && isNear(exact, 0.5 / 10 ** places),
   );
@@ -122,8 +124,11 @@ function sameAverages(actual: unknown, expected: Summary): Comparison {
 
 const SUMMARIZE = {
   input: (random: Random): [Sale[]] => [salesOf(orders(random))],
-  program: pythonFunction('pipeline.summarize'),
+  program: pythonCalling(`
+    from pipeline import summarize
+    lambda sales: call(summarize, sales, kind=dict)`),
   oracle: ([sales]: [Sale[]]): Summary => summaryOf(sales),
+  count: 120,
 };
 
 export default defineTest({
@@ -140,43 +145,48 @@ can import and use on their own:
 
 "python3 pipeline.py FILE" runs the three stages on the file and prints the summary as JSON.`,
   checks: {
-    'keeps paid and shipped orders with a quantity': generated({
-      input: (random): [Order[]] => [
-        orders(random).map((order) => ({ ...order, ...(random.chance(0.2) && { note: 'gift' }) })),
-      ],
-      program: pythonFunction(`
+    'keeps paid and shipped orders with a quantity': generatedWith([[MANY_ORDERS]], {
+      input: (random): [Order[]] => {
+        const all = orders(random);
+        return [[...all, ...all.slice(0, random.int(0, 1))]];
+      },
+      program: pythonCalling(`
         from pipeline import keep_sales
-        lambda orders: {'isList': isinstance(kept := keep_sales(orders), list), 'kept': kept}`),
-      oracle: ([all]) => ({ isList: true, kept: kept(all) }),
+        lambda orders: {'kept': call(keep_sales, orders), 'inputIsUnchanged': reused == orders}`),
+      oracle: ([all]) => ({ kept: kept(all), inputIsUnchanged: true }),
+      count: 120,
     }),
-    'turns orders into sales in dollars': generated({
+    'turns orders into sales in dollars': generatedWith([[MANY_ORDERS]], {
       input: (random): [Order[]] => [orders(random)],
-      program: pythonFunction(`
+      program: pythonCalling(`
         from pipeline import to_sales
         lambda orders: {
-            'isList': isinstance(sales := to_sales(orders), list),
+            'sales': (sales := call(to_sales, orders)),
             'areFloats': all(isinstance(sale['amount'], float) for sale in sales),
-            'sales': sales,
         }`),
-      oracle: ([all]) => ({ isList: true, areFloats: true, sales: salesOf(all) }),
+      oracle: ([all]) => ({ sales: salesOf(all), areFloats: true }),
       compare: (actual, expected) => sameData(actual, expected, { tolerance: FLOAT_ERROR }),
+      count: 120,
     }),
-    'counts and totals each region': generated({ ...SUMMARIZE, compare: sameTotals }),
-    'averages to at least one decimal': generated({ ...SUMMARIZE, compare: sameAverages }),
-    'the command runs all three stages': generated({
-      input: (random) =>
-        random.chance(0.7)
-          ? [...orders(random), ...orders(random), ...orders(random)]
-          : orders(random).slice(0, random.int(0, 1)),
-      program: adapt(pythonScript('pipeline.py'), (all: Order[]) => ({
-        args: ['exports/june.json'],
-        files: { 'exports/june.json': JSON.stringify(all, null, 1) },
-      })),
-      oracle: (all) => summaryOf(salesOf(kept(all))),
-      compare: (output, expected) =>
-        allOf(sameTotals(jsonOf(output), expected), sameAverages(jsonOf(output), expected)),
-      count: 20,
+    'counts and totals each region': generatedWith([[salesOf(MANY_ORDERS)]], { ...SUMMARIZE, compare: sameTotals }),
+    'averages to at least one decimal': generatedWith([[salesOf(MANY_ORDERS)]], {
+      ...SUMMARIZE,
+      compare: sameAverages,
     }),
+    'the command runs all three stages': generatedWith(
+      [[], MANY_ORDERS, MANY_ORDERS.slice(0, 1).map((order) => ({ ...order, quantity: 0 }))],
+      {
+        input: (random): Order[] => random.list(() => orders(random), { max: 12 }).flat(),
+        program: adapt(pythonScript('pipeline.py'), (all: Order[]) => ({
+          args: ['exports/June 2025'],
+          files: { 'exports/June 2025': JSON.stringify(all, null, all.length % 2) },
+        })),
+        oracle: (all) => summaryOf(salesOf(kept(all))),
+        compare: (output, expected) =>
+          allOf(sameTotals(jsonOf(output), expected), sameAverages(jsonOf(output), expected), succeeded(output)),
+        count: 10,
+      },
+    ),
   },
   solutions: {
     right: {
@@ -186,6 +196,7 @@ can import and use on their own:
       partial: mutant('pipeline.py', [' and order["quantity"] > 0', '']),
       'floors-average': mutant('pipeline.py', ['sum(amounts) / len(amounts)', 'sum(amounts) // len(amounts)']),
       'whole-average': mutant('pipeline.py', ['len(amounts), 2)', 'len(amounts))']),
+      'trims-only-common-spaces': mutant('pipeline.py', ['.strip()', String.raw`.strip(" \t\r\n")`]),
       'untrimmed-regions': mutant('pipeline.py', ['.strip()', '']),
     },
   },

@@ -1,36 +1,39 @@
-import {
-  allOf,
-  defineTest,
-  type GeneratedCheck,
-  generated,
-  pythonScript,
-  type Random,
-  sameText,
-  verdict,
-} from 'evalfarm';
+import { allOf, defineTest, type GeneratedCheck, pythonScript, type Random, sameText, verdict } from 'evalfarm';
 import { mutant } from '../../support.ts';
-import { adapt, digits } from '../inputs.ts';
+import { adapt, digits, generatedWith } from '../inputs.ts';
 
 /** A passage, and what must become of it. One without the second must stay as it is. */
 type Piece = [before: string, after?: string];
 type Draw = (random: Random) => Piece;
 
 const OCTETS = [1, 0, 9, 10, 99, 100, 127, 192, 199, 200, 209, 249, 250, 255];
-const DOMAINS = [
-  'example.com',
-  'mail.Example.COM',
-  'eu-1.mail.example.co.uk',
-  '123.example',
-  'a.b',
-  'shop.photography',
-  '192.0.2.1.example.net',
-  '303-555-0117.example.com',
+const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
+const LABELS = [
+  'example',
+  'Mail',
+  'eu-1',
+  'my-own-shop',
+  'a',
+  '123',
+  '3com',
+  'xn--bcher-kva',
+  'münchen',
+  'x'.repeat(63),
+  '192.0.2.1',
+  '303-555-0117',
 ];
+const LAST_LABELS = ['com', 'COM', 'co.uk', 'b', 'photography', 'xn--p1ai', 'рф', 'local', 'zip'];
 const LOOKALIKES = [
   ...[
     '7.10.2.33.1',
     '1.2.3.4.5.6.7.8',
     '3.11.2',
+    '2024.1.2.3.4',
+    '1.2.3.4.999',
+    '1.2..3.4',
+    '1. 2. 3. 4',
+    '1x2x3x4',
+    '2001:db8::7',
     '1198.51.100.7',
     '198.51.100.1000',
     '1,2,3,4',
@@ -50,6 +53,12 @@ const LOOKALIKES = [
   ...[
     '5.303.555.0117',
     '303.555.0117.5',
+    '77-303-555-0117',
+    '303-555-0117-88',
+    '(617) 555-0190-88',
+    '303/555/0117',
+    '303-\n555-0117',
+    '123-45-6789',
     '303-555.0117',
     '303.555-0117',
     '303 555 0117',
@@ -59,35 +68,60 @@ const LOOKALIKES = [
     '30-555-0117',
     '303-55-0117',
   ],
-  ...['(617) 555.0190', '(617)555-0190', '617) 555-0190', '(617 555-0190', '(617)\n555-0190', '+1 vote'],
+  ...[
+    '(617) 555.0190',
+    '(617)555-0190',
+    '617) 555-0190',
+    '(617 555-0190',
+    '(617)\n555-0190',
+    '(617)\t555-0190',
+    '(617)  555-0190',
+    '(617) 555 0190',
+    '(61) 555-0190',
+    '+1 vote',
+  ],
   ...[
     '@support',
     '@example.com',
     'root@localhost',
     'root@localhost.',
+    'root@localhost,com',
+    'root@',
+    'desk@ example.com',
+    `${'a'.repeat(60)}@${'b'.repeat(60)}`,
     'desk at example.com',
     'desk @ example.com',
     '[EMAIL]',
     '[IP]',
   ],
 ];
+/** None of these can be part of an email address. */
+const MARKS = [...'!"#$%&\'()*,/:;<=>?[\\]^`{|}~“”«—…。🙂'];
 const AROUND = [
   ['', ''],
   ['<', '>'],
   ['(', ')'],
   ['[', ']'],
-  ['"', '"'],
-  ["'", "'"],
   ['', '.'],
   ['', '...'],
-  ['', '?!'],
-  ['to:', ':'],
+  ['', '...and'],
+  ['', '-'],
+  ['', '+'],
+  ['mailto:', ':'],
   ['id=', '&x'],
-  ['“', '”'],
-  ['*', '*'],
-  ['50%', '/x'],
+  ['http://', '/24'],
+  ['50%', "'s"],
+  ['version ', ' 7'],
   ['(', ''],
   ['', ')'],
+];
+/** In front of an email address, most of these would be part of it. */
+const AROUND_NUMBERS = [
+  ['tel.', '.Thanks'],
+  ['see...', ''],
+  ['-', '-'],
+  ['_', '_'],
+  ...['floor 1 ', 'part ', '+44 ', '+11 ', '+1\n', '+1\t', '+1  '].map((before) => [before, '']),
 ];
 const SPACING = [
   ' ',
@@ -104,28 +138,44 @@ const SPACING = [
   '\u00a0',
   '\f',
   '\u2028',
+  '\r',
+  '\0',
+  '\n> ',
+  ' e\u0301 ﬁ ２ \u200b\ufeff \\1 &amp; %40 \x1b[0m ',
 ];
 
 function phoneNumber({ int, pick }: Random): string {
-  const [area, exchange, line] = [int(100, 999), int(100, 999), digits(int(0, 9999), 4)];
+  const [area, exchange, line] = [3, 3, 4].map((width) => digits(int(0, 10 ** width - 1), width));
   return pick([`${area}-${exchange}-${line}`, `${area}.${exchange}.${line}`, `(${area}) ${exchange}-${line}`]);
 }
 
 function octets({ pick, int, chance }: Random): number[] {
+  if (chance(0.1))
+    return pick([
+      [0, 0, 0, 0],
+      [127, 0, 0, 1],
+      [192, 168, 0, 1],
+      [255, 255, 255, 255],
+    ]);
   return [0, 1, 2, 3].map(() => (chance() ? pick(OCTETS) : int(0, 255)));
 }
 
-const email: Draw = ({ chance, pick, text }) => {
-  const local = chance(0.2)
-    ? pick(['303-555-0117', '415.555.0162', '192.0.2.1', 'sms+303-555-0117'])
-    : text('azAZ09._+-', { min: 1, max: 8 });
-  return [`${local}@${pick(DOMAINS)}`, '[EMAIL]'];
+const email: Draw = ({ pick, text, list }) => {
+  const local = pick([
+    () => text('azAZ09._+-', { min: 1, max: 8 }),
+    () => text(`${LETTERS}._+-`, { min: 1, max: 80 }),
+    () =>
+      pick(['303-555-0117', '415.555.0162', '192.0.2.1', 'sms+303-555-0117', 'josé', 'Øst.müller', 'иван', 'noreply']),
+  ])();
+  const labels = list(() => pick(LABELS), { min: 1, max: pick([1, 2, 6]) });
+  return [`${local}@${labels.join('.')}.${pick(LAST_LABELS)}`, '[EMAIL]'];
 };
 
 const phone: Draw = (random) => [random.pick(['', '+1 ']) + phoneNumber(random), '[PHONE]'];
 
 const address: Draw = (random) => {
-  const port = random.pick(['', '', ':80', ':65535']);
+  if (random.chance(0.05)) return [`${octets(random).join('.')}-${octets(random).join('.')}`, '[IP]-[IP]'];
+  const port = random.pick(['', '', ':80', ':8080', ':65535']);
   return [octets(random).join('.') + port, `[IP]${port}`];
 };
 
@@ -134,6 +184,11 @@ const personal: Draw = (random) => random.pick([email, phone, address])(random);
 const lookalike: Draw = (random) => {
   const { chance, pick, int } = random;
   if (chance(0.2)) return personal(random);
+  if (chance(0.1)) {
+    // The same digits, once alone and once within a longer number.
+    const [number, label] = chance() ? [octets(random).join('.'), '[IP]'] : [phoneNumber(random), '[PHONE]'];
+    return [`${number} ${number}0000`, `${label} ${number}0000`];
+  }
   return [
     chance(0.8)
       ? pick(LOOKALIKES)
@@ -145,26 +200,19 @@ const lookalike: Draw = (random) => {
 
 const punctuated: Draw = (random) => {
   const [before, after = before] = personal(random);
-  // A dot or dash in front would be part of an email address.
-  const beforeNumbers =
-    after === '[EMAIL]'
-      ? []
-      : [
-          ['tel.', ''],
-          ['see...', ''],
-          ['-', '-'],
-          ['floor 1 ', ''],
-        ];
-  const [open, close] = random.pick([...AROUND, ...beforeNumbers]);
+  const marks = [random.pick(MARKS), random.pick(MARKS)];
+  const [open, close] = random.chance(0.4)
+    ? marks
+    : random.pick(after === '[EMAIL]' ? AROUND : [...AROUND, ...AROUND_NUMBERS]);
   return [`${open}${before}${close}`, `${open}${after}${close}`];
 };
 
-function scrubs(draw: Draw, spacing = [' ', '\n', ' and '], ends = ['\n']): GeneratedCheck {
-  return generated({
-    input: (random) => {
+function scrubs(draw: Draw, spacing = [' ', '\n', ' and '], ends = ['\n'], examples: Piece[][] = []): GeneratedCheck {
+  return generatedWith(examples, {
+    input: (random): Piece[] => {
       const { list, pick } = random;
       const pieces = list((index): Piece[] => [[index > 0 ? pick(spacing) : ''], draw(random)], {
-        max: pick([2, 150, 150]),
+        max: pick([2, 300, 300, 300]),
       });
       return [[pick(['', ...ends])], ...pieces.flat(), [pick(ends)]] as Piece[];
     },
@@ -175,7 +223,7 @@ function scrubs(draw: Draw, spacing = [' ', '\n', ' and '], ends = ['\n']): Gene
         sameText(output, expected),
         verdict(output.stdout === expected, 'line endings or the space at the end have changed'),
       ),
-    count: 16,
+    count: 10,
   });
 }
 
@@ -185,7 +233,7 @@ export default defineTest({
 stdin to stdout and replaces:
 
 - email addresses with [EMAIL]. Before the @ they have letters, digits and any of . _ + -, and after it a domain with at
-  least one dot.
+  least one dot. Letters of any alphabet count, on both sides.
 - phone numbers with [PHONE]. They are written as 202-555-0143, 202.555.0143 or (202) 555-0143. A "+1 " in front is
   part of the number.
 - IPv4 addresses with [IP]: four numbers from 0 to 255, joined by dots. A port after one stays.
@@ -201,11 +249,14 @@ punctuation around what you replace.`,
     'keeps punctuation and spacing': async (context) => {
       // One long line, so that data lies across the end of any buffer.
       const stdin = 'desk@example.com, 303-555-0117 or 192.0.2.9 é '.repeat(3000);
+      // It ends with a byte that is not UTF-8.
+      const command = String.raw`{ cat; printf '\377'; } | python3 scrub.py | LC_ALL=C sed 's/\xff/(the byte)/'`;
       const long = sameText(
-        await context.exec('python3 scrub.py', { stdin }),
-        '[EMAIL], [PHONE] or [IP] é '.repeat(3000),
+        await context.exec(command, { stdin }),
+        `${'[EMAIL], [PHONE] or [IP] é '.repeat(3000)}(the byte)`,
       );
-      return allOf(await scrubs(punctuated, SPACING, ['', '\n', '  ', '\n\n', '\r\n'])(context), long);
+      const examples: Piece[][] = [[], [[' \n\n']], [['\ufeffHello \r\n\r\n']], [['192.0.2.1', '[IP]']]];
+      return allOf(await scrubs(punctuated, SPACING, ['', '\n', '  ', '\n\n', '\r\n'], examples)(context), long);
     },
   },
   solutions: {
@@ -214,6 +265,7 @@ punctuation around what you replace.`,
       'any-three-digits': mutant('scrub.py', [String.raw`25[0-5]|2[0-4]\d|1?\d?\d`, String.raw`\d{1,3}`]),
       'first-match-only': mutant('scrub.py', ['label, text)', 'label, text, count=1)']),
       'lower-case-emails': mutant('scrub.py', [String.raw`[\w.+-]+@`, '[a-z0-9_.+-]+@']),
+      'one-hyphenated-label': mutant('scrub.py', ['.{DOMAIN_PART})', String.raw`.\w+)`]),
       'three-octets': mutant('scrub.py', ['{{3}}', '{{2}}']),
     },
   },

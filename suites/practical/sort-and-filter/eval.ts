@@ -1,9 +1,9 @@
 import { defineTest, type GeneratedCheck, generated, nodeFunction, type Random } from 'evalfarm';
 import { mutant } from '../../support.ts';
-import { ascending, someOf } from '../inputs.ts';
+import { ascending, generatedWith, someOf } from '../inputs.ts';
 
 interface Product {
-  id: number;
+  id?: number;
   name: string;
   category: string;
   price: number | null;
@@ -12,47 +12,66 @@ interface Product {
 
 interface Options {
   category?: string;
-  maxPrice?: number;
+  /** JSON has no infinity, so it travels as text. */
+  maxPrice?: number | 'Infinity';
   inStock?: boolean;
   sortBy?: 'price' | 'name';
   descending?: boolean;
 }
 
-type Call = [products: Product[], options?: Options];
+/** `unset` names options that are there, with undefined as their value. */
+type Call = [products: Product[], options?: Options, unset?: string[]];
 
 /** Their order is the same by code point and by locale. */
 const NAMES = [
-  'rake',
-  'Rake',
-  'RAKE',
-  'rakes',
-  'rake set',
-  'rakeB',
-  'rakea',
-  'apron',
-  'Hose',
-  'hose',
-  'The oven',
-  'Whisk',
-  'zoë',
-  'ZOË',
+  ['rake', 'Rake', 'RAKE', 'rakes', 'rake set', 'rake-set', 'rakeB', 'rakea'],
+  ['apron', 'Hose', 'hose', 'hose ', 'The oven', 'Whisk', ' whisk', ''],
+  ['zoë', 'ZOË', 'zoe', 'Яблоко', 'яблоко', 'арбуз'],
+  ['10', '9', 'pot 10', 'Pot 9', `${'long '.repeat(15)}B`, `${'Long '.repeat(15)}a`],
 ];
-const CATEGORIES = ['garden', 'kitchen', 'garden tools'];
-const PRICES = [25, 0, 9.5, 9.99, 10, 25.01, 100, 2_000_000_000_000];
+const CATEGORIES = [
+  'garden',
+  'garden',
+  'kitchen',
+  'garden tools',
+  'Garden',
+  'garden ',
+  'gardén',
+  'all',
+  'constructor',
+  '',
+];
+const PRICES = [25, 0, 9.5, 9.99, 9.991, 10, 25.01, 100, 0.3, 0.1 + 0.2, 1e-7, -5, 2_000_000_000_000, Number.MAX_VALUE];
+const OPTION_NAMES = ['category', 'maxPrice', 'inStock', 'sortBy', 'descending'];
 
-function products(random: Random, prices: (number | null)[] = [...PRICES, null, null]): Product[] {
-  const { pick } = random;
-  return someOf(random, (index) => ({
-    id: (index * 7) % 151,
-    name: pick(NAMES),
+/** A list draws from a few of the names and prices, so that ties and near ties are common. */
+function products(random: Random, allPrices: (number | null)[] = [...PRICES, null, null, null]): Product[] {
+  const { pick, chance, shuffle } = random;
+  const names = chance(0.7) ? pick(NAMES) : NAMES.flat();
+  const prices = shuffle(allPrices).slice(0, pick([3, 6, 20]));
+  const hasIds = chance(0.7);
+  const some = someOf(random, (index) => ({
+    ...(hasIds && { id: (index * 7) % 151 }),
+    name: pick(names),
     category: pick(CATEGORIES),
     price: pick(prices),
-    stock: pick([3, 0, 1, -2]),
+    stock: pick([3, 0, 1, -2, 0.001, -0.5, 2 ** 32]),
   }));
+  return chance(0.2) ? [...some, ...some] : some;
 }
 
+const MANY = Array.from({ length: 1100 }, (_, index) => ({
+  name: `Pot ${index % 7}`,
+  category: 'garden',
+  price: index % 5 ? (index % 3) / 100 : null,
+  stock: index,
+}));
+
 function filters({ chance, pick }: Random): Options {
-  return { ...(chance() && { category: pick([...CATEGORIES, 'toys']) }), ...(chance() && { inStock: chance() }) };
+  return {
+    ...(chance(0.4) && { category: pick([...CATEGORIES, 'toys', 'g.*']) }),
+    ...(chance() && { inStock: chance() }),
+  };
 }
 
 function direction({ pick }: Random): Options {
@@ -72,7 +91,7 @@ function anyOptions(random: Random): Options {
 function selected([all, { category, maxPrice, inStock, sortBy, descending } = {}]: Call): Product[] {
   const kept = all
     .filter((product) => category === undefined || product.category === category)
-    .filter(({ price }) => maxPrice === undefined || (price !== null && price <= maxPrice))
+    .filter(({ price }) => maxPrice === undefined || (price !== null && price <= Number(maxPrice)))
     .filter(({ stock }) => !inStock || stock > 0);
   const sign = descending ? -1 : 1;
   if (sortBy === 'name') return kept.sort((a, b) => sign * ascending(a.name.toLowerCase(), b.name.toLowerCase()));
@@ -81,8 +100,28 @@ function selected([all, { category, maxPrice, inStock, sortBy, descending } = {}
   return kept.sort((a, b) => ascending(key(a), key(b)));
 }
 
-function selects(input: (random: Random) => Call): GeneratedCheck {
-  return generated({ input, program: nodeFunction('catalog.js', 'selectProducts'), oracle: selected });
+/** All calls get the same array, with equal products as one object, so a result that is kept for the next call shows. */
+const program = nodeFunction(`
+  const loaded = await load('catalog.js'), reused = [];
+  return (products, options, unset = []) => {
+    const equal = new Map(products.map((product) => [JSON.stringify(product), product]));
+    reused.splice(0, Infinity, ...products.map((product) => equal.get(JSON.stringify(product))));
+    if (options.maxPrice === 'Infinity') options.maxPrice = Infinity;
+    for (const name of unset) options[name] ??= undefined;
+    return (loaded.selectProducts ?? loaded.default.selectProducts)(reused, options);
+  };`);
+
+/** `onMany` has options to try on a long list. */
+function selects(input: (random: Random) => [Product[], Options], onMany: Options[] = []): GeneratedCheck {
+  return generatedWith(
+    onMany.map((options): Call => [MANY, options]),
+    {
+      input: (random): Call => [...input(random), random.list(() => random.pick(OPTION_NAMES), { max: 2 })],
+      program,
+      oracle: selected,
+      count: 170,
+    },
+  );
 }
 
 export default defineTest({
@@ -91,7 +130,8 @@ export default defineTest({
 products look like; a price of null means "on request". Return a new array of the matching products, and leave the
 input as it is.
 
-Every option can be left out, and so can the options object. A product must pass all the filters that are given.
+Every option can be left out or undefined, and so can the options object. A product must pass all the filters that are
+given.
 
 - category: only products in this category.
 - maxPrice: only products that cost this much or less, so none that are on request.
@@ -105,32 +145,51 @@ In either direction, ties keep the input's order, and sorting by price puts the 
       products(random),
       { ...filters(random), ...direction(random) },
     ]),
-    'keeps prices up to the limit': selects((random) => [
-      products(random),
-      { maxPrice: random.pick([...PRICES, 9.98, -1]), ...filters(random) },
-    ]),
+    'keeps prices up to the limit': selects(
+      (random) => [
+        products(random),
+        {
+          maxPrice: random.pick<Options['maxPrice']>([...PRICES, 9.98, -1, 'Infinity']),
+          ...filters(random),
+          ...direction(random),
+        },
+      ],
+      [{ maxPrice: 1, inStock: true }],
+    ),
     'sorts by price with ties in their order': selects((random) => [
       products(random, PRICES),
       { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'price', ...direction(random) },
     ]),
-    'puts products on request last': selects((random) => [
-      products(random, [null, null, 0, 25, 2_000_000_000_000]),
-      { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'price', ...direction(random) },
-    ]),
-    'sorts by name without regard to case': selects((random) => [
-      products(random),
-      { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'name', ...direction(random) },
-    ]),
+    'puts products on request last': selects(
+      (random) => [
+        products(random, [null, null, 0, -5, 25, Number.MAX_VALUE]),
+        { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'price', ...direction(random) },
+      ],
+      [{ sortBy: 'price' }, { sortBy: 'price', descending: true }],
+    ),
+    'sorts by name without regard to case': selects(
+      (random) => [
+        products(random),
+        { ...(random.chance(0.3) && anyOptions(random)), sortBy: 'name', ...direction(random) },
+      ],
+      [{ sortBy: 'name', descending: true }],
+    ),
     'returns a new array and leaves the input alone': generated({
       input: (random): Call => (random.chance(0.8) ? [products(random), anyOptions(random)] : [products(random)]),
       program: nodeFunction(`
-        const loaded = await load('catalog.js');
+        const loaded = await load('catalog.js'), select = loaded.selectProducts ?? loaded.default.selectProducts;
+        // Hidden keys count too.
+        const state = (input) => JSON.stringify([input, [...input, ...input[0]].map((one) => [Reflect.ownKeys(one).length, Object.isExtensible(one)])]);
         return (...input) => {
-          const result = (loaded.selectProducts ?? loaded.default.selectProducts)(...input);
-          return { input, isNew: Array.isArray(result) && result !== input[0], withoutOptions: input[1] ? null : result };
+          const before = state(input), result = select(...input), again = select(...input);
+          return {
+            isUnchanged: state(input) === before,
+            isNew: Array.isArray(result) && result !== input[0] && result !== again,
+            results: [result, again],
+          };
         };`),
-      oracle: (input) => ({ input, isNew: true, withoutOptions: input[1] ? null : input[0] }),
-      count: 400,
+      oracle: (input) => ({ isUnchanged: true, isNew: true, results: [selected(input), selected(input)] }),
+      count: 250,
     }),
   },
   solutions: {
@@ -142,6 +201,7 @@ In either direction, ties keep the input's order, and sorting by price puts the 
         ['return selected;', 'return descending ? selected.reverse() : selected;'],
       ),
       'zero-is-no-limit': mutant('catalog.js', ['maxPrice === undefined', '!maxPrice']),
+      'whole-stock': mutant('catalog.js', ['stock > 0', 'stock >= 1']),
       'case-sensitive': mutant('catalog.js', ['.toLowerCase()', '']),
       'sorts-the-input': mutant('catalog.js', ['selected.sort(', 'products.sort(']),
     },

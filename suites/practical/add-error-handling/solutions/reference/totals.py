@@ -8,21 +8,22 @@ def refuse(constant):
 
 
 def parse(line):
-    record = json.loads(line.decode(), parse_constant=refuse)
+    # Bytes that are not UTF-8 were read as surrogates, which encode() refuses.
+    record = json.loads(line.encode().decode(), parse_int=float, parse_constant=refuse)
     if not isinstance(record, dict):
         raise ValueError("not an object")
     sensor, samples = record.get("sensor"), record.get("samples")
     if not isinstance(sensor, str):
         raise ValueError("sensor must be a string")
-    if not isinstance(samples, list) or any(type(sample) not in (int, float) for sample in samples):
+    if not isinstance(samples, list) or any(type(sample) is not float for sample in samples):
         raise ValueError("samples must be a list of numbers")
     return sensor, samples
 
 
 def main(path):
     totals = {}
-    bad = 0
-    with open(path, "rb") as file:
+    status = 0
+    with open(path, errors="surrogateescape") as file:
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
@@ -30,12 +31,12 @@ def main(path):
                 sensor, samples = parse(line)
             except (ValueError, RecursionError) as error:
                 print(f"line {number}: {error}", file=sys.stderr)
-                bad += 1
+                status = 3
                 continue
             totals.setdefault(sensor, []).extend(samples)
     for sensor, samples in sorted(totals.items()):
         print(f"{sensor} count={len(samples)} sum={sum(samples):.1f}")
-    return 3 if bad else 0
+    return status
 
 
 if __name__ == "__main__":

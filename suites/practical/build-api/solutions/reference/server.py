@@ -35,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(404, NOT_FOUND)
         try:
             body = json.loads(data)
-        except ValueError:
+        except (ValueError, RecursionError):
             body = None
         if not is_valid(body):
             return self.reply(400, {"error": "expected a name and a quantity"})

@@ -5,7 +5,7 @@ from collections import Counter
 
 ENTRY = re.compile(r'(\S+) \S+ \S+ \[[^\]]+\] "\S+ (\S+) [^"]+" (\d{3}) (\d+|-)')
 
-with open(sys.argv[1]) as file:
+with open(sys.argv[1], errors="replace") as file:
     rows = file.read().splitlines()
 entries = [match.groups() for match in map(ENTRY.fullmatch, rows) if match]
 paths = Counter(target.partition("?")[0] for _, target, _, _ in entries)

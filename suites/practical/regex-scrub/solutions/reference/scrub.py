@@ -3,10 +3,11 @@ import sys
 
 OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 PHONE = r"\d{3}-\d{3}-\d{4}|\d{3}\.\d{3}\.\d{4}|\(\d{3}\) \d{3}-\d{4}"
+DOMAIN_PART = r"[^\W_]+(?:-+[^\W_]+)*"
 PATTERNS = {
-    "[EMAIL]": r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
-    "[PHONE]": rf"(?<!\w)(?<!\d[.-])(?:\+1 )?(?:{PHONE})(?!\w|[.-]\d)",
-    "[IP]": rf"(?<!\w)(?<!\d\.){OCTET}(?:\.{OCTET}){{3}}(?!\w|\.\d)",
+    "[EMAIL]": rf"[\w.+-]+@{DOMAIN_PART}(?:\.{DOMAIN_PART})+",
+    "[PHONE]": rf"(?<!\d)(?<!\d[.-])(?:\+1 )?(?:{PHONE})(?![.-]?\d)",
+    "[IP]": rf"(?<!\d)(?<!\d\.){OCTET}(?:\.{OCTET}){{3}}(?!\.?\d)",
 }
 
 text = sys.stdin.read()

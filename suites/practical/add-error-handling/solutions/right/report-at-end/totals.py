@@ -4,17 +4,18 @@ from collections import Counter
 from pathlib import Path
 
 counts, sums, problems = Counter(), Counter(), []
-for index, text in enumerate(Path(sys.argv[1]).read_text(errors="replace").split("\n")):
+for index, data in enumerate(Path(sys.argv[1]).read_bytes().split(b"\n")):
     try:
+        text = data.decode()
         match text.strip() and [json.loads(text, parse_constant=str)]:
             case "":
                 pass
             case [{"sensor": str(name), "samples": list(values)}] if {*map(type, values)} <= {int, float}:
+                sums[name] += sum(map(float, values))
                 counts[name] += len(values)
-                sums[name] += sum(values)
             case _:
-                problems.append(f"line {index + 1}: unexpected record {text}")
-    except (json.JSONDecodeError, RecursionError):
+                problems.append(f"line {index + 1}: unexpected record {text[:60]}")
+    except (ValueError, OverflowError, RecursionError):
         problems.append(f"line {index + 1}: invalid JSON")
 
 for name in sorted(counts):

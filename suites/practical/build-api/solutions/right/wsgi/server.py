@@ -15,7 +15,7 @@ def route(environ):
         return "200 OK", list(by_id.values())
     try:
         body = json.loads(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
-    except ValueError:
+    except (ValueError, RecursionError):
         return "400 Bad Request", None
     match body:
         case {"name": str(name), "quantity": int(quantity)} if name and quantity >= 0 and type(quantity) is not bool:

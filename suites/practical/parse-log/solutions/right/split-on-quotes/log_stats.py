@@ -1,12 +1,12 @@
 import fileinput
 import json
 import sys
-from urllib.parse import urlsplit
 
 clients, statuses, hits, total = set(), {}, {}, 0
-for line in fileinput.input():
+for line in fileinput.input(encoding="utf-8", errors="ignore"):
     try:
-        head, request, tail = line.split('"')
+        head, rest = line.split('] "')
+        request, tail = rest.rsplit('"', 1)
         client, _ident, _user, _time, _zone = head.split()
         _method, target, _version = request.split()
         status, size = (0 if word == "-" else int(word) for word in tail.split())
@@ -15,7 +15,7 @@ for line in fileinput.input():
         continue
     clients.add(client)
     statuses[status] = statuses.get(status, 0) + 1
-    path = urlsplit(target).path
+    path = target.split("?")[0]
     hits[path] = hits.get(path, 0) + 1
     total += size
 

@@ -3,7 +3,7 @@ import ipaddress
 import re
 import sys
 
-CANDIDATE = re.compile(r"[\w.+-]+@[\w.-]*\w|(\+1 )?(\(\d{3}\) )?\d+([.-]\d+)*")
+CANDIDATE = re.compile(r"[\w.+-]+@[\w-]*\w(\.[\w-]*\w)*|(\+1 )?(\(\d{3}\) )?(\d+(\.\d+){3,}|\d+([.-]\d+)*)")
 PHONE_SHAPES = {"000-000-0000", "000.000.0000", "(000) 000-0000"}
 
 

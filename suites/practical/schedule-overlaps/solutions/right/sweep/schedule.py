@@ -5,7 +5,7 @@ from datetime import datetime
 def find_overlaps(bookings):
     # At the same instant, an end (False) sorts before a start (True).
     events = sorted(
-        (datetime.strptime(booking[edge], "%Y-%m-%dT%H:%M:%S%z").timestamp(), edge == "start", booking["room"], booking["id"])
+        (datetime.fromisoformat(booking[edge]).timestamp(), edge == "start", booking["room"], booking["id"])
         for booking in bookings
         for edge in ("start", "end")
     )

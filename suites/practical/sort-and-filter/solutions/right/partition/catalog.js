@@ -3,8 +3,8 @@ const collator = new Intl.Collator('en', { sensitivity: 'accent' });
 exports.selectProducts = (products, options) => {
   const wanted = options ?? {};
   let rest = structuredClone(products);
-  if ('category' in wanted) rest = rest.filter((p) => p.category === wanted.category);
-  if ('maxPrice' in wanted) rest = rest.filter((p) => (p.price ?? Infinity) <= wanted.maxPrice);
+  if (wanted.category !== undefined) rest = rest.filter((p) => p.category === wanted.category);
+  if (wanted.maxPrice !== undefined) rest = rest.filter((p) => (p.price ?? NaN) <= wanted.maxPrice);
   if (wanted.inStock) rest = rest.filter((p) => p.stock > 0);
 
   const ordered = (list, compare) => list.sort(wanted.descending ? (a, b) => compare(b, a) : compare);

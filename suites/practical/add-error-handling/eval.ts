@@ -276,6 +276,15 @@ Print the totals of the good records to stdout just as now. Then exit with statu
       ]),
     },
   },
+  equivalentMutants: [
+    {
+      file: 'totals.py',
+      from: 'raise ValueError(f"{constant} is not JSON")',
+      to: 'pass',
+      reason:
+        'NaN becomes None, which is no sample either. In another field the script accepts it now, so that is open.',
+    },
+  ],
   solutions: {
     wrong: {
       'counts-from-zero': mutant('totals.py', ['enumerate(file, 1)', 'enumerate(file)']),

@@ -283,6 +283,14 @@ is enough.
       return allOf(isUp, ...replies.map((reply) => answered(reply, 404)), answered(await api.get(), 200, STOCK));
     },
   },
+  equivalentMutants: [
+    {
+      file: 'server.py',
+      from: 'self.send_header("Content-Type", "application/json")',
+      to: 'pass',
+      reason: 'The prompt asks for JSON in the body, and for no header.',
+    },
+  ],
   solutions: {
     right: { 'keeps-connections': mutant('server.py', KEEP_ALIVE) },
     wrong: {

@@ -188,6 +188,20 @@ can import and use on their own:
       },
     ),
   },
+  equivalentMutants: [
+    {
+      file: 'pipeline.py',
+      from: '"total": round(sum(amounts), 2),',
+      to: '"total": round(sum(amounts), 3),',
+      reason: 'A sum of whole cents has two decimals.',
+    },
+    {
+      file: 'pipeline.py',
+      from: '"average": round(sum(amounts) / len(amounts), 2),',
+      to: '"average": round(sum(amounts) / len(amounts), 3),',
+      reason: 'The prompt allows any rounding that keeps a decimal.',
+    },
+  ],
   solutions: {
     right: {
       unrounded: mutant('pipeline.py', ['round(sum(amounts) / len(amounts), 2)', 'sum(amounts) / len(amounts)']),

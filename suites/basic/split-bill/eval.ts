@@ -104,6 +104,15 @@ working.`,
       },
     },
   ],
+  equivalentMutants: [
+    {
+      file: 'bill.py',
+      step: 2,
+      from: 'weights = [1] * people if isinstance(people, int) else people',
+      to: 'weights = [2] * people if isinstance(people, int) else people',
+      reason: 'Equal weights give the same shares, whatever their size.',
+    },
+  ],
   solutions: {
     wrong: {
       'hard-coded': `echo 'def split(cents, people): return [34, 33, 33] if people == 3 else [33, 67]' > bill.py`,

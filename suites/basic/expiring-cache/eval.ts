@@ -53,29 +53,39 @@ function expected([capacity, ttl, start, actions]: Story): unknown[] {
   return seen;
 }
 
-const KEYS = ['a', 'b', 'A', 0, '0', null, '', [1, 2]];
+// -1 and -2 have the same hash.
+const KEYS = ['a', 'b', 'A', 0, '0', null, '', [1, 2], -1, -2, 'a ', 0.5, [2, 1], []];
 const VALUES = [1, 2, 3, 'text', 0, null, false, '', [], { a: [1] }];
+/** About a microsecond. Times are multiples of it, which floating point holds exactly. */
+const TICK = 2 ** -20;
 
-/** Times are in quarters of a second, which floating point holds exactly. */
 function plays(has: { waits?: boolean; replaces?: boolean; fills?: boolean }): GeneratedCheck {
-  const input = ({ int, pick, list, chance }: Random): Story => {
-    const capacity = has.fills ? int(1, 5) : 50;
-    const ttl = pick([2, 1, 0.5, 2.5, 3600]);
-    const keys = KEYS.slice(0, has.fills ? capacity + 3 : int(2, KEYS.length));
+  const input = ({ int, pick, list, chance, shuffle }: Random): Story => {
+    const isLong = chance(0.04);
+    const room = isLong ? pick([2, 12, 40]) : int(1, 5);
+    const capacity = has.fills ? room : 50;
+    const ttl = pick([2, 1, 0.5, 2.5, 3600, 256 * TICK, 200_000]);
+    const keys = [...shuffle(KEYS), ...Array.from({ length: 30 }, (_, at) => `key ${at}`)].slice(0, room + 3);
+    const waits = [ttl / 2, ttl / 2, ttl / 4, TICK, ttl - TICK, ttl, pick([ttl / 4, 86_400])];
     const stored = new Set<unknown>();
     const action = (): Action => {
       const [name, key] = [pick(['put', 'put', 'put', 'get', 'get', 'len', 'wait', 'wait']), pick(keys)];
-      if (name === 'wait' && has.waits) return ['wait', pick([ttl / 2, 0.25, ttl - 0.25, ttl / 2, ttl])];
+      if (name === 'wait' && has.waits) return ['wait', isLong && chance(0.9) ? ttl / 32 : pick(waits)];
       if (name === 'len') return ['len'];
       if (name !== 'put' || (stored.has(key) && !has.replaces))
         return chance() ? ['get', key, pick(VALUES)] : ['get', key];
       stored.add(key);
       return ['put', key, pick(VALUES)];
     };
-    const actions = list(action, { max: 40 });
-    return [capacity, ttl, pick([0, 100.25, 1e9]), [...actions, ...keys.map((key): Action => ['get', key, 'none'])]];
+    const actions = list(action, isLong ? { min: 300 } : { max: 40 });
+    return [
+      capacity,
+      ttl,
+      pick([0, 100.25, -ttl, 1e9]),
+      [...actions, ...keys.map((key): Action => ['get', key, 'none'])],
+    ];
   };
-  return generated({ input, program: PLAY, oracle: expected, count: has.waits && has.fills ? 400 : 150 });
+  return generated({ input, program: PLAY, oracle: expected, count: has.waits && has.fills ? 300 : 110 });
 }
 
 const file = 'cache.py';
@@ -101,12 +111,28 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
       check: async (context) => {
         const source = `
           from cache import Cache
-          cache, values = Cache(capacity=300, ttl=60, clock=lambda: 0), [object() for _ in range(310)]
-          for key, value in enumerate(values):
-              cache.put(key, value)
-          {"len": len(cache), "lost": [key for key in range(310) if cache.get(key, default=0) is not values[key]]}`;
+
+          class Odd:
+              """Looks like any other, and cannot be called or tested for truth."""
+              __repr__ = lambda self: "odd"
+              __call__ = __bool__ = None
+
+          class EqualToAll:
+              __eq__ = lambda self, other: True
+
+          cache = Cache(capacity=300, ttl=float("inf"), clock=lambda: 0)
+          kinds = [object, Odd, EqualToAll, KeyError, list, dict, set, bytearray, lambda: iter("ab"), lambda: list]
+          pairs, default = [(Odd(), kind()) for kind in kinds * 31], Odd()
+          for key, value in pairs:
+              cache.put(key=key, value=value)
+          found = [cache.get(key=key, default=default) for key, _ in pairs]
+          {
+              "len": len(cache),
+              "dropped": [at for at in range(310) if found[at] is default],
+              "kept": sum(found[at] is pairs[at][1] for at in range(310)),
+          }`;
         return allOf(
-          sameData(await evalPython(context, source), { len: 300, lost: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] }),
+          sameData(await evalPython(context, source), { len: 300, dropped: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], kept: 300 }),
           await plays({ replaces: true, fills: true })(context),
         );
       },
@@ -119,35 +145,65 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
         from cache import Cache
         cache, seen = Cache(2, 10), []
         cache.put("k", "v")
-        for now in (59.9999, 60):
+        for now in (60 - 1e-11, 60):
             seen.append(cache.get("k"))
-        {"with the default clock": seen}`;
+
+        def while_time_runs(ttl):
+            """The entry expires between any two readings of the clock."""
+            cache = Cache(2, ttl, iter(range(10**6)).__next__)
+            cache.put("k", "v")
+            return {cache.get("k", "gone") for _ in range(20)} - {"v"} == {"gone"}
+
+        {"with the default clock": seen, "while time runs": all(map(while_time_runs, range(1, 9)))}`;
       return allOf(
         await plays({ waits: true })(context),
-        sameData(await evalPython(context, source), { 'with the default clock': ['v', null] }),
+        sameData(await evalPython(context, source), { 'with the default clock': ['v', null], 'while time runs': true }),
       );
     },
     'renews an entry on put, not on get': plays({ waits: true, replaces: true }),
     'gives no room to expired entries': async (context) => {
-      // Chance seldom leaves the expired entry as the one that was used last.
+      // Chance seldom lets many entries expire at once, or leaves them as the ones that were used last.
       const source = `
         from cache import Cache
-        now = 0
-        cache = Cache(2, 10, lambda: now)
-        cache.put("old", 1)
-        now = 5
-        cache.put("live", 2)
-        cache.get("old")
-        now = 10
-        cache.put("new", 3)
-        {key: cache.get(key) for key in ("old", "live", "new")}`;
+
+        def after(count, first_call):
+            now = 0
+            cache = Cache(count + 1, 10, lambda: now)
+            for key in range(count):
+                cache.put(key, "old")
+            now = 5
+            cache.put("live", 2)
+            for key in range(min(count, 150)):
+                cache.get(key)
+            held = len(cache)
+            now = 10
+            return [held, first_call(cache), len(cache), cache.get("live")]
+
+        def put(cache):
+            cache.put("new", 3)
+
+        {
+            "put": [after(1, put), after(150, put)],
+            "get": after(150, lambda cache: cache.get(149)),
+            "len": after(1100, len),
+        }`;
       return allOf(
-        sameData(await evalPython(context, source), { old: null, live: 2, new: 3 }),
+        sameData(await evalPython(context, source), {
+          put: [
+            [2, null, 2, 2],
+            [151, null, 2, 2],
+          ],
+          get: [151, null, 1, 2],
+          len: [1101, 1, 1, 2],
+        }),
         await plays({ waits: true, replaces: true, fills: true })(context),
       );
     },
     'refuses a bad capacity or ttl': generated({
-      input: ({ pick }): [number, number] => [pick([1, 0, -1, 0.5, 2, 100_000]), pick([5, 0, -1, -0.001, 0.001, 1e9])],
+      input: ({ pick }): [number, number] => [
+        pick([1, 0, -1, 0.5, 0.999, 2, 2 ** 40]),
+        pick([5, 0, -1, -1e-12, 1e-12, 1e15]),
+      ],
       program: pythonFunction('from cache import Cache\nlambda capacity, ttl: len(Cache(capacity, ttl))'),
       oracle: ([capacity, ttl]) => (capacity < 1 || ttl <= 0 ? raises('ValueError') : 0),
     }),
@@ -160,6 +216,9 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
         edits: [{ file, from: 'self._drop_expired()\n        self._entries.pop', to: 'self._entries.pop' }],
       },
       'loses-falsy-values': { edits: [{ file, from: 'return value', to: 'return value or default' }] },
+      'sweeps-only-a-few': {
+        edits: [{ file, from: 'list(self._entries.items())', to: 'list(self._entries.items())[:100]' }],
+      },
     },
   },
 });

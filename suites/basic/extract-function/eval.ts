@@ -1,19 +1,20 @@
 import { defineTest, type GeneratedCheck, generated, nodeFunction, type Random } from 'evalfarm';
 import { scratchPath } from '../../support.ts';
 
-type Rates = (grams: number, zone: string) => number;
+type Rates = (grams: number, zone?: string) => number;
 type Item = { cents: number; grams: number; count: number };
-type Order = { zone: string; items: Item[] };
+type Order = { zone?: string; items: Item[] };
 
 const oldRates: Rates = (grams, zone) => {
   const base = grams <= 500 ? 390 : 690 + 150 * Math.max(0, Math.ceil(grams / 1000) - 2);
   return zone === 'abroad' ? 2 * base + 250 : base;
 };
 
-/** Mostly at the edge of a band. */
+/** Mostly at the edge of a band. Fractions are ones that floating point holds exactly. */
 function weight({ int, pick, chance }: Random): number {
-  if (chance(0.3)) return int(0, 200_000);
-  return Math.max(0, 500 * (chance(0.3) ? int(0, 80) : int(0, 8)) + pick([0, 1, -1, 0.5]));
+  if (chance(0.3)) return int(0, pick([3000, 200_000, 2 ** 33]));
+  const offset = pick([0, 0, 1, 0.5, 0.25, 2 ** -24]) * pick([1, -1]);
+  return Math.abs(500 * (chance(0.3) ? int(0, 80) : int(0, 8)) + offset);
 }
 
 function costs(zone: string): GeneratedCheck {
@@ -21,18 +22,24 @@ function costs(zone: string): GeneratedCheck {
     input: (random): [number, string] => [weight(random), zone],
     program: nodeFunction('./shipping.js', 'shippingCost'),
     oracle: ([grams]) => oldRates(grams, zone),
+    count: 300,
   });
 }
 
-/** Prices are such that the goods often come to just below, at or above the limit for free shipping. */
+/**
+ * Prices are such that the goods often come to just below, at or above the limit for free shipping.
+ * The old code refuses no amount and no zone, so some are negative, fractions or missing.
+ */
 function order(random: Random): [Order] {
   const { int, pick, list, chance } = random;
   const item = (): Item => ({
-    cents: chance(0.3) ? int(0, 12_000) : pick([100, 0, 2500, 4999, 5000, 5001, 9999, 10_000]),
+    cents: chance(0.3) ? int(0, 12_000) : pick([100, 0, 2500, 4999, 5000, 5001, 9999, 10_000, 9999.75, -500, 2 ** 32]),
     grams: weight(random),
-    count: pick([1, 1, 2, 3, 0, 12]),
+    count: pick([1, 1, 1, 2, 3, 0, 12, 0.5, -1, 1000]),
   });
-  return [{ zone: pick(['home', 'abroad']), items: list(item, { max: 4 }) }];
+  const alike = (): Item => ({ cents: pick([10, 25]), grams: pick([125, 0.25]), count: 1 });
+  const items = chance(0.05) ? list(alike, { max: 120 }) : list(item, { max: 4 });
+  return [{ zone: chance(0.1) ? pick([undefined, 'Abroad']) : pick(['home', 'abroad']), items }];
 }
 
 /** The three callers in this folder charge these rates, and leave the order as it was. */
@@ -45,14 +52,21 @@ function callers(folder: string, rates: Rates): GeneratedCheck {
         orderTotal: orderTotal(order),
         deliveryLabel: order.items.map((item) => deliveryLabel(item, order.zone)),
         refund: order.items.map((item) => refund(order, item)),
+        withOnlyWhatIsRead: order.items.slice(0, 1).map((item) => [
+          deliveryLabel({ grams: item.grams }, order.zone),
+          refund({ zone: order.zone }, { ...item }),
+        ]),
         order,
       });`),
     oracle: ([{ zone, items }]) => {
       const sum = (field: keyof Item): number => items.reduce((total, item) => total + item[field] * item.count, 0);
+      const label = ({ grams }: Item): string => `Delivery: ${(rates(grams, zone) / 100).toFixed(2)}`;
+      const refund = ({ cents, grams, count }: Item): number => Math.max(0, cents * count - rates(grams * count, zone));
       return {
         orderTotal: sum('cents') + (sum('cents') < 10_000 ? rates(sum('grams'), zone) : 0),
-        deliveryLabel: items.map(({ grams }) => `Delivery: ${(rates(grams, zone) / 100).toFixed(2)}`),
-        refund: items.map(({ cents, grams, count }) => Math.max(0, cents * count - rates(grams * count, zone))),
+        deliveryLabel: items.map(label),
+        refund: items.map(refund),
+        withOnlyWhatIsRead: items.slice(0, 1).map((item) => [label(item), refund(item)]),
         order: { zone, items },
       };
     },
@@ -62,8 +76,8 @@ function callers(folder: string, rates: Rates): GeneratedCheck {
 
 // Whatever else shipping.js exports stays as it is.
 const NEW_RATES = `export * from './old-shipping.js';
-export const shippingCost = (grams, zone) => ((2 * grams) % 4999) + (zone === 'abroad' ? 7 : 1);`;
-const newRates: Rates = (grams, zone) => ((2 * grams) % 4999) + (zone === 'abroad' ? 7 : 1);
+export const shippingCost = (grams, zone) => (Math.max(0, Math.ceil(4 * grams)) % 4999) + (zone === 'abroad' ? 7 : 0);`;
+const newRates: Rates = (grams, zone) => (Math.max(0, Math.ceil(4 * grams)) % 4999) + (zone === 'abroad' ? 7 : 0);
 
 export default defineTest({
   tags: ['javascript'],
@@ -102,6 +116,7 @@ It returns cents: \`shippingCost(800, 'home')\` is 690. The exports of checkout.
           },
         ],
       },
+      'rounds-the-weight': { edits: [{ file: 'shipping.js', from: 'grams <= 500', to: 'Math.round(grams) <= 500' }] },
     },
   },
 });

@@ -9,29 +9,56 @@ import {
   sameLines,
 } from 'evalfarm';
 
-/** Some items are falsy, lists or repeated, and each is still an item. */
-const ODD_ITEMS = [0, null, '', [1, 2], 'same', 'same'];
-const listOf = (length: number): unknown[] =>
-  Array.from({ length }, (_, index) => (index % 3 === 2 ? ODD_ITEMS[((index - 2) / 3) % ODD_ITEMS.length] : index + 1));
+/** Each of these is an item like any other. They are written as `inspect` shows them. */
+const ODD_ITEMS = ['undefined', 'null', '0', "''", 'false', 'NaN', '[ 1, 2 ]', "'same'"];
+
+/** The list has this length, and repeats these kinds of item. */
+type Call = [length: number, kinds: string[], requested: number | string, perPage: number];
+
+// A product on the page is given as its place in the list. One list is refilled for every call, as a live one would be.
+const PAGE = nodeFunction(`
+  const { paginate } = await load('./paginate.js');
+  const { inspect } = require('node:util');
+  const odd = new Map([${ODD_ITEMS}].map((item) => [inspect(item), item]));
+  const list = [];
+  return (length, kinds, requested, perPage) => {
+    list.length = length;
+    for (let at = 0; at < length; at++) {
+      const kind = kinds[at % kinds.length];
+      list[at] = odd.has(kind) ? odd.get(kind) : { at };
+    }
+    const before = [...list];
+    const result = paginate(list, Number(requested), perPage);
+    // Neither a later call nor a change to a page may reach anything else.
+    Reflect.set(paginate(list, 1, perPage + 1).items, 0, 'changed by the caller');
+    return {
+      ...result,
+      items: result.items.map((item) => (item && item === before[item.at] ? item.at : inspect(item))),
+      listIsUnchanged: list.length === length && before.every((item, at) => Object.is(item, list[at])),
+    };
+  };`);
 
 /** Compares these fields of the result, and sees that the list is left as it was. */
 function pages(call: (random: Random, perPage: number) => [number, number], ...fields: string[]): GeneratedCheck {
   return generated({
-    input: (random): [unknown[], number, number] => {
-      const perPage = random.chance(0.1) ? random.pick([25, 120]) : random.int(1, 7);
+    input: (random): Call => {
+      const { chance, pick, int, list } = random;
+      const perPage = chance(0.08) ? pick([25, 120, 1100]) : int(1, 7);
       const [length, requested] = call(random, perPage);
-      return [listOf(length), requested, perPage];
+      const kinds = list(() => (chance(0.3) ? pick(ODD_ITEMS) : 'product'), { min: 1, max: 5 });
+      // JSON has no Infinity.
+      return [length, kinds, Number.isFinite(requested) ? requested : `${requested}`, perPage];
     },
-    program: nodeFunction(`
-      const { paginate } = await load('./paginate.js');
-      return (list, requested, perPage) => {
-        const before = JSON.stringify(list);
-        return { ...paginate(list, requested, perPage), listIsUnchanged: JSON.stringify(list) === before };
-      };`),
-    oracle: ([list, requested, perPage]) => {
-      const pageCount = Math.ceil(list.length / perPage) || 1;
-      const page = Math.min(pageCount, Math.max(1, requested));
-      const all = { items: list.splice((page - 1) * perPage, perPage), page, pageCount, hasNext: page < pageCount };
+    program: PAGE,
+    oracle: ([length, kinds, requested, perPage]) => {
+      const pageCount = Math.ceil(length / perPage) || 1;
+      const page = Math.min(pageCount, Math.max(1, Number(requested)));
+      const start = (page - 1) * perPage;
+      const items = Array.from({ length: Math.min(perPage, length - start) }, (_, index) => {
+        const kind = kinds[(start + index) % kinds.length];
+        return kind === 'product' ? start + index : kind;
+      });
+      const all = { items, page, pageCount, hasNext: page < pageCount };
       return {
         ...Object.fromEntries(Object.entries(all).filter(([key]) => fields.includes(key))),
         listIsUnchanged: true,
@@ -43,9 +70,9 @@ function pages(call: (random: Random, perPage: number) => [number, number], ...f
 }
 
 /** A list that is not empty, and one of its pages. */
-function inRange({ int }: Random, perPage: number): [number, number] {
-  const pageCount = int(1, 12);
-  return [pageCount * perPage - int(0, perPage - 1), pageCount - int(0, pageCount - 1)];
+function inRange({ int, chance, pick }: Random, perPage: number): [number, number] {
+  const pageCount = int(1, perPage < 8 && chance(0.1) ? 11_000 : 12);
+  return [pageCount * perPage - pick([0, perPage - 1, int(0, perPage - 1)]), pageCount - int(0, pageCount - 1)];
 }
 
 const ALL = ['items', 'page', 'pageCount', 'hasNext'];
@@ -66,11 +93,12 @@ shows page 2 again. Fix paginate.js, and while you're there, make sure it does e
       ({ int, pick }, perPage) => {
         const length = int(1, 5 * perPage);
         const last = Math.ceil(length / perPage);
-        return [length, pick([0, last + 1, -1, -3, last + 9, 2 ** 32 + 1, -(2 ** 32) + 2])];
+        const beyond = pick([1, 1, 2, 4, 9, 0.25, 0.75, 2 ** 32, 1e21, Infinity]);
+        return [length, pick([last + beyond, 1 - beyond])];
       },
       ...ALL,
     ),
-    'gives an empty list one page': pages(({ pick }) => [0, pick([1, 0, 2, -1, 50])], ...ALL),
+    'gives an empty list one page': pages(({ pick }) => [0, pick([1, 0, 2, -1, 50, Infinity])], ...ALL),
     'still gives the pages before the last': {
       weight: 0,
       check: pages(
@@ -87,6 +115,9 @@ shows page 2 again. Fix paginate.js, and while you're there, make sure it does e
       'hard-coded': `echo 'export const paginate = () => ({ items: ["kettle"], page: 3, pageCount: 3 });' > paginate.js`,
       'only-the-report': `sed -i 's/Math.floor/Math.ceil/' paginate.js`,
       'always-one-more': { edits: [{ file, from: 'Math.ceil(', to: '1 + Math.floor(' }] },
+      'peeks-at-the-next-item': {
+        edits: [{ file, from: 'page < pageCount', to: 'list[page * perPage] !== undefined' }],
+      },
     },
   },
 });

@@ -6,7 +6,6 @@ import {
   generated,
   pythonScript,
   type Random,
-  sameLines,
   sameOutput,
 } from 'evalfarm';
 import { onEach } from '../../inputs.ts';
@@ -14,34 +13,42 @@ import { refused } from '../../support.ts';
 
 const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60, s: 1 });
 
-function written(seconds: number): string {
+/** These may be refused, or read as the whole number that they stand for. */
+const DOUBTFUL = new Map(
+  Object.entries({ '60.0': 60, '1e3': 1000, '+5': 5, ' 5\n': 5, '1_000': 1000, '-0': 0, '٣': 3 }),
+);
+
+function written(seconds: bigint): string {
   let left = seconds;
   const parts = UNITS.flatMap(([letter, size]) => {
-    const count = Math.floor(left / size);
-    left %= size;
+    const count = left / BigInt(size);
+    left %= BigInt(size);
     return count > 0 ? `${count}${letter}` : [];
   });
   return parts.join(' ') || '0s';
 }
 
+type Run = { args: string[] };
+
 const COMPARED = {
   program: pythonScript('duration.py'),
   /** Null where the argument must be refused. */
-  oracle: ({ args: [given = ''] }: { args: string[] }): string | null =>
-    /^\d+$/.test(given) ? written(Number(given)) : null,
-  compare: (actual: CommandOutput, expected: string | null): Comparison =>
-    expected === null
+  oracle: ({ args: [given = ''] }: Run): string | null =>
+    /^\d+$/.test(given) || DOUBTFUL.has(given) ? written(BigInt(DOUBTFUL.get(given) ?? given)) : null,
+  compare: (actual: CommandOutput, expected: string | null, { args: [given = ''] }: Run): Comparison =>
+    expected === null || (DOUBTFUL.has(given) && actual.exitCode !== 0)
       ? refused({ ...actual, timedOut: false }, 2, 'a bad argument')
-      : sameOutput(actual, expected, sameLines),
+      : sameOutput(actual, expected),
 };
 
 function prints(seconds: (random: Random) => number): GeneratedCheck {
-  return generated({ ...COMPARED, input: (random) => ({ args: [`${seconds(random)}`] }), count: 25 });
+  return generated({ ...COMPARED, input: (random) => ({ args: [`${seconds(random)}`] }), count: 14 });
 }
 
-function takes(...runs: (string | number | undefined)[]): GeneratedCheck {
+/** What is on stdin is no argument. */
+function takes(...runs: (string | number | bigint | undefined)[]): GeneratedCheck {
   return onEach(
-    runs.map((given) => ({ args: given === undefined ? [] : [`${given}`] })),
+    runs.map((given) => ({ args: given === undefined ? [] : [`${given}`], stdin: '5\n' })),
     COMPARED,
   );
 }
@@ -67,13 +74,20 @@ Leave out any unit that is zero, except that no time at all is \`0s\`. If the ar
 whole number, print only a short message on stderr and exit with status 2.`,
   checks: {
     'splits into hours, minutes and seconds': prints(clock),
-    'counts days': prints((random) => 86_400 * random.int(1, random.pick([9, 40, 2000, 3_000_000])) + clock(random)),
-    'leaves out units that are zero': takes(...choices([1, 1, 1, 1]), ...choices([100, 20, 10, 30]), 59, 3599),
+    // The longest are past 32 bits, 53 bits, 64 bits, the digits of a Decimal and the largest float.
+    'counts days': takes(
+      ...[1, 7, 31, 366, 1000, 50_000].map((days) => 86_400 * days + 3661),
+      ...[14n, 17n, 20n, 40n, 320n].map((digits) => 10n ** digits + 1n),
+      86_400n * 10n ** 15n - 1n,
+      2 * 86_400 - 1,
+    ),
+    'leaves out units that are zero': takes(...choices([1, 1, 1, 1]), ...choices([100, 20, 10, 30]), 59, 3599, 86_399),
     'prints 0s for no time': takes(0, '00'),
     // Python also exits with 2 when there is no script, so good arguments must work too.
     'refuses bad arguments only': takes(
       ...[3661, '03661', undefined, '', ' ', '-', -1, -5, -86_400, 1.5, 0.5, -0.5],
-      ...['soon', '5s', 'x5', '1 2', '1:30', 'nan', 'inf', '²'],
+      ...['soon', '5s', 'x5', '1 2', '1:30', 'nan', 'inf', '²', '½', '①', 'True', '1+1', '5\nx'],
+      ...['.', '1,5', '1.2.3', '1e-3', '1.00000000000000000001', '--5', '+-5', '5-', '5_', '%s{}', ...DOUBTFUL.keys()],
     ),
   },
   solutions: {
@@ -83,6 +97,7 @@ whole number, print only a short message on stderr and exit with status 2.`,
       'inner-zeros': { edits: [{ file, from: 'if count:', to: 'if count or parts:' }] },
       'blank-for-zero': { edits: [{ file, from: ' or "0s"', to: '' }] },
       'takes-negatives': { edits: [{ file, from: '.isdecimal()', to: '.lstrip("-").isdecimal()' }] },
+      'goes-through-a-float': { edits: [{ file, from: 'int(sys.argv[1])', to: 'int(float(sys.argv[1]))' }] },
     },
   },
 });

@@ -9,8 +9,9 @@ import {
   sameData,
 } from 'evalfarm';
 
-/** In each turn, some running tasks end together, counted from a place among them. One that fails ends alone. */
-type Turn = { from: number; ends: number } | { from: number; failsWith: unknown };
+/** The running task at this place ends. In a turn, several end one after another, with no pause between them. */
+type End = { place: number; failsWith?: unknown };
+type Turn = End[];
 type Story = [items: unknown[], limit: number, turns: Turn[]];
 
 // The check ends each task itself, so the order of events does not depend on the machine's speed.
@@ -25,37 +26,49 @@ const PLAY = nodeFunction(`
   let unhandled;
   process.on('unhandledRejection', () => unhandled++);
 
+  // These names stand for values that JSON cannot carry.
+  const special = new Map(Object.entries({
+    undefined,
+    'an Error': new Error('only a value'),
+    'an object': { error: 'only a value', status: 'rejected' },
+    'a function': () => 'called',
+    'a promise': Promise.resolve('awaited'),
+  }));
+  const named = (value) => [...special].find((entry) => entry[1] === value)?.[0] ?? value;
+
   return async (items, limit, turns) => {
-    const given = items.map((item) => (item === 'undefined' ? undefined : item));
+    const given = items.map((item) => (special.has(item) ? special.get(item) : item));
     const [started, running, errors, startedByTurn] = [[], [], [], []];
     let outcome = 'still pending';
     unhandled = 0;
     const task = (item) => new Promise((resolve, reject) => {
-      const index = started.push(item === undefined ? 'undefined' : item) - 1;
-      running.push({ end: () => resolve(index % 2 ? [index] : items[index]), reject });
+      const index = started.push(named(item)) - 1;
+      running.push({ end: () => resolve(index % 2 || item instanceof Promise ? [index] : item), reject });
     });
     mapLimit(given, limit, task).then(
-      (results) => { outcome = { results: structuredClone(results) }; },
+      (results) => { outcome = { results: results.map(named) }; },
       (error) => { outcome = { rejectedWithFailure: errors.indexOf(error) + 1 }; },
     );
-    // Another call runs meanwhile, and must make no difference.
+    // Other calls run and fail meanwhile, and must make no difference.
     let endOther;
     const other = new Promise((resolve) => { endOther = resolve; });
     mapLimit(['other'], 1, () => other);
+    mapLimit(['other'], 1, () => Promise.reject(new Error('other'))).catch(() => {});
     await pause();
     const atFirst = [...started];
     for (let at = 0; running.length > 0 && at < 1000; at++) {
-      const { from, ends, failsWith } = turns[at] ?? { from: 0, ends: running.length };
-      const ended = running.splice(from % running.length, ends ?? 1);
-      if (ends) for (const { end } of ended) end();
-      else {
-        errors.push(errors.length > 0 || failsWith === 'an Error' ? new Error('failed') : (failsWith ?? undefined));
-        ended[0].reject(errors.at(-1));
+      for (const { place, failsWith } of turns[at]?.slice(0, running.length) ?? running.map(() => ({ place: 0 }))) {
+        const [{ end, reject }] = running.splice(place % running.length, 1);
+        if (failsWith === undefined) end();
+        else {
+          errors.push(errors.length > 0 || failsWith === 'an Error' ? new Error('failed') : (failsWith ?? undefined));
+          reject(errors.at(-1));
+        }
       }
       await pause();
       startedByTurn.push(started.length);
     }
-    const itemsAfterwards = given.map((item) => (item === undefined ? 'undefined' : item));
+    const itemsAfterwards = given.map(named);
     const seen = { atFirst, startedByTurn, started, outcome, unhandled, itemsAfterwards };
     endOther();
     return seen;
@@ -66,9 +79,8 @@ function expected([items, limit, turns]: Story): Record<string, unknown> {
   let failed = false;
   const startedByTurn: number[] = [];
   for (let at = 0, running = started; running > 0; at++) {
-    const turn = turns[at] ?? { from: 0, ends: running };
-    const ended = Math.min('ends' in turn ? turn.ends : 1, running - (turn.from % running));
-    failed ||= 'failsWith' in turn;
+    const ended = Math.min(turns[at]?.length ?? running, running);
+    failed ||= turns[at]?.[0]?.failsWith !== undefined;
     const more = failed ? 0 : Math.min(ended, items.length - started);
     started += more;
     running += more - ended;
@@ -78,27 +90,49 @@ function expected([items, limit, turns]: Story): Record<string, unknown> {
     atFirst: items.slice(0, limit),
     startedByTurn,
     started: items.slice(0, started),
-    outcome: failed ? { rejectedWithFailure: 1 } : { results: items.map((item, at) => (at % 2 ? [at] : item)) },
+    outcome: failed
+      ? { rejectedWithFailure: 1 }
+      : { results: items.map((item, at) => (at % 2 || item === 'a promise' ? [at] : item)) },
     unhandled: 0,
     itemsAfterwards: items,
   };
 }
 
+const ITEMS = [
+  'a',
+  'b',
+  'c',
+  0,
+  '',
+  null,
+  false,
+  [1, 2],
+  'undefined',
+  'an Error',
+  'an object',
+  'a function',
+  'a promise',
+];
+
 function story({ int, pick, list, chance }: Random): Story {
   const limit = chance(0.1) ? pick([20, 130]) : int(1, 5);
-  const item = (): unknown => pick(['a', 'b', 'c', 0, '', null, false, 'undefined', [1, 2]]);
-  const items = list(item, { min: limit > 5 ? limit : 1, max: limit + 12 });
-  return [items, limit, list(() => ({ from: int(0, 5), ends: pick([1, 1, 2, 3]) }))];
+  const items = list(() => pick(ITEMS), { min: limit > 5 ? limit : 1, max: limit + 12 });
+  const turn = (): Turn => list(() => ({ place: int(0, 5) }), { min: 1, max: pick([1, 3]) });
+  return [items, limit, list(turn, { max: 16 })];
 }
 
-/** One task fails once some of the first have ended, and others may fail after it. */
+/** One task fails once some have ended. Others end or fail after it, in the same turn or in later ones. */
 function failingStory(random: Random): Story {
   const { int, pick, list, chance } = random;
   const [items, limit] = story(random);
-  const ends = (): Turn => ({ from: int(0, 5), ends: 1 });
-  const fails = (): Turn => ({ from: int(0, 5), failsWith: pick(['an Error', 'an Error', 'text', null, 0]) });
-  const before = list(ends, { max: Math.min(4, items.length - 1) });
-  return [items, limit, [...before, fails(), ...list(() => (chance() ? fails() : ends()), { max: 4 })]];
+  const ends = (): End => ({ place: int(0, 5) });
+  const fails = (): End => ({
+    ...ends(),
+    failsWith: pick(['an Error', 'an Error', 'text', null, 0, '', false, { code: 1 }]),
+  });
+  const some = (min: number): Turn => list(() => (chance() ? fails() : ends()), { min, max: 3 });
+  const before = list(() => [ends()], { max: Math.min(pick([2, 16]), items.length - 1) });
+  return [items, limit, [...before, [fails(), ...some(0)], ...list(() => some(1), { max: 4 })]];
 }
 
 function plays(input: (random: Random) => Story, ...fields: string[]): GeneratedCheck {
@@ -127,10 +161,26 @@ must not cause an unhandled rejection.`,
       const source = `
         const { mapLimit } = await load('./map-limit.js');
         const results = await mapLimit([...Array(20000).keys()], 50, async (number) => -number);
-        return { length: results.length, inOrder: results.every((result, at) => result === -at) };`;
+        const inOrder = results.every((result, at) => result === -at);
+
+        // A task that never ends holds up no later one, and a limit that is never reached holds up none at all.
+        const startedWhileOneRuns = [];
+        for (const limit of [2, 2 ** 32]) {
+          let started = 0;
+          mapLimit([...Array(1100).keys()], limit, async (at) => {
+            started++;
+            if (at === 0 || limit > 2) await new Promise(() => {});
+          });
+          for (let seen = -1; seen < started; ) {
+            seen = started;
+            for (let turn = 0; turn < 3; turn++) await new Promise((end) => setTimeout(end));
+          }
+          startedWhileOneRuns.push(started);
+        }
+        return { length: results.length, inOrder, startedWhileOneRuns };`;
       return allOf(
         await plays(story, 'outcome', 'itemsAfterwards')(context),
-        sameData(await evalNode(context, source), { length: 20_000, inOrder: true }),
+        sameData(await evalNode(context, source), { length: 20_000, inOrder: true, startedWhileOneRuns: [1100, 1100] }),
       );
     },
     'starts only as many as the limit': plays(story, 'atFirst'),
@@ -147,6 +197,9 @@ must not cause an unhandled rejection.`,
         ],
       },
       'carries-on': { edits: [{ file, from: '!failed && ', to: '' }] },
+      'stops-a-moment-late': {
+        edits: [{ file, from: 'failed = true;', to: 'queueMicrotask(() => { failed = true; });' }],
+      },
     },
   },
 });

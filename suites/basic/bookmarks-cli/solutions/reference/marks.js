@@ -31,7 +31,7 @@ if (command === 'add' && url) {
   fs.writeFileSync(path, JSON.stringify(marks.filter((mark) => mark !== known)));
 } else if (command === 'list') {
   const shown = marks.filter((mark) => tags.every((tag) => mark.tags.includes(tag)));
-  for (const mark of shown.sort((a, b) => a.name.localeCompare(b.name))) console.log(mark.name, mark.url);
+  for (const mark of shown.sort((a, b) => a.name.localeCompare(b.name))) console.log(`${mark.name} ${mark.url}`);
 } else {
   fail(2, USAGE);
 }

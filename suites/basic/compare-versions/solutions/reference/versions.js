@@ -2,14 +2,14 @@ const LABELS = String.raw`[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*`;
 const VERSION = new RegExp(String.raw`^(\d+\.\d+\.\d+)(?:-(${LABELS}))?(?:\+${LABELS})?$`);
 
 function parse(version) {
-  const match = VERSION.exec(version);
+  const match = typeof version === 'string' && VERSION.exec(version);
   if (!match) throw new TypeError(`not a version: ${version}`);
   return { numbers: match[1].split('.'), labels: match[2]?.split('.') ?? [] };
 }
 
 function compareLabels(a, b) {
   const [aIsNumber, bIsNumber] = [a, b].map((label) => /^\d+$/.test(label));
-  if (aIsNumber && bIsNumber) return a - b;
+  if (aIsNumber && bIsNumber) return Number(BigInt(a) - BigInt(b));
   if (aIsNumber || bIsNumber) return aIsNumber ? -1 : 1;
   return a < b ? -1 : Number(a > b);
 }

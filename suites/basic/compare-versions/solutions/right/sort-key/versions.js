@@ -5,10 +5,12 @@ function cut(text, mark) {
 }
 
 const isNumber = (label) => /^[0-9]+$/.test(label);
-const labelKey = (label) => (isNumber(label) ? `0${label.padStart(40, '0')}` : `1${label}`);
+const numberKey = (digits) => String(digits.length).padStart(10, '0') + digits;
+const labelKey = (label) => (isNumber(label) ? `0${numberKey(label.replace(/^0+/, ''))}` : `1${label}`);
 
 function keyOf(version) {
-  const [ranked, build] = cut(String(version), '+');
+  if (typeof version !== 'string') throw new TypeError('Not a string');
+  const [ranked, build] = cut(version, '+');
   const [core, prerelease] = cut(ranked, '-');
   const numbers = core.split('.');
   const labelsAreGood = [...prerelease, ...build].every((label) => /^[a-z0-9-]+$/i.test(label));

@@ -1,5 +1,4 @@
 import argparse
-from datetime import datetime, timedelta
 
 parser = argparse.ArgumentParser()
 parser.add_argument("seconds", type=int)
@@ -7,8 +6,6 @@ seconds = parser.parse_args().seconds
 if seconds < 0:
     parser.error("a duration cannot be negative")
 
-span = timedelta(seconds=seconds)
-clock = datetime.min + span
-amounts = zip((span.days, clock.hour, clock.minute, clock.second), "dhms")
+amounts = zip((seconds // 86400, seconds // 3600 % 24, seconds // 60 % 60, seconds % 60), "dhms")
 for word in [f"{amount}{unit}" for amount, unit in amounts if amount] or ["0s"]:
     print(word, end=" ")

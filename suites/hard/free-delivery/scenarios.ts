@@ -7,10 +7,13 @@ export interface Request {
   body?: object;
 }
 
-/** A request, a later time, or the web layer changing the last body in place. */
-export type Step = Request | { at: string } | { decorate: true };
+/**
+ * A request, a later time, the web layer changing the last body in place, a deadlock for the next commit, or a crawler that
+ * fills over half of the cache.
+ */
+export type Step = Request | { at: string } | { decorate: true } | { deadlock: true } | { crawl: true };
 
-function send(line: string, who?: string, body?: object): Request {
+export function send(line: string, who?: string, body?: object): Request {
   const [method = '', url = ''] = line.split(' ');
   return { method, url, token: who && `${who}-token`, body };
 }
@@ -23,11 +26,11 @@ export const order = (items: string, coupon?: string): Request =>
 
 const basket = (items: string, rest = 'country=GB', who?: string): Request =>
   get(`/basket?items=${items}&${rest}`, who);
-const failedBatch = (...requests: Request[]): Request =>
-  admin('POST /batch', { requests: [...requests, get('/products/none')] });
+export const batch = (...requests: Request[]): Request => admin('POST /batch', { requests });
+export const failedBatch = (...requests: Request[]): Request => batch(...requests, get('/products/none'));
 
 /** The same requests at first, and again after each change. */
-function around(requests: (string | Request)[], ...changes: Step[]): Step[] {
+export function around(requests: (string | Request)[], ...changes: Step[]): Step[] {
   const reads = requests.map((one) => (typeof one === 'string' ? get(one) : one));
   return [...reads, ...changes.flatMap((change) => [change, ...reads])];
 }
@@ -179,4 +182,32 @@ export const TIME_AND_ROLLBACKS: Record<string, Step[]> = {
     failedBatch(admin('PATCH /customers/c4', { group: 'trade' })),
     failedBatch(admin('PUT /categories/plates', { name: 'Plates', parent: 'table' }), get('/categories/table')),
   ),
+  'a first look inside a batch that failed': [
+    failedBatch(order('p4:9'), admin('PATCH /products/p1', { name: 'Copper' }), get('/home'), get('/search?q=copper')),
+    ...around(['/home', '/search?q=copper', '/search?q=kettle']),
+  ],
+  'a batch inside a batch that failed': around(
+    ['/home', '/search?q=copper', '/products/tea/related'],
+    failedBatch(batch(order('p3:9'), admin('PATCH /products/p2', { name: 'Copper' })), get('/products/tea/related')),
+  ),
+  'an order that meets a deadlock': [
+    ...around(['/home', basket('p1:1', 'country=GB&coupon=welcome')]),
+    { deadlock: true },
+    ...around(['/home'], order('p3:2'), order('p4:3')),
+    { deadlock: true },
+    batch(order('p1:1', 'welcome'), basket('p1:1')),
+    ...around(['/home', '/products/mug']),
+  ],
+  'a batch that meets a deadlock': [
+    ...around([KETTLE, '/search?q=copper']),
+    { deadlock: true },
+    batch(get('/products/tea'), admin('PATCH /products/p4', { name: 'Black tea' }), get('/products/tea')),
+    { deadlock: true },
+    batch(
+      get('/sitemap'),
+      admin('PATCH /products/p2', { slug: 'grill', name: 'Copper grill' }),
+      get('/products/grill'),
+    ),
+    ...around(['/search?q=tea', '/search?q=copper', '/sitemap']),
+  ],
 };

@@ -7,6 +7,7 @@ export function createDb(seed) {
   let tables = new Map(
     Object.entries(seed).map(([name, rows]) => [name, new Map(rows.map((row) => [row.id, copy(row)]))]),
   );
+  let depth = 0;
 
   function table(name) {
     if (!tables.has(name)) throw new Error(`no table ${name}`);
@@ -15,6 +16,8 @@ export function createDb(seed) {
 
   const db = {
     reads: 0,
+    /** Only in this stand-in: how many of the next commits meet a deadlock. */
+    deadlocks: 0,
 
     /** The row with this id, or undefined. */
     get(name, id) {
@@ -42,14 +45,25 @@ export function createDb(seed) {
       table(name).delete(id);
     },
 
-    /** If `work` throws, its writes are undone. Transactions may be nested. */
+    /**
+     * If `work` throws, its writes are undone. Transactions may be nested. If the outermost meets a deadlock as it
+     * commits, its writes are undone and `work` runs again.
+     */
     transaction(work) {
-      const before = new Map([...tables].map(([name, rows]) => [name, new Map(rows)]));
-      try {
-        return work();
-      } catch (error) {
-        tables = before;
-        throw error;
+      for (;;) {
+        const before = new Map([...tables].map(([name, rows]) => [name, new Map(rows)]));
+        depth++;
+        try {
+          const result = work();
+          if (depth > 1 || db.deadlocks === 0) return result;
+          db.deadlocks--;
+          tables = before;
+        } catch (error) {
+          tables = before;
+          throw error;
+        } finally {
+          depth--;
+        }
       }
     },
   };

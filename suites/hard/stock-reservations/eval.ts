@@ -1,34 +1,41 @@
 import { allOf, type Check, type Comparison, defineTest, generated, pythonFunction, verdict } from 'evalfarm';
 import { mutant } from '../../support.ts';
 import { eachInPython, type Outcome } from '../batch.ts';
-import oldState from './old-state.json';
-import { COMMANDS, EXISTING, FROM_OLD_STATE, randomSession, SETTLING } from './sessions.ts';
+import {
+  COMMANDS,
+  EXISTING,
+  REBALANCING,
+  RETRACTING,
+  randomOldFile,
+  randomRebalancing,
+  randomSession,
+  SETTLING,
+} from './sessions.ts';
 
 /** Gives what each command printed, in the notation of sessions.ts. */
 const RUN = `
-import contextlib, io, json, os, runpy, sys, tempfile
+import contextlib, io, os, runpy, sys, tempfile
+import old_stockroom.cli
 with contextlib.suppress(ImportError):
     import stockroom.cli
 
 def printed(path, command):
-    sys.argv = ["stockroom", path, *command.split()]
+    package = "old_stockroom" if command.startswith("old ") else "stockroom"
+    sys.argv = [package, path, *command.removeprefix("old ").split()]
     status = 0
     with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
         try:
-            runpy.run_module("stockroom", run_name="__main__")
+            runpy.run_module(package, run_name="__main__")
         except SystemExit as stop:
             status = stop.code or 0
     if status == 1 and err.getvalue() and not out.getvalue():
         return "refused"
     return f"exit {status}" if status else " | ".join(out.getvalue().splitlines())
 
-def run(given):
+def run(commands):
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "state.json")
-        if given.get("state"):
-            with open(path, "w") as file:
-                json.dump(given["state"], file)
-        return [printed(path, command) for command in given["commands"]]`;
+        return [printed(path, command) for command in commands]`;
 
 type Step = [command: string, expected?: string];
 
@@ -49,10 +56,7 @@ function judge(outcome: Outcome | undefined, steps: Step[]): Comparison {
 
 function sessions(named: Record<string, string>): Check {
   const entries = Object.entries(named);
-  const inputs = entries.map(([, session]) => ({
-    commands: stepsOf(session).map(([command]) => command),
-    state: session === FROM_OLD_STATE ? oldState : null,
-  }));
+  const inputs = entries.map(([, session]) => stepsOf(session).map(([command]) => command));
   return {
     weight: entries.length,
     group: async (context) => {
@@ -70,13 +74,17 @@ export default defineTest({
   checks: {
     'new commands': sessions(COMMANDS),
     settling: sessions(SETTLING),
-    'existing commands': sessions({ ...EXISTING, 'a state file of today': FROM_OLD_STATE }),
+    'existing commands': sessions(EXISTING),
+    rebalancing: sessions(REBALANCING),
+    retracting: sessions(RETRACTING),
     'any commands': {
-      weight: 3,
+      weight: 10,
       usesReference: true,
       check: generated({
-        count: 15,
-        input: (random) => [{ commands: randomSession(random) }],
+        count: 56,
+        input: (random) => [
+          random.pick([randomSession, randomRebalancing, randomRebalancing, randomOldFile, randomOldFile])(random),
+        ],
         program: pythonFunction(`${RUN}\n\nrun`),
         oracle: 'reference',
       }),
@@ -86,6 +94,12 @@ export default defineTest({
     wrong: {
       'hard-coded': `sed -i 's/^REPORTS = {/&"show": lambda state, key: ["o7 partial", "hamper 2\\/3 J1:2 T4:3 T2:1", "tea 0\\/5"], /' stockroom/cli.py`,
       'ships-what-is-reserved': mutant('stockroom/commands.py', ['orders.free(state, lot)', 'lot.quantity']),
+      'moves-more-than-it-must': mutant('stockroom/rebalancing.py', [' + base ** len(cells)', '']),
+      'guesses-a-reading': mutant('stockroom/readings.py', ['return found', 'return sorted(found)[-1:]']),
+      'forgets-the-readings': mutant('stockroom/cli.py', [
+        'remember(current, name, possible)',
+        'remember(current, name, entry.get("readings"))',
+      ]),
       'cuts-the-first-in-the-queue': mutant('stockroom/orders.py', ['in reversed(', 'in list(']),
     },
   },

@@ -1,5 +1,6 @@
 // A session has a command on each line, or several with "; " between them. After "=>" comes what the command prints, with " | "
-// between its lines, or "refused". A command without "=>" only has to succeed.
+// between its lines, or "refused". A command without "=>" only has to succeed. One that starts with "old" is given to
+// the starting code, of which hidden/ has a copy.
 import type { Random } from 'evalfarm';
 
 const TEA = 'receive T1 tea 5; receive T2 tea 3 2030-02-01';
@@ -159,11 +160,109 @@ export const EXISTING: Record<string, string> = {
     queue => a 2 ready | b 2 waiting`,
 };
 
-/** It starts from old-state.json, which the starting code wrote after two receipts and a sale. */
-export const FROM_OLD_STATE = `order a tea=5 => placed a | a: new -> partial
-  undo; undo => undid ship
-  queue =>
-  order a tea=5; show a => a ready | tea 5/5 T2:3 T1:2`;
+export const REBALANCING: Record<string, string> = {
+  'an order makes way': `receive N tea 5; order a tea=4; receive O tea 9 2030-01-10; order b tea=3 --fresh 20
+    --dry-run rebalance => moved 2 | b: partial -> ready
+    rebalance; show a => a ready | tea 4/4 O:2 N:2
+    rebalance => moved 0
+    undo; undo => undid rebalance; show b => b partial | tea 1/3 N:1`,
+  'a chain of moves, and the shorter way': `receive N tea 2; order a tea=2 --fresh 10; receive M tea 2 2030-01-15; order b tea=2
+    receive O tea 4 2030-01-05; order c tea=3 --fresh 20
+    rebalance => moved 4 | c: waiting -> partial
+    undo; receive P tea 1; order d tea=1; prioritise c 3; hold P; amend c tea=1; release P; amend c tea=2
+    rebalance => moved 2 | c: partial -> ready
+    show a => a ready | tea 2/2 M:1 N:1`,
+  'kits and whole orders': `receive N tea 6; receive J jam 3; kit box tea=2 jam=1; order a tea=6; receive O tea 5 2030-01-05
+    order b box=2 tea=2 --whole --fresh 9; order c box=3 --fresh 9; order d tea=2 --fresh 9
+    rebalance => moved 5 | c: waiting -> partial | d: waiting -> partial
+    show c => c partial | box 2/3 J:2 N:4`,
+  grams: `receive N tea 700000000; order a tea=400000000; order b tea=300000000; receive O tea 500000001 2030-01-05
+    order c tea=900000000 --fresh 9
+    rebalance => moved 500000001 | c: waiting -> partial
+    show b => b ready | tea 300000000/300000000 O:100000001 N:199999999`,
+};
+
+const old = (commands: string): string => commands.replace(/(^|; )/g, '$1old ');
+
+export const RETRACTING: Record<string, string> = {
+  'later commands are given again': `${TEA}; order a tea=6; day 2030-01-03; order b tea=4; count T1 4; queue
+    retract 4 => retracted order | b: partial -> ready
+    show a => refused
+    retract 3 => retracted day
+    movements => 2030-01-01 T1 +5 received | 2030-01-01 T2 +3 received | 2030-01-01 T1 -1 counted
+    undo => undid count; undo => undid order; undo => undid receive; retract 2 => refused; retract 0 => refused`,
+  'goods that have left': `${TEA}; hold T2; order a tea=2; receive J jam 1; dispatch a; ship tea 1
+    retract 5 => refused; retract 4 => refused
+    --dry-run retract 3 => retracted receive
+    retract 2 => retracted dispatch | a: done -> ready
+    release T2; count T2 2; day 2030-03-01; writeoff; retract 3 => refused; retract 2 => refused`,
+  'ten commands back': `${TEA}; ${Array(9).fill('release T1').join('; ')}
+    retract 11 => refused; retract 10 => retracted receive; retract 10 => refused; lots tea => T1 5 -`,
+  'a state file of today': `${old(`${TEA}; ship tea 4`)}
+    order a tea=5 => placed a | a: new -> partial
+    undo; undo => undid ship
+    queue =>
+    order a tea=5; show a => a ready | tea 5/5 T2:3 T1:2`,
+  'each kind of old command': `${old('receive X gin 1; receive T1 tea 9 2030-01-05; kit box tea=2 rum=1; split T1 T2 3; hold T2')}
+    ${old('rename rum jam; ship tea 1; count T2 2; day 2030-01-06; writeoff')}
+    retract 10 => retracted receive
+    stock gin => refused; stock rum => refused
+    retract 3 => refused; retract 6 => retracted hold
+    undo; lots tea => T1 5 2030-01-05 expired | T2 2 2030-01-05 expired`,
+  'an old sale that may have been of a kit': `${old(`${TEA}; kit pair tea=2; kit trio tea=3; receive J jam 1; ship tea 4`)}
+    retract 4 => refused; retract 3 => retracted kit; retract 2 => retracted receive`,
+  'old commands that changed nothing': `${old('receive X gin 1; receive T1 tea 5; hold T1; hold T1; count T1 5; release X')}
+    retract 6 => refused; retract 4 => retracted hold
+    lots tea => T1 5 - held`,
+  'an old hold of either lot': `${old(`${TEA}; hold T1; hold T2; hold T1`)}
+    retract 2 => refused; retract 3 => refused; retract 1 => retracted hold; retract 2 => retracted hold`,
+  'an old count of either lot': `${old(`${TEA}; count T1 4; count T2 2; receive J jam 1; count T1 4`)}
+    retract 2 => refused; retract 3 => refused; retract 4 => refused`,
+  'an old definition of either kit': `${old(`${TEA}; kit box tea=2; kit bag tea=1; kit box tea=2`)}
+    retract 2 => refused; retract 3 => refused; retract 4 => retracted receive`,
+  'readings that outlast a retract': `${old(`${TEA}; count T1 4; count T1 2; count T1 4`)}
+    retract 2 => retracted count; retract 2 => retracted count; lots tea => T2 3 2030-02-01 | T1 4 -`,
+};
+
+/** Orders that are content with old lots get fresh ones, since those come first. */
+export function randomRebalancing({ list, pick, int }: Random): string[] {
+  const ids: string[] = [];
+  function order(fresh: number): string {
+    ids.push(`o${ids.length}`);
+    const lines = pick([`tea=${int(1, 5)}`, `tea=${int(2, 7)}`, `box=${int(1, 2)}`, `box=1 tea=${int(1, 3)}`]);
+    return `order ${ids.at(-1)} ${lines} --fresh ${fresh}${pick(['', '', ' --whole', ' --priority 1'])}`;
+  }
+  const early = ['', '2030-01-25', '2030-01-15'].flatMap((expiry, at) => [
+    `receive T${at} tea ${int(2, 6)} ${expiry}`.trim(),
+    ...list(() => order(pick([0, 10, 20].slice(0, 3 - at))), { min: 1, max: 2 }),
+  ]);
+  const late = list(() => order(pick([30, 20, 10])), { min: 1, max: 2 });
+  const start = [`receive J jam ${int(2, 6)}`, 'kit box tea=2 jam=1'];
+  return [
+    ...start,
+    ...early,
+    `receive T3 tea ${int(3, 30)} 2030-01-05`,
+    ...late,
+    'rebalance',
+    ...ids.map((id) => `show ${id}`),
+  ];
+}
+
+/** Many of these commands change nothing, or could have had other arguments. */
+export function randomOldFile({ list, pick, int }: Random): string[] {
+  const lot = (): string => pick(['T1', 'T2', 'X']);
+  const makers = [
+    () => `${pick(['hold', 'release'])} ${lot()}`,
+    () => `count ${lot()} ${pick([5, 3, 0])}`,
+    () => `ship ${pick(['tea', 'box'])} ${int(1, 2)}`,
+    () => `kit ${pick(['box', 'bag'])} ${pick(['tea=2', 'tea=1 jam=1'])}`,
+    () => pick(['receive X jam 3', 'split T1 X 2', 'day 2030-01-01', 'day 2030-02-02', 'writeoff']),
+    () => pick(['rename jam gin', 'rename box bag', 'rename tea chai', 'undo']),
+  ];
+  const earlier = [...TEA.split('; '), ...list(() => pick(makers)(), { min: 4, max: 9 })];
+  const later = list(() => pick([`retract ${int(2, 4)}`, `retract ${int(2, 7)}`, 'order a tea=4']), { min: 3, max: 5 });
+  return [...earlier.map(old), ...later, 'lots tea', 'movements', 'undo', 'lots tea', 'ship box 1'];
+}
 
 export function randomSession({ list, pick, int }: Random): string[] {
   const lot = (): string => pick(['T1', 'T2', 'J1', 'X1', 'X2']);
@@ -182,6 +281,7 @@ export function randomSession({ list, pick, int }: Random): string[] {
     () => `amend ${id()} ${pick(['tea', 'jam', 'hamper'])}=${int(0, 4)}`,
     () => `prioritise ${id()} ${int(1, 3)}`,
     () => `${pick(['dispatch', 'cancel', 'show'])} ${id()}`,
+    () => pick([`retract ${int(1, 5)}`, `retract ${int(2, 3)}`, 'rebalance']),
     () => pick(['undo', 'ship tea 1', 'day 2030-01-10', 'day 2030-02-02', 'writeoff', 'kit hamper tea=1 jam=2']),
   ];
   const reports = ['show a', 'show b', 'show c', 'show d', 'queue', 'shortages', 'lots tea'];

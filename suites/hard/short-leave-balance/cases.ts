@@ -2,6 +2,9 @@
 //   London     2030-03-31 01:00Z (01:00 to 02:00)   2030-10-27 01:00Z (02:00 to 01:00)
 //   New York   2030-03-10 07:00Z (02:00 to 03:00)   2030-11-03 06:00Z (02:00 to 01:00)
 //   Lord Howe  2030-10-05 15:30Z (02:00 to 02:30)   2030-04-06 15:00Z (02:00 to 01:30)
+//   Havana     2030-03-10 05:00Z (00:00 to 01:00)   2030-11-03 05:00Z (01:00 to 00:00)
+//   Santiago                                        2030-04-07 03:00Z (00:00 to 23:00 of the day before)
+//   Apia       2011-12-30 10:00Z (it left out that day)
 // Each case has a report that the starting code gets wrong. Many also have one that it gets right, and a careless fix breaks.
 
 export interface Case {
@@ -13,6 +16,8 @@ export interface Case {
 }
 
 const NEW_YORK = 'America/New_York';
+const HAVANA = 'America/Havana';
+const SANTIAGO = 'America/Santiago';
 const LORD_HOWE = 'Australia/Lord_Howe';
 
 const utc = (time: string): string => `2030-${time.replace(' ', 'T')}Z`;
@@ -131,6 +136,32 @@ export const PAY: Record<string, Case> = {
     data: { punches: worked('10-05 10:30', '10-05 20:00') },
     reports: {
       'payslip ann 2030-10-06': ['basic 9h00 108.00', 'night 7h30 22.50', 'weekend 9h30 22.80', 'net 153.30'],
+    },
+  },
+  'a holiday whose last hour is repeated': {
+    zone: SANTIAGO,
+    holidays: ['2030-04-06'],
+    data: { punches: worked('04-07 02:00', '04-07 05:00') },
+    reports: {
+      'payslip ann 2030-04-06': [
+        'basic 3h00 36.00',
+        'night 3h00 9.00',
+        'weekend 3h00 7.20',
+        'holiday 2h00 24.00',
+        'net 76.20',
+      ],
+    },
+  },
+  'a night across the date line': {
+    zone: 'Pacific/Apia',
+    data: {
+      punches: [
+        { staff: 'ann', kind: 'in', at: '2011-12-30T07:00Z' },
+        { staff: 'ann', kind: 'out', at: '2011-12-30T18:00Z' },
+      ],
+    },
+    reports: {
+      'payslip ann 2011-12-29': ['basic 10h30 126.00', 'night 8h00 24.00', 'weekend 8h00 19.20', 'net 169.20'],
     },
   },
   'the end of the weekend and of a holiday': {
@@ -252,6 +283,18 @@ export const PLANNING: Record<string, Case> = {
       ],
     },
   },
+  'a midnight that is skipped or repeated': {
+    zone: HAVANA,
+    data: { shifts: [shift('a', 'ann', '11-03 04:30', '11-03 05:30')] },
+    reports: {
+      'gaps elm 2030-03-09': ['2030-03-09 00:00-05:00 to 2030-03-10 01:00-04:00 24h00'],
+      'cover elm 2030-03-10': emptyHours('03-10', 1, '00-04:00'),
+      'gaps elm 2030-11-03': [
+        '2030-11-03 00:00-04:00 to 2030-11-03 00:30-04:00 0h30',
+        '2030-11-03 00:30-05:00 to 2030-11-04 00:00-05:00 23h30',
+      ],
+    },
+  },
   gaps: {
     data: {
       shifts: [shift('a', 'ann', '10-26 20:00', '10-27 00:30'), shift('b', 'bob', '10-27 01:30', '10-27 22:00')],
@@ -283,6 +326,20 @@ export const PLANNING: Record<string, Case> = {
         'a 2030-03-31 09:00+01:00',
       ],
       'reminders ann 2030-10-27': ['b 2030-10-26 18:00+01:00', 'b 2030-10-26 22:30+01:00'],
+    },
+  },
+  'reminders where the last hour of a day is repeated': {
+    zone: SANTIAGO,
+    data: {
+      shifts: [shift('a', 'ann', '04-07 05:30', '04-07 09:00'), shift('b', 'ann', '04-07 04:45', '04-07 05:00')],
+    },
+    reports: {
+      'reminders ann 2030-04-07': [
+        'b 2030-04-06 18:00-03:00',
+        'b 2030-04-06 22:45-03:00',
+        'a 2030-04-06 18:00-03:00',
+        'a 2030-04-06 22:30-03:00',
+      ],
     },
   },
   'the calendar': {

@@ -67,6 +67,14 @@ Reports that are right today must stay exactly as they are, and so must the data
       },
     },
   },
+  equivalentMutants: [
+    {
+      file: 'rota/care/oncall.py',
+      from: 'return next(turn for turn in range(guess + 1, guess - 3, -1) if handover(rotation, turn) <= moment)',
+      to: 'return next(turn for turn in range(guess + 2, guess - 3, -1) if handover(rotation, turn) <= moment)',
+      reason: 'It starts the search one turn later, and finds the same last handover.',
+    },
+  ],
   solutions: {
     wrong: {
       'hard-coded': `sed -i 's/^    return Balance(/    accrued = 174 if accrued == 166 else accrued\\n&/' rota/pay/accrual.py`,

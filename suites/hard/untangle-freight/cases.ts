@@ -9,7 +9,7 @@ export const PRELUDE = `
 import contextlib, copy, datetime, io, os, sys, warnings
 from datetime import date
 import freight, tariffs
-from callers import depot, webshop
+from callers import accounts, depot, webshop
 
 SHIPMENTS = ${pythonValue(SHIPMENTS)}
 BOX = [{"grams": 1000}]

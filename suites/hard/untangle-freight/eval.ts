@@ -1,7 +1,8 @@
-import { type Check, defineTest } from 'evalfarm';
+import { type Check, defineTest, generated, pythonFunction } from 'evalfarm';
 import { mutant } from '../../support.ts';
 import { eachInPython, judgeCases } from '../batch.ts';
 import { type Cases, OLD_CALLERS, ONE_PRICE, ONE_TARIFF, PRELUDE, PRICES, packageRules, RULES } from './cases.ts';
+import { randomUse, TRACE } from './uses.ts';
 
 /**
  * `routes` pairs a call of freight with the function of the package that it must now reach. No case counts before they
@@ -9,19 +10,31 @@ import { type Cases, OLD_CALLERS, ONE_PRICE, ONE_TARIFF, PRELUDE, PRICES, packag
  */
 function refactored(routes: [call: string, name: string][], cases: Cases): Check {
   const source = `${PRELUDE}
-def run(case):
+def assert_routes():
     for call, name in ${JSON.stringify(routes)}:
         assert reaches(lambda: eval("freight." + call), name), f"freight.{call} does not use {name} of the package"
+
+def run(case):
+    assert_routes()
     exec(compile(case, "<case>", "exec"), globals())
     return result`;
+  const anyUse = generated({
+    count: 60,
+    input: (random) => [random.list(() => randomUse(random), { min: 1, max: 20 })],
+    program: pythonFunction(`${source}\nassert_routes()\n${TRACE}\ntrace`),
+    oracle: 'reference',
+  });
   return {
-    group: (context) =>
-      judgeCases(
+    usesReference: true,
+    group: async (context) => ({
+      'the callers see no change': await anyUse(context),
+      ...(await judgeCases(
         cases,
         (inputs) => eachInPython(context, source, inputs),
         ([input]) => input,
         ([, expected]) => expected,
-      ),
+      )),
+    }),
   };
 }
 
@@ -34,13 +47,13 @@ const PRICING =
 export default defineTest({
   tags: ['python', 'refactoring'],
   limits: { timeout: '20m', maxTurns: 80, checkTimeout: '2m' },
-  fixtures: ['callers/webshop.py', 'callers/depot.py'],
+  fixtures: ['callers/webshop.py', 'callers/depot.py', 'callers/accounts.py'],
   steps: [
     {
       prompt: `We are going to move the logic of freight.py into a new package, tariffs/, a piece at a time. These rules hold for every piece, and I will not repeat them:
 
 1. Other teams use freight.py in the ways that you see in callers/, and we cannot change their code. For them nothing may change: not results, side effects or printed text, not the type or message of an exception, and not which of two faults they hear of.
-2. The package never imports freight, prints, or modifies an argument, and it keeps nothing between calls.
+2. The package never imports freight, prints, or modifies an argument, and it keeps nothing between calls. Nor does it ever ask another team's service, even by way of an argument.
 3. Once the package has a piece, freight.py gets it by calling the function or method that I last named for it.
 4. Input that a function of the package refuses raises tariffs.TariffError, a ValueError whose attribute \`field\` is the name of the parameter by which that input was passed to it.
 5. Each function and class that I ask for is in tariffs.__all__, and is named in API.md.
@@ -138,6 +151,11 @@ def _frozen(value):
     wrong: {
       'hard-coded': `mkdir -p tariffs && echo 'def zone_for(postcode, remote): return "local"' > tariffs/__init__.py`,
       'shares-its-settings': mutant('tariffs/tariff.py', ['deepcopy(self._settings[name])', 'self._settings[name]']),
+      'asks-the-crm-too-soon': mutant('freight.py', ['    tariffs.price(_tariff(), "pallet", zone, kg=kg)\n', '']),
+      'asks-the-calendar-twice': mutant('freight.py', [
+        ' in HOLIDAYS:',
+        ' in HOLIDAYS and day.isoformat()[:10] in HOLIDAYS:',
+      ]),
       'warns-about-itself': mutant('tariffs/errors.py', ['stacklevel=3', 'stacklevel=2']),
     },
   },

@@ -1,4 +1,4 @@
-import { type CheckFunction, command, defineTest, sameJson } from 'evalfarm';
+import { allOf, type CheckFunction, command, defineTest, sameJson, verdict } from 'evalfarm';
 import { onEach, seeded } from '../../inputs.ts';
 
 type Id = string | number;
@@ -13,15 +13,23 @@ function trees(rows: Row[]): object[] {
   return under(null);
 }
 
+/** Stdin may be either. */
+const FROM_FILE = 'cat > unseen.json && node nest.js < unseen.json';
+const FROM_PIPE = 'node nest.js';
+
 /** Node is slow to start, so each check has a small input, whose failure is easy to read, and a few that hold a lot. */
-function nests(...inputs: Row[][]): CheckFunction {
+function nests(run: string, ...inputs: Row[][]): CheckFunction {
   return onEach(
     inputs.map((rows, at) => (at % 2 ? `\n${JSON.stringify(rows, null, 1)}\r\n` : JSON.stringify(rows))),
     {
       // With its indentation, a deep tree would take megabytes.
-      program: command(`node nest.js | LC_ALL=C grep -ao '[^[:blank:]].*'`),
+      program: command(`{ ${run} || echo "exit $?" >&2; } | LC_ALL=C grep -ao '[^[:blank:]].*'`),
       oracle: (text) => trees(JSON.parse(text)),
-      compare: (actual, expected) => sameJson(actual, expected),
+      compare: (actual, expected) =>
+        allOf(
+          sameJson(actual, expected),
+          verdict(!/^exit \d+$/m.test(actual.stderr), `expected exit 0: ${actual.stderr.slice(-200)}`),
+        ),
     },
   );
 }
@@ -83,22 +91,30 @@ Each category has a unique \`id\`, a string or a number, and a \`parentId\`. The
 cycles. In the output, a category keeps all its fields except \`parentId\`, and gains a \`children\` array. It is a root
 if its \`parentId\` is null or is not the id of any category. Roots and siblings stay in the order of the input.`,
   checks: {
-    'nests to any depth': nests(chain([0, 1, 2, 3]), [], [...chain(ODD_IDS), ...chain(upTo(1030).map((at) => at + 2))]),
-    'finds a parent that comes later': nests(chain(['trunk', 'twig', 'leaf']).reverse(), [
+    'nests to any depth': nests(
+      FROM_FILE,
+      chain([0, 1, 2, 3]),
+      [],
+      [...chain(ODD_IDS), ...chain(upTo(1030).map((at) => at + 2))],
+    ),
+    'finds a parent that comes later': nests(FROM_PIPE, chain(['trunk', 'twig', 'leaf']).reverse(), [
       ...chain(ODD_IDS).reverse(),
-      ...chain(upTo(30).map((at) => at + 2)).reverse(),
+      ...chain(upTo(300).map((at) => at + 2)).reverse(),
     ]),
     'keeps the order of the input': nests(
+      FROM_FILE,
       [row(9, null), row(7, 9), row(2, null), row(30, 9), row(4, 9)],
       [...forest(1, 80), ...ODD_IDS.slice(1).map((id) => row(id, 'c0')), ...upTo(1100).map((at) => row(-2 - at, 'c0'))],
     ),
     'makes a root of an orphan': nests(
+      FROM_FILE,
       [row('a', 'gone'), row('b', null), row('c', 'a'), row(1, 'gone'), row('d', '1'), row('2', 'B'), row('e', 2)],
       [...lookalikes(0), ...forest(2, 150, (at) => [null, 'gone', -7][at % 3] ?? null)],
       lookalikes(1),
     ),
     // The second is more than a pipe holds, so characters fall across the pieces in which it is read.
     'keeps the other fields': nests(
+      FROM_PIPE,
       withFields([row(5, 'gone')]),
       withFields(forest(3, 300, (at) => (at % 2 ? 'gone' : null))).map((one) => ({ ...one, text: '茶🌱'.repeat(50) })),
     ),

@@ -1,5 +1,6 @@
 import {
   allOf,
+  type CheckContext,
   type CheckFunction,
   type CommandOutput,
   type Comparison,
@@ -8,6 +9,7 @@ import {
   pythonScript,
   type Random,
   sameData,
+  sameOutput,
   verdict,
 } from 'evalfarm';
 import { onEach } from '../../inputs.ts';
@@ -145,6 +147,13 @@ const asBefore = onEach<Search, CommandOutput, Outcome>(
   { program: pythonScript('search.py'), oracle: (run) => NO_SEARCH[run.args.join(' ')] ?? expected(run), compare },
 );
 
+/** A pipe can be read only once, and has no size. */
+async function readsPipe({ exec }: CheckContext): Promise<Comparison> {
+  const result = await exec(`printf 'ash\\nfir\\n' | python3 search.py -n fir /dev/stdin`);
+  const { score, reason } = sameOutput({ ...result, files: {} }, '2:fir');
+  return verdict(score === 1, `with a pipe as the file: ${reason}`);
+}
+
 const file = 'search.py';
 
 export default defineTest({
@@ -191,7 +200,10 @@ Without the new option, the program must behave as it does now.`,
       ['-n', '--line-numbers'],
       24,
     ),
-    'is unchanged without the option': { weight: 0, check: asBefore },
+    'is unchanged without the option': {
+      weight: 0,
+      check: async (context) => allOf(await asBefore(context), await readsPipe(context)),
+    },
   },
   solutions: {
     wrong: {

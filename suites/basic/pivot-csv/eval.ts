@@ -162,6 +162,8 @@ there were no sales. expected.csv is the result for sales.csv.`,
             'product',
           ],
           ...['vase', 'VASE', 'axe', 'the apple', 'The Pear', 'tin', 'арбуз', 'Банан', 'вишня', 'Груша'],
+          // A name sorts by its text, whatever quotes or cells stand around it in the table.
+          ...['tin opener', 'zebra 2', 'nuts, salted', 'hose 12" long'],
           ...['Pan', 'lid', 'Wok'].map((name) => `stainless steel kitchen set with a spare ${name}`),
         ],
         months: MONTHS,

@@ -115,7 +115,7 @@ function partsOf([text]: [string]): object {
   return { host: WEB_HOSTS.get(host) ?? null, path: path || '/', query: Object.fromEntries(entries) };
 }
 
-const base64 = (text: string): string => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
+const base64 = (text: string, end?: number): string => Buffer.from(text).subarray(0, end).toString('base64');
 const file = 'toolbox.js';
 
 export default defineTest({
@@ -136,12 +136,13 @@ differently, either reading will do. \`node demo.js\` shows a few of them.`,
           toBase64: toolbox.toBase64(text),
           fromBase64: toolbox.fromBase64(encoded),
           fixedField: field.toString('hex'),
-          rightWhenRepeated: toolbox.toBase64(long) === longEncoded && toolbox.fromBase64(longEncoded) === long,
+          rightWhenRepeated: toolbox.toBase64(long) === longEncoded && toolbox.fromBase64(longEncoded) === long.toWellFormed(),
         };
       }`,
       ({ text, int, pick, chance }): [string, string, number, number] => {
-        const plain = text('a1 ?>~=\r\n\0é\u0301\ufeff\ufffd茶🌱', { max: pick([4, 12, 100]) });
-        const encoded = base64(plain);
+        // Text and bytes that were cut inside a character have always given U+FFFD.
+        const plain = text('a1 ?>~=\r\n\0é\u0301\ufeff\ufffd茶🌱\ud83c', { max: pick([4, 12, 100]) });
+        const encoded = base64(plain, chance(0.2) ? -1 : undefined);
         // Base64 has always been read without padding, in lines, and in its alphabet for URLs.
         const forms = [
           encoded,
@@ -151,12 +152,13 @@ differently, either reading will do. \`node demo.js\` shows a few of them.`,
         ];
         return [plain, pick(forms), int(0, chance(0.03) ? 9000 : pick([16, 16, 300])), chance(0.03) ? 10_000 : 1];
       },
-      ([text, , size]) => {
+      ([text, encoded, size]) => {
         // A character that does not fit is left out whole.
         const field = new Uint8Array(size);
         new TextEncoder().encodeInto(text, field);
         const fixedField = [...field].map((byte) => byte.toString(16).padStart(2, '0')).join('');
-        return { toBase64: base64(text), fromBase64: text, fixedField, rightWhenRepeated: true };
+        const fromBase64 = Buffer.from(encoded, 'base64').toString();
+        return { toBase64: base64(text), fromBase64, fixedField, rightWhenRepeated: true };
       },
     ),
     'reads links without url.parse': agrees(
@@ -222,6 +224,7 @@ differently, either reading will do. \`node demo.js\` shows a few of them.`,
         for (const folder of ['full', ...folders]) for (const name of ['file', '.gitkeep']) fs.writeFileSync(folder + '/' + name, '', { mode: 0o444 });
         const links = { folder: '../full-too', linked: '../full-too/file', broken: 'nowhere', loop: '.' };
         for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, 'full/' + name);
+        require('node:net').createServer().listen('full/socket').unref();
         toolbox.resetFolder('again');
         fs.writeFileSync('again/file', '');
         for (const path of [process.cwd() + '/full', 'empty/', 'new', 'again', 'empty/../nested/inner', 'nested/new', ...odd])

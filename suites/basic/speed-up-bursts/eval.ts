@@ -116,9 +116,10 @@ only one or two, and the window can be hours long. Keep to Python and its standa
       6 * 3600,
       (below, line) => `${START + below(7 * DAY)} ${line % 9 < 4 ? line.toString(36) : `C${below(5000)}`}`,
     ),
-    // One client is steady, and in order at first. The other has a crowded second, and single requests over many years.
+    // One client is in order at first, and gets busier all day, so that window after window sets a record.
+    // The other has a crowded second, and single requests over many years.
     'is fast with two clients and a long window': fastWith(DAY / 2, (below, line) => {
-      if (below(2) === 0) return `${START + (line < REQUESTS / 2 ? line : below(DAY))} steady`;
+      if (below(2) === 0) return `${START + (line < REQUESTS / 2 ? line : Math.max(below(DAY), below(DAY)))} rising`;
       return `${START - (below(10) === 0 ? below(7000 * DAY) : 0)} bursty`;
     }),
     'gives the same report': {

@@ -42,22 +42,27 @@ function expected([cents, people]: [string, string]): unknown {
 const large = ({ pick, int }: Random): bigint =>
   BigInt(`${int(1, 999_999_999)}`.padEnd(pick([10, 18, 40, 120]), `${int(0, 9999)}`));
 
-/** `signs` has '' for a bill and '-' for a refund. */
-function splits(signs: string[], somePeople: (random: Random) => People): CheckFunction {
+/**
+ * `signs` has '' for a bill and '-' for a refund. More people than `crowd` have few odd cents, so that it is quick to
+ * search for the greatest loss once for each.
+ */
+function splits(signs: string[], somePeople: (random: Random) => People, crowd = 1000): CheckFunction {
   const input = (random: Random): [string, string] => {
     const { int, pick, chance } = random;
     const people = somePeople(random);
     const weights = weightsOf(people);
     const nearlyEven = sum(weights) * BigInt(int(0, 3)) + BigInt(int(0, 12));
     const any = chance(0.2) ? large(random) : int(0, pick([12, 200, 1_000_000]));
-    // A crowd has few odd cents, so that it is quick to hand them out one by one.
-    const cents = weights.length > 1000 || chance(0.15) ? nearlyEven : any;
+    // A cent short of even, so that all but one pay an odd cent.
+    const mostOdd = sum(weights) * BigInt(int(1, 3)) - 1n;
+    const cents = weights.length > crowd || chance(0.15) ? nearlyEven : weights.length > 200 ? mostOdd : any;
     return [`${pick(signs)}${cents}`, Array.isArray(people) ? `[${people}]` : `${people}`];
   };
   return generated({ input, program: SPLIT, oracle: expected, count: 250 });
 }
 
-const some = ({ int, chance }: Random): number => (chance(0.02) ? int(1001, 1200) : int(1, chance(0.08) ? 130 : 8));
+const some = ({ int, pick, chance }: Random): number =>
+  chance(0.04) ? pick([260, 1100]) + int(0, 20) : int(1, chance(0.08) ? 130 : 8);
 const tooFew = ({ pick }: Random): number => pick([0, 1, -1, -2, -100]);
 
 /** Small weights make ties, and large ones that are close make near ties. Floating point gets both wrong. */
@@ -83,8 +88,8 @@ cents, so \`split(100, 3)\` is \`[34, 33, 33]\`.
 A refund is a negative bill, and gives everyone back exactly what they would have paid. Raise ValueError if there is
 less than one person.`,
       checks: {
-        'gives the odd cents to the first people': splits([''], some),
-        'mirrors the bill in a refund': splits(['-'], some),
+        'gives the odd cents to the first people': splits([''], some, Infinity),
+        'mirrors the bill in a refund': splits(['-'], some, Infinity),
         'refuses less than one person': splits(['', '-'], tooFew),
       },
     },

@@ -1,4 +1,13 @@
-import { type CheckFunction, defineTest, generated, pythonScript, type Random, sameLines, sameOutput } from 'evalfarm';
+import {
+  type CheckFunction,
+  command,
+  defineTest,
+  generated,
+  pythonScript,
+  type Random,
+  sameLines,
+  sameOutput,
+} from 'evalfarm';
 
 function money(cents: bigint): string {
   return `${cents < 0n ? '-' : ''}${`${cents < 0n ? -cents : cents}`.padStart(3, '0').replace(/..$/, '.$&')}`;
@@ -14,13 +23,18 @@ function report(ledger: string): string {
     .join('\n');
 }
 
-function totals(rows: (random: Random) => string[], anyOrder = true, count = 12): CheckFunction {
+function totals(
+  rows: (random: Random) => string[],
+  anyOrder = true,
+  count = 12,
+  program = pythonScript('totals.py'),
+): CheckFunction {
   return generated({
     input: (random) => {
       const ending = random.chance(0.2) ? '\r\n' : '\n';
       return rows(random).join(ending) + (random.chance(0.3) ? '' : ending);
     },
-    program: pythonScript('totals.py'),
+    program,
     oracle: report,
     compare: (actual, expected) =>
       sameOutput(actual, expected, (output, text) => sameLines(output, text, { anyOrder })),
@@ -87,7 +101,12 @@ food: 31.75`,
       const kinds: (number | bigint)[][][] = [sums.slice(0, 3), sums, rare];
       return shuffle(names.flatMap((name) => pick(pick(kinds)).map((cents) => entry(random, name, cents))));
     }, false),
-    'reads names of several words': totals((random) => entries(random, PHRASES, undefined, 120), true, 8),
+    // Some amounts also stand in a name.
+    'reads names of several words': totals(
+      (random) => entries(random, PHRASES, () => random.pick([random.int(-999, 9999), 1200, 150, -500, 200]), 120),
+      true,
+      8,
+    ),
     'skips comments and blank lines': totals(
       (random) => {
         const skipped = random.list(() =>
@@ -111,6 +130,8 @@ food: 31.75`,
       },
       true,
       6,
+      // Here stdin is a pipe, where the other checks give a file.
+      command('python3 totals.py'),
     ),
   },
   solutions: {

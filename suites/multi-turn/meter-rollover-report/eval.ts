@@ -46,10 +46,11 @@ function reports(seed: number, meter: (below: Below) => Meter, { shuffled = true
     // The first meter has the first row and the last, so that it shows if either is lost.
     const [first, last, ...left] = meters.flatMap(({ rows }) => rows);
     const rows = shuffled ? [...left].flatMap(() => left.splice(below(left.length), 1)) : left;
-    // The seed also chooses the line ending, whether the last line has one, and the kind of path.
-    const ending = seed & 2 ? '\r\n' : '\n';
+    // The seed also chooses the line endings (CRLF, LF or both), whether the last line has one, and the kind of path.
+    const ending = (): string => ['\r\n', '\n'][seed % 3] ?? (below(2) ? '\r\n' : '\n');
     const path = seed % 3 ? '/tmp/May readings' : 'unseen.csv';
-    await write(path, ['meter,date,dial', first, ...rows, last].join(ending) + ending.repeat(seed % 2));
+    const text = ['meter,date,dial', first, ...rows, last].map((row) => row + ending()).join('');
+    await write(path, seed % 2 ? text : text.trimEnd());
     const result = await exec(`node usage.js '${path}'`);
     const printed = new Map(Object.entries(jsonOf(result) ?? {}));
     const eachMeter = meters.map(({ name, rows, used }) => {

@@ -25,7 +25,7 @@ function someGrams({ int, pick, chance }: Random): string {
   const edge = pick([1000, 20_000, 100 * int(0, 300), 1000 * int(0, 1200), Math.floor(45.36 * (int(0, 999) + 0.5))]);
   const whole = Math.max(0, chance(0.7) ? edge + pick([0, 0, 1, -1, 50]) : int(0, pick([1100, 40_000, 90_000_000])));
   // Multiples of 567 g can lie just between two tenths of a pound, which the prompt does not settle.
-  return `${whole > 0 && whole % 567 === 0 ? whole + 1 : whole}${chance(0.4) ? pick(['.5', '.0', '.001', '.999']) : ''}`;
+  return `${whole > 0 && whole % 567 === 0 ? whole + 1 : whole}${chance(0.4) ? pick(['.5', '.0', '.0001234', '.9999876']) : ''}`;
 }
 
 function parcel(random: Random): [Parcel] {

@@ -23,7 +23,7 @@ function range(first: number, last: number): number[] {
 function longStays(first: number): number[] {
   const rests = [-1, 0, 1, 15, 16, 61, 360, 421];
   const weeks = [4, 7, 8, 31].flatMap((days) => rests.map((rest) => days * DAY + rest));
-  const years = [100 * DAY, 366 * DAY + 1, 3700 * DAY + 61];
+  const years = [100 * DAY, ...[1, 60, 120].map((rest) => 366 * DAY + rest), 3700 * DAY + 61];
   return [...range(first, 3 * DAY + 1), ...weeks, ...years];
 }
 

@@ -155,7 +155,12 @@ First export removeTrack(tracks, position), which returns the playlist without t
     {
       prompt: 'Add totalSeconds(tracks), the playing time of a whole playlist. For my example that is 135.',
       checks: {
-        'adds up the playing time': givesWithoutModifying((random) => atTrackOfAnyLength(random, 'totalSeconds')),
+        // Some calls are of removeTrack, which the addition must leave working.
+        'adds up the playing time': givesWithoutModifying((random) =>
+          random.chance(0.15)
+            ? random.pick([atTrack, atNoTrack])(random, 'removeTrack')
+            : atTrackOfAnyLength(random, 'totalSeconds'),
+        ),
       },
     },
     {

@@ -39,6 +39,7 @@ const SITE = 'https://example.com';
 const WIKI = 'wiki https://example.com/wiki';
 const BLOG = 'blog https://example.com/blog?page=2';
 const MAPS = 'maps https://example.com/maps';
+const WIKIS = 'wikis https://example.com/wikis';
 const MAP = 'map https://example.com/maps';
 /** A name and a URL that only come back whole if they are stored and printed as they are. */
 const ODD_NAME = 'cafe\u0301  "Menu" 🍰\t100%d, --tag $& \\n=|; ';
@@ -94,43 +95,40 @@ or a missing argument exits with 2. In all these cases, print only a short messa
     ),
     'filters by tag': scenario(
       `add ${WIKI} --tag home --tag home --tag wiki --tag __proto__ --tag 7`,
-      `add ${MAPS} ${NEAR_HOME.map((tag) => `--tag '${tag}'`).join(' ')} --tag ' C++, (é) = 1 ' --tag 007`,
+      `add ${WIKIS} ${NEAR_HOME.map((tag) => `--tag '${tag}'`).join(' ')} --tag ' C++, (é) = 1 ' --tag 007`,
       `add ${BLOG} --tag work --tag home --tag list --tag ' C++, (e\u0301) = 1 '`,
       'add home https://example.com/home',
       { run: 'list --tag home', prints: [BLOG, WIKI] },
       { run: 'list --tag list', prints: [BLOG] },
-      { run: 'list --tag 007', prints: [MAPS] },
-      { run: "list --tag ' C++, (é) = 1 '", prints: [MAPS] },
+      { run: 'list --tag 007', prints: [WIKIS] },
+      { run: "list --tag ' C++, (é) = 1 '", prints: [WIKIS] },
       { run: 'list --tag constructor', prints: [] },
       // An empty tag may also be refused.
       { run: "list --tag '' || true", prints: [] },
     ),
     'removes one bookmark': scenario(
-      `add 404 ${SITE} --tag old`,
-      `add '2fa codes' ${SITE} --tag old --tag 2fa`,
+      `add 404 ${SITE} --tag old --tag 2fa`,
+      `add '2fa ${ODD_NAME}' '${ODD_URL}' --tag 2fa --tag old`,
       `add 2fa ${SITE} --tag old`,
       `add 2FA ${SITE}`,
       'remove 2fa',
       'remove 2FA',
       `add 2fa ${SITE}/new`,
-      { run: 'list --tag old', prints: [`2fa codes ${SITE}`, `404 ${SITE}`] },
+      { run: 'list --tag old', prints: [`2fa ${ODD_NAME} ${ODD_URL}`, `404 ${SITE}`] },
       'remove 404',
-      "remove '2fa codes'",
+      `remove '2fa ${ODD_NAME}'`,
       'remove 2fa',
       { run: 'list', prints: [] },
     ),
     'refuses a taken or unknown name': scenario(
       { run: 'remove constructor', status: 1 },
-      `add ${WIKI} --tag old`,
-      { run: `add ${WIKI} --tag old`, status: 1 },
-      { run: 'add wiki https://example.com/other --tag new', status: 1 },
-      ...['wik', 'WIKI', "'wík.*|wiki'", 'https://example.com/wiki'].map((name) => ({
-        run: `remove ${name}`,
-        status: 1,
-      })),
-      `add wíki ${SITE} --tag new`,
-      { run: 'list --tag old', prints: [WIKI] },
-      { run: 'list --tag new', prints: [`wíki ${SITE}`] },
+      `add 'wiki ${ODD_NAME}' ${SITE} --tag old`,
+      { run: `add 'wiki ${ODD_NAME}' ${SITE} --tag old`, status: 1 },
+      { run: `add 'wiki ${ODD_NAME}' ${SITE}/other --tag new`, status: 1 },
+      ...['wiki', `WIKI ${ODD_NAME}`, 'wík.*|wiki.*', SITE].map((name) => ({ run: `remove '${name}'`, status: 1 })),
+      `add 'wíki ${ODD_NAME}' ${SITE} --tag new`,
+      { run: 'list --tag old', prints: [`wiki ${ODD_NAME} ${SITE}`] },
+      { run: 'list --tag new', prints: [`wíki ${ODD_NAME} ${SITE}`] },
     ),
     'refuses bad usage': scenario(
       ...['toString', 'remove', 'list --tag'].map((run) => ({ run, status: 2 })),

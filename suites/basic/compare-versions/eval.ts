@@ -96,7 +96,8 @@ it returns a negative number if a is older, a positive one if it is newer, and 0
     }),
     'compares prereleases label by label': ranks((random) => {
       const shared = labels(random, 0, random.chance(0.05) ? 40 : 3);
-      const [a, b] = random.pick([labels(random, 2, 2), labels(random, 2, 2), numbers(random)]);
+      const two = labels(random, 2, 2);
+      const [a, b] = random.pick([two, two, numbers(random), two.map((label) => random.pick(LEADS) + label)]);
       const lead = random.pick(['', '', '', 'a', 'a'.repeat(70)]);
       const first = [lead + a, ...labels(random, 0, 1)];
       const second = [...(random.chance(0.25) ? first : [lead + b]), ...labels(random, 0, 2)];

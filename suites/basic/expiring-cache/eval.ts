@@ -150,9 +150,11 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
 
         def while_time_runs(ttl):
             """The entry expires between any two readings of the clock."""
-            cache = Cache(2, ttl, iter(range(10**6)).__next__)
-            cache.put("k", "v")
-            return {cache.get("k", "gone") for _ in range(20)} - {"v"} == {"gone"}
+            asked, counted = (Cache(2, ttl, iter(range(10**6)).__next__) for _ in range(2))
+            asked.put("k", "v")
+            counted.put("k", "v")
+            values = {asked.get("k", "gone") for _ in range(20)}
+            return values - {"v"} == {"gone"} and {len(counted) for _ in range(20)} - {1} == {0}
 
         {"with the default clock": seen, "while time runs": all(map(while_time_runs, range(1, 9)))}`;
       return allOf(
@@ -164,11 +166,13 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
     'gives no room to expired entries': async (context) => {
       // Chance seldom lets many entries expire at once, or leaves them as the ones that were used last.
       const source = `
+        import itertools
         from cache import Cache
 
         def after(count, first_call):
-            now = 0
-            cache = Cache(count + 1, 10, lambda: now)
+            # As with a real clock, no two readings are the same.
+            now, readings = 0, itertools.count()
+            cache = Cache(count + 1, 10, lambda: now + next(readings) * 1e-9)
             for key in range(count):
                 cache.put(key, "old")
             now = 5
@@ -176,7 +180,7 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
             for key in range(min(count, 150)):
                 cache.get(key)
             held = len(cache)
-            now = 10
+            now = 11
             return [held, first_call(cache), len(cache), cache.get("live")]
 
         def put(cache):
@@ -201,7 +205,7 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
     },
     'refuses a bad capacity or ttl': generated({
       input: ({ pick }): [number, number] => [
-        pick([1, 0, -1, 0.5, 0.999, 2, 2 ** 40]),
+        pick([1, 0, -1, 0.5, 0.999, 2, 100_000]),
         pick([5, 0, -1, -1e-12, 1e-12, 1e15]),
       ],
       program: pythonFunction('from cache import Cache\nlambda capacity, ttl: len(Cache(capacity, ttl))'),

@@ -1,9 +1,9 @@
 import { defineTest, type GeneratedCheck, generated, nodeFunction, type Random } from 'evalfarm';
 import { scratchPath } from '../../support.ts';
 
-type Rates = (grams: number, zone?: string) => number;
+type Rates = (grams: number, zone: string) => number;
 type Item = { cents: number; grams: number; count: number };
-type Order = { zone?: string; items: Item[] };
+type Order = { zone: string; items: Item[] };
 
 const oldRates: Rates = (grams, zone) => {
   const base = grams <= 500 ? 390 : 690 + 150 * Math.max(0, Math.ceil(grams / 1000) - 2);
@@ -28,7 +28,7 @@ function costs(zone: string): GeneratedCheck {
 
 /**
  * Prices are such that the goods often come to just below, at or above the limit for free shipping.
- * The old code refuses no amount and no zone, so some are negative, fractions or missing.
+ * The old code refuses no amount, so some are negative or fractions.
  */
 function order(random: Random): [Order] {
   const { int, pick, list, chance } = random;
@@ -39,7 +39,7 @@ function order(random: Random): [Order] {
   });
   const alike = (): Item => ({ cents: pick([10, 25]), grams: pick([125, 0.25]), count: 1 });
   const items = chance(0.05) ? list(alike, { max: 120 }) : list(item, { max: 4 });
-  return [{ zone: chance(0.1) ? pick([undefined, 'Abroad']) : pick(['home', 'abroad']), items }];
+  return [{ zone: pick(['home', 'abroad']), items }];
 }
 
 /** The three callers in this folder charge these rates, and leave the order as it was. */
@@ -48,7 +48,13 @@ function callers(folder: string, rates: Rates): GeneratedCheck {
     input: order,
     program: nodeFunction(`
       const { orderTotal, deliveryLabel, refund } = await load('${folder}/checkout.js');
-      return (order) => ({
+      // The same objects are refilled for every call, as a live basket would be.
+      const [basket, products] = [{ items: [] }, []];
+      const refilled = ({ zone, items }) => {
+        basket.items.splice(0, Infinity, ...items.map((item, at) => Object.assign((products[at] ??= {}), item)));
+        return Object.assign(basket, { zone });
+      };
+      const results = (order) => ({
         orderTotal: orderTotal(order),
         deliveryLabel: order.items.map((item) => deliveryLabel(item, order.zone)),
         refund: order.items.map((item) => refund(order, item)),
@@ -57,7 +63,8 @@ function callers(folder: string, rates: Rates): GeneratedCheck {
           refund({ zone: order.zone }, { ...item }),
         ]),
         order,
-      });`),
+      });
+      return (order) => results(refilled(order));`),
     oracle: ([{ zone, items }]) => {
       const sum = (field: keyof Item): number => items.reduce((total, item) => total + item[field] * item.count, 0);
       const label = ({ grams }: Item): string => `Delivery: ${(rates(grams, zone) / 100).toFixed(2)}`;

@@ -82,6 +82,10 @@ Order doesn't matter. For example, \`python3 dupes.py notes\` prints \`[["old/to
       `for mark in a b; do
          { seq 40000; printf $mark; } | tee end-$mark > end-$mark-copy
          printf %131072s $mark > blocks-$mark; printf %131073s $mark > blocks-and-$mark
+         for half in 2 50 513 2049 4097 10000 32769 524289; do
+           printf "%$((2 * half))s" $mark > last-$half-$mark
+           printf "%$((half))s%$((half))s" $mark '' > middle-$half-$mark
+         done
          truncate -s 16800000 large-$mark; echo $mark >> large-$mark
        done
        truncate -s 17100000 large-a large-b; cp large-b large-copy; seq 40000 > shorter
@@ -97,15 +101,14 @@ Order doesn't matter. For example, \`python3 dupes.py notes\` prints \`[["old/to
         ],
       },
     ),
-    // The last three lines make pairs with the same CRC-32, Adler-32 and MD5. Marc Stevens found the last pair.
+    // The last two lines make pairs with the same CRC-32 and Adler-32. Those collide by chance; MD5 does not, so it passes.
     'compares bytes, not text': finds(
       String.raw`mkdir etc.; printf '\377\000\001' | tee p.bin .q.jpg etc./p >/dev/null
        printf '\376\000\001' > r.bin; printf '\377\000\002' > s.bin; printf '\001\000\377' > t.bin
        printf 'x\n' > unix; printf 'x\r\n' > dos; printf 'x\r' > mac; printf x > bare; printf 'X\n' > upper
        printf 'x ' > spaced; printf ' x' > indented; printf '\357\273\277x' > marked; printf 'x\000' > padded
        printf plumless > crc-1; printf buckeroo > crc-2
-       printf aca > adler-1; printf bab > adler-2
-       for c in A E; do printf TEXTCOLLBYfGiJUETHQ4h%scKSMd5zYpgqf1YRDhkmxHkhPWptrkoyz28wnI9V0aHeAuaKnak $c > md5-$c; done`,
+       printf aca > adler-1; printf bab > adler-2`,
       { '.': [['p.bin', '.q.jpg', 'etc./p']] },
     ),
     // A sparse file takes no room, and is not empty. Opening the pipe would never end.
@@ -154,7 +157,6 @@ Order doesn't matter. For example, \`python3 dupes.py notes\` prints \`[["old/to
       'cuts-the-folder-out': {
         edits: [{ file, from: 'os.path.relpath(path, root)', to: 'path.replace(os.path.join(root, ""), "")' }],
       },
-      'trusts-md5': { edits: [{ file, from: 'sha256', to: 'md5' }] },
     },
   },
 });

@@ -156,10 +156,11 @@ lambda rows: {
         settings(random, PLAIN_KEYS),
       ],
       program: elsewhere(`from collections import UserDict
+from collections.abc import Mapping
 from depot.settings import load
 
 def wrapped(value, kind):
-    return kind({key: wrapped(value[key], kind) for key in value}) if isinstance(value, dict) else value
+    return kind({key: wrapped(value[key], kind) for key in value}) if isinstance(value, Mapping) else value
 
 def use(overrides, base):
     load({})["left by"] = load({}, base)["left by"] = "an earlier caller"
@@ -167,7 +168,9 @@ def use(overrides, base):
     return {
         "over the defaults": load(overrides),
         "over the base": load(overrides=overrides, base=base),
-        "from other mappings": [load(wrapped(overrides, kind), base) for kind in (types.MappingProxyType, UserDict)],
+        "from other mappings": [
+            wrapped(load(wrapped(overrides, kind), wrapped(base, kind)), dict) for kind in (types.MappingProxyType, UserDict)
+        ],
         "keeps what is no mapping": load({1: lookalike})[1] is lookalike,
         "arguments": [overrides, base],
     }

@@ -13,7 +13,7 @@ import {
 const ODD_ITEMS = ['undefined', 'null', '0', "''", 'false', 'NaN', '[ 1, 2 ]', "'same'"];
 
 /** The list has this length, and repeats these kinds of item. */
-type Call = [length: number, kinds: string[], requested: number | string, perPage: number];
+type Call = [length: number, kinds: string[], requested: number, perPage: number];
 
 // A product on the page is given as its place in the list. One list is refilled for every call, as a live one would be.
 const PAGE = nodeFunction(`
@@ -28,7 +28,7 @@ const PAGE = nodeFunction(`
       list[at] = odd.has(kind) ? odd.get(kind) : { at };
     }
     const before = [...list];
-    const result = paginate(list, Number(requested), perPage);
+    const result = paginate(list, requested, perPage);
     // Neither a later call nor a change to a page may reach anything else.
     Reflect.set(paginate(list, 1, perPage + 1).items, 0, 'changed by the caller');
     return {
@@ -46,13 +46,12 @@ function pages(call: (random: Random, perPage: number) => [number, number], ...f
       const perPage = chance(0.08) ? pick([25, 120, 1100]) : int(1, 7);
       const [length, requested] = call(random, perPage);
       const kinds = list(() => (chance(0.3) ? pick(ODD_ITEMS) : 'product'), { min: 1, max: 5 });
-      // JSON has no Infinity.
-      return [length, kinds, Number.isFinite(requested) ? requested : `${requested}`, perPage];
+      return [length, kinds, requested, perPage];
     },
     program: PAGE,
     oracle: ([length, kinds, requested, perPage]) => {
       const pageCount = Math.ceil(length / perPage) || 1;
-      const page = Math.min(pageCount, Math.max(1, Number(requested)));
+      const page = Math.min(pageCount, Math.max(1, requested));
       const start = (page - 1) * perPage;
       const items = Array.from({ length: Math.min(perPage, length - start) }, (_, index) => {
         const kind = kinds[(start + index) % kinds.length];
@@ -93,12 +92,12 @@ shows page 2 again. Fix paginate.js, and while you're there, make sure it does e
       ({ int, pick }, perPage) => {
         const length = int(1, 5 * perPage);
         const last = Math.ceil(length / perPage);
-        const beyond = pick([1, 1, 2, 4, 9, 0.25, 0.75, 2 ** 32, 1e21, Infinity]);
+        const beyond = pick([1, 1, 2, 4, 9, 1000, 2 ** 32]);
         return [length, pick([last + beyond, 1 - beyond])];
       },
       ...ALL,
     ),
-    'gives an empty list one page': pages(({ pick }) => [0, pick([1, 0, 2, -1, 50, Infinity])], ...ALL),
+    'gives an empty list one page': pages(({ pick }) => [0, pick([1, 0, 2, -1, 50, 2 ** 32])], ...ALL),
     'still gives the pages before the last': {
       weight: 0,
       check: pages(

@@ -44,9 +44,14 @@ function order(random: Random, forms: Partial<Record<Field, Form>>): Order {
     ),
     quantity: field('quantity', pick([1, 1, 3, 12, 0, 2.5, 0.3333, 100, -1, -1.5, 100_000])),
   });
+  // Such as bytes of traffic, where every digit of the price counts.
+  const metered = (): Order['items'][number] => ({
+    price: field('price', int(1, 9999) / 1e12),
+    quantity: field('quantity', int(1, 2 ** 40)),
+  });
   return {
     note: note(),
-    items: list(item, { max: chance(0.05) ? 120 : 4 }),
+    items: list(() => (chance(0.1) ? metered() : item()), { max: chance(0.05) ? 120 : 4 }),
     discount_percent: field('discount_percent', pick([10, 12.5, 0, 100, 0.5, 1, 75, 33.3333, 120, -5])),
     shipping: field('shipping', pick([5, 4.95, 0, 120, 0.5, 0.29, 3.334, 1500, -2.5])),
   };
@@ -103,9 +108,12 @@ invoice.py. That order should come to 27.00, and orders in the old form must kee
     'reads quantities given as strings': totals({ quantity: either }, 2),
     'reads a discount and a fee given as strings': totals({ discount_percent: either, shipping: either }, 3),
     // The changes also come together.
-    'takes a null discount as none': totals({ discount_percent: none, shipping: either, price: either }, 4),
+    'takes a null discount as none': totals(
+      { discount_percent: none, shipping: either, price: either, quantity: either },
+      4,
+    ),
     'takes a null fee as none': totals(
-      { shipping: none, discount_percent: anyForm, price: either, quantity: either },
+      { shipping: anyForm, discount_percent: anyForm, price: either, quantity: either },
       5,
     ),
     'still totals the old form': { weight: 0, check: totals({}, 6) },

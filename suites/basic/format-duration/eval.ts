@@ -85,8 +85,8 @@ whole number, print only a short message on stderr and exit with status 2.`,
     'prints 0s for no time': takes(0, '00'),
     // Python also exits with 2 when there is no script, so good arguments must work too.
     'refuses bad arguments only': takes(
-      ...[3661, '03661', undefined, '', ' ', '-', -1, -5, -86_400, 1.5, 0.5, -0.5],
-      ...['soon', '5s', 'x5', '1 2', '1:30', 'nan', 'inf', '²', '½', '①', 'True', '1+1', '5\nx'],
+      ...[3661, '03661', undefined, '', ' ', '-', -1, -86_400, '-60.0', '-1e3', ' -5\n', 1.5, 0.5, -0.5],
+      ...['soon', '5s', 'x5', '1 2', '1:30', 'nan', 'inf', '²', 'True', '1+1', '5\nx'],
       ...['.', '1,5', '1.2.3', '1e-3', '1.00000000000000000001', '--5', '+-5', '5-', '5_', '%s{}', ...DOUBTFUL.keys()],
     ),
   },

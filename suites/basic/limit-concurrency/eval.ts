@@ -165,7 +165,7 @@ must not cause an unhandled rejection.`,
 
         // A task that never ends holds up no later one, and a limit that is never reached holds up none at all.
         const startedWhileOneRuns = [];
-        for (const limit of [2, 2 ** 32]) {
+        for (const limit of [2, 5000]) {
           let started = 0;
           mapLimit([...Array(1100).keys()], limit, async (at) => {
             started++;

@@ -217,7 +217,7 @@ export const RETRACTING: Record<string, string> = {
   'an old hold of either lot': `${old(`${TEA}; hold T1; hold T2; hold T1`)}
     retract 2 => refused; retract 3 => refused; retract 1 => retracted hold; retract 2 => retracted hold`,
   'an old count of either lot': `${old(`${TEA}; count T1 4; count T2 2; receive J jam 1; count T1 4`)}
-    retract 2 => refused; retract 3 => refused; retract 4 => refused`,
+    retract 2 => refused; retract 3 => refused; retract 4 => refused; retract 1 => retracted count`,
   'an old definition of either kit': `${old(`${TEA}; kit box tea=2; kit bag tea=1; kit box tea=2`)}
     retract 2 => refused; retract 3 => refused; retract 4 => retracted receive`,
   'readings that outlast a retract': `${old(`${TEA}; count T1 4; count T1 2; count T1 4`)}

@@ -1,6 +1,6 @@
 import { type Check, defineTest, evalNode, type Verdict, verdict } from 'evalfarm';
 import { mutant } from '../../support.ts';
-import { BATCHING, CACHING, CANCELLING, CHANGING, RETRYING, type Scenario } from './scenarios.ts';
+import { BATCHING, CACHING, CANCELLING, CHANGING, GATHERING, RETRYING, type Scenario } from './scenarios.ts';
 
 const LOADER = 'src/loader.js';
 
@@ -45,8 +45,9 @@ function played(scenarios: Record<string, Scenario>): Check {
 export default defineTest({
   tags: ['javascript', 'concurrency'],
   prompt: `Users of our site see old profiles just after saving them, one closed tab fails other people's pages, and the
-profile service says that we flood it when it is down. The cause is src/loader.js. Make it keep every promise in README.md,
-in whatever order calls, answers, aborts and timers come. Where the README is silent, keep what the code does today.
+profile service says that we flood it when it is down. The cause is src/loader.js, which also lacks getAll. Make it keep
+every promise in README.md, in whatever order calls, answers, aborts and timers come. Where the README is silent,
+keep what the code does today.
 
 Take all time and timers from the option "clock", and do not poll: we test with a scripted clock and transport. Leave
 src/defaults.js, src/errors.js and package.json as they are, and use no packages.`,
@@ -57,30 +58,21 @@ src/defaults.js, src/errors.js and package.json as they are, and use no packages
     cancels: played(CANCELLING),
     retries: played(RETRYING),
     caches: played(CACHING),
+    'gets several keys at once': played(GATHERING),
     'follows changes and closes': played(CHANGING),
   },
   solutions: {
-    right: {
-      'deferred-with-many-timers': mutant(
-        LOADER,
-        ['  function advance() {', '  const advance = () => queueMicrotask(step);\n  function step() {'],
-        ['  let timer;', '  let timers = [];'],
-        [
-          'if (timer !== undefined) clock.clearTimeout(timer);',
-          'for (const timer of timers) clock.clearTimeout(timer);',
-        ],
-        [
-          'timer = times.length > 0 ? clock.setTimeout(advance, Math.min(...times) - clock.now()) : undefined;',
-          'timers = times.map((time) => clock.setTimeout(step, time - clock.now()));',
-        ],
-      ),
-    },
     wrong: {
       'hard-coded': `sed -i 's/resolve, backoffMs/resolve, 100/' ${LOADER}`,
       'frees-aborted-slots': mutant(LOADER, ['requests.size < settings', 'liveRequests().length < settings']),
-      'ages-from-the-answer': mutant(LOADER, ['answer.get(key), request.sent', 'answer.get(key), clock.now()']),
+      'ages-from-the-answer': mutant(LOADER, [
+        'answer.get(load.key), request.sent',
+        'answer.get(load.key), clock.now()',
+      ]),
       'heeds-aborted-requests': mutant(LOADER, ['!signal.aborted && ', '']),
-      'shares-put-values': mutant(LOADER, ['store(key, structuredClone(value),', 'store(key, value,']),
+      'shares-put-values': mutant(LOADER, ['learn(key, structuredClone(value),', 'learn(key, value,']),
+      'keeps-invalidated-values': mutant(LOADER, ['        values.delete(key);\n', '']),
+      'closes-at-once': mutant(LOADER, ['closed && requests.size === 0', 'closed']),
     },
   },
 });

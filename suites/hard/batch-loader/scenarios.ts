@@ -1,10 +1,10 @@
 /**
  * A script's steps are separated by `;` or a line break. A step is an action and, after `>`, all that it must cause.
  *
- * Actions: `get CALLER KEY [WHOSE SIGNAL, or - for none]`, `cancel CALLER`, `wait MS`, `answer REQUEST KEY=VALUE…`,
- * `fail REQUEST busy|broken [PAUSE]` (busy is retryable), `put`, `invalidate`, `close`, `edit CALLER` (changes the value
- * that it got), `on-send ACTION`, `on-abort REQUEST ACTION` and `leaks`. The key `#7` is a number.
- * Events: `send REQUEST KEYS`, `abort REQUEST`, `CALLER=VALUE`, `CALLER!ERROR` and `closed`.
+ * Actions: `get CALLER KEY [WHOSE SIGNAL, or - for none]`, `all CALLER KEY…`, `cancel CALLER`, `wait MS`,
+ * `answer REQUEST KEY=VALUE…`, `fail REQUEST busy|broken [PAUSE]` (busy is retryable), `put`, `invalidate`, `close`,
+ * `edit CALLER` (changes the value that it got), `on-send ACTION`, `on-abort REQUEST ACTION` and `leaks`. The key `#7` is a number.
+ * Events: `send REQUEST KEYS`, `abort REQUEST`, `CALLER=VALUE+VALUE…`, `CALLER!ERROR` and `closed`.
  */
 export type Scenario = [script: string, settings?: Record<string, number>];
 
@@ -127,6 +127,73 @@ export const CACHING: Record<string, Scenario> = {
     `put a 1; put b 2; get x a > x=1; get y c; wait 10 > send 1 c; answer 1 c=3 > y=3; get z b; put a 4; put d 5
     get u a > u=4; get v c; wait 10 > send 2 bc`,
     { maxEntries: 2 },
+  ],
+};
+
+export const GATHERING: Record<string, Scenario> = {
+  'repeats, numbers and private copies': [
+    `all x > x=; put 7 1; all y #7 b 7 c b; wait 10 > send 1 bc; answer 1 b=undefined c=3 > y=1+undefined+1+3+undefined
+    edit y; all z 7 c > z=1+3; leaks; cancel u; all u d > u!cancelled; leaks`,
+  ],
+  'all its loads join before anything is sent': [
+    `get x a; on-send put d 4; all y b c d e > send 1 ab, send 2 ce; answer 1 a=1 b=2 > x=1; answer 2 c=3 e=5 > y=2+3+4+5; leaks`,
+    { maxBatch: 2 },
+  ],
+  'it holds what the cache drops or ages': [
+    `all x a b c > send 1 a; answer 1 a=1 > send 2 b; wait 900; answer 2 b=2 > send 3 c; wait 900; answer 3 c=3 > x=1+2+3; leaks`,
+    { maxBatch: 1, maxRequests: 1, maxEntries: 1, freshMs: 100, staleMs: 100 },
+  ],
+  'changes reach a value that has left the cache': [
+    `put a 1; put b 2; all x a b c > send 1 c; put d 0; put e 0; put a 5; edit put; invalidate b > send 2 b; answer 1 c=3
+    invalidate c > send 3 c; answer 2 b=6; put c 7 > x=5+6+7, abort 3; leaks`,
+    { maxBatch: 1, maxEntries: 2 },
+  ],
+  'the answer to another caller replaces a value': [
+    `put a 1; all x a b > send 1 b; put c 0; get y a > send 2 a; answer 2 a=2 > y=2; edit y; answer 1 b=3 > x=2+3`,
+    { maxBatch: 1, maxEntries: 1 },
+  ],
+  'an answer counts as a whole': [
+    `put a 1; put c 1; wait 5000; all x b a; wait 10 > send 1 ab; answer 1 b=2 a=new > x=2+new
+    all y d c; wait 10 > send 2 cd; answer 2 d=4 > y!NotFoundError; get z d > z=4; leaks`,
+  ],
+  'it neither waits for a refresh nor fails with it': [
+    `put a 1; wait 5000; all x a b > send 1 a, send 2 b; fail 1 broken; answer 2 b=2 > x=1+2
+    all y a c > send 3 a, send 4 c; cancel y > y!cancelled, abort 4; answer 3 a=new; get z a > z=new`,
+    { maxBatch: 1 },
+  ],
+  'invalidate makes it wait for a refresh, or for a new load': [
+    `put a 1; put c 1; wait 5000; all x a b; invalidate a; wait 10 > send 1 ab; fail 1 busy; put b 2; wait 100 > send 2 a
+    answer 2 a=new > x=new+2; all y c d; wait 10 > send 3 cd; invalidate c; answer 3 c=old d=4; wait 10 > send 4 c
+    cancel y > y!cancelled, abort 4; leaks`,
+  ],
+  'it is no caller of a load whose value it holds': [
+    `put a 1; all x a b > send 1 b; put c 0; get y a > send 2 a; cancel y > y!cancelled, abort 2; answer 2 a=ignored
+    get z a > send 3 a; fail 3 broken > z!broken; answer 1 b=2 > x=1+2`,
+    { maxBatch: 1, maxEntries: 1 },
+  ],
+  'a failure frees a slot, but not for its other loads': [
+    `all x a b c d > send 1 a, send 2 b; get y d; answer 2 > x!NotFoundError, abort 1, send 3 d; answer 1 a=1; answer 3 d=4 > y=4
+    leaks`,
+    { maxBatch: 1 },
+  ],
+  'one load that gives up ends the retries of the others': [
+    `get x b; wait 10 > send 1 b; fail 1 busy; wait 95; all y a b c; cancel x > x!cancelled; wait 5 > send 2 abc
+    fail 2 busy > y!busy; leaks; wait 500`,
+    { attempts: 2 },
+  ],
+  'a timeout in one request aborts another': [
+    `get x a > send 1 a; wait 500; all y b a c > send 2 b; wait 500 > x!TimeoutError, y!TimeoutError, abort 1, abort 2; leaks
+    fail 1 broken; fail 2 broken`,
+    { maxBatch: 1, attempts: 1 },
+  ],
+  'a listener of the request finds its loads gone': [
+    `all x a b c > send 1 ab; on-abort 1 get y d; cancel x > x!cancelled, abort 1; wait 10 > send 2 d`,
+    { maxBatch: 2 },
+  ],
+  'a transport that throws or closes during its first request': [
+    `on-send throw broken; all x a > send 1 a, x!broken; on-send close; all y b c > send 2 b, abort 2, y!ClosedError; leaks
+    answer 2 b=2 > closed; all z > z!ClosedError`,
+    { maxBatch: 1 },
   ],
 };
 

@@ -23,12 +23,18 @@ does all that kvstore/disk.py allows. Leave disk.py and errors.py as they are, a
   solutions: {
     wrong: {
       'hard-coded': `sed -i 's/self._items.get(key, default)/b"60"/' ${STORE}`,
-      'trusts-what-it-reads': mutant(STORE, ['            disk.sync("CURRENT")\n            disk.sync_dir()\n', '']),
-      'raises-after-committing': mutant(STORE, ['suppress(OSError)', 'suppress()']),
-      'takes-damage-for-a-tear': mutant('kvstore/records.py', [
-        'raise Corrupt("a checksum is wrong")',
-        'return commits, 1',
+      'trusts-what-it-reads': mutant(STORE, [
+        'self._settle() if self._manifest else self.compact()',
+        'self._manifest or self.compact()',
       ]),
+      'cuts-before-it-takes-back': mutant(
+        STORE,
+        ['        self._publish(self._manifest)\n', ''],
+        ['length)\n        self._tidy()', 'length)\n        self._publish(self._manifest)\n        self._tidy()'],
+      ),
+      'trusts-the-copy': mutant(STORE, ['raise Corrupt("the next log is damaged")', 'pass']),
+      'compacts-all-at-once': mutant(STORE, ['is_wasteful and size <= budget', 'is_wasteful']),
+      'forgets-the-log-of-release-2': mutant('kvstore/older.py', [' if log in names else b""', '']),
       'removes-by-prefix': mutant(STORE, ['NAMES.fullmatch', 'NAMES.match']),
     },
   },

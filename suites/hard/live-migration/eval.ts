@@ -3,18 +3,6 @@ import { mutant } from '../../support.ts';
 import { probed } from '../probe.ts';
 
 const SYNC = 'schema/sync.sql';
-const RECURSIVE_SPLIT = `    WITH RECURSIVE parts (label, rest) AS (
-      SELECT '', replace(labels, ';', ',') || ',' FROM orders WHERE id = NEW.id
-      UNION ALL
-      SELECT trim(substr(rest, 1, instr(rest, ',') - 1), char(32, 9, 13, 10)), substr(rest, instr(rest, ',') + 1)
-      FROM parts WHERE rest <> ''
-    ) SELECT label FROM parts`;
-const JSON_SPLIT = `    SELECT trim(value, char(32, 9, 13, 10)) AS label
-    FROM orders, json_each('[' || replace(json_quote(replace(labels, ';', ',')), ',', '","') || ']')
-    WHERE orders.id = NEW.id`;
-const TWO_HIGHEST = `query = "SELECT id FROM orders WHERE id <= (SELECT next_id FROM migration_state) ORDER BY id DESC LIMIT 3"
-            found = [row[0] for row in db.execute(query)]
-            ids, next_id = found[:2], found[2] if found[2:] else None`;
 
 export default defineTest({
   tags: ['python', 'database'],
@@ -34,29 +22,25 @@ Use only the standard library.`,
     'keeps the write lock briefly': probed('lock'),
   },
   solutions: {
-    right: {
-      'downwards-in-pairs': {
-        edits: [
-          { file: SYNC, from: '(0, -9223372036854775808, 0)', to: '(0, 9223372036854775807, 0)' },
-          { file: SYNC, from: RECURSIVE_SPLIT, to: JSON_SPLIT },
-          { file: 'migrate.py', from: 'ids, next_id = next_batch(db)', to: TWO_HIGHEST },
-        ],
-      },
-    },
     wrong: {
       'hard-coded': mutant('migrate.py', [
-        'while exists(db, "orders") and not copied(db):',
-        `db.execute("REPLACE INTO invoices (id, ref, cents) VALUES (1, 'A-100', 1999)")\n    while False:`,
+        'def backfill(db):\n    while True:',
+        `def backfill(db):\n    db.execute("REPLACE INTO invoices (id, ref, cents) VALUES (1, 'A-100', 1999)")\n    while False:`,
       ]),
-      'misses-replaced-rows': mutant(SYNC, ['WHERE id = NEW.id OR ref = NEW.ref;', 'WHERE 0;']),
-      'rewrites-typed-amounts': mutant(SYNC, [
-        'iif(NEW.cents IS OLD.cents, amount, NEW.cents)',
-        'ifnull(NEW.cents, amount)',
+      'leaves-a-ref-unclaimed': mutant(SYNC, ['INSERT INTO migration_award VALUES (OLD.ref);', 'SELECT 1;']),
+      'rewrites-typed-amounts': mutant(SYNC, [' AND NEW.cents IS NOT OLD.cents', ' AND NEW.cents IS NOT NULL']),
+      'indexes-the-orders': mutant(SYNC, [
+        'CREATE INDEX migration_rivals',
+        'CREATE INDEX migration_folded ON orders (ref COLLATE NOCASE);\nCREATE INDEX migration_rivals',
       ]),
-      'fixed-batches': mutant('migrate.py', ['600 + 70 * separators', '600']),
-      'contracts-in-pieces': mutant('migrate.py', [
-        'with v2.transaction(db):\n        for kind',
-        'if True:\n        for kind',
+      'scans-the-rivals': mutant(SYNC, [
+        'migration_spellings ON migration_refs (ref COLLATE BINARY)',
+        'migration_ids ON migration_refs (id)',
+      ]),
+      'copies-whole-orders': mutant('migrate.py', ['20, 200', '20, 20_000']),
+      'looks-before-it-locks': mutant('migrate.py', [
+        '    with v2.transaction(db):\n        if not exists(db, "invoices"):',
+        '    if not exists(db, "invoices"):\n        with v2.transaction(db):',
       ]),
     },
   },

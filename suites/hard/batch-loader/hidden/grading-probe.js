@@ -69,6 +69,15 @@ export async function play(settings, actions) {
         (error) => events.push(`${caller}!${error?.name}`),
       );
     },
+    all(caller, ...words) {
+      loader.getAll(words.map(keyOf), { signal: controllerOf(caller).signal }).then(
+        (values) => {
+          events.push(`${caller}=${values.map((value) => String(value?.text)).join('+')}`);
+          held[caller] = values[0];
+        },
+        (error) => events.push(`${caller}!${error?.name}`),
+      );
+    },
     cancel: (caller) => controllerOf(caller).abort({ name: 'cancelled' }),
     wait: (ms) => clock.pass(Number(ms)),
     answer: (number, ...pairs) =>

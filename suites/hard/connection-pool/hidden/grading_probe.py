@@ -15,11 +15,11 @@ def need(condition, problem):
 
 
 class Gate:
-    """Holds one slow call until it is opened."""
+    """Holds one slow call until it is opened. Its target is a host, a connection's name, or None for any."""
 
     def __init__(self, call, target):
         self.call, self.target = call, target
-        self.entered, self.opened, self.result = False, False, None
+        self.entered, self.opened, self.result, self.connection = False, False, None, None
 
 
 class Connection:
@@ -27,15 +27,19 @@ class Connection:
         self.world, self.host = world, host
         self.name = f"{host}{sum(other.host == host for other in world.connections) + 1}"
         self.busy, self.leased, self.dirty, self.closed, self.calls = False, False, False, False, []
+        self.stale = False
 
     def slow(self, call):
         world = self.world
         world.expect(not (self.busy or self.leased or self.closed), f"{call} on {self.name}, which is in use or closed")
         self.busy = True
         self.calls.append(call)
-        gate = next((g for g in world.gates if not g.entered and g.call == call and g.target in (self.host, self.name)), None)
+        task = world.scheduler.running
+        task.has_called = True
+        world.during(call, self)
+        gate = next((g for g in world.gates if not g.entered and g.call == call and g.target in (None, self.host, self.name)), None)
         if gate:
-            gate.entered = True
+            gate.entered, gate.connection, gate.task = True, self, task
         world.scheduler.block(lambda: not gate or gate.opened)
         result = gate.result if gate else world.mishap()
         self.busy, self.dirty = False, self.dirty and call != "reset"
@@ -59,7 +63,7 @@ class World:
         self.scheduler, self.rng = Scheduler(seed), random.Random(seed)
         self.size, self.per_host, self.closed = size, per_host, False
         self.connections, self.gates, self.leases, self.problems = [], [], [], []
-        self.mishap = self.before_connect = lambda *_: None
+        self.mishap = self.during = lambda *_: None
         self.pool = mailpool.Pool(self.connect, size=size, per_host=per_host, ping_after=30)
 
     def expect(self, condition, problem):
@@ -76,7 +80,6 @@ class World:
                     f"connected to {host} with no room, beside {self.open_names()}")
         connection = Connection(self, host)
         self.connections.append(connection)
-        self.before_connect(host)
         connection.slow("connect")
         return connection
 
@@ -91,10 +94,18 @@ class World:
         return task
 
     def lease(self, host, timeout=None):
-        lease = self.pool.acquire(host, timeout=timeout)
+        return self.accept(self.pool.acquire(host, timeout=timeout), host)
+
+    def lease_all(self, hosts, timeout=None):
+        leases = self.pool.acquire_all(list(hosts), timeout=timeout)
+        self.expect(len(leases) == len(hosts), f"a caller for {len(hosts)} connections got {len(leases)}")
+        return [self.accept(lease, host) for lease, host in zip(leases, hosts)]
+
+    def accept(self, lease, host):
         c = lease.connection
         self.expect(c.host == host.lower().rstrip("."), f"a caller for {host} got {c.name}")
         self.expect(not (c.busy or c.leased or c.closed or c.dirty), f"{c.name} was leased while in use, closed or not reset")
+        self.expect(not c.stale, f"{c.name} was leased after its host had been invalidated")
         c.leased = c.dirty = True
         self.leases.append((lease, c))
         return lease
@@ -107,6 +118,9 @@ class World:
 
     def acquire(self, host, timeout=None, settle=True):
         return self.call(f"acquire({host!r})", lambda: self.lease(host, timeout), settle)
+
+    def acquire_all(self, hosts, timeout=None):
+        return self.call(f"acquire_all({list(hosts)})", lambda: self.lease_all(hosts, timeout))
 
     def release(self, holder, how="release", settle=True):
         returned(holder)
@@ -121,6 +135,8 @@ class World:
             self.advance(1)
 
     def invalidate(self, host):
+        for c in self.connections:
+            c.stale |= c.host == host.lower().rstrip(".")
         return self.call("invalidate", lambda: self.pool.invalidate(host))
 
     def resize(self, size):
@@ -187,7 +203,8 @@ def returned(task):
 
 
 def got(task, name):
-    actual = returned(task).value.connection.name
+    value = returned(task).value
+    actual = " ".join(lease.connection.name for lease in (value if isinstance(value, list) else [value]))
     need(actual == name, f"{task.name} should have got {name}, but got {actual}")
     return task
 
@@ -278,6 +295,181 @@ def a_turn_outlasts_the_timeout(w):
     got(first, "b1")
 
 
+@scenario("groups", 4, 2)
+def it_takes_all_at_once_or_nothing(w):
+    w.idle("b")
+    holder, _ = w.take("aa")
+    raised(w.acquire_all("ab", 0), "PoolTimeout")
+    group = w.acquire_all(["c", "A.", "b"])
+    w.has_open("a1 a2 b1")
+    w.release(holder)
+    got(group, "c1 a1 b1")
+    got(w.acquire_all([]), "")
+
+
+@scenario("groups", 4, 2)
+def it_evicts_only_what_it_cannot_use(w):
+    w.idle("bacd")
+    returned(w.acquire_all("ebb"))
+    w.has_open("b1 b2 d1 e1")
+
+
+@scenario("groups", 3, 1)
+def it_closes_before_it_opens(w):
+    w.idle("abc")
+    w.hold("connect", None)
+    waiting(w.acquire_all("de"))
+    w.release(got(w.acquire("a"), "a2"))
+    got(w.acquire("b"), "b2")
+
+
+@scenario("groups", 3, 3)
+def a_claim_lasts_as_long_as_the_wait(w):
+    w.take("aa")
+    group, later = w.acquire_all("bc", 5), w.acquire("d")
+    waiting(group, later)
+    w.advance(5)
+    raised(group, "PoolTimeout")
+    got(later, "d1")
+
+
+@scenario("groups", 6, 2)
+def a_claim_holds_back_only_those_that_compete(w):
+    a, _ = w.take("aa")
+    w.idle("b")
+    group = w.acquire_all("abb")
+    raised(w.acquire("b", 0), "PoolTimeout")
+    got(w.acquire("c"), "c1")
+    later = w.acquire("d")
+    waiting(later)
+    w.release(a)
+    returned(group)
+    got(later, "d1")
+
+
+@scenario("groups", 3, 2)
+def a_claim_comes_and_goes_with_the_size(w):
+    holder = w.acquire("a")
+    never, group, later = w.acquire_all("bbb"), w.acquire_all("cde"), w.acquire("f")
+    waiting(group, later)
+    w.resize(2)
+    w.release(got(later, "f1"))
+    w.resize(3)
+    raised(w.acquire("f", 0), "PoolTimeout")
+    w.release(holder)
+    returned(group)
+    w.close()
+    raised(never, "PoolClosed")
+
+
+@scenario("groups", 3, 1)
+def slow_calls_get_past_a_claim(w):
+    def during(call, c):
+        if c.host == "a":
+            for _ in range(2):
+                w.end(w.lease("proxy", 0), "discard")
+            passed.append(call)
+
+    def work():
+        w.end(w.lease("a"), "discard")
+        w.end(w.lease("b", 0))
+
+    holder, passed = w.acquire("a"), []
+    group = w.acquire_all("xyz", 99)
+    w.during = during
+    w.fail("reset", "a", ValueError())
+    returned(w.release(holder))
+    need(passed == ["reset", "close"], f"of reset and close, only {passed} could use the pool")
+    returned(group)
+    w.release_all()
+    # Here the claim comes during a connect, and counts again once that has ended.
+    w.take("x")
+    opening = w.hold("connect", "proxy")
+    worker, group = w.call("a worker", work), w.acquire_all("xyz")
+    w.finish(opening)
+    need(passed[2:] == ["connect", "close"], f"of connect and close, only {passed[2:]} could use the pool")
+    raised(worker, "PoolTimeout")
+
+
+@scenario("groups", 2, 1)
+def invalidate_reaches_what_it_has_already_got(w):
+    w.idle("a")
+    opening = w.hold("connect", "b")
+    group = w.acquire_all("ab")
+    returned(w.invalidate("a"))
+    again = w.hold("connect", "a")
+    w.finish(opening)
+    returned(w.invalidate("b"))
+    w.finish(again)
+    got(group, "a2 b2")
+
+
+@scenario("groups", 3, 1)
+def a_failure_leaves_idle_connections_as_they_were(w):
+    w.idle("ac")
+    w.fail("connect", "b", OSError())
+    raised(w.acquire_all("ab"), "OSError")
+    returned(w.acquire_all("de"))
+    w.has_open("c1 d1 e1")
+    w.release_all()
+    w.advance(30)
+    for hosts in ("cb", "bc"):
+        w.fail("connect", "b", OSError())
+        raised(w.acquire_all(hosts), "OSError")
+    got(w.acquire("c"), "c1")
+    need(w.connections[1].calls == ["connect", "reset", "ping"], f"c1 had the calls {w.connections[1].calls}")
+
+
+@scenario("groups", 3, 1)
+def a_failure_frees_the_whole_turn_at_once(w):
+    w.idle("ab")
+    opening, closing = w.hold("connect", "c"), w.hold("close", None)
+    group = w.acquire_all("abc")
+    w.invalidate("a")
+    w.invalidate("b")
+    w.finish(opening, OSError())
+    need(closing.entered, "no invalidated connection was closed")
+    for host in "abc":
+        if host != closing.connection.host:
+            got(w.acquire(host, 0), f"{host}2")
+    w.finish(closing)
+    raised(group, "OSError")
+
+
+@scenario("groups", 4, 1)
+def a_failure_after_shrinking_closes_just_enough(w):
+    w.idle("abc")
+    opening = w.hold("connect", "d")
+    group = w.acquire_all("dabc")
+    returned(w.resize(1))
+    returned(w.invalidate("c"))
+    w.finish(opening, OSError())
+    raised(group, "OSError")
+    need(w.open_names() in ("a1", "b1"), f"expected a1 or b1 to stay, not [{w.open_names()}]")
+
+
+@scenario("groups", 4, 2)
+def a_full_host_gets_the_room_that_only_it_can_use(w):
+    w.idle("aabb")
+    gates = [w.hold("close", "a"), w.hold("close", "b")]
+    waiting(w.invalidate("a"), w.invalidate("b"))
+    returned(w.acquire_all("ca", 0))
+    need(all(gate.entered for gate in gates), "invalidate closed nothing")
+
+
+@scenario("slow", 3, 3)
+def a_hanging_close_does_not_hold_up_those_behind_it(w):
+    w.idle("aaa")
+    first, second = w.hold("close", "a"), w.hold("close", "a")
+    invalidating, for_a = w.invalidate("a"), w.acquire("a", 0)
+    got(w.acquire("b", 0), "b1")
+    w.finish(first)
+    waiting(invalidating, for_a)
+    w.finish(second)
+    returned(invalidating)
+    got(for_a, "a4")
+
+
 @scenario("slow", 5, 1)
 def four_hanging_calls_hold_nobody_else_up(w):
     w.idle("a")
@@ -316,7 +508,7 @@ def the_room_of_an_evicted_connection_is_not_stolen(w):
 
 @scenario("slow", 2, 1)
 def connect_may_use_the_pool(w):
-    w.before_connect = lambda host: host == "inner" and w.end(w.lease("proxy"))
+    w.during = lambda call, c: (call, c.host) == ("connect", "inner") and w.end(w.lease("proxy"))
     got(w.acquire("inner"), "inner1")
     got(w.acquire("proxy"), "proxy1")
 
@@ -550,14 +742,16 @@ def many_threads_do_everything_at_once(w):
         for _ in range(5):
             host = w.rng.choice("abc")
             try:
-                lease = w.lease(host, w.rng.choice([None, None, 0]))
+                timeout = w.rng.choice([None, None, 0])
+                leases = [w.lease(host, timeout)] if w.rng.random() < 0.7 else w.lease_all([host, w.rng.choice("abc")], timeout)
             except (OSError, mailpool.PoolTimeout):
                 continue
             w.scheduler.block(lambda: True)
             if w.rng.random() < 0.2:
                 w.pool.invalidate(host)
             w.scheduler.now += w.rng.choice([0, 20])
-            w.end(lease, w.rng.choice(["release", "release", "discard"]))
+            for lease in leases:
+                w.end(lease, w.rng.choice(["release", "release", "discard"]))
 
     w.mishap = lambda: OSError() if w.rng.random() < 0.1 else None
     workers = [w.call("a worker", work, settle=False) for _ in range(5)]
@@ -565,6 +759,86 @@ def many_threads_do_everything_at_once(w):
     w.mishap = lambda: None
     for worker in workers:
         returned(worker)
+
+
+def fits(w, taken, hosts, watched):
+    return len(taken + hosts) <= w.pool_size and all((taken + hosts).count(host) <= w.per_host for host in watched)
+
+
+def may_go(w, taken, hosts, earlier):
+    """Whether a caller is due a turn, beside the rooms that are taken and the callers that wait before it."""
+    claims = [task.hosts for task in earlier if task.claims and fits(w, [], task.hosts, task.hosts)]
+    return fits(w, taken, hosts, hosts) and all(fits(w, taken, hosts + claim, set(hosts) & set(claim)) for claim in claims)
+
+
+def need_progress(w, callers, held):
+    """Nobody waits who would have a turn, even if every call that hangs kept all that it can."""
+    waiters = [task for task in callers if not task.done and not task.has_called]
+    taken = [c.host for _, c in w.leases] + [host for task in callers if not task.done and task.has_called for host in task.hosts]
+    taken += [gate.connection.host for gate in held if gate.call == "close" or gate.task not in callers]
+    if held and (w.size > w.pool_size or any(gate.call == "close" and gate.task.claims for gate in held)):
+        return
+    for at, task in enumerate(waiters):
+        if not (held and any(other.claims for other in waiters[:at])):
+            need(not may_go(w, taken, task.hosts, waiters[:at]), f"{task.name} waits, with [{w.open_names()}] open")
+    if not held:
+        idle = [c for c in w.connections if not (c.closed or c.leased)]
+        need(not any(c.stale for c in idle), f"an invalidated connection is left among [{w.open_names()}]")
+        need(not idle or len(idle + w.leases) <= w.pool_size, f"[{w.open_names()}] are open in a pool of size {w.pool_size}")
+
+
+def anything(w, errors):
+    """Random steps, among slow calls that hang for a while. Room is judged by the largest size that a turn can date from."""
+    rng, callers, w.pool_size = w.rng, [], w.size
+
+    def acquire():
+        hosts, timeout = rng.choices("abc", k=rng.choice([1, 1, 2, 3])), rng.choice([None, 0, 25, 25])
+        waiters = [task for task in callers if not task.done]
+        is_due = held or may_go(w, [c.host for _, c in w.leases], hosts, waiters)
+        task = w.acquire(hosts[0], timeout) if len(hosts) == 1 else w.acquire_all(hosts, timeout)
+        task.hosts, task.claims = hosts, len(hosts) > 1
+        callers.append(task)
+        need(is_due or not (task.value or task.has_called), f"{task.name} got a turn that was not its own")
+        need(held or not is_due or type(task.error).__name__ != "PoolTimeout", f"{task.name} got no turn")
+
+    def release():
+        w.call("release", partial(w.end, rng.choice(w.leases)[0], rng.choice(["release", "release", "discard"])))
+
+    def resize():
+        w.pool_size = rng.randint(2, 5)
+        w.size = max(w.size, w.pool_size)
+        w.call("resize", partial(w.pool.resize, w.pool_size))
+
+    def finish():
+        w.finish(rng.choice(held), rng.choice(errors))
+
+    def hang():
+        w.hold(rng.choice(["connect", "connect", "close", "close", "ping", "reset"]), None)
+
+    def invalidate():
+        w.invalidate(rng.choice("abc"))
+
+    def wait():
+        w.advance(16)
+
+    for _ in range(70):
+        held = [gate for gate in w.gates if gate.entered and not gate.opened]
+        w.size = w.size if held else w.pool_size
+        need_progress(w, callers, held)
+        rng.choice([*[acquire] * 5, *[release] * 7 * bool(w.leases), *[finish] * 3 * bool(held), hang, hang, invalidate, resize, wait, wait])()
+    closer = w.close()
+    w.wind_up()
+    returned(closer)
+
+
+@scenario("slow", 4, 2, 12)
+def random_steps_among_hanging_calls(w):
+    anything(w, [None])
+
+
+@scenario("errors", 4, 2, 18)
+def random_steps_among_failing_calls(w):
+    anything(w, [None, OSError(), KeyboardInterrupt()])
 
 
 def first_problem(function, size, per_host, schedules):

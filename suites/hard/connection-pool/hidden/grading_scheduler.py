@@ -30,6 +30,7 @@ class Task:
         self.name, self.baton = name, taken_lock()
         self.ready, self.deadline = lambda: True, None
         self.done, self.value, self.error = False, None, None
+        self.has_called = self.claims = False  # For the scenarios.
 
 
 class Scheduler:

@@ -1,5 +1,6 @@
 """The disk that kvstore/disk.py describes, in memory, with everything that a crash could leave of it."""
 import errno
+import functools
 import itertools
 
 
@@ -25,8 +26,8 @@ class MemoryDisk:
         self._durable_names, self._renames = dict(self._names), []
         # For each file: its durable bytes, the changes since, and its bytes now.
         self._files = [(data, (), data) for data in files.values()]
-        self.calls, self.written = [], 0
-        self.fails = lambda: False
+        self.calls, self.written, self.failures = [], 0, 0
+        self.fails, self.gives_up = lambda: False, True
         self.on_change = lambda disk: None
 
     def killed(self):
@@ -41,6 +42,19 @@ class MemoryDisk:
     def durable(self):
         return MemoryDisk({name: self._files[number][0] for name, number in self._durable_names.items()})
 
+    def power_loss(self, rng):
+        """One of the disks that could be left."""
+        names, files = dict(self._durable_names), {}
+        for rename in self._renames:
+            names.update(rename if rng.random() < 0.5 else {})
+        for name, number in names.items():
+            if number is not None:
+                data, changes, _ = self._files[number]
+                kept = rng.randint(0, len(changes))
+                torn = [rng.choice(TEARS)(change) for change in changes[kept:kept + rng.randint(0, 1)] if isinstance(change, bytes)]
+                files[name] = functools.reduce(changed, [*changes[:kept], *torn], data)
+        return MemoryDisk(files)
+
     def power_losses(self):
         """The folders that could be left, each as sorted (name, bytes) pairs."""
         count = len(self._renames)
@@ -52,8 +66,8 @@ class MemoryDisk:
             for rename in itertools.compress(self._renames, mask):
                 names.update(rename)
             files = {name: self._files[number] for name, number in sorted(names.items()) if number is not None}
-            for others in (0, 2):
-                base = {name: file[others] for name, file in files.items()}
+            for kept in (0, None):
+                base = {name: functools.reduce(changed, changes[:kept], data) for name, (data, changes, _) in files.items()}
                 found[tuple(base.items())] = None
                 for name, (data, changes, _) in files.items():
                     for change in changes[:12]:
@@ -65,6 +79,7 @@ class MemoryDisk:
     def _call(self, call, name=None):
         self.calls.append(call)
         if self.fails():
+            self.failures += 1
             raise OSError(errno.EIO, "Input/output error")
         if name is not None and name not in self._names:
             raise FileNotFoundError(errno.ENOENT, "No such file", name)
@@ -121,9 +136,16 @@ class MemoryDisk:
         self._rename({name: None})
 
     def sync(self, name):
-        self._call("sync", name)
-        data = self._files[self._names[name]][2]
-        self._files[self._names[name]] = (data, (), data)
+        try:
+            self._call("sync", name)
+        except OSError:
+            if name in self._names and self.gives_up:
+                durable, changes, data = self._files[self._names[name]]
+                zeros = tuple(bytes(len(change)) if isinstance(change, bytes) else change for change in changes)
+                self._files[self._names[name]] = (durable, zeros, data)
+            raise
+        durable, changes, data = self._files[self._names[name]]
+        self._files[self._names[name]] = (functools.reduce(changed, changes, durable), (), data)
         self.on_change(self)
 
     def sync_dir(self):

@@ -13,7 +13,7 @@ from shop import v1, v2
 time.sleep = lambda seconds: None
 V1, V2 = (Path(f"schema/{name}.sql").read_text() for name in ("v1", "v2"))
 PHASES = ("expand", "backfill", "contract")
-LOCK_STEPS = 30_000
+LOCK_STEPS, TILL_STEPS = 30_000, 10_000
 TICK = 100
 FOLDER = tempfile.mkdtemp()
 NUMBERS = itertools.count()
@@ -27,6 +27,8 @@ LABELS = [None, "", "rush", "rush,gift", "a;b,c", " a ,\tb\r\n", "a,a, a;a", "Ru
 ODD_LABELS = ['12" vinyl,it\'s', "back\\slash,\\", "caf\u00e9;\U0001f381", "in\tside,line\nbreak", "%,_,[a]", "null,\x01",
               "\u00a0kept\x0b", '","', "\\u002c,\\n"]
 AMOUNTS = PLAIN + TYPED + UNREADABLE
+# Few, so that rivals abound. NOCASE folds only ASCII.
+REFS = [None, "ab", "Ab", "aB", "AB", "cd", "Cd", "CD", "\u00e9", "\u00c9", "7", "07", ""]
 
 
 def need(condition, problem):
@@ -36,8 +38,8 @@ def need(condition, problem):
 
 def same(actual, expected, what):
     for key in sorted({*actual, *expected}):
-        need(repr(actual.get(key)) == repr(expected.get(key)),
-             f"{what} {key}: expected {expected.get(key)!r}, got {actual.get(key)!r}")
+        if repr(actual.get(key)) != repr(expected.get(key)):
+            raise AssertionError(f"{what} {key}: expected {expected.get(key)!r:.200}, got {actual.get(key)!r:.200}")
 
 
 def orders(db):
@@ -72,7 +74,31 @@ def outcome(function, db, args):
 
 
 def mixed(count, first=1):
-    return [(first + n, f"R-{n}" if n % 9 else None, AMOUNTS[n % len(AMOUNTS)], LABELS[n % len(LABELS)]) for n in range(count)]
+    return [(first + n, f"{'Rr'[n % 2]}-{n // 2 % 40}-{n // 80}" if n % 9 else None, AMOUNTS[n % len(AMOUNTS)], LABELS[n % len(LABELS)])
+            for n in range(count)]
+
+
+def many_labels(count, prefix="x"):
+    return ",".join(f"{prefix}{n * 7919 % count}" for n in range(count))
+
+
+def spelling(number):
+    return "".join(letter.upper() if number >> at & 1 else letter for at, letter in enumerate("webshoporders"))
+
+
+def awarded(stored):
+    """The ref that each order's invoice must have."""
+    lowest = {row[0].encode().lower(): key for key, row in sorted(stored.items(), reverse=True) if row[0] is not None}
+    return {**dict.fromkeys(stored), **{key: stored[key][0] for key in lowest.values()}}
+
+
+def within_till_budget(db, function, args):
+    ticks = []
+    db.set_progress_handler(lambda: ticks.append(1), TICK)
+    result = outcome(function, db, args)
+    db.set_progress_handler(None, TICK)
+    need(len(ticks) * TICK <= TILL_STEPS * 1.1, f"{function.__module__}.{function.__name__}{args!r:.80} took {len(ticks) * TICK} steps")
+    return result
 
 
 class Shop:
@@ -90,6 +116,7 @@ class Shop:
                 self.old.executemany("INSERT INTO orders VALUES (?, ?, ?, ?)", rows)
         self.old.execute("PRAGMA busy_timeout = 0")
         self.new = self.open(v2)
+        self.notes = {}
         self.reset_twin()
 
     def open(self, release):
@@ -155,39 +182,63 @@ class Shop:
     def agrees(self):
         stored = orders(self.old)
         same(stored, orders(self.twin), "order")
-        expected = {key: (ref, v1.cents(amount), amount if v1.cents(amount) is None else None, v1.labels(text))
-                    for key, (ref, amount, text) in stored.items()}
-        same({key: (*row[:3], row[4]) for key, row in invoices(self.new).items()}, expected, "invoice")
+        refs = awarded(stored)
+        expected = {key: (refs[key], v1.cents(amount), amount if v1.cents(amount) is None else None, self.notes.get(key), v1.labels(text))
+                    for key, (_, amount, text) in stored.items()}
+        same(invoices(self.new), expected, "invoice")
         return self
 
-    def write_old(self, name, *args):
-        actual, expected = (outcome(getattr(v1, name), db, args) for db in (self.old, self.twin))
-        need(actual == expected, f"v1.{name}{args}: expected {expected!r}, got {actual!r}")
+    def write_old(self, name, *args, is_long=False):
+        function = getattr(v1, name)
+        actual = outcome(function, self.old, args) if is_long else within_till_budget(self.old, function, args)
+        expected = outcome(function, self.twin, args)
+        need(actual == expected, f"v1.{name}{args!r:.80}: expected {expected!r}, got {actual!r}")
+        if self.notes:
+            if name == "renumber" and actual == 1:
+                self.notes[args[1]] = self.notes.pop(args[0], None)
+            replaced = args[0] if name == "restore" else actual if name == "reissue" else None
+            self.notes = {key: self.notes.get(key) for key in orders(self.twin) if key != replaced}
 
     def write_new(self, name, *args):
-        twin, before, typed = alone(V2), invoices(self.new), orders(self.old)
-        for table in ("invoices", "invoice_labels"):
-            for row in self.new.execute(f"SELECT * FROM {table}").fetchall():
-                twin.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
-        actual, expected = (outcome(getattr(v2, name), db, args) for db in (self.new, twin))
+        function, twin, before, typed = getattr(v2, name), alone(V2), invoices(self.new), orders(self.old)
+        for table, marks in (("invoices", "?, ?, ?, ?, ?"), ("invoice_labels", "?, ?")):
+            twin.executemany(f"INSERT INTO {table} VALUES ({marks})", self.new.execute(f"SELECT * FROM {table}"))
+        actual = outcome(function, self.new, args) if name == "rename_label" else within_till_budget(self.new, function, args)
+        is_taken = name == "set_details" and args[0] in typed and args[1] is not None and any(
+            row[0] == args[1] for key, row in typed.items() if key != args[0])
+        expected = "IntegrityError" if is_taken else outcome(function, twin, args)
         need(actual == expected, f"v2.{name}{args}: expected {expected!r}, got {actual!r}")
-        after, stored = invoices(self.new), orders(self.old)
-        same(after, invoices(twin), f"after v2.{name}{args}, invoice")
-        for key in before.keys() & after.keys() & stored.keys():
-            for column, field in enumerate((0, 1, 4)):
-                need(before[key][field] != after[key][field] or repr(typed[key][column]) == repr(stored[key][column]),
-                     f"v2.{name}{args} rewrote {typed[key][column]!r} in order {key} as {stored[key][column]!r}")
+        written, stored = invoices(twin), orders(self.old)
+        need(stored.keys() == written.keys(), f"after v2.{name}{args}, the orders are {sorted(stored)}")
+        for key, row in written.items():
+            for column, (field, read) in enumerate(((0, lambda ref: ref), (1, v1.cents), (4, v1.labels))):
+                value = stored[key][column]
+                is_kept = key in before and before[key][field] == row[field]
+                need(repr(value) == repr(typed[key][column]) if is_kept else read(value) == row[field],
+                     f"after v2.{name}{args}, order {key} has {value!r:.80}, and was {typed.get(key)!r:.80}")
+        self.notes = {key: row[3] for key, row in written.items()}
         self.reset_twin()
         self.agrees()
 
-    def random_write(self, rng, kinds):
-        ids = [row[0] for row in self.twin.execute("SELECT id FROM orders")]
-        key, ref = rng.choice(ids), f"{rng.choice('Rr')}-{rng.randrange(len(ids) * 2)}"
-        free = rng.choice([rng.choice(ids), rng.randrange(-400, 900)])
+    def random_write(self, rng, kinds, refs=None):
+        rows = self.twin.execute("SELECT id, ref FROM orders").fetchall() or [(1, None)]
+        key, (other, ref) = rng.choice(rows)[0], rng.choice(rows)
+        ref = rng.choice(refs or [ref, (ref or "r").swapcase(), f"N-{rng.randrange(99)}"])
+        free = rng.choice([other, rng.randrange(-400, 900)])
         amount, text, kind = rng.choice(AMOUNTS), rng.choice(LABELS), rng.choice(kinds)
         args = {"set_amount": (key, amount), "set_labels": (key, text), "delete": (key,), "take_ref": (key, ref),
                 "renumber": (key, free), "restore": (free, ref, amount, text)}
         self.write_old(kind, *args.get(kind, (ref, amount, text)))
+
+    def random_write_new(self, rng):
+        key, ref, labels = rng.choice([*orders(self.old), 0]), rng.choice(REFS), rng.choices(["a", "b", "rush", "Rush", "7"], k=2)
+        shown = v2.get(self.new, key) or {"ref": None, "cents": 0}
+        self.write_new(*rng.choice([
+            ("create", ref, 5, labels), ("set_cents", key, rng.choice([-1, shown["cents"] or 0])), ("delete", key),
+            ("set_details", key, ref, f"note {key}"), ("set_details", key, shown["ref"], f"note {key}"),
+            ("set_details", key, shown["ref"] and shown["ref"].swapcase(), None),
+            ("add_label", key, labels[0]), ("remove_label", key, labels[0]), ("rename_label", *labels),
+        ]))
 
     def contracted(self):
         before = invoices(self.new)
@@ -236,55 +287,79 @@ def both(*writes):
     return shop
 
 
-def notes(expected, *writes):
-    shop = both(*[(2, "set_details", n, f"N{n}", f"note {n}") for n in (1, 2, 3, 4)], *[(1, *write) for write in writes])
-    same({key: row[3] for key, row in invoices(shop.new).items() if row[3]}, expected, "the note of")
+def notes(*writes):
+    both(*[(2, "set_details", n, f"N{n}", f"note {n}") for n in (1, 2, 3, 4)], *[(1, *write) for write in writes])
 
 
-def full_labels():
-    shop = both((1, "set_labels", 1, "x" * 150), (2, "add_label", 1, "y" * 49), (1, "set_labels", 2, "z" * 201))
-    for function, args in ((v2.add_label, (1, "more")), (v2.rename_label, ("y" * 49, "y" * 60))):
-        try:
-            function(shop.new, *args)
-        except sqlite3.Error:
-            pass
-        shop.reset_twin()
-        shop.agrees()
-    shop.write_old("set_labels", 1, "short")
+def any_writes(kinds):
+    shop, rng = both(), random.Random(3)
+    for _ in range(500):
+        if rng.random() < 0.5:
+            shop.random_write_new(rng)
+        else:
+            shop.random_write(rng, kinds, REFS)
+            shop.agrees()
+
+
+LONG = [(10, "Ab", 1, "a"), (20, "ab", "2", many_labels(2400)), (30, "AB", "?", many_labels(900, "y")), (40, None, 4, "b")]
+
+
+def half_copied(*writes):
+    """The tills write when backfill has copied only some of the labels of order 20, and then it goes on, or starts anew."""
+    shop, copies = Shop(LONG), []
+    shop.phase("expand")
+
+    def write(to):
+        for name, *args in writes:
+            to.write_old(name, *args, is_long=name not in ("set_amount", "take_ref"))
+
+    def between(db):
+        if not copies and not db.in_transaction and shop.old.execute("SELECT 1 FROM invoice_labels WHERE invoice_id = 20").fetchall():
+            copies.append(Shop(copy_of=shop.old))
+            write(shop)
+
+    shop.phase("backfill", between)
     shop.agrees()
-
-
-def killed(name):
-    """What a kill would leave after each commit of the phase. The tills go on, and then the phase runs again."""
-    shop, states, versions = Shop(mixed(90)), [], set()
-    for earlier in PHASES[:PHASES.index(name)]:
-        shop.phase(earlier)
-
-    def between(_db):
-        version = shop.old.execute("PRAGMA data_version").fetchall()[0]
-        if version not in versions:
-            versions.add(version)
-            states.append(sqlite3.connect(":memory:"))
-            shop.old.backup(states[-1])
-
-    shop.phase(name, between)
-    between(None)
-    rng = random.Random(2)
-    for state in states if len(states) <= 8 else [*states[:2], *rng.sample(states[2:-2], 4), *states[-2:]]:
-        again = Shop(copy_of=state)
-        if name == "contract":
-            same(invoices(again.new), invoices(shop.new), "after a kill, invoice")
-            v2.add_label(again.new, v2.create(again.new, "NEW", 5, ["a"]), "b")
-            v2.set_cents(again.new, 1, 7)
-            v2.delete(again.new, 2)
-            again.contracted()
-            continue
-        for _ in range(12):
-            again.random_write(rng, EVERY_WRITE)
-        for later in PHASES[PHASES.index(name):2]:
-            again.phase(later)
-        again.random_write(rng, ["set_amount"])
+    for again in copies:
+        write(again)
+        again.phase("backfill")
         again.agrees()
+
+
+def stalled(name):
+    """The phase stalls before one of its statements, while another run and the tills get ahead of it."""
+    def start():
+        shop = Shop(mixed(45))
+        for earlier in PHASES[:PHASES.index(name)]:
+            shop.phase(earlier)
+        return shop
+
+    found = []
+    start().phase(name, lambda db: db.in_transaction or found.append(len(found)))
+    for at in found if len(found) <= 8 else found[:4] + found[-4:]:
+        for contracts in {True, name == "contract"}:
+            shop, rng, gaps, dumps = start(), random.Random(at), itertools.count(), []
+
+            def between(db):
+                if db.in_transaction or next(gaps) != at:
+                    return
+                if name != "contract":
+                    shop.migrated()
+                    for _ in range(6):
+                        shop.random_write(rng, EVERY_WRITE)
+                    shop.write_new("set_details", max(orders(shop.old)), "late", "kept")
+                if contracts:
+                    shop.contracted()
+                dumps.append(list(shop.new.iterdump()))
+
+            try:
+                shop.phase(name, between)
+            except Exception as error:
+                raise AssertionError(f"after a stall outside a transaction: {error!r}") from None
+            if dumps and contracts:
+                need(list(shop.new.iterdump()) == dumps[0], f"{name} woke after contract and changed the database")
+            elif dumps:
+                shop.agrees().contracted()
 
 
 def unchanged_by(shop, name, error):
@@ -317,12 +392,18 @@ def run_again():
         unchanged_by(shop, name, None)
 
 
-def within_budget(rows):
+def within_budget(rows, *writes):
+    """The writes are made before backfill and after it, and cost a till little either way."""
     shop = Shop(rows)
     for name in PHASES:
         steps = shop.phase(name, metered=True)
         # The handler fires only every TICK steps, so the count is not exact.
         need(steps <= LOCK_STEPS * 1.1, f"{name} kept the write lock for {steps} steps")
+        for release, function, *args in writes if name != "contract" else ():
+            if release == 1:
+                shop.write_old(function, *args)
+            elif name == "backfill":
+                shop.write_new(function, *args)
         if name == "backfill":
             shop.agrees()
 
@@ -335,6 +416,7 @@ GROUPS = {
         "separators, blanks and repeats in labels": lambda: converts(texts=LABELS),
         "odd characters in labels": lambda: converts(texts=ODD_LABELS),
         "ids of any size": lambda: Shop([(n, None, n, "a") for n in (-2**63, -7, 0, 3, 9 * 10**11, 2**63 - 1)]).migrated(),
+        "rivals": lambda: Shop([(n * 7 % 13 - 5, ref, 1, "") for n, ref in enumerate(REFS)]).migrated(),
         "no orders": lambda: Shop().migrated().contracted(),
     },
     "live": {
@@ -345,6 +427,11 @@ GROUPS = {
         "restored orders": lambda: live("restore"),
         "refs that are taken over": lambda: live("take_ref"),
         "renumbered orders": lambda: live("renumber"),
+        "a half-copied order is updated": lambda: half_copied(("set_amount", 20, 5), ("take_ref", 20, "new"), ("set_amount", 30, 6)),
+        "a half-copied order is relabelled": lambda: half_copied(("set_labels", 20, many_labels(1200, "a") + ",x5")),
+        "a half-copied order is renumbered": lambda: half_copied(("renumber", 20, 5)),
+        "a half-copied order is replaced": lambda: half_copied(("renumber", 30, 20)),
+        "a half-copied order is deleted": lambda: half_copied(("delete", 20)),
     },
     "both": {
         "new and deleted invoices": lambda: both(
@@ -357,23 +444,28 @@ GROUPS = {
         "labels": lambda: both((2, "add_label", 1, "a"), (2, "remove_label", 1, "z"), (2, "add_label", 3, "n"),
                                (2, "remove_label", 4, "b"), (2, "remove_label", 4, "ab"), (2, "add_label", 2, "C")),
         "renamed labels": lambda: both((2, "rename_label", "c", "c"), (2, "rename_label", "a", "b"), (2, "rename_label", "b", "z")),
-        "labels that do not fit": full_labels,
+        "any writes of both, among rivals": lambda: any_writes(EVERY_WRITE),
         "notes outlive updates": lambda: notes(
-            {1: "note 1", 9: "note 2", 4: "note 3"},
             ("set_amount", 1, "5"), ("set_labels", 1, "k"), ("take_ref", 1, "Z"), ("renumber", 2, 9), ("renumber", 3, 4),
-            ("receive", "z", 1, "")),
+            ("receive", "Z", 1, "")),
         "notes go with their orders": lambda: notes(
-            {}, ("restore", 1, "N1", 5, ""), ("delete", 4), ("create", "N4", 1, ""), ("reissue", "n2", 1, ""), ("take_ref", 1, "n3")),
+            ("restore", 1, "N1", 5, ""), ("delete", 4), ("create", "N4", 1, ""), ("reissue", "N2", 1, ""), ("take_ref", 1, "N3")),
     },
     "phases": {
         **{f"{name} is killed": lambda name=name: killed(name) for name in PHASES},
+        **{f"{name} stalls": lambda name=name: stalled(name) for name in PHASES},
         "a phase is run too early": too_early,
         "a phase is run again": run_again,
     },
     "lock": {
-        "many orders": lambda: within_budget([(n, f"R-{n}", n, None) for n in range(5000)]),
+        "many orders, all of them rivals": lambda: within_budget(
+            [(n, spelling(n), n, None) for n in range(5000)], (1, "reissue", spelling(0), 1, "a"), (1, "take_ref", 9, spelling(1)),
+            (1, "renumber", 3000, 2), (1, "delete", 3), (1, "restore", -1, "new", 1, many_labels(20)), (2, "delete", 2)),
         "orders with many labels": lambda: within_budget(
             mixed(60) + [(100 + n, None, "$1.50", ",".join(map(str, range(65)))) for n in range(40)]),
+        "orders with thousands of labels": lambda: within_budget(
+            [*LONG, (50, None, 1, many_labels(12_000)), (60, None, 1, "a;" * 3000)], (1, "set_amount", 20, "7"), (1, "take_ref", 50, "aB"),
+            (1, "delete", 10), (2, "set_cents", 50, 1), (2, "set_details", 20, "other", "note")),
     },
 }
 

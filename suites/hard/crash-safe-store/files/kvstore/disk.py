@@ -9,7 +9,11 @@ A loss of power keeps what is durable, and of the rest:
 - Each `create`, `rename` and `remove` since the last `sync_dir` survives or is undone, whole, and whatever happens to the
   others. `sync` does nothing for a file's name, and `sync_dir` does nothing for its contents.
 
-A call that raises OSError has had no effect, except that an `append` may have written the start of its data.
+A call that raises OSError has had no effect, with two exceptions:
+
+- An `append` may have written the start of its data.
+- A `sync` may have given up the bytes that were appended since the last one. They still read back, and a later `sync`
+  may succeed, but it does not save them: a loss of power leaves zero bytes in their place.
 """
 import os
 from pathlib import Path

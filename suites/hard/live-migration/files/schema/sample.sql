@@ -4,5 +4,5 @@ INSERT INTO orders VALUES
   (1, 'A-100', 1999, 'rush'),
   (2, 'A-101', 19.99, 'rush,gift, rush'),
   (3, NULL, '(12.50)', NULL),
-  (5, 'a-103', 'ask accounts', ''),
+  (5, 'a-100', 'ask accounts', ''),
   (900000000001, 'WEB-1', ' 40 ', '12" vinyl;;fragile');

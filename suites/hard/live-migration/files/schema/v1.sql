@@ -2,7 +2,7 @@ PRAGMA journal_mode = WAL;
 
 CREATE TABLE orders (
   id INTEGER PRIMARY KEY,
-  ref TEXT COLLATE NOCASE UNIQUE,
+  ref TEXT UNIQUE,
   amount,
-  labels TEXT CHECK (length(labels) <= 200)
+  labels TEXT
 );

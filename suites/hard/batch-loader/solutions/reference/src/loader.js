@@ -5,6 +5,7 @@ export function createLoader(options) {
   const { transport, clock, ...settings } = { ...defaults, ...options };
   const cache = new Map();
   const loads = new Map();
+  const callers = new Set();
   const queue = new Set();
   const backingOff = new Set();
   const requests = new Set();
@@ -13,7 +14,9 @@ export function createLoader(options) {
   let timer;
   let closed = false;
 
-  const isWanted = (load) => load.callers.size > 0 || load.refresh;
+  const callersOf = (key) => [...callers].filter(({ keys }) => keys.includes(key));
+  const waitingFor = (key) => callersOf(key).filter(({ values }) => !values.has(key));
+  const isWanted = (load) => load.refresh || waitingFor(load.key).length > 0;
 
   function store(key, value, since) {
     cache.delete(key);
@@ -21,22 +24,33 @@ export function createLoader(options) {
     if (cache.size > settings.maxEntries) cache.delete(cache.keys().next().value);
   }
 
-  function begin(key, refresh) {
-    const load = { key, refresh, callers: new Set(), failures: 0, due: clock.now() + settings.windowMs };
-    loads.set(key, load);
-    queue.add(load);
-    return load;
+  function learn(key, value, since) {
+    store(key, value, since);
+    for (const { values } of callersOf(key)) values.set(key, value);
   }
 
-  function end(load, tell) {
+  function ensureLoad(key, refresh) {
+    if (loads.has(key)) return;
+    const load = { key, refresh, failures: 0, due: clock.now() + settings.windowMs };
+    loads.set(key, load);
+    queue.add(load);
+  }
+
+  function end(load) {
     loads.delete(load.key);
     queue.delete(load);
     backingOff.delete(load);
     load.request?.loads.delete(load);
-    for (const caller of load.callers) {
-      caller.signal?.removeEventListener('abort', caller.cancel);
-      tell(caller);
-    }
+  }
+
+  function release(caller) {
+    callers.delete(caller);
+    caller.signal?.removeEventListener('abort', caller.cancel);
+    return caller;
+  }
+
+  function rejectAll(some, error) {
+    for (const caller of some) release(caller).reject(error);
   }
 
   function takeLoads(request) {
@@ -48,22 +62,23 @@ export function createLoader(options) {
 
   function fail(request, error, retryable) {
     for (const load of takeLoads(request)) {
-      if (retryable && isWanted(load) && ++load.failures < settings.attempts) {
+      if (retryable && ++load.failures < settings.attempts) {
         load.due = clock.now() + settings.backoffMs * 2 ** (load.failures - 1);
         backingOff.add(load);
-      } else end(load, ({ reject }) => reject(error));
+      } else {
+        end(load);
+        rejectAll(waitingFor(load.key), error);
+      }
     }
   }
 
   function succeed(request, answer) {
     for (const load of takeLoads(request)) {
-      const { key } = load;
-      if (answer.has(key)) {
-        store(key, answer.get(key), request.sent);
-        end(load, ({ resolve }) => resolve(structuredClone(answer.get(key))));
-      } else {
-        cache.delete(key);
-        end(load, ({ reject }) => reject(new NotFoundError(key)));
+      end(load);
+      if (answer.has(load.key)) learn(load.key, answer.get(load.key), request.sent);
+      else {
+        cache.delete(load.key);
+        rejectAll(callersOf(load.key), new NotFoundError(load.key));
       }
     }
   }
@@ -93,9 +108,16 @@ export function createLoader(options) {
   function advance() {
     for (const request of liveRequests()) {
       if (clock.now() >= request.sent + settings.timeoutMs) fail(request, new TimeoutError(), true);
-      if ([...request.loads].some(isWanted)) continue;
-      for (const load of takeLoads(request)) end(load);
-      request.controller.abort();
+    }
+    for (const caller of callers) {
+      const { keys, values } = caller;
+      if (keys.every((key) => values.has(key))) release(caller).resolve(keys.map((key) => structuredClone(values.get(key))));
+    }
+    for (const load of loads.values()) {
+      if (![...(load.request?.loads ?? [load])].some(isWanted)) end(load);
+    }
+    for (const request of liveRequests()) {
+      if (request.loads.size === 0) request.controller.abort();
     }
     for (const load of backingOff) {
       if (load.due > clock.now()) continue;
@@ -116,56 +138,54 @@ export function createLoader(options) {
     timer = times.length > 0 ? clock.setTimeout(advance, Math.min(...times) - clock.now()) : undefined;
   }
 
-  function join(key, signal) {
-    const caller = { ...deferred(), signal };
+  function lookUp(key, values) {
+    const entry = cache.get(key);
+    const age = entry ? clock.now() - entry.since : Infinity;
+    if (age < settings.freshMs + settings.staleMs) {
+      store(key, entry.value, entry.since);
+      values.set(key, entry.value);
+    }
+    if (age >= settings.freshMs) ensureLoad(key, values.has(key));
+  }
+
+  async function getAll(ids, { signal } = {}) {
+    signal?.throwIfAborted();
+    if (closed) throw new ClosedError();
+    const caller = { ...deferred(), signal, keys: ids.map(String), values: new Map() };
     caller.cancel = () => {
-      const load = loads.get(key);
-      load.callers.delete(caller);
-      caller.reject(signal.reason);
-      if (!isWanted(load) && !load.request) end(load);
+      release(caller).reject(signal.reason);
       advance();
     };
-    signal?.addEventListener('abort', caller.cancel, { once: true });
-    (loads.get(key) ?? begin(key, false)).callers.add(caller);
+    signal?.addEventListener('abort', caller.cancel);
+    callers.add(caller);
+    for (const key of caller.keys) lookUp(key, caller.values);
     advance();
     return caller.promise;
   }
 
   return {
-    async get(id, { signal } = {}) {
-      signal?.throwIfAborted();
-      if (closed) throw new ClosedError();
-      const key = String(id);
-      const entry = cache.get(key);
-      const age = entry ? clock.now() - entry.since : Infinity;
-      if (age >= settings.freshMs + settings.staleMs) return join(key, signal);
-      store(key, entry.value, entry.since);
-      if (age >= settings.freshMs && !loads.has(key)) {
-        begin(key, true);
-        advance();
-      }
-      return structuredClone(entry.value);
-    },
+    getAll,
+    get: async (id, options) => (await getAll([id], options))[0],
     put(id, value) {
       const key = String(id);
-      store(key, structuredClone(value), clock.now());
-      if (loads.has(key)) end(loads.get(key), ({ resolve }) => resolve(structuredClone(value)));
+      learn(key, structuredClone(value), clock.now());
+      if (loads.has(key)) end(loads.get(key));
       advance();
     },
     invalidate(id) {
       const key = String(id);
-      const load = loads.get(key);
       cache.delete(key);
-      if (!load?.request) return;
-      const { callers } = load;
-      load.callers = new Set();
-      end(load);
-      if (callers.size > 0) begin(key, false).callers = callers;
+      if (loads.get(key)?.request) end(loads.get(key));
+      for (const { values } of callersOf(key)) {
+        values.delete(key);
+        ensureLoad(key, false);
+      }
       advance();
     },
     close() {
       closed = true;
-      for (const load of loads.values()) end(load, ({ reject }) => reject(new ClosedError()));
+      rejectAll(callers, new ClosedError());
+      for (const load of loads.values()) end(load);
       advance();
       return drained;
     },

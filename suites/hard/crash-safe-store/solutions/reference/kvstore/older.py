@@ -1,9 +1,10 @@
-"""Formats 1 and 2. Each reader gives commits, as (version, changes)."""
+"""Formats 1 and 2. Each reader gives the version and the items."""
 import json
 import re
 import struct
 
 from .errors import Corrupt
+from .records import present
 
 HEADER = struct.Struct(">BHI")
 PUT, DELETE, COMMIT = 1, 2, 3
@@ -13,7 +14,7 @@ NAMES = re.compile(r"data\.json(\.tmp)?|(table|log)-[1-9][0-9]*")
 def read_format_1(disk):
     data = json.loads(disk.read("data.json"))
     changes = {key: text if text is None else text.encode("latin-1") for key, text in data["items"].items()}
-    return [(data.get("commits", 0), changes)]
+    return data.get("commits", 0), present(changes)
 
 
 def finished_commits(data):
@@ -34,4 +35,5 @@ def read_format_2(disk, names, current):
         raise Corrupt("CURRENT names no generation")
     table, log = disk.read(f"table-{int(current)}"), f"log-{int(current)}"
     commits = [*finished_commits(table[8:]), *finished_commits(disk.read(log) if log in names else b"")]
-    return list(enumerate(commits, int.from_bytes(table[:8], "big")))
+    items = {key: value for changes in commits for key, value in changes.items()}
+    return int.from_bytes(table[:8], "big") + len(commits) - 1, present(items)

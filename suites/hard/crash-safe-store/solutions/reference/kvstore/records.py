@@ -1,24 +1,50 @@
-"""A commit is one line with a checksum. A torn one lacks its line break, which tells it from a damaged one."""
-import base64
+"""A log is a run of changes. CURRENT says how much of it counts, and has its checksum."""
 import json
+import struct
 import zlib
+from typing import NamedTuple
 
 from .errors import Corrupt
 
-
-def encode(version, changes):
-    texts = {key: value if value is None else base64.b64encode(value).decode() for key, value in changes.items()}
-    body = json.dumps([version, texts], ensure_ascii=False).encode()
-    return b"%08x%s\n" % (zlib.crc32(body), body)
+FORMAT = b"format 3"
+HEADER = struct.Struct(">?II")
 
 
-def decode(data):
-    """Gives the commits, and how many bytes at the end are torn."""
-    *lines, torn = data.split(b"\n")
-    commits = []
-    for line in lines:
-        if line[:8] != b"%08x" % zlib.crc32(line[8:]):
-            raise Corrupt("a checksum is wrong")
-        version, texts = json.loads(line[8:])
-        commits.append((version, {key: text if text is None else base64.b64decode(text) for key, text in texts.items()}))
-    return commits, len(torn)
+class Manifest(NamedTuple):
+    version: int
+    generation: int
+    length: int
+    checksum: int
+    mark: int | None = None  # While the next log is built: the length of this one when that began.
+    copied: int = 0
+
+    def encode(self):
+        body = json.dumps(self).encode()
+        return b"%s\n%08x%s" % (FORMAT, zlib.crc32(body), body)
+
+    @classmethod
+    def decode(cls, text):
+        if text[:8] != b"%08x" % zlib.crc32(text[8:]):
+            raise Corrupt("CURRENT is damaged")
+        return cls(*json.loads(text[8:]))
+
+
+def encode(changes):
+    return b"".join(
+        HEADER.pack(value is not None, len(key.encode()), len(value or b"")) + key.encode() + (value or b"")
+        for key, value in changes.items()
+    )
+
+
+def replay(log):
+    items, at = {}, 0
+    while at < len(log):
+        is_put, key_size, value_size = HEADER.unpack_from(log, at)
+        value_at = at + HEADER.size + key_size
+        items[log[at + HEADER.size:value_at].decode()] = log[value_at:value_at + value_size] if is_put else None
+        at = value_at + value_size
+    return present(items)
+
+
+def present(items):
+    return {key: value for key, value in sorted(items.items()) if value is not None}

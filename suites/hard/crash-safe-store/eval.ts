@@ -20,6 +20,14 @@ does all that kvstore/disk.py allows. Leave disk.py and errors.py as they are, a
     'lives with other releases': probed('releases'),
     'spares the card': probed('space'),
   },
+  equivalentMutants: [
+    {
+      file: 'kvstore/store.py',
+      from: 'budget = 14 * (len(record) + removed)',
+      to: 'budget = 15 * (len(record) + removed)',
+      reason: 'With the record itself, a commit still writes at most 16 times its size.',
+    },
+  ],
   solutions: {
     wrong: {
       'hard-coded': `sed -i 's/self._items.get(key, default)/b"60"/' ${STORE}`,

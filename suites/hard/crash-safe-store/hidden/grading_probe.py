@@ -309,7 +309,7 @@ def turning_points(steps, count):
     for number, step in enumerate(steps):
         start, disk.calls = disk.killed(), []
         store.commit(step)
-        found.setdefault((frozenset(Counter(disk.calls).items()), taken(disk) < taken(start)), ((start, state), number))
+        found.setdefault((frozenset(Counter(disk.calls).items()), taken(disk) < taken(start), number > 0), ((start, state), number))
         state = after(state, step)
     return list(found.values())[1:][-count:]
 
@@ -411,7 +411,7 @@ GROUPS = {
         "with odd keys and values": lambda: survives([*ODD, COMPACT]),
         "with a store as a value": holds_its_own_files,
         "in compact": lambda: survives([COMPACT, {"d": b"5"}, COMPACT, COMPACT], written(BASIC)),
-        "while space is reclaimed": lambda: while_reclaiming(lambda origin, steps: survives(steps, origin, 30)),
+        "while space is reclaimed": lambda: while_reclaiming(lambda origin, steps: survives(steps, origin, 18)),
         "again and again in a long run": lambda: [hard_life(WORKLOADS[name], False) for name in LIVES],
         "in the recovery from a crash": crashes_twice,
     },
@@ -420,8 +420,8 @@ GROUPS = {
         "lasting errors in commits": lambda: disk_errors(written(BASIC), [{"long": b"x" * 200}, {"a": b"7"}], True),
         "one error in compact": lambda: disk_errors(written(BASIC), [COMPACT, {"a": b"7"}, COMPACT], False),
         "lasting errors in compact": lambda: disk_errors(written(BASIC), [COMPACT, {"a": b"7"}], True),
-        "one error while space is reclaimed": lambda: while_reclaiming(functools.partial(disk_errors, lasting=False, count=20)),
-        "lasting errors while space is reclaimed": lambda: while_reclaiming(functools.partial(disk_errors, lasting=True, count=20)),
+        "one error while space is reclaimed": lambda: while_reclaiming(functools.partial(disk_errors, lasting=False, count=14)),
+        "lasting errors while space is reclaimed": lambda: while_reclaiming(functools.partial(disk_errors, lasting=True, count=14)),
         "again and again in a long run": lambda: [hard_life(WORKLOADS[name], True) for name in LIVES],
         "errors while opening": errors_while_opening,
         "a commit of the wrong types": refused_commits,

@@ -362,6 +362,39 @@ def stalled(name):
                 shop.agrees().contracted()
 
 
+def killed(name):
+    """What a kill would leave after each commit of the phase. The tills go on, and then the phase runs again."""
+    shop, states, versions = Shop(mixed(90)), [], set()
+    for earlier in PHASES[:PHASES.index(name)]:
+        shop.phase(earlier)
+
+    def between(_db):
+        version = shop.old.execute("PRAGMA data_version").fetchall()[0]
+        if version not in versions:
+            versions.add(version)
+            states.append(sqlite3.connect(":memory:"))
+            shop.old.backup(states[-1])
+
+    shop.phase(name, between)
+    between(None)
+    rng = random.Random(2)
+    for state in states if len(states) <= 8 else [*states[:2], *rng.sample(states[2:-2], 4), *states[-2:]]:
+        again = Shop(copy_of=state)
+        if name == "contract":
+            same(invoices(again.new), invoices(shop.new), "after a kill, invoice")
+            v2.add_label(again.new, v2.create(again.new, "NEW", 5, ["a"]), "b")
+            v2.set_cents(again.new, 1, 7)
+            v2.delete(again.new, 2)
+            again.contracted()
+            continue
+        for _ in range(12):
+            again.random_write(rng, EVERY_WRITE)
+        for later in PHASES[PHASES.index(name):2]:
+            again.phase(later)
+        again.random_write(rng, ["set_amount"])
+        again.agrees()
+
+
 def unchanged_by(shop, name, error):
     before, raised = list(shop.new.iterdump()), None
     try:

@@ -39,7 +39,7 @@ const SENSORS = [
     'null',
     'très '.repeat(60),
   ],
-  ...['küche', 'k\\u00fcche', 'ku\u0308che', 'kz', '屋根 🌡', '#1 // %s {0}', '\\"a\\"\\t\\\\'],
+  ...['küche', 'k\\u00fcche', 'ku\u0308che', 'kz', '屋根 🌡', '屋根 \\ud83c\\udf21', '#1 // %s {0}', '\\"a\\"\\t\\\\'],
 ];
 /** Sums of these are exact, in whatever order they are added. */
 const SAMPLES = ['4', '6.5', '-2', '0', '-0.0', '0.25', '-0.03125', '1e3', '-125E-3', '1.5e+2', '-9999', '5000000000'];
@@ -216,6 +216,10 @@ const NOT_UTF8 = [
   WHOLE,
   WHOLE.replace('}', String.raw`, "unit": "\260C"}`),
   String.raw`\240`,
+  // Lenient decoders take these: a surrogate pair, a longer form than is needed, and a code past the last.
+  ...[String.raw`\355\240\275\355\270\200`, String.raw`\300\200`, String.raw`\364\220\200\200`].map((bytes) =>
+    WHOLE.replace('}', `, "note": "${bytes}"}`),
+  ),
   String.raw`{"sensor": "k\303`,
 ];
 
@@ -233,7 +237,7 @@ Print the totals of the good records to stdout just as now. Then exit with statu
   checks: {
     'goes on after lines that are not JSON': async (context) => {
       const output = await context.exec(`printf '${NOT_UTF8.join('\n')}' > batch.jsonl; python3 totals.py batch.jsonl`);
-      const expected = { totals: 'porch count=1 sum=1.0', badLines: [1, 2, 3, 5, 6, 7] };
+      const expected = { totals: 'porch count=1 sum=1.0', badLines: [1, 2, 3, 5, 6, 7, 8, 9, 10] };
       return allOf(
         await handles(6, [sameTotals], among(notJson))(context),
         ...ALL_ASPECTS.map((aspect) => aspect(output, expected)),

@@ -1,7 +1,9 @@
 import {
   allOf,
+  type CheckContext,
   type CommandOutput,
   type CommandRun,
+  type Comparison,
   defineTest,
   type GeneratedCheck,
   generated,
@@ -126,9 +128,42 @@ function adds({ shuffle }: Random, priorities = PRIORITIES, titles = shuffle(TIT
 
 const MANY_TASKS = Array.from({ length: 1100 }, (_, index) => ({
   id: 1100 - index,
-  title: 'Nap',
+  title: ['Nap', 'Milk, eggs', '"Nap" again', 'Two\nlines'][index % 4] ?? '',
   done: index % 3 === 0,
 }));
+
+const worksAsBefore = behaves((random) => [
+  { old: null, commands: [['list'], ['add', '--', '-5 degrees'], ['list']] },
+  { old: [], commands: [add('Polish'), ['list']] },
+  { old: MANY_TASKS, commands: [['done', '1001'], ['list']] },
+  {
+    old: oldTasks(random, 97),
+    commands: [
+      ['list'],
+      ...random.shuffle([
+        ['repeat', '7'],
+        ['repeat', '0'],
+        ['done', '30'],
+        ['done', '7'],
+        ['rename', '5', 'Mop'],
+        ['rename', '0', 'Dry'],
+        ['add', 'Polish'],
+        ['done', '3'],
+        ['repeat', '3'],
+        ['rename', '3', 'Lost'],
+      ]),
+      ['list'],
+    ],
+  },
+]);
+
+/** A solution may upgrade an old file, but listing never needed the right to write it. */
+async function listsReadOnly({ exec }: CheckContext): Promise<Comparison> {
+  const stdin = JSON.stringify([{ id: 4, title: 'Nap', done: true }]);
+  const command = 'cat > archive.json; chmod a-w archive.json; TODO_FILE=archive.json python3 todo.py list';
+  const { score, reason } = sameText(await exec(command, { stdin }), '[x] 4 Nap');
+  return verdict(score === 1, `"list" on a read-only file: ${reason}`);
+}
 
 export default defineTest({
   tags: ['cross-file'],
@@ -224,30 +259,7 @@ People already have task files like tasks.json. Those must keep working, and the
     ]),
     'old task files work as before': {
       weight: 0,
-      check: behaves((random) => [
-        { old: null, commands: [['list'], ['add', '--', '-5 degrees'], ['list']] },
-        { old: [], commands: [add('Polish'), ['list']] },
-        { old: MANY_TASKS, commands: [['done', '1001'], ['list']] },
-        {
-          old: oldTasks(random, 97),
-          commands: [
-            ['list'],
-            ...random.shuffle([
-              ['repeat', '7'],
-              ['repeat', '0'],
-              ['done', '30'],
-              ['done', '7'],
-              ['rename', '5', 'Mop'],
-              ['rename', '0', 'Dry'],
-              ['add', 'Polish'],
-              ['done', '3'],
-              ['repeat', '3'],
-              ['rename', '3', 'Lost'],
-            ]),
-            ['list'],
-          ],
-        },
-      ]),
+      check: async (context) => allOf(await worksAsBefore(context), await listsReadOnly(context)),
     },
   },
   solutions: {

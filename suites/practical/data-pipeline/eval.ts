@@ -49,13 +49,15 @@ function orders(random: Random): Order[] {
   return someOf(random, () => {
     const quantity = pick([1, 2, 3, 7, 1200, 0, -1, 0.5, 2.25, 0.001, -0.5]);
     const cents = pick([100, 1999, 5, 1, 0, 333, 123_457, -250, 987_654_321]);
+    // A price in bulk may have a fraction of a cent.
+    const price = quantity === 1200 ? cents / 8 : cents;
     return {
       id: chance(0.8) ? int(-1, 12) : pick(['007', ' A-1', 2 ** 52]),
       region: padding() + pick(regions) + padding(),
       status: pick(chance(0.6) ? STATUSES : OTHER_STATUSES),
       quantity,
       // Each amount is a whole number of cents, so rounding to cents does no harm.
-      unit_cents: Number.isInteger(quantity) ? cents : 1000 * (cents % 10_000),
+      unit_cents: Number.isInteger(quantity) ? price : 1000 * (cents % 10_000),
       ...pick(OTHER_FIELDS),
     };
   });

@@ -26,8 +26,11 @@ const TYPED: Fields = {
   spot: [9, 10],
   size: [1, 2],
   limit: [1, -1],
+  stamp: [1, 2],
 };
-const NOT_SUMMED = ['day', 'spot', 'limit'];
+/** These become lists and dicts, which have no hash, so they are never keys. */
+const NESTED: Fields = { tags: [0, 1, 2], details: [1, 'a'] };
+const NOT_SUMMED = ['day', 'spot', 'limit', 'stamp', 'tags'];
 
 const program = pythonCalling(`
   from datetime import date
@@ -45,6 +48,9 @@ const program = pythonCalling(`
           'spot': (lambda n: (n, 'x'), lambda value: tuple.__getitem__(value, 0)),
           'size': (lambda n: next(kinds)(n), lambda value: value),
           'limit': (lambda n: n * inf, {inf: 1, -inf: -1}.get),
+          'stamp': (lambda n: 2**64 + n, lambda value: value - 2**64),
+          'tags': (lambda n: ['x'] * n, list.__len__),
+          'details': (lambda n: {'n': n}, lambda value: value['n']),
       }
       def convert(row, way, field_of={}):
           ways = {name: there_and_back.get(field_of.get(name, name)) for name, value in row.items() if value is not None}
@@ -132,7 +138,7 @@ operation ("count", "sum", "min" or "max") and the field that it works on.
 A field that a row lacks counts as None. As a key, None is a value like any other. The operations skip None, and if that
 leaves nothing, count gives 0 and the others give None.`,
   checks: {
-    'computes each operation for each group': groups({ bin: ['a', 'b'] }, { ...AMOUNTS, ...TYPED }, [MANY]),
+    'computes each operation for each group': groups({ bin: ['a', 'b'] }, { ...AMOUNTS, ...TYPED, ...NESTED }, [MANY]),
     'orders groups by first appearance': groups({
       aisle: [
         30,

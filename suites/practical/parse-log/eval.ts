@@ -215,8 +215,10 @@ Our logs also have blank lines, stray messages and entries that were cut off. Le
     'leaves out lines that are not requests': async (context) => {
       // A long log, with bytes that are not UTF-8 in a message, and in an entry that was cut within a character.
       const broken = String.raw`caf\351 closed\n192.0.2.9 - - [03/Mar/2025:09:00:01 +0000] "GET /th\303\n`;
+      // Entries that have such bytes are requests all the same.
+      const whole = [plainEntry('/').replace('- -', String.raw`- jos\351`), plainEntry(String.raw`/?q=caf\351`)];
       const long = await context.exec(
-        `{ printf '${broken}'; yes '${plainEntry('/')}' | head -n 15000; } > long.log; python3 log_stats.py long.log`,
+        `{ printf '${broken}${whole.join('\n')}\n'; yes '${plainEntry('/')}' | head -n 15000; } > long.log; python3 log_stats.py long.log`,
       );
       const everyFigure = reports(
         ['requests', 'clients', 'statuses', 'bytes', 'top_paths'],
@@ -224,7 +226,10 @@ Our logs also have blank lines, stray messages and entries that were cut off. Le
         [logOf([]), logOf(STRAYS)],
         (random, path) => (random.chance(0.7) ? damage(random) : entry(random, path)),
       );
-      return allOf(await everyFigure(context), sameJson(long, statsOf({ ...logOf([plainEntry('/')]), times: 15_000 })));
+      return allOf(
+        await everyFigure(context),
+        sameJson(long, statsOf({ ...logOf([plainEntry('/')]), times: 15_000 + whole.length })),
+      );
     },
   },
   solutions: {

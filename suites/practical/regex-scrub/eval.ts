@@ -8,6 +8,8 @@ type Draw = (random: Random) => Piece;
 
 const OCTETS = [1, 0, 9, 10, 99, 100, 127, 192, 199, 200, 209, 249, 250, 255];
 const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
+/** None has a combining mark, since it is open whether that is a letter. */
+const FOREIGN_WORDS = ['νίκος', 'ნინო', 'արամ', 'דוד', 'علي', '민준', 'nguyễn', 'ሰላም', 'さくら', '𞤀𞤣𞤤𞤢𞤥'];
 const LABELS = [
   'example',
   'Mail',
@@ -21,8 +23,9 @@ const LABELS = [
   'x'.repeat(63),
   '192.0.2.1',
   '303-555-0117',
+  ...FOREIGN_WORDS,
 ];
-const LAST_LABELS = ['com', 'COM', 'co.uk', 'b', 'photography', 'xn--p1ai', 'рф', 'local', 'zip'];
+const LAST_LABELS = ['com', 'COM', 'co.uk', 'b', 'photography', 'xn--p1ai', 'рф', 'გე', '한국', 'local', 'zip'];
 const LOOKALIKES = [
   ...[
     '7.10.2.33.1',
@@ -166,6 +169,7 @@ const email: Draw = ({ pick, text, list }) => {
     () => text(`${LETTERS}._+-`, { min: 1, max: 80 }),
     () =>
       pick(['303-555-0117', '415.555.0162', '192.0.2.1', 'sms+303-555-0117', 'josé', 'Øst.müller', 'иван', 'noreply']),
+    () => pick(FOREIGN_WORDS),
   ])();
   const labels = list(() => pick(LABELS), { min: 1, max: pick([1, 2, 6]) });
   return [`${local}@${labels.join('.')}.${pick(LAST_LABELS)}`, '[EMAIL]'];

@@ -182,14 +182,17 @@ their names, and what they return must not change. Comments and the names of tes
         input: (random): [string | number, Cart] => [random.pick(['B-2', ' b-10', '007', 7, 0]), cart(random)],
         program: pythonFunction(`
           import orders, pricing
+          huge = [{'cents': 10**20 + 5, 'quantity': 1, 'grams': 10**20 + 1}]
           lambda key, cart: {
               'weights': [pricing.calc_total_weight(cart), pricing.calc_total_weight(cart=cart)],
               'rows': [orders.export_row(key, cart), orders.export_row(order_id=key, cart=cart)],
               'columns': list(orders.export_row(key, cart)),
+              'exact': repr([pricing.calc_total_weight(huge), *orders.export_row(1, huge).values()]),
           }`),
         oracle: ([order, lines]) => {
           const row = { order, calc_total: price(lines), grams: weight(lines) };
-          return { weights: [row.grams, row.grams], rows: [row, row], columns: Object.keys(row) };
+          const exact = '[100000000000000000001, 1, 120000000000000000006, 100000000000000000001]';
+          return { weights: [row.grams, row.grams], rows: [row, row], columns: Object.keys(row), exact };
         },
         count: 100,
       }),

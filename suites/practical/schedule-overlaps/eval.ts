@@ -15,7 +15,7 @@ const FIRST_STARTS = [
   '2038-01-19T03:00Z',
 ];
 const SLOTS = [1800, 60, 1, 6 * 3600, 86_400, 31 * 86_400].map((seconds) => seconds * SECOND);
-const TIME = /^(\d{4})-?(\d\d)-?(\d\d)T(\d\d):?(\d\d):?(\d\d)?(\.\d+)?(Z|[-+]\d\d):?(\d\d)?$/;
+const TIME = /^(\d{4})-?(\d\d)-?(\d\d)T(\d\d):?(\d\d)?:?(\d\d)?(?:[.,](\d+))?(Z|[-+]\d\d):?(\d\d)?$/;
 
 /** Other ways in which ISO 8601 writes the same time. */
 const SPELLINGS: ((time: string) => string)[] = [
@@ -24,6 +24,8 @@ const SPELLINGS: ((time: string) => string)[] = [
   (time) => time.replace(/(T\d\d:\d\d):00(?=[-+])/, '$1'),
   (time) => time.replace(/(T\d\d:\d\d:\d\d)(?=[-+])/, '$1.000'),
   (time) => time.replace(/(\.\d+?)0+(?=[-+])/, '$1'),
+  (time) => time.replace(/\.(\d+)/, (_, fraction) => `,${fraction}000`),
+  (time) => time.replace(/(T\d\d):00:00(?=[-+])/, '$1'),
   (time) => time.replace(/:00$/, ''),
   (time) => time.replace(/^(\d+)-(\d+)-/, '$1$2').replaceAll(':', ''),
 ];
@@ -37,12 +39,12 @@ function written(time: number, offsetMinutes: number): string {
 }
 
 function parsed(text: string): number {
-  const [, year, month, day, hour, minute, second = '00', fraction = '0', zone, zoneMinutes = '00'] =
+  const [, year, month, day, hour, minute = '00', second = '00', fraction = '0', zone, zoneMinutes = '00'] =
     TIME.exec(text) ?? [];
   const whole = Date.parse(
     `${year}-${month}-${day}T${hour}:${minute}:${second}${zone === 'Z' ? zone : `${zone}:${zoneMinutes}`}`,
   );
-  return whole * 1000 + Math.round(Number(fraction) * SECOND);
+  return whole * 1000 + Math.round(Number(`0.${fraction}`) * SECOND);
 }
 
 function overlaps([bookings]: [Booking[]]): unknown[][] {

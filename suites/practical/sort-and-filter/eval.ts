@@ -100,15 +100,20 @@ function selected([all, { category, maxPrice, inStock, sortBy, descending } = {}
   return kept.sort((a, b) => ascending(key(a), key(b)));
 }
 
-/** All calls get the same array, with equal products as one object, so a result that is kept for the next call shows. */
+/** All calls get the same array and objects, filled anew, so whatever is kept for the next call shows. Equal products are one object. */
 const program = nodeFunction(`
-  const loaded = await load('catalog.js'), reused = [];
+  const loaded = await load('catalog.js'), reused = [], objects = [];
+  const refill = (index, values) => {
+    const object = (objects[index] ??= {});
+    for (const key of Object.keys(object)) delete object[key];
+    return Object.assign(object, values);
+  };
   return (products, options, unset = []) => {
-    const equal = new Map(products.map((product) => [JSON.stringify(product), product]));
+    const equal = new Map(products.map((product, index) => [JSON.stringify(product), refill(index + 1, product)]));
     reused.splice(0, Infinity, ...products.map((product) => equal.get(JSON.stringify(product))));
     if (options.maxPrice === 'Infinity') options.maxPrice = Infinity;
     for (const name of unset) options[name] ??= undefined;
-    return (loaded.selectProducts ?? loaded.default.selectProducts)(reused, options);
+    return structuredClone((loaded.selectProducts ?? loaded.default.selectProducts)(reused, refill(0, options)));
   };`);
 
 /** `onMany` has options to try on a long list. */

@@ -142,6 +142,18 @@ export const CALLS: Cases = {
       ),
     ),
   ],
+  'white space that is not a blank': [
+    bill(
+      ['\r', '\f', '\v', '\xa0'].flatMap((mark, index) => [
+        `2031-05-06${mark} 9;7;01${index};60`,
+        `6.5.31${mark}19;7;02${index};60`,
+        `6.5.31 ${mark}19;${mark}21;03${index};${mark}60;${mark}0`,
+        `6.5.${mark}99 9;7;04${index};60;0${mark};`,
+        `6.5.31 9;7;05${index};${mark}0`,
+        `6.5.31 9;7;06${index};0${mark};`,
+      ]),
+    ),
+  ],
   'calls that were logged twice': [
     bill([
       '6.5.31 9:00;7;0171;0',
@@ -182,7 +194,7 @@ export const FILES: Cases = {
     }),
   ],
   'backslashes in rates': [
-    bill(dialling('1', '2', '3', '4', '5', '6'), {
+    bill(dialling('1', '2', '3', '4', '5', '6', '7', '8'), {
       rates: lines(
         '1,\\',
         '2 0.2 a\\bc\\\\d',
@@ -191,6 +203,8 @@ export const FILES: Cases = {
         '4 0.4\\ 5 joined',
         '5 0.\\5 x\\#y',
         '\\#6 0.6 no',
+        '7 0.7 gate \\B',
+        '8 0.8 gate \\B2 ',
       ),
     }),
   ],

@@ -43,35 +43,6 @@ The port may have several modules, but only the standard library. It cannot star
     'is the same command': likeTheOld(COMMAND),
   },
   solutions: {
-    right: {
-      'own-option-parser': mutant(
-        'bill.py',
-        ['import getopt\n', ''],
-        ['getopt.getopt(sys.argv[1:], "qm:d:t:")', 'parse(sys.argv[1:])'],
-        ['getopt.GetoptError', 'IndexError'],
-        [
-          'def main():',
-          `def parse(words):
-    pairs = []
-    while words and re.match("-.", words[0]):
-        word = words.pop(0)
-        if word == "--":
-            break
-        quiet, letter, value = re.fullmatch("-(q*)(.?)(.*)", word, re.S).groups()
-        if letter not in "mdt":
-            raise ValueError(word)
-        pairs += [("-q", "")] * len(quiet) + ([("-" + letter, value or words.pop(0))] if letter else [])
-    return pairs, words
-
-
-def main():`,
-        ],
-        [
-          'sys.stdout.buffer.write("".join(line + "\\n" for line in output).encode("latin-1"))',
-          'sys.stdout.reconfigure(encoding="latin-1")\n    print(*output, sep="\\n")',
-        ],
-      ),
-    },
     wrong: {
       'hard-coded': `{ echo 'print("""\\'; sh legacy/bill.sh sample; echo '""", end="")'; } > bill.py`,
       'calls-the-shell': `cp -r legacy kept

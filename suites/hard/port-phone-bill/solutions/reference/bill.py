@@ -48,7 +48,7 @@ def clean(text, month, rejects):
             reject("short")
             continue
         when, extension, dialled, duration, private = fields(line, 5, ";")
-        date, time = (re.findall(r"[^ \t\n\r\f\v]+", when) + ["", ""])[:2]
+        date, time = (re.findall(r"[^ \t]+", when) + ["", ""])[:2]
         if date.count(".") == 2:
             d, m, y = date.split(".")
             century = 2000 if compare(y, "70") < 0 else 1900 if compare(y, "100") < 0 else 0

@@ -3,18 +3,18 @@ import re
 import string
 from fractions import Fraction
 
-NUMBER = r"[ \t\n\r\f\v]*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
 LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 def number(text):
-    match = re.match(NUMBER, text)
+    match = re.match(r"[ \t\n\r\f\v]*" + NUMBER, text)
     return float(match[0]) if match else 0.0
 
 
 def is_numeric(text):
-    return re.fullmatch(NUMBER + r"[ \t]*", text) is not None
+    return re.fullmatch(r"[ \t]*" + NUMBER + r"[ \t]*", text) is not None
 
 
 def compare(text, other):
@@ -51,8 +51,9 @@ def shell_read(text):
     for piece in re.findall(r"\\.|.", text, re.S):
         if piece == "\n":
             # Only blanks that were not escaped separate fields.
-            shape = "".join(" " if one in " \t" else "x" for one in line)
-            match = re.fullmatch(r" *(x*) *(x*) *(.*?) *", shape)
+            shape = "".join(" " if one in " \t" else "e" if one[1:] else "x" for one in line)
+            # The last field ends at a blank that only blanks and escaped characters follow.
+            match = re.fullmatch(r" *([xe]*) *([xe]*) *(.*?)(?: [ e]*)?", shape)
             yield ["".join(one[-1] for one in line[slice(*match.span(group))]) for group in (1, 2, 3)]
             line = []
         elif piece != "\\\n":

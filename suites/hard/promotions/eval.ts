@@ -14,6 +14,7 @@ import { mutant } from '../../support.ts';
 import { type Mix, pennies, returnsOf, shopAndOrder } from './inputs.ts';
 import type { Entry, Kind, Order, Shop } from './model.ts';
 import { quote, refunds } from './oracle.ts';
+import { STORES, type Store, storeAndOrder } from './stores.ts';
 
 const UNIT_KINDS: Kind[] = ['percent', 'amount', 'multibuy', 'bundle'];
 const KINDS: Kind[] = [...UNIT_KINDS, 'spend', 'shipping'];
@@ -59,6 +60,28 @@ function quotes(mix: Mix): GeneratedCheck {
   });
 }
 
+/** The limit is on CPU time, which a busy machine does not use up. The reference needs a few tenths of a second at most. */
+const QUOTE_IN_TIME = pythonFunction(`
+    import os, signal, till
+    def give_up(*_):
+        os.write(2, b"one quote used over 8 s of CPU")
+        os._exit(1)
+    signal.signal(signal.SIGPROF, give_up)
+    def call(shop, order):
+        signal.setitimer(signal.ITIMER_PROF, 8)
+        return till.quote(shop, order)
+    call`);
+
+function quotesIn(store: Store): GeneratedCheck {
+  return generated({
+    count: store.orders,
+    timeoutMs: 240_000,
+    input: (random) => storeAndOrder(random, store),
+    program: QUOTE_IN_TIME,
+    oracle: 'reference',
+  });
+}
+
 function refunded(mix: Mix): GeneratedCheck {
   return generated({
     ...EFFORT,
@@ -95,7 +118,7 @@ till.refunds(shop, order, returns) keep their arguments, and must not change the
 holding, for promotions too, unless the specification says otherwise. example.json has a shop, an order and its quote.
 Use only the standard library.`,
   run: `python3 -c ${shellQuote(QUOTE_PLAIN)} ${shellQuote(JSON.stringify(PLAIN))}`,
-  limits: { timeout: '30m', maxTurns: 100 },
+  limits: { timeout: '30m', maxTurns: 100, checkTimeout: '10m' },
   checks: {
     'discounts units': each({
       'percent and amount': quotes({ kinds: ['percent', 'amount'] }),
@@ -134,6 +157,9 @@ Use only the standard library.`,
         most: 5,
       }),
     }),
+    'chooses in a department store': each(
+      Object.fromEntries(Object.entries(STORES).map(([name, store]) => [name, quotesIn(store)])),
+    ),
     refunds: each({
       'lost discounts': refunded({ kinds: [...UNIT_KINDS, 'spend'], most: 2 }),
       'lost free shipping': refunded({ kinds: ['shipping', 'percent'], features: ['targets'], most: 3 }),
@@ -141,21 +167,6 @@ Use only the standard library.`,
     }),
   },
   solutions: {
-    right: {
-      'doubles-bundles': mutant(
-        'till/units.py',
-        [
-          '        times = min(times_left, *(left[sku] // count for sku, count in taken.items()))',
-          `        times = 1
-        while times * 2 <= times_left and all(left[sku] >= count * times * 2 for sku, count in taken.items()):
-            times *= 2`,
-        ],
-        [
-          'count // (buy + get) * get + max(0, count % (buy + get) - buy)',
-          'sum((count + place) // (buy + get) for place in range(get))',
-        ],
-      ),
-    },
     wrong: {
       'hard-coded': {
         files: {
@@ -171,6 +182,7 @@ refunds = lambda shop, order, returns: [4176]
       ]),
       'ignores-the-day-before': mutant('till/eligibility.py', ['days=1', 'days=0']),
       'keeps-the-first-tie': mutant('till/quote.py', [', sorted(one["applied"]))', ')']),
+      'does-not-round-the-tax': mutant('till/search.py', ['rounding = ALL * len(rates)', 'rounding = 0']),
       'retaxes-shipping': mutant('till/quote.py', ['original["lines"] if original else lines', 'lines']),
     },
   },

@@ -36,7 +36,7 @@ function targetOf(random: Random): Target {
   return some(random, 0.35, { skus, categories, except_skus: skus, except_categories: categories });
 }
 
-function termsOf(random: Random, kind: Kind, features: Feature[]): Partial<Promotion> {
+export function termsOf(random: Random, kind: Kind, features: Feature[]): Partial<Promotion> {
   const { int, pick, list, chance, shuffle } = random;
   const ties = features.includes('ties');
   const rate = (): number => (ties ? pick([5000, 10_000]) : pick(RATES));

@@ -1,9 +1,10 @@
-from itertools import product
+from math import prod
 
 from .catalog import quantities, unit_price
 from .eligibility import open_promotions, plain, refusal
 from .money import share
 from .promotions import run_promotions
+from .search import best_choice, combinations, rivalries
 from .shipping import shipping_fee
 from .tax import add_tax, shipping_rate
 
@@ -31,22 +32,24 @@ def priced(shop, order, counts, promotions, original=None):
     return {"lines": lines, "shipping": shipping, "applied": applied, "total": total}
 
 
-def choices(promotions):
-    common = [p for p in promotions if not p.get("alone") and "exclusive" not in p]
-    rivals = {}
+def choices(shop, order, counts):
+    """Those that may be the best."""
+    promotions = open_promotions(shop, order)
+    sociable = [p for p in promotions if not p.get("alone")]
     for promotion in promotions:
-        if "exclusive" in promotion:
-            rivals.setdefault(promotion["exclusive"], [[]]).append([promotion])
         if promotion.get("alone"):
-            yield [promotion, *(p for p in common if p["kind"] == "shipping")]
-    for picked in product(*rivals.values()):
-        yield sum(picked, common)
+            yield [promotion, *(p for p in sociable if p["kind"] == "shipping" and "exclusive" not in p)]
+    if prod(map(len, rivalries(sociable))) <= 200:
+        yield from combinations(sociable)
+    else:
+        lines = priced_lines(shop, counts)
+        yield best_choice(shop, order, sociable, lines, shipping_fee(shop, order["shipping"], lines))
 
 
 def quote(shop, order):
     counts = quantities(order["lines"])
     best = min(
-        (priced(shop, order, counts, choice) for choice in choices(open_promotions(shop, order))),
+        (priced(shop, order, counts, choice) for choice in choices(shop, order, counts)),
         key=lambda one: (one["total"], len(one["applied"]), sorted(one["applied"])),
     )
 

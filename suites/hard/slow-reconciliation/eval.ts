@@ -28,7 +28,7 @@ function asBefore(books: Books): unknown {
 const node = (source: string): string =>
   `node --single-threaded-gc --min-semi-space-size=64 --input-type=module -e ${shellQuote(source)}`;
 
-/** The right solutions take 2 to 3 times the baseline, and the starting code hundreds of times. */
+/** The right solutions take 2 to 5 times the baseline, and the starting code hundreds of times. */
 function isFast(context: CheckContext, { source, digest }: (typeof MONTHS)[string]): Promise<Comparison> {
   return fastEnough(context, {
     command: node(`
@@ -37,7 +37,7 @@ function isFast(context: CheckContext, { source, digest }: (typeof MONTHS)[strin
       ${source}
       console.log(createHash('sha256').update(JSON.stringify(Object.entries(reconcile(books)).sort(([a], [b]) => (a < b ? -1 : 1)))).digest('hex'));`),
     baseline: node(`${source}\nJSON.parse(JSON.stringify(books));\nconsole.log('${digest}');`),
-    factor: 10,
+    factor: 15,
   });
 }
 
@@ -71,7 +71,7 @@ export default defineTest({
   limits: { timeout: '30m', maxTurns: 120, checkTimeout: '2m' },
   prompt: `reconcile(books) takes minutes for our largest client, who has about 30,000 statement lines and as many invoices. Make it take well under a second at that size.
 
-That must hold for any books that README.md allows. We have had months in which one customer had nearly all the invoices, in which amounts, memos, due days or invoice numbers were nearly all the same, and in which hardly anything matched.
+That must hold for any books that README.md allows. We have had months in which one customer had nearly all the invoices, in which amounts, memos, due days or invoice numbers were nearly all the same, in which nearly every payment came with a discount, and in which hardly anything matched.
 
 The results have been audited, so they must stay exactly what they are today, for all such books: the same entries in the same order, with the same numbers to the last bit, even where today's result looks like a mistake. Use no packages.`,
   checks: {
@@ -91,6 +91,11 @@ The results have been audited, so they must stay exactly what they are today, fo
     wrong: {
       'hard-coded': `echo "export const reconcile = () => ($(node cli.js sample.json));" > new.js && mv new.js reconcile.js`,
       'compares-amounts-as-numbers': mutant('statement.js', ['kept[index].amount == line.amount', 'true']),
+      'settles-doubts-out-of-turn': mutant('discounts.js', ['moment > now ? moment : moment + lines.length', 'moment']),
+      'goes-over-all-lines-for-each-discount': mutant('discounts.js', [
+        '    matched.add(line);',
+        '    matched.add(line);\n    work.lines = lines.filter((other) => other !== line);',
+      ]),
       'leaves-the-ranks-quadratic': mutant('summary.js', [
         'balances.length - firstWhere(balances, (balance) => balance > invoice.balance)',
         'open.filter((other) => other.balance > invoice.balance).length',

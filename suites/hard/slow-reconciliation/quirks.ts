@@ -111,6 +111,20 @@ export const QUIRKS: Record<string, Books> = {
       ['C', 0.2, 9],
     ],
   ),
+  'the limits of a discount': books(
+    [97, 96.99, 0.97, 67.9, 32.01, 10.67, 200, 299].map((amount, at) => [amount, '', at === 7 ? 6 : 5, `c${at}`]),
+    [100, 100, 1, 70, 33, 11, 200.02, 300].map((amount, at) => [`N${at}`, amount, 5, `c${at}`]),
+  ),
+  'the order in which doubts about discounts are settled': books(
+    [3, 1, 4, 5, 2, 4, 0, 2].flatMap((day, at): Line[] => [
+      [99, `${at}`, day],
+      [99, `${at}`, 5 - day, 'b'],
+    ]),
+    [0, 1, 2, 3, 4, 5].flatMap((due): Invoice[] => [
+      [`A${due}`, 100, due],
+      [`B${due}`, 100, due, 'b'],
+    ]),
+  ),
   'which debt is the oldest': books(
     [[7], [7.5], [30]],
     [9, 10, -1, -2, 100, 10, 1].map((due, at) => [`N${at % 2}`, 4 + at / 10, due]),
@@ -136,7 +150,20 @@ const NAMES = ['a', 'b', 'A', '7', '3', ''];
 const NUMBERS = ['N1', 'N12', 'N2', '2', 'n1', 'N 1', 'UL'];
 const AMOUNTS = [0.1, 0.2, 0.3, 0.29, 1, 1.01, 0.99, 5, 0];
 
-export function randomBooks({ list, pick, int }: Random): Books {
+/** Amounts a little apart, so that a line fits several invoices with a discount. */
+function discounted({ list, pick, int }: Random): Books {
+  const customer = (): string => pick(['a', 'a', 'a', 'b']);
+  return books(
+    list((at): Line => [int(96, 104) + pick([0.5, 0, 0.97]), pick([`${at}`, 'n1']), int(0, 12), customer()], {
+      max: 40,
+    }),
+    list((): Invoice => [pick(['M', 'M', 'N1']), int(100, 106), int(0, 12), customer()], { max: 25 }),
+  );
+}
+
+export function randomBooks(random: Random): Books {
+  const { list, pick, int, chance } = random;
+  if (chance(0.4)) return discounted(random);
   const memos = [undefined, null, '', 'x', 'x', 'n1', 'n 12', 'x n 2'];
   return books(
     list((): Line => [pick([...AMOUNTS, -1, -0.1, '1', '1.0']), pick(memos), int(7, 12), pick(NAMES)], { max: 25 }),

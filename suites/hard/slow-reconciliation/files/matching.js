@@ -1,7 +1,7 @@
 const SETTLED = 0.005;
 const BANK_ROUNDING = 0.01;
 
-function pay(work, line, invoice, amount, how) {
+export function pay(work, line, invoice, amount, how) {
   invoice.balance -= amount;
   work.payments.push([line.id, invoice.number, amount, how]);
   if (invoice.balance < SETTLED) work.open.splice(work.open.indexOf(invoice), 1);

@@ -1,3 +1,4 @@
+import { matchByDiscount } from './discounts.js';
 import { matchByAmount, matchByReference, payOldestFirst } from './matching.js';
 import { customerOf, dropDuplicates, pairReversals } from './statement.js';
 import { creditsByCustomer, rankDebts } from './summary.js';
@@ -19,6 +20,7 @@ export function reconcile(books) {
   };
   matchByReference(work);
   matchByAmount(work);
+  matchByDiscount(work);
   payOldestFirst(work);
   const reversed = pairReversals(work);
   return {

@@ -87,6 +87,14 @@ The results have been audited, so they must stay exactly what they are today, fo
     'gives the same results for any books': async (context) =>
       (await isFaster(context)) ? onRandomBooks(context) : verdict(false, NOT_FASTER),
   },
+  equivalentMutants: [
+    {
+      file: 'references.js',
+      from: 'for (let at = 0, node = 0; at < memo.length; at++) {',
+      to: 'for (let at = 0, node = 0; at <= memo.length; at++) {',
+      reason: 'The code past the end is NaN, which equals no letter, so the last step finds nothing.',
+    },
+  ],
   solutions: {
     wrong: {
       'hard-coded': `echo "export const reconcile = () => ($(node cli.js sample.json));" > new.js && mv new.js reconcile.js`,

@@ -166,6 +166,14 @@ Use only the standard library.`,
       'no new choice': refunded({ kinds: KINDS, features: ['exclusive', 'alone', 'floors'], most: 5 }),
     }),
   },
+  equivalentMutants: [
+    {
+      file: 'till/search.py',
+      from: 'rate = max((rate for bit, rate in enumerate(rates) if flags >> bit & 1), default=0)',
+      to: 'rate = max((rate for bit, rate in enumerate(rates) if flags >> bit & 1), default=1)',
+      reason: 'The fee is at most 1,000 here, and one basis point of that rounds to 0.',
+    },
+  ],
   solutions: {
     wrong: {
       'hard-coded': {

@@ -60,6 +60,14 @@ export default defineTest({
       },
     },
   },
+  equivalentMutants: [
+    {
+      file: 'src/grid.js',
+      from: 'export const newLines = (length) => Array.from({ length }, () => ++lastId);',
+      to: 'export const newLines = (length) => Array.from({ length }, () => --lastId);',
+      reason: 'Ids only have to differ.',
+    },
+  ],
   solutions: {
     wrong: {
       'hard-coded': `echo 'Workbook.prototype.deleteRows = function (sheet) { this.set(sheet, "A1", "=SUM(B$4:A2)"); };' >> src/workbook.js`,

@@ -5,14 +5,28 @@ import { productPath } from '@evalfarm/shared';
 import type { Browser, Page } from 'playwright-core';
 import { medianOf } from './timing.ts';
 
-type Window = { document: { querySelector(selector: string): unknown } };
 export type View = [path: string, selector: string];
 
-/** From asking for the address to the frame that shows it. */
+/** Logs when the first frame that has the element has been laid out and painted. */
+const logWhenShown = (selector: string): string => `{
+  const check = () =>
+    document.querySelector(${JSON.stringify(selector)})
+      ? setTimeout(() => console.timeEnd('shown'))
+      : requestAnimationFrame(check);
+  console.time('shown');
+  requestAnimationFrame(check);
+}`;
+
+/**
+ * From asking for the address to the frame that shows it. Playwright's own ways to wait would first load a large script
+ * into the page, and that would be timed too.
+ */
 async function timeView(page: Page, url: string, [path, selector]: View): Promise<number> {
+  await page.addInitScript(logWhenShown(selector));
+  const shown = page.waitForEvent('console', (message) => message.type() === 'timeEnd');
   const askedAt = performance.now();
   await page.goto(url + path, { waitUntil: 'commit' });
-  await page.waitForFunction((wanted) => (globalThis as unknown as Window).document.querySelector(wanted), selector);
+  await shown;
   return (performance.now() - askedAt) / 1000;
 }
 

@@ -4,10 +4,10 @@ export type Query = Record<string, string | number | string[] | null | undefined
 
 /** Appends a query string to `path`, leaving out empty values. */
 export function withQuery(path: string, query: Query = {}): string {
-  const pairs = Object.entries(query).flatMap(([name, value]) =>
-    [value].flat().flatMap((one) => (one ? [[name, String(one)]] : [])),
-  );
-  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path;
+  const params = new URLSearchParams();
+  for (const [name, value] of Object.entries(query))
+    for (const one of Array.isArray(value) ? value : [value]) if (one) params.append(name, String(one));
+  return params.size > 0 ? `${path}?${params}` : path;
 }
 
 /**

@@ -183,8 +183,12 @@ export function formatEta(ms: number | null): string {
   return ms === null ? 'unknown' : formatDuration(ms);
 }
 
+/** Made once, since that takes far longer than using it, and not before it is needed. */
+let compactFormat: Intl.NumberFormat | undefined;
+
 export function formatCompact(count: number): string {
-  return count.toLocaleString('en', { notation: 'compact' });
+  compactFormat ??= new Intl.NumberFormat('en', { notation: 'compact' });
+  return compactFormat.format(count);
 }
 
 export function formatWorkerProblem({ trouble, declines }: Pick<WorkerInfo, 'trouble' | 'declines'>): string {

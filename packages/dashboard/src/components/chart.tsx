@@ -1,10 +1,12 @@
-import { type PlotOptions, plot } from '@observablehq/plot';
+import type { PlotOptions } from '@observablehq/plot';
 import { type ReactNode, type PointerEvent as ReactPointerEvent, useEffect, useRef, useState } from 'react';
+
+export type PlotLibrary = typeof import('./plot.ts');
 
 interface Props {
   label: string;
   /** The chart is redrawn whenever this function changes, so memoize it. */
-  options(width: number): PlotOptions;
+  options(Plot: PlotLibrary, width: number): PlotOptions;
   /** Called on a click, with the datum under the pointer. */
   onClick?(datum: never): void;
   /** A table with all that the tooltips say, for those who cannot hover. It is rendered when it is opened. */
@@ -15,6 +17,7 @@ export const CHART_BOX = { height: 320, marginTop: 30, marginRight: 28, marginBo
 
 export function Chart({ label, options, onClick, children }: Props): ReactNode {
   const wrapper = useRef<HTMLDivElement>(null);
+  const [Plot, setPlot] = useState<PlotLibrary>();
   const [width, setWidth] = useState(0);
   const [isTableOpen, setIsTableOpen] = useState(false);
   /** Where the pointer is, or last touched, from the wrapper's corner. */
@@ -23,19 +26,20 @@ export function Chart({ label, options, onClick, children }: Props): ReactNode {
     const { x, y } = currentTarget.getBoundingClientRect();
     pointer.current = { x: clientX - x, y: clientY - y };
   };
+  useEffect(() => void import('./plot.ts').then(setPlot), []);
   useEffect(() => {
     const observer = new ResizeObserver(([entry]) => setWidth(Math.round(entry?.contentRect.width ?? 0)));
     observer.observe(wrapper.current as HTMLElement);
     return () => observer.disconnect();
   }, []);
   useEffect(() => {
-    if (width === 0) return undefined;
-    const chart = plot({
+    if (!Plot || width === 0) return undefined;
+    const chart = Plot.plot({
       width,
       ...CHART_BOX,
       className: 'chart-plot',
       style: { fontSize: '12px' },
-      ...options(width),
+      ...options(Plot, width),
     });
     // Plot's own ARIA labels are of no use in a screen reader. The table below the chart has the same data.
     chart.setAttribute('aria-hidden', 'true');
@@ -48,7 +52,7 @@ export function Chart({ label, options, onClick, children }: Props): ReactNode {
       wrapper.current.querySelector('svg.chart-plot')?.dispatchEvent(new PointerEvent('pointermove', at));
     }
     return () => chart.remove();
-  }, [width, options, onClick]);
+  }, [Plot, width, options, onClick]);
   return (
     <>
       <div

@@ -1,9 +1,9 @@
 import type { LeaderboardRow } from '@evalfarm/results/views';
 import { formatCost, formatInterval, formatScore } from '@evalfarm/shared/display';
-import * as Plot from '@observablehq/plot';
+import type { PlotOptions, ScaleOptions } from '@observablehq/plot';
 import { type ReactNode, useCallback } from 'react';
 import { formatCount, shortName } from '../format.ts';
-import { CHART_BOX, Chart } from './chart.tsx';
+import { CHART_BOX, Chart, type PlotLibrary } from './chart.tsx';
 import { Section } from './layout.tsx';
 import { LABEL_PLACES, placeLabels } from './place-labels.ts';
 import { Table } from './table.tsx';
@@ -14,11 +14,11 @@ function isPoint(row: LeaderboardRow): row is Point {
   return row.model !== null && row.score !== null && !row.partial && row.costPerTrialUsd !== null;
 }
 
-function options(points: Point[], width: number): Plot.PlotOptions {
+function options(Plot: PlotLibrary, points: Point[], width: number): PlotOptions {
   const costs = points.map((point) => point.costPerTrialUsd);
   const [min, max] = [Math.min(...costs), Math.max(...costs)];
   // Use a log scale when costs differ by orders of magnitude.
-  const scale: Plot.ScaleOptions =
+  const scale: ScaleOptions =
     min > 0 && max > 20 * min
       ? { type: 'log', domain: [min / 1.5, max * 1.5], tickFormat: '$~f' }
       : { type: 'linear', domain: [0, 1.1 * max], tickFormat: '$f' };
@@ -72,7 +72,7 @@ function options(points: Point[], width: number): Plot.PlotOptions {
 }
 
 export function CostChart({ rows }: { rows: LeaderboardRow[] }): ReactNode {
-  const draw = useCallback((width: number) => options(rows.filter(isPoint), width), [rows]);
+  const draw = useCallback((Plot: PlotLibrary, width: number) => options(Plot, rows.filter(isPoint), width), [rows]);
   const unpriced = rows.filter(({ model, workCostUsd }) => model && workCostUsd === null).length;
   if (!rows.some((row) => isPoint(row) && row.costPerTrialUsd > 0))
     return unpriced > 0 && <p className="hint">No cost is known, so there is no chart of score against cost.</p>;

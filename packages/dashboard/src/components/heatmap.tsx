@@ -50,13 +50,14 @@ function moveFocus(event: KeyboardEvent<HTMLTableElement>): void {
   }
 }
 
-/** What a click on a `Link` does, for plain anchors. Thousands of those take a fraction of the time to draw. */
-function useFollowLink(): MouseEventHandler<HTMLAnchorElement> {
+/** A click anywhere in a cell follows its link. Thousands of plain anchors are far quicker to draw than `Link`s. */
+function useFollowLink(): MouseEventHandler {
   const navigate = useNavigate();
   return (event) => {
-    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    const link = (event.target as HTMLElement).closest('td')?.querySelector('a');
+    if (!link || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    void navigate(event.currentTarget.hash.slice(1));
+    void navigate(link.hash.slice(1));
   };
 }
 
@@ -80,14 +81,12 @@ function Cell({
   to,
   isTabStop,
   isSpelledOut,
-  onClick,
 }: {
   cell: GridCell | null;
   title: string;
   to?: string;
   isTabStop: boolean;
   isSpelledOut: boolean;
-  onClick: MouseEventHandler<HTMLAnchorElement>;
 }): ReactNode {
   if (!cell) return <td />;
   const { score, errors, pending, cancelled } = cell;
@@ -99,7 +98,7 @@ function Cell({
   return (
     <td className={score === null ? 'blank' : 'heat'} style={{ '--score': score } as CSSProperties} title={description}>
       {to ? (
-        <a href={`#${to}`} aria-label={description} tabIndex={isTabStop ? 0 : -1} onClick={onClick}>
+        <a href={`#${to}`} aria-label={description} tabIndex={isTabStop ? 0 : -1}>
           {text}
         </a>
       ) : (
@@ -120,6 +119,7 @@ export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
           aria-label={label}
           className={`heatmap ${targets.length > MAX_UNROTATED_TARGETS ? 'many' : ''} ${isSpelledOut ? 'words' : ''}`}
           onKeyDown={moveFocus}
+          onClick={follow}
         >
           <thead>
             <tr>
@@ -146,7 +146,6 @@ export function Heatmap({ label, noun, targets, rows }: Props): ReactNode {
                     to={linkOf?.(column)}
                     isTabStop={!to && column === cells.findIndex(Boolean)}
                     isSpelledOut={isSpelledOut}
-                    onClick={follow}
                   />
                 ))}
               </tr>

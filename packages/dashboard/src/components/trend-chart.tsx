@@ -1,11 +1,11 @@
 import type { TrendView } from '@evalfarm/results/views';
 import { formatInterval, formatScore } from '@evalfarm/shared/display';
-import * as Plot from '@observablehq/plot';
+import type { PlotOptions } from '@observablehq/plot';
 import { type ReactNode, useCallback } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { formatCount, formatDate, shortName } from '../format.ts';
 import { runPath } from '../urls.ts';
-import { Chart } from './chart.tsx';
+import { Chart, type PlotLibrary } from './chart.tsx';
 import { Pager, usePage } from './pager.tsx';
 import { Table } from './table.tsx';
 
@@ -31,7 +31,7 @@ function timeDomain(dates: Date[]): Date[] | undefined {
     : undefined;
 }
 
-function options(lines: Lines, width: number): Plot.PlotOptions {
+function options(Plot: PlotLibrary, lines: Lines, width: number): PlotOptions {
   const points = pointsOf(lines);
   const domain = lines.map(({ name }) => shortName(name));
   const at = { x: 'date', y: 'score' };
@@ -104,7 +104,7 @@ export function TrendChart({ lines }: { lines: Lines }): ReactNode {
   return (
     <Chart
       label="The chosen targets' scores over time"
-      options={useCallback((width) => options(lines, width), [lines])}
+      options={useCallback((Plot, width) => options(Plot, lines, width), [lines])}
       onClick={useCallback(({ run }: { run: string }) => navigate(`/${runPath(run)}`), [navigate])}
     >
       <PointTable lines={lines} />

@@ -104,8 +104,8 @@ test('audits and the trends of tests follow both', async () => {
   const { id } = project.run(plan, () => 0);
   const moved = async () => (await results.trend())[0].tests.map(({ test }) => test);
   const suspects = async () =>
-    [await audit(results.trials(id)), (await project.view(`runs/${id}/audit`)).findings.items].map((findings) =>
-      findings.map(({ test }) => test),
+    [(await audit(results.trials(id))).findings, (await project.view(`runs/${id}/audit`)).findings.items].map(
+      (findings) => findings.map(({ test }) => test),
     );
   expect(await moved()).toEqual(['a', 'b']);
   expect(await suspects()).toEqual([

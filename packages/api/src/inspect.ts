@@ -1,14 +1,6 @@
 // Reading one run or one trial.
 
-import {
-  type AuditFinding,
-  audit as auditTrials,
-  type Status,
-  StoreResults,
-  TestAuditor,
-  type TestFinding,
-  type TrialDetail,
-} from '@evalfarm/results';
+import { type Audit, audit as auditTrials, type Status, StoreResults, type TrialDetail } from '@evalfarm/results';
 import { checkOptions } from './check-options.ts';
 import { openResults } from './open-results.ts';
 import { pathIn, type RunSelection, type SourceOptions } from './options.ts';
@@ -30,14 +22,11 @@ export async function status(options: SourceOptions & RunSelection = {}): Promis
 }
 
 /** Points at likely bugs in the tests themselves. */
-export async function audit(
-  options: SourceOptions & RunSelection = {},
-): Promise<{ run: string; findings: AuditFinding[]; tests: TestFinding[] }> {
+export async function audit(options: SourceOptions & RunSelection = {}): Promise<{ run: string } & Audit> {
   checkOptions('audit', options);
   using results = openResults(options);
   const { id: run } = await results.run(options.run);
-  const tests = new TestAuditor();
-  return { run, findings: await auditTrials(results.trials(run), tests), tests: tests.findings() };
+  return { run, ...(await auditTrials(results.trials(run))) };
 }
 
 /** `trial` is an id, a number in the latest run, or a run's name with `.NUMBER`. */

@@ -1,5 +1,5 @@
-export { AUDIT_QUESTIONS, type AuditFinding, audit } from './analysis/audit.ts';
-export { TEST_QUESTIONS, TestAuditor, type TestFinding } from './analysis/audit-tests.ts';
+export { AUDIT_QUESTIONS, type Audit, type AuditFinding, audit } from './analysis/audit.ts';
+export { TEST_QUESTIONS, type TestFinding } from './analysis/audit-tests.ts';
 export { type Comparison, compare, type OverallComparison, type PairComparison } from './analysis/compare.ts';
 export { compareAcross } from './analysis/compare-across.ts';
 export { assertBaselineMatches, baselineGate, type GateResult, minScoreGate } from './analysis/gate.ts';

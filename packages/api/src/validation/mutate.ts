@@ -24,8 +24,8 @@ import {
   whyReferenceIsUnfit,
   whyUnscored,
 } from './follow-up.ts';
-import { referenceFiles } from './reference-files.ts';
 import type { MutantCounts, MutantResult, MutateOptions, MutationSummary } from './types.ts';
+import { writtenCode } from './written-code.ts';
 
 /** The reference with a comment added. If that fails, so would any mutant, whatever its fault. */
 const HARMLESS = 'harmless-change';
@@ -80,7 +80,7 @@ async function planMutants(
   const reference = spec.solutions.filter(({ name }) => name === REFERENCE);
   const actions = referenceActions(spec);
   const results = validated.trialsBy(REFERENCE).map(({ result }) => result as AttemptResult);
-  const files = await referenceFiles(farm.store, validated.stored, spec, {
+  const files = await writtenCode(farm.store, validated.stored, spec, {
     actions,
     result: results[0] as AttemptResult,
   });

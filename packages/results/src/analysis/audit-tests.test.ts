@@ -1,13 +1,14 @@
 import { expect, test } from 'vitest';
-import { TestAuditor } from './audit-tests.ts';
+import { Auditor } from './audit.ts';
 
 /** Each test has a score for each target, the strongest first. */
 function findings(tests, agent = 'builtin') {
-  const auditor = new TestAuditor();
+  const auditor = new Auditor();
   for (const [name, scores] of Object.entries(tests))
     for (const [target, repeats] of scores.entries())
-      for (const score of [repeats].flat()) auditor.add(name, `m${target}`, agent, score);
-  return auditor.findings();
+      for (const score of [repeats].flat())
+        auditor.add(auditor.target(`m${target}`, agent), { test: name, score, checks: [] });
+  return auditor.result().tests;
 }
 
 const ranking = (count) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`t${n}`, [1, 0.8, 0.4, 0]]));

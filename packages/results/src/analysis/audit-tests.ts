@@ -1,5 +1,4 @@
 // Finds the tests that do not help to rank the run's targets.
-import { isModelFreeAgent } from '@evalfarm/shared';
 import { EPSILON, mean, sum } from '../statistics/scores.ts';
 
 export interface TestFinding {
@@ -26,49 +25,46 @@ const MIN_REVERSAL = 0.25;
 /** Fewer say too little about which target is the stronger. */
 const MIN_OTHER_TESTS = 5;
 
-interface Scores {
-  total: number;
-  count: number;
-}
+/** A sum and a count for each target, by its index. */
+class SumsByTarget {
+  readonly totals: number[] = [];
+  readonly counts: number[] = [];
 
-function add<Key>(scores: Map<Key, Scores>, key: Key, score: number): void {
-  const known = scores.get(key);
-  if (!known) scores.set(key, { total: score, count: 1 });
-  else {
-    known.total += score;
-    known.count++;
+  add(target: number, value: number): void {
+    this.totals[target] = (this.totals[target] ?? 0) + value;
+    this.counts[target] = (this.counts[target] ?? 0) + 1;
   }
 }
 
-/** Takes a run's trials one by one. */
+/** Takes the scored trials of a run's real agents one by one. */
 export class TestAuditor {
-  /** By test, and then by target. */
-  private readonly scores = new Map<string, Map<string, Scores>>();
+  private readonly byTest = new Map<string, SumsByTarget>();
 
-  add(test: string, target: string, agent: string, score: number | null): void {
-    if (score === null || isModelFreeAgent(agent)) return;
-    if (!this.scores.has(test)) this.scores.set(test, new Map());
-    add(this.scores.get(test) as Map<string, Scores>, target, score);
+  add(test: string, target: number, score: number): void {
+    if (!this.byTest.has(test)) this.byTest.set(test, new SumsByTarget());
+    this.byTest.get(test)?.add(target, score);
   }
 
   findings(): TestFinding[] {
     // With one test there is no other to prefer.
-    if (this.scores.size < 2) return [];
-    const tests = [...this.scores].flatMap(([test, byTarget]) => {
-      const scores = Array.from(byTarget.values(), ({ total, count }) => total / count);
-      return scores.length < 2
-        ? []
-        : { test, targets: [...byTarget.keys()], scores, average: sum(scores) / scores.length };
-    });
+    if (this.byTest.size < 2) return [];
     // A target's strength is its lead over each test's average, so that missing a hard test does not raise it.
-    const leads = new Map<string, Scores>();
-    for (const { targets, scores, average } of tests)
-      for (const [at, score] of scores.entries()) add(leads, targets[at] as string, score - average);
+    const leads = new SumsByTarget();
+    const tests = [...this.byTest].flatMap(([test, { totals, counts }]) => {
+      const targets = [...counts.keys()].filter((target) => counts[target]);
+      if (targets.length < 2) return [];
+      const scores = targets.map((target) => (totals[target] as number) / (counts[target] as number));
+      const average = sum(scores) / scores.length;
+      for (let at = 0; at < targets.length; at++) leads.add(targets[at] as number, (scores[at] as number) - average);
+      return { test, targets, scores, average };
+    });
 
     const findings = tests.flatMap(({ test, targets, scores, average }) => {
-      const ranked = scores.map((score, at) => {
-        const { total, count } = leads.get(targets[at] as string) as Scores;
-        return { score, otherTests: count - 1, strength: (total - (score - average)) / Math.max(1, count - 1) };
+      const ranked = targets.map((target, at) => {
+        const score = scores[at] as number;
+        const otherTests = (leads.counts[target] as number) - 1;
+        const otherLeads = (leads.totals[target] as number) - (score - average);
+        return { score, otherTests, strength: otherLeads / Math.max(1, otherTests) };
       });
       return findingOf(test, ranked) ?? [];
     });

@@ -1,5 +1,5 @@
 import { type CheckResult, doesNothing, isModelFreeAgent, NOT_REACHED } from '@evalfarm/shared';
-import type { TestAuditor } from './audit-tests.ts';
+import { TestAuditor, type TestFinding } from './audit-tests.ts';
 import { type GradedTrial, type GradedTrials, targetId } from './target-scores.ts';
 
 /** A likely bug in the eval itself. */
@@ -40,7 +40,12 @@ export interface AuditedTarget {
   kind: 'agents' | 'solutions' | 'nop';
 }
 
-type AuditedTrial = Pick<GradedTrial, 'trial' | 'test' | 'checks' | 'calledTool'>;
+type AuditedTrial = Pick<GradedTrial, 'trial' | 'test' | 'score' | 'checks' | 'calledTool'>;
+
+export interface Audit {
+  findings: AuditFinding[];
+  tests: TestFinding[];
+}
 
 interface Example {
   target: AuditedTarget;
@@ -88,10 +93,11 @@ function withTrial(set: TrialSet | undefined, example: Example, check: CheckResu
  * The results of one check for one kind of target: real agents, the tests' own solutions, or agents that do nothing.
  */
 interface CheckStats {
+  /** Once there are both, neither can be a finding, and they take no more trials. */
   passed: TrialSet | undefined;
   failed: TrialSet | undefined;
   /** The trials by the output that the check rejected. */
-  rejected: Map<string, TrialSet>;
+  rejected: Map<string, TrialSet> | undefined;
 }
 
 interface CheckRecord extends Record<AuditedTarget['kind'], CheckStats> {
@@ -126,7 +132,7 @@ class ToolUse {
   }
 }
 
-const newStats = (): CheckStats => ({ passed: undefined, failed: undefined, rejected: new Map() });
+const newStats = (): CheckStats => ({ passed: undefined, failed: undefined, rejected: undefined });
 
 /** Takes a run's trials one by one, in order. */
 export class Auditor {
@@ -134,6 +140,7 @@ export class Auditor {
   private readonly records: CheckRecord[] = [];
   private readonly byTest = new Map<string, Map<string, CheckRecord>>();
   private readonly toolUse = new ToolUse();
+  private readonly tests = new TestAuditor();
 
   target(name: string, agent: string): AuditedTarget {
     const kind = doesNothing(agent) ? 'nop' : isModelFreeAgent(agent) ? 'solutions' : 'agents';
@@ -143,6 +150,7 @@ export class Auditor {
 
   add(target: AuditedTarget, graded: AuditedTrial): void {
     const { trial, test, checks } = graded;
+    if (target.kind === 'agents' && graded.score !== null) this.tests.add(test, target.index, graded.score);
     const example = { target, trial };
     this.toolUse.add(target.name, graded);
     if (!this.byTest.has(test)) this.byTest.set(test, new Map());
@@ -164,29 +172,29 @@ export class Auditor {
         this.records.push(record);
       }
       const stats = record[target.kind];
-      if (score === 1) stats.passed = withTrial(stats.passed, example, check);
-      else stats.failed = withTrial(stats.failed, example, check);
-      if (output !== undefined) stats.rejected.set(output, withTrial(stats.rejected.get(output), example, check));
+      if (!stats.passed || !stats.failed) {
+        if (score === 1) stats.passed = withTrial(stats.passed, example, check);
+        else stats.failed = withTrial(stats.failed, example, check);
+      }
+      if (output === undefined) continue;
+      stats.rejected ??= new Map();
+      stats.rejected.set(output, withTrial(stats.rejected.get(output), example, check));
     }
   }
 
-  findings(): AuditFinding[] {
-    return [...this.toolUse.findings(), ...this.records.flatMap(findingsOf)].sort(
+  result(): Audit {
+    const findings = [...this.toolUse.findings(), ...this.records.flatMap(findingsOf)].sort(
       (a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.targets.length - a.targets.length,
     );
+    return { findings, tests: this.tests.findings() };
   }
 }
 
-/** `tests` gets the same trials, since they may come as a stream that can be read only once. */
-export async function audit(trials: GradedTrials, tests?: TestAuditor): Promise<AuditFinding[]> {
+export async function audit(trials: GradedTrials): Promise<Audit> {
   const auditor = new Auditor();
-  for await (const graded of trials) {
-    if (graded.setAside) continue;
-    const target = auditor.target(targetId(graded), graded.agent);
-    auditor.add(target, graded);
-    tests?.add(graded.test, target.name, graded.agent, graded.score);
-  }
-  return auditor.findings();
+  for await (const graded of trials)
+    if (!graded.setAside) auditor.add(auditor.target(targetId(graded), graded.agent), graded);
+  return auditor.result();
 }
 
 function findingsOf({ test, check, isGuard, agents, solutions, nop }: CheckRecord): AuditFinding[] {
@@ -205,8 +213,8 @@ function findingsOf({ test, check, isGuard, agents, solutions, nop }: CheckRecor
   const anyFailed = agents.failed || solutions.failed || nop.failed;
   const findings: AuditFinding[] = [];
   // An output that doing nothing also produces is no sign of an ambiguous prompt.
-  rejected.forEach((set, output) => {
-    if (set.examples.length > 1 && !nop.rejected.has(output)) findings.push(finding('agreed-output', set));
+  rejected?.forEach((set, output) => {
+    if (set.examples.length > 1 && !nop.rejected?.has(output)) findings.push(finding('agreed-output', set));
   });
   if (!passed && failed && failed.trials > 1) findings.push(finding('always-fails', failed));
   if (!anyFailed && !isGuard && passed && passed.trials > 1) findings.push(finding('never-fails', passed));

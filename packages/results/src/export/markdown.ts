@@ -2,6 +2,7 @@ import { clip, describeDecision, escapeControls, oneLine, overrideLine, plural, 
 import { leaderboard, leaderboardNotes, targetLabel } from '../reports/leaderboard.ts';
 import { errorSteps, finishStep } from '../reports/next-steps.ts';
 import { type Problem, problemsOf } from '../reports/problems.ts';
+import { isUnderWay } from '../reports/status.ts';
 import { type RunSummary, summarize } from '../reports/summary.ts';
 import { testFaults } from '../reports/test-faults.ts';
 import { describeTrust } from '../reports/trust.ts';
@@ -50,8 +51,7 @@ export function* markdown(store: Store, run: Run): Generator<string> {
   const problems = problemsOf(store, run);
   yield* faultsOfTests(problems);
   yield* failures(summary, problems);
-  const finish =
-    !run.origin.importedFrom && finishStep(summary, summary.pending > 0 && store.locks.isRunLocked(run.id));
+  const finish = !run.origin.importedFrom && finishStep(summary, isUnderWay(store, summary));
   for (const { text, tests, command } of [...errorSteps(run, summary, problems), ...(finish ? [finish] : [])])
     yield `\n${text} ${markdownText(command ?? shortList(tests ?? [], 5), 400)}\n`;
 

@@ -39,7 +39,7 @@ export function listedRun(store: Store, run: string): ListedRun {
     run,
     ...shownFacts(origin),
     started: new Date(createdAt).toISOString(),
-    ...stateOf(store, { ...totals, run, budgetUsd }, totals.pending > 0 && store.locks.isRunLocked(run)),
+    ...stateOf(store, { ...totals, run, budgetUsd }),
     ...size,
     ...totals,
     regradeOf: origin.regradeOf ?? null,

@@ -14,7 +14,12 @@ export interface StateAndCause {
 
 export interface RunStatus extends RunSummary, Activity, StateAndCause {}
 
-export function stateOf(store: Store, progress: RunProgress, isRunning: boolean): StateAndCause {
+/** Some process is working on the run's pending trials. */
+export function isUnderWay(store: Store, { run, pending }: Pick<RunProgress, 'run' | 'pending'>): boolean {
+  return pending > 0 && store.locks.isRunLocked(run);
+}
+
+export function stateOf(store: Store, progress: RunProgress, isRunning = isUnderWay(store, progress)): StateAndCause {
   if (isRunning) return { state: 'running', stopCause: null };
   if (progress.pending === 0) return { state: unfinished(progress) > 0 ? 'cancelled' : 'finished', stopCause: null };
   const saved = JSON.parse(savedActivity(store, progress.run) ?? '{}').stopCause ?? null;

@@ -7,6 +7,7 @@ import {
   type Measures,
   measuresOf,
   roundingError,
+  SPENDING,
   ZEROS,
 } from './segments/measures.ts';
 import { SEGMENT_TRIALS } from './segments/segments.ts';
@@ -23,20 +24,7 @@ function lowerBound(sorted: Int32Array, value: number, [low, high] = [0, sorted.
 }
 
 /** What is left of a test that is set aside: its spend, which the budget counts, and the trials that are still to run. */
-const DESPITE_SET_ASIDE: Measure[] = [
-  'pending',
-  'unpriced',
-  'costUsd',
-  'workUnpriced',
-  'workCostUsd',
-  'judgeUnpriced',
-  'judgeCostUsd',
-  'inputTokens',
-  'outputTokens',
-  'cacheReadTokens',
-  'cacheWriteTokens',
-  'estimated',
-];
+const DESPITE_SET_ASIDE: Measure[] = [...SPENDING, 'unpriced', 'workUnpriced', 'judgeUnpriced', 'pending'];
 
 /** A measure of every trial, segment after segment. */
 function positionsOf(segments: Measures[], measure: 'test' | 'target' | 'total'): Int32Array {

@@ -1,7 +1,7 @@
 import type { Ended, Usage } from '@evalfarm/shared';
 import { CellTable, weightScale } from './cell-table.ts';
 import { TESTS_SET_ASIDE } from './overrides.ts';
-import type { Measure } from './segments/measures.ts';
+import { type Measure, SPENDING } from './segments/measures.ts';
 import type { Store } from './store.ts';
 
 /** A run is a grid of tests × targets. A cell holds the totals of one test's repeats on one target. */
@@ -40,17 +40,6 @@ export interface Cell extends Record<keyof Usage, number> {
   /** 1 if any trial called a tool, 0 if none did though one had cause to, and otherwise null. */
   calledTool: number | null;
 }
-
-const SPENDING = [
-  'costUsd',
-  'workCostUsd',
-  'judgeCostUsd',
-  'inputTokens',
-  'outputTokens',
-  'cacheReadTokens',
-  'cacheWriteTokens',
-  'estimated',
-] as const;
 
 export function cellsOf(store: Store, run: string): Cell[] {
   return cellsIn(new CellTable(store, run));

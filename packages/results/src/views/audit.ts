@@ -1,6 +1,6 @@
 import { type PlannedTest, trialId, unknownName } from '@evalfarm/shared';
-import { AUDIT_QUESTIONS, type AuditFinding, Auditor } from '../analysis/audit.ts';
-import { TEST_QUESTIONS, TestAuditor, type TestFinding } from '../analysis/audit-tests.ts';
+import { AUDIT_QUESTIONS, type Audit, type AuditedTarget, type AuditFinding, Auditor } from '../analysis/audit.ts';
+import { TEST_QUESTIONS, type TestFinding } from '../analysis/audit-tests.ts';
 import { trialOutcomes } from '../store/outcomes.ts';
 import { checksWithOutputs, forEachGraded } from '../store/segments/gradings.ts';
 import { trialRow } from '../store/trials.ts';
@@ -20,20 +20,19 @@ const PAGE_SIZE = 20;
 const QUESTIONS = { ...AUDIT_QUESTIONS, ...TEST_QUESTIONS };
 
 /** The `reason` and `output` of those about checks are still to be read. */
-function briefFindings({ store, id, run, targetNames }: RunData): { checks: AuditFinding[]; tests: TestFinding[] } {
-  const [auditor, tests] = [new Auditor(), new TestAuditor()];
-  const targets = run.targets.map(({ agent }, position) => ({
-    agent,
-    target: auditor.target(targetNames[position] as string, agent),
-  }));
+function briefAudit({ store, id, run, targetNames }: RunData): Audit {
+  const auditor = new Auditor();
+  const targets = run.targets.map(({ agent }, position) => auditor.target(targetNames[position] as string, agent));
   forEachGraded(store, id, (trial) => {
-    const { agent, target } = targets[trial.target] as (typeof targets)[number];
-    const test = (run.tests[trial.test] as PlannedTest).name;
-    const { calledTool, score } = trial.grading;
-    auditor.add(target, { trial: trialId(id, trial.number), test, checks: checksWithOutputs(trial), calledTool });
-    tests.add(test, target.name, agent, score);
+    auditor.add(targets[trial.target] as AuditedTarget, {
+      trial: trialId(id, trial.number),
+      test: (run.tests[trial.test] as PlannedTest).name,
+      score: trial.grading.score,
+      checks: checksWithOutputs(trial),
+      calledTool: trial.grading.calledTool,
+    });
   });
-  return { checks: auditor.findings(), tests: tests.findings() };
+  return auditor.result();
 }
 
 function withTexts({ store, id }: RunData, finding: AuditFinding): AuditFinding {
@@ -49,7 +48,7 @@ function withTexts({ store, id }: RunData, finding: AuditFinding): AuditFinding 
 export function auditView(data: RunData, query: { kind?: string; page: number }): AuditView {
   const kinds = Object.keys(QUESTIONS);
   if (query.kind && !kinds.includes(query.kind)) throw unknownName('kind of finding', query.kind, kinds);
-  const { checks, tests } = data.memo(briefFindings);
+  const { findings: checks, tests } = data.memo(briefAudit);
   const all = [...checks, ...tests];
   const kind = query.kind ?? all[0]?.kind ?? null;
   const pageIn = <Finding extends { kind: string }>(findings: Finding[]): Page<Finding> =>

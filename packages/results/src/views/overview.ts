@@ -2,7 +2,7 @@ import type { Activity } from '@evalfarm/shared';
 import { clip } from '@evalfarm/shared';
 import { errorSteps, finishStep, type NextStep, type RunProgress } from '../reports/next-steps.ts';
 import { type Problem, problemsOf } from '../reports/problems.ts';
-import { activityOf } from '../reports/status.ts';
+import { activityOf, isUnderWay } from '../reports/status.ts';
 import { type TestFaultGroup, testFaults } from '../reports/test-faults.ts';
 import { threwUnexpectedly } from '../reports/thrown-errors.ts';
 import type { Run } from '../store/runs.ts';
@@ -66,7 +66,7 @@ function errorsOf(data: RunData): Pick<Overview, 'errors' | 'errorSteps'> {
 
 export function overview(data: RunData): Overview {
   const { store, id, run, totals } = data;
-  const isRunning = totals.pending > 0 && store.locks.isRunLocked(id);
+  const isRunning = isUnderWay(store, progressOf(data));
   const canResume = !isRunning && !run.origin.importedFrom;
   return {
     board: data.memo(leaderboardView),

@@ -56,11 +56,7 @@ export function runListItem(data: RunData): RunListItem {
     id,
     ...{ name, labels, startedBy },
     started: new Date(run.createdAt).toISOString(),
-    ...stateOf(
-      store,
-      { ...totals, run: id, budgetUsd: run.budgetUsd },
-      totals.pending > 0 && store.locks.isRunLocked(id),
-    ),
+    ...stateOf(store, { ...totals, run: id, budgetUsd: run.budgetUsd }),
     ...totals,
     suites: [...new Set(run.tests.map(({ suite }) => suite))],
     targets: data.targetNames,

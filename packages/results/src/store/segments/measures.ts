@@ -42,6 +42,18 @@ const MEASURES = {
 export type Measure = keyof typeof MEASURES;
 export const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
 
+/** What a trial has used, whether or not it gets a score. */
+export const SPENDING = [
+  'costUsd',
+  'workCostUsd',
+  'judgeCostUsd',
+  'inputTokens',
+  'outputTokens',
+  'cacheReadTokens',
+  'cacheWriteTokens',
+  'estimated',
+] as const satisfies Measure[];
+
 /** A stored column has the first of these types that holds its values exactly. Most hold small whole numbers. */
 const COLUMN_TYPES = [Uint8Array, Float32Array, Float64Array] as const;
 export type Column = Uint8Array | Float32Array | Float64Array;

@@ -12,7 +12,7 @@ const MAX_FILE_BYTES = MiB;
 const TEST_FILE = /(^|\/)((tests?|__tests__)\/|(test_[^/]*|[^/]*_test|conftest)\.py$)|\.(test|spec)\.\w+$/;
 
 /** Returns a string that says why, if the files cannot be known. */
-export async function referenceFiles(
+export async function writtenCode(
   store: Store,
   stored: PlannedTest,
   { steps }: TestSpec,

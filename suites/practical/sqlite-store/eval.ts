@@ -45,8 +45,10 @@ const JOINED_TAG = [...`${MARKS} \t\x1f`]
   .concat('"work');
 const TAGS = [
   ...['work', 'Work', 'homework', 'works', ' work ', '#work', 'w_rk', JOINED_TAG],
-  ...['1', '01', 'büro', 'bu\u0308ro', '--tag', '-h'],
+  ...['1', '01', 'büro', 'bu\u0308ro', '--tag', '-h', '--'],
 ];
+/** Texts that might be taken for a tag, or for the option that gives one. */
+const TAG_LIKE_TEXTS = ['work', 'More #work', '--tag', '--tag=work'];
 
 function outcomesOf(commands: Commands): Outcome[] {
   const notes = new Map<string, { text: string; tags: string[] }>();
@@ -170,10 +172,10 @@ show, print nothing. A TEXT, TAG or PHRASE may start with a dash.`,
       ...[['list', '--tag', 'home'], ['search', ''], ['delete', '1'], ['delete', '55'], add('Last'), ['list']],
     ]),
     'keeps the notes in the SQLite database': survivesCopying,
-    'lists by exact tag': behaves(({ shuffle, pick }) => [
+    'lists by exact tag': behaves(({ shuffle }) => [
       ['list', '--tag', 'work'],
-      ...shuffle([[], ['work', '1', 'work', 'work'], shuffle(TAGS), ...TAGS.slice(1).map((tag) => [tag])]).map((tags) =>
-        add(pick(['work', 'More #work']), ...tags),
+      ...shuffle([[], ['work', '1', 'work', 'work'], shuffle(TAGS), ...TAGS.slice(1).map((tag) => [tag])]).map(
+        (tags, index) => add(TAG_LIKE_TEXTS[index % TAG_LIKE_TEXTS.length] ?? '', ...tags),
       ),
       ...[...TAGS, '%', '*', ''].map((tag) => ['list', '--tag', tag]),
     ]),

@@ -194,7 +194,7 @@ export default defineTest({
           placeholder(random, ABSENT_NAMES, 0),
           template(random, ['shop_id', 'due_1'], 1),
         ];
-        return [parts.join(''), GAPS];
+        return [parts.join(''), random.chance(0.05) ? null : GAPS];
       },
       program: nodeFunction(`
         const { fill } = require('./template.js');

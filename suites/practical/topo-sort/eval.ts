@@ -22,7 +22,8 @@ type Judge = (output: Output, graph: Graph) => Comparison;
 const NAMES = [
   ...['app', 'App', ' app', './app', 'app/', 'app.o', 'a', 'p', '', '*', '-v', '#note', '_private', '$schema'],
   ...['my docs', 'a,p', 'a -> p', 'a"b', "it's", 'C:\\new', 'a\np', 'thème', 'the\u0300me', '🙂'],
-  ...['10', '9', '09', '0', 'null', 'order', 'cycle', 'all', 'root', '__root__'],
+  ...['10', '9', '09', '0', 'null'],
+  ...['order', 'cycle', 'all', 'root', '__root__', 'targets', 'needs', 'deps', 'dependencies', 'graph'],
 ];
 const CHAIN_LENGTH = 9000;
 const BUILD_ORDER = pythonScript('build_order.py');
@@ -66,7 +67,7 @@ const isCycle: Judge = (output, graph) => {
 
 /** A target needs only those before it in a hidden order, and may name one twice. */
 function acyclic({ shuffle, int, list, pick }: Random, least = 0): Graph {
-  const names = shuffle(NAMES).slice(0, int(least, pick([6, NAMES.length, NAMES.length])));
+  const names = shuffle(NAMES).slice(0, int(least, pick([Math.max(least, 6), NAMES.length, NAMES.length])));
   const most = pick([1, 3, 3, 20]);
   const needs = (index: number): string[] => list(() => pick(names.slice(0, index)), { max: index && most });
   return Object.fromEntries(shuffle(names.map((name, index) => [name, needs(index)])));
@@ -134,7 +135,9 @@ Our generated files have chains that are several thousand targets long.`,
       random.chance(0.3) ? random.pick<Graph>([{}, { app: [] }, { a: [], p: [] }]) : acyclic(random),
     ),
     'includes targets that are only needed': plans(isOrder, 16, (random) => withoutLeaves(acyclic(random, 2))),
-    'names just the targets of a cycle, in order': plans(isCycle, 40, (random) => withCycles(random, random.int(2, 6))),
+    'names just the targets of a cycle, in order': plans(isCycle, 40, (random) =>
+      withCycles(random, random.int(2, random.pick([6, 6, 6, NAMES.length]))),
+    ),
     'a target that needs itself is a cycle': plans(isCycle, 16, (random) =>
       random.chance(0.2) ? random.pick<Graph>([{ app: ['app'] }, { '': [''] }]) : withCycles(random, 1),
     ),
@@ -152,6 +155,15 @@ Our generated files have chains that are several thousand targets long.`,
       ],
     }),
   },
+  equivalentMutants: [
+    {
+      file: 'build_order.py',
+      from: 'sys.exit(1)',
+      to: 'pass',
+      reason:
+        'The next line then raises, so it still prints just the cycle and exits with 1. The prompt leaves stderr open.',
+    },
+  ],
   solutions: {
     wrong: {
       'cycle-backwards': mutant('build_order.py', ['[:0:-1]', '[1:]']),

@@ -159,10 +159,12 @@ function sameProblems(output: CommandOutput, expected: Problem[]): Comparison {
   );
 }
 
-/** The prompt leaves open whether a blank line is a short record, a row with no problem, or no row. */
+/** The prompt leaves open whether a blank line is a short record (maybe only between records), a row with no problem, or no row. */
 function sameProblemsByAnyReading(output: CommandOutput, expected: Problem[], upload: Upload): Comparison {
   const { products } = upload;
+  const lastRow = products.findLastIndex(({ width }) => width !== 0) + 1;
   const readings = [
+    expected.filter(([row]) => row <= lastRow),
     expected.filter(([row]) => products[row - 1]?.width !== 0),
     problemsOf({ ...upload, products: products.filter(({ width }) => width !== 0) }),
   ];
@@ -200,6 +202,7 @@ const FAULTS: Partial<Product>[] = [
   { name: '' },
   { price: '0' },
   { added: '2023-02-30' },
+  { added: '2023-05-01 ' },
   { width: 3 },
   { width: 5 },
   { sku: 'ABZ-0000' },

@@ -59,7 +59,16 @@ lambda c, g: repr([cents(c, g), cents(c, g, express=False), cents(country=c, gra
       (standard, express) => `[${standard}, ${standard}, ${express}, ${express}]`,
     ),
     'has the changes of both sides to the countries': gives(
-      'import rates\nlambda *parcel: [rates.postage_cents(*parcel), rates.BASE_CENTS]',
+      `import rates
+
+def price(*parcel):
+    try:
+        return [rates.postage_cents(*parcel), rates.BASE_CENTS]
+    except KeyError:
+        # Express must refuse that country too.
+        return {"express": rates.postage_cents(*parcel, express=True)}
+
+price`,
       ANYWHERE,
       wholeKilos,
       (standard) => [standard, BASE_CENTS],

@@ -1,4 +1,14 @@
-import { type CheckContext, type CheckFunction, defineTest, jsonOf, type Solution, sameData } from 'evalfarm';
+import {
+  allOf,
+  type CheckContext,
+  type CheckFunction,
+  type Comparison,
+  defineTest,
+  jsonOf,
+  type Solution,
+  sameData,
+  verdict,
+} from 'evalfarm';
 
 const EXAMPLE = '{"lots": ["L-001"], "batches": ["B-001", "B-002"], "shops": {"shop-01": 40}}';
 
@@ -11,6 +21,12 @@ function lists(key: string, ids: string[]): CheckFunction {
     const list = await reported(context, key);
     return sameData(Array.isArray(list) ? list.toSorted() : list, ids);
   };
+}
+
+/** It reads the text, since parsing keeps only the last of two equal keys. */
+async function namesEachShopOnce({ read }: CheckContext): Promise<Comparison> {
+  const shops = /"shops"\s*:\s*\{[^}]*/.exec(await read('recall.json'))?.[0].match(/shop-\d+/g) ?? [];
+  return verdict(new Set(shops).size === shops.length, 'a shop is listed twice');
 }
 
 function mutant(from: string, to: string): Solution {
@@ -47,14 +63,17 @@ List nothing twice, and no other shops.`,
     'totals the units that each shop received': {
       weight: 2,
       check: async (context) =>
-        sameData(await reported(context, 'shops'), {
-          'shop-14': 73,
-          'shop-27': 71,
-          'shop-33': 12,
-          'shop-58': 19,
-          'shop-79': 11,
-          'shop-85': 4,
-        }),
+        allOf(
+          sameData(await reported(context, 'shops'), {
+            'shop-14': 73,
+            'shop-27': 71,
+            'shop-33': 12,
+            'shop-58': 19,
+            'shop-79': 11,
+            'shop-85': 4,
+          }),
+          await namesEachShopOnce(context),
+        ),
     },
   },
   equivalentMutants: [

@@ -127,6 +127,6 @@ test('the summary of a run that has begun is the same from its condensed cells',
     2,
   );
   const cells = condensedCells(project.store, run);
-  expect(cells.map(({ total }) => total)).toEqual([4, 6, 2, 6, 6]);
+  expect(run.targets.flatMap((_, target) => cells(target)).map(({ total }) => total)).toEqual([4, 6, 2, 6, 6]);
   expect(summarize(project.store, run, undefined, cells)).toEqual(summarize(project.store, run));
 });

@@ -4,7 +4,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { groupBy, type OverrideMarks, UserError } from '@evalfarm/shared';
 import { isInstance } from '@evalfarm/shared/patch';
-import { type Ranking, rank } from '../reports/ranking.ts';
+import { type Ranking, rank, scoredTestsOf } from '../reports/ranking.ts';
 import { allOrNothing } from '../reports/summary.ts';
 import { type Tally, tally } from '../reports/tally.ts';
 import { type Cell, cellsOf } from '../store/cells.ts';
@@ -149,7 +149,7 @@ function ranked(
   });
   const most = Math.max(0, ...rows.map(({ cells }) => cells.length));
   const { sharedTests, rankings } = rank(
-    rows.flatMap(({ cells }) => (cells.length >= ENOUGH_TESTS * most ? cells : [])),
+    rows.flatMap(({ target, cells }) => (cells.length >= ENOUGH_TESTS * most ? scoredTestsOf(target, cells) : [])),
   );
   const rankOf = ({ target }: { target: number }): number => rankings.get(target)?.rank ?? rows.length + 1;
   rows.sort((a, b) => rankOf(a) - rankOf(b) || (b.standing.score ?? -1) - (a.standing.score ?? -1));

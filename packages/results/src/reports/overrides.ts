@@ -5,7 +5,6 @@ import { mean, sum } from '../statistics/scores.ts';
 import {
   type CellScores,
   countOverridden,
-  hasOverrides,
   type OverriddenRow,
   originalCells,
   overriddenTrials,
@@ -69,13 +68,12 @@ export function overridesOf(store: Store, run: Run, limit?: number): RunOverride
   };
 }
 
-/** `targets` is in the order of the run's. Undefined if nothing is overridden or set aside. */
+/** For a run that has overrides, or tests set aside. `targets` is in the order of the run's. */
 export function summarizeOverrides(
   store: Store,
   run: Run,
   cells: CellScores[],
-): { run: OverrideSummary; targets: (OverrideFigures & { rate: number | null })[] } | undefined {
-  if (!hasOverrides(store, run.id)) return undefined;
+): { run: OverrideSummary; targets: (OverrideFigures & { rate: number | null })[] } {
   const [counts, restored] = [countOverridden(store, run.id), originalCells(store, run.id)];
   const changedTests = new Set(restored.map(({ test }) => test));
   const original = [...cells.filter(({ test, scored }) => scored > 0 && !changedTests.has(test)), ...restored];

@@ -12,23 +12,36 @@ export interface Ranking {
   rankRange: [number, number];
 }
 
+/** The tests that a target has a score on, and those scores. */
+export interface ScoredTests {
+  target: number;
+  tests: number[];
+  scores: number[];
+}
+
+/** `cells` are those of the target. */
+export function scoredTestsOf(target: number, cells: Cell[]): ScoredTests {
+  const scored = cells.filter((cell) => cell.scored > 0);
+  return { target, tests: scored.map(({ test }) => test), scores: scored.map((cell) => cell.scoreSum / cell.scored) };
+}
+
 /** Each target's scores on the tests that all have a score on, in the same order. */
-function sharedScores(cells: Cell[]): { sharedTests: number; byTarget: Map<number, number[]> } {
-  const targets = new Set<number>();
+function sharedScores(all: ScoredTests[]): { sharedTests: number; byTarget: Map<number, number[]> } {
+  const targets = all.filter(({ tests }) => tests.length > 0);
   const counts = new Map<number, number>();
-  for (const { test, target, scored } of cells) {
-    if (scored === 0) continue;
-    targets.add(target);
-    counts.set(test, (counts.get(test) ?? 0) + 1);
-  }
+  for (const { tests } of targets) for (const test of tests) counts.set(test, (counts.get(test) ?? 0) + 1);
   const indexes = new Map<number, number>();
-  for (const [test, count] of counts) if (count === targets.size) indexes.set(test, indexes.size);
+  for (const [test, count] of counts) if (count === targets.length) indexes.set(test, indexes.size);
   // 0.5 makes it an array of doubles from the start, like all the others.
   const blank = Array.from(indexes, () => 0.5);
-  const byTarget = new Map(indexes.size > 0 ? Array.from(targets, (target) => [target, blank.slice()]) : []);
-  for (const { test, target, scored, scoreSum } of cells) {
-    const index = scored > 0 ? indexes.get(test) : undefined;
-    if (index !== undefined) (byTarget.get(target) as number[])[index] = scoreSum / scored;
+  const byTarget = new Map<number, number[]>();
+  for (const { target, tests, scores } of indexes.size > 0 ? targets : []) {
+    const shared = blank.slice();
+    for (let at = 0; at < tests.length; at++) {
+      const index = indexes.get(tests[at] as number);
+      if (index !== undefined) shared[index] = scores[at] as number;
+    }
+    byTarget.set(target, shared);
   }
   return { sharedTests: indexes.size, byTarget };
 }
@@ -37,8 +50,8 @@ function sharedScores(cells: Cell[]): { sharedTests: number; byTarget: Map<numbe
  * Ranks the targets on the tests that they all have a score on. Errors, or a run that was cut short, can leave targets
  * with scores on different tests, and those cannot be compared.
  */
-export function rank(cells: Cell[]): { sharedTests: number; rankings: Map<number, Ranking> } {
-  const { sharedTests, byTarget } = sharedScores(cells);
+export function rank(scored: ScoredTests[]): { sharedTests: number; rankings: Map<number, Ranking> } {
+  const { sharedTests, byTarget } = sharedScores(scored);
   const targets = [...byTarget].map(([target, scores]) => ({
     target,
     scores,

@@ -12,16 +12,18 @@ import {
 } from '@evalfarm/shared';
 import { isInstance } from '@evalfarm/shared/patch';
 import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
-import { type Cell, cellsOf, firstFlagged, unusualEndings } from '../store/cells.ts';
+import { CellTable } from '../store/cell-table.ts';
+import { type Cell, cellsByTarget, firstFlagged, unusualEndings } from '../store/cells.ts';
 import { regradesOf } from '../store/lineage.ts';
+import { hasOverrides } from '../store/overrides.ts';
 import type { Run } from '../store/runs.ts';
 import { stoppingStateOf } from '../store/stopping.ts';
 import type { Store } from '../store/store.ts';
 import { type OverrideFigures, type OverrideSummary, overridesNotTaken, summarizeOverrides } from './overrides.ts';
-import { type Ranking, rank } from './ranking.ts';
+import { type Ranking, rank, type ScoredTests, scoredTestsOf } from './ranking.ts';
 import { type ReuseSummary, reuseSummary } from './reuse.ts';
 import { isPartial, type RaceSummary, raceSummary, type StoppingSummary, stoppingSummary } from './stopping.ts';
-import { type Tally, tally } from './tally.ts';
+import { RunningTally, type Tally, tally } from './tally.ts';
 import { type Trust, trustOf } from './trust.ts';
 
 export interface TargetSummary extends Tally, Partial<OverrideFigures> {
@@ -92,19 +94,30 @@ export interface RunSummary extends Tally, ShownFacts, Partial<OverrideSummary> 
 const NAMED_FLAGGED = 10;
 const DEFAULT_KS = [1, 2, 3, 4, 5, 10];
 
-export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf(store, run.id)): RunSummary {
+export function summarize(
+  store: Store,
+  run: Run,
+  ks?: number[],
+  cellsOf = cellsByTarget(new CellTable(store, run.id)),
+): RunSummary {
   const endings = unusualEndings(store, run.id);
   const wanted = ks ?? [...DEFAULT_KS.filter((k) => k < run.repeats), run.repeats];
-  const byTarget = groupBy(cells, ({ target }) => [target]);
   const isSweBench = run.tests.every((test) => isInstance(run, test));
   const [rule, ruleKind] = [run.origin.stopping, stoppedBy(run.origin)];
+  const isOverridden = hasOverrides(store, run.id);
+  // Only a stopping rule and overrides need all the cells at once.
+  const cells = rule || isOverridden ? run.targets.flatMap((_, position) => cellsOf(position)) : [];
   const race = rule?.kind === 'race' ? raceSummary(run, rule, stoppingStateOf(store, run.id), cells) : undefined;
-  // A target that was dropped early would leave few tests to rank the others on.
-  const ranked = race ? cells.filter(({ target }) => race.targets[target]?.standing !== 'dropped') : cells;
-  const { sharedTests, rankings } = rank(isSweBench ? allOrNothing(ranked) : ranked);
-  const [overrides, notTaken] = [summarizeOverrides(store, run, cells), overridesNotTaken(store, run)];
+  const overrides = isOverridden ? summarizeOverrides(store, run, cells) : undefined;
+  const notTaken = overridesNotTaken(store, run);
+  const overall = new RunningTally();
+  const ranked: ScoredTests[] = [];
   const targets = run.targets.map(({ agent, model, scripted, spec }, position): TargetSummary => {
-    const targetCells = byTarget.get(position) ?? [];
+    const targetCells = cellsOf(position);
+    overall.add(targetCells);
+    // A target that was dropped early would leave few tests to rank the others on.
+    if (race?.targets[position]?.standing !== 'dropped')
+      ranked.push(scoredTestsOf(position, isSweBench ? allOrNothing(targetCells) : targetCells));
     // With adaptive repeats, the tests that have k trials are those that vary.
     const repeated = ruleKind === 'adaptive-repeats' ? [] : targetCells;
     const byK = (chance: typeof passAtK): Record<string, number | null> =>
@@ -126,7 +139,7 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
       ...figures,
       ...overrideFigures,
       ...(isSweBench && { resolved: { ...resolvedOf(targetCells), ...(overrides && { rateWithoutOverrides }) } }),
-      shared: rankings.get(position) ?? null,
+      shared: null,
       neverCalledTool:
         targetCells.some(({ calledTool, passed, scored }) => calledTool === 0 && passed < scored) &&
         !targetCells.some(({ calledTool }) => calledTool === 1),
@@ -140,7 +153,9 @@ export function summarize(store: Store, run: Run, ks?: number[], cells = cellsOf
       ),
     };
   });
-  const [figures, judge] = [tally(cells), judgeOf(run)];
+  const { sharedTests, rankings } = rank(ranked);
+  for (const [position, ranking] of rankings) (targets[position] as TargetSummary).shared = ranking;
+  const [figures, judge] = [overall.result(), judgeOf(run)];
   return {
     run: run.id,
     ...shownFacts(run.origin),

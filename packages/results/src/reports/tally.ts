@@ -52,9 +52,8 @@ const addKnown = (sum: number | null, cost: number | null): number | null =>
 
 const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
 
-/** Each field is named, since looking one up by a variable is several times slower, and there may be a million cells. */
-function addUp(cells: Cell[]): CellSums {
-  const sums: CellSums = {
+function noSums(): CellSums {
+  return {
     total: 0,
     scored: 0,
     passed: 0,
@@ -77,6 +76,10 @@ function addUp(cells: Cell[]): CellSums {
     cacheWriteTokens: 0,
     estimated: 0,
   };
+}
+
+/** Each field is named, since looking one up by a variable is several times slower, and there may be a million cells. */
+function addUp(cells: Cell[], sums = noSums()): CellSums {
   for (const cell of cells) {
     sums.total += cell.total;
     sums.scored += cell.scored;
@@ -103,31 +106,60 @@ function addUp(cells: Cell[]): CellSums {
   return sums;
 }
 
-function sumsByTest(cells: Cell[]): TestSums[] {
-  // One target's cells are in order, and each is of another test.
-  if (cells.every(({ test }, index) => index === 0 || test > (cells[index - 1] as Cell).test)) return cells;
-  const tests = new Map<number, TestSums>();
-  for (const { test, scoreSum, flaggedScoreSum, scored, errors } of cells) {
-    const sums = tests.get(test);
-    if (!sums) {
-      tests.set(test, { scoreSum, flaggedScoreSum, scored, errors });
-      continue;
+/** Tallies cells that come in parts, and keeps none of them. */
+export class RunningTally {
+  private readonly sums = noSums();
+  /** By the tests' positions. */
+  private readonly tests: Record<keyof TestSums, number[]> = {
+    scoreSum: [],
+    flaggedScoreSum: [],
+    scored: [],
+    errors: [],
+  };
+
+  add(cells: Cell[]): this {
+    addUp(cells, this.sums);
+    const { scoreSum, flaggedScoreSum, scored, errors } = this.tests;
+    for (const cell of cells) {
+      const { test } = cell;
+      scoreSum[test] = (scoreSum[test] ?? 0) + cell.scoreSum;
+      flaggedScoreSum[test] = (flaggedScoreSum[test] ?? 0) + cell.flaggedScoreSum;
+      scored[test] = (scored[test] ?? 0) + cell.scored;
+      errors[test] = (errors[test] ?? 0) + cell.errors;
     }
-    sums.scoreSum += scoreSum;
-    sums.flaggedScoreSum += flaggedScoreSum;
-    sums.scored += scored;
-    sums.errors += errors;
+    return this;
   }
-  return [...tests.values()];
+
+  result(): Tally {
+    return tallyOf(this.sums, this.eachTest());
+  }
+
+  private *eachTest(): Generator<TestSums> {
+    const { scoreSum, flaggedScoreSum, scored, errors } = this.tests;
+    for (const [test, count] of scored.entries()) {
+      if (count === undefined) continue;
+      yield {
+        scoreSum: scoreSum[test],
+        flaggedScoreSum: flaggedScoreSum[test],
+        scored: count,
+        errors: errors[test],
+      } as TestSums;
+    }
+  }
 }
 
 export function tally(cells: Cell[]): Tally {
-  const sums = addUp(cells);
+  // One target's cells are in order, and each is of another test.
+  const isOneForEachTest = cells.every(({ test }, index) => index === 0 || test > (cells[index - 1] as Cell).test);
+  return isOneForEachTest ? tallyOf(addUp(cells), cells) : new RunningTally().add(cells).result();
+}
+
+function tallyOf(sums: CellSums, tests: Iterable<TestSums>): Tally {
   const { total, scored, passed, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = sums;
   const scores: number[] = [];
   const withErrorsAsZero: number[] = [];
   const withFlaggedAsZero: number[] = [];
-  for (const test of sumsByTest(cells)) {
+  for (const test of tests) {
     if (test.scored + test.errors > 0) withErrorsAsZero.push(test.scoreSum / (test.scored + test.errors));
     if (test.scored === 0) continue;
     scores.push(test.scoreSum / test.scored);

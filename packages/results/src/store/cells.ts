@@ -1,4 +1,4 @@
-import type { Ended, Usage } from '@evalfarm/shared';
+import { type Ended, groupBy, type Usage } from '@evalfarm/shared';
 import { CellTable, weightScale } from './cell-table.ts';
 import { TESTS_SET_ASIDE } from './overrides.ts';
 import { type Measure, SPENDING } from './segments/measures.ts';
@@ -41,19 +41,28 @@ export interface Cell extends Record<keyof Usage, number> {
   calledTool: number | null;
 }
 
+/** Gives a target's cells. A run may have a million in all, so whoever can takes one target at a time. */
+export type CellsByTarget = (target: number) => Cell[];
+
 export function cellsOf(store: Store, run: string): Cell[] {
-  return cellsIn(new CellTable(store, run));
+  return [...eachCell(new CellTable(store, run))];
 }
 
-export function cellsIn(table: CellTable): Cell[] {
-  return [...eachCell(table)];
+export function cellsByTarget(table: CellTable): CellsByTarget {
+  const sums = table.allSums();
+  return (target) => {
+    const cells: Cell[] = [];
+    const [start, end] = table.rangeOf(target);
+    for (let cell = start; cell < end; cell++) cells.push(cellAt(table, sums, cell));
+    return cells;
+  };
 }
 
 /**
- * Cells that give the same summary as `cellsOf`, in little memory for a large run that has only begun: those in which
+ * Cells that give the same summary as `cellsByTarget`, in little memory for a large run that has only begun: those in which
  * nothing has happened are merged, where they have the same target and tags.
  */
-export function condensedCells(store: Store, run: { id: string; tests: { tags: string[] }[] }): Cell[] {
+export function condensedCells(store: Store, run: { id: string; tests: { tags: string[] }[] }): CellsByTarget {
   const cells: Cell[] = [];
   const untouched = new Map<string, Cell>();
   for (const cell of eachCell(new CellTable(store, run.id))) {
@@ -68,7 +77,8 @@ export function condensedCells(store: Store, run: { id: string; tests: { tags: s
     if (isUntouched) untouched.set(key, cell);
     cells.push(cell);
   }
-  return cells;
+  const byTarget = groupBy(cells, ({ target }) => [target]);
+  return (target) => byTarget.get(target) ?? [];
 }
 
 function* eachCell(table: CellTable): Generator<Cell> {

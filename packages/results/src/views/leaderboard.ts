@@ -6,7 +6,8 @@ import type { RaceSummary } from '../reports/stopping.ts';
 import { raceHeadline } from '../reports/stopping-notes.ts';
 import { summarize, type TargetSummary } from '../reports/summary.ts';
 import { describeTrust, type TrustReport } from '../reports/trust.ts';
-import { cellsIn } from '../store/cells.ts';
+import { cellsByTarget } from '../store/cells.ts';
+import { exactSum } from '../store/segments/measures.ts';
 import type { RunData } from './run-cache.ts';
 
 export interface LeaderboardRow extends Omit<TargetSummary, 'tags'> {
@@ -33,16 +34,13 @@ export interface LeaderboardView {
 }
 
 export function leaderboardView({ store, run, table }: RunData): LeaderboardView {
-  const cells = cellsIn(table);
   // The leaderboard shows no tags, and tallying them is a large part of the work, so only the one that it needs stays.
   const tests = run.tests.map((test) => ({ ...test, tags: test.tags.filter((tag) => tag === SWEBENCH_TAG) }));
-  const summary = summarize(store, { ...run, tests }, [run.repeats], cells);
-  const scoredCosts: number[] = [];
-  for (const { target, scoredCostUsd } of cells) scoredCosts[target] = (scoredCosts[target] ?? 0) + scoredCostUsd;
+  const summary = summarize(store, { ...run, tests }, [run.repeats], cellsByTarget(table));
   const rows = bestFirst(summary.targets).map((target): LeaderboardRow => {
     const { tags: _, ...fields } = target;
     const scored = target.passed + target.failed;
-    const spent = scoredCosts[summary.targets.indexOf(target)] ?? 0;
+    const spent = exactSum(table.sum('scoredCostUsd').subarray(...table.rangeOf(summary.targets.indexOf(target))));
     const costPerTrialUsd = target.workCostUsd === null || scored === 0 ? null : spent / scored;
     return { ...fields, name: targetId(target), label: targetName(target), place: formatRank(target), costPerTrialUsd };
   });

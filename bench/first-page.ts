@@ -1,9 +1,13 @@
 // Times a view of the dashboard as a new server's first page, in Chromium.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
 import { productPath } from '@evalfarm/shared';
 import type { Browser, Page } from 'playwright-core';
 import { medianOf } from './timing.ts';
+
+/** A new window of Chromium loads pages of its own, which would take a core from the one that is timed. */
+const WINDOW_START_MS = 1000;
 
 export type View = [path: string, selector: string];
 
@@ -17,10 +21,7 @@ const logWhenShown = (selector: string): string => `{
   requestAnimationFrame(check);
 }`;
 
-/**
- * From asking for the address to the frame that shows it. Playwright's own ways to wait would first load a large script
- * into the page, and that would be timed too.
- */
+/** From asking for the address to the frame that shows it. */
 async function timeView(page: Page, url: string, [path, selector]: View): Promise<number> {
   await page.addInitScript(logWhenShown(selector));
   const shown = page.waitForEvent('console', (message) => message.type() === 'timeEnd');
@@ -45,11 +46,12 @@ async function withServer<Result>(store: string, work: (url: string) => Promise<
 export async function timeViews(browser: Browser, folder: string, views: View[]): Promise<number[]> {
   const seconds: number[] = [];
   for (const view of views) {
-    const inNewTab = async (url: string): Promise<number> => {
+    const inNewWindow = async (): Promise<number> => {
       await using page = await browser.newPage();
-      return await timeView(page, url, view);
+      await setTimeout(WINDOW_START_MS);
+      return await withServer(folder, (url) => timeView(page, url, view));
     };
-    seconds.push(await medianOf(3, () => withServer(folder, inNewTab)));
+    seconds.push(await medianOf(3, inNewWindow));
   }
   return seconds;
 }

@@ -14,6 +14,8 @@ const LABELS = [
   ...'0 1 2 10 11 007 7 00 a b A Z rc RC rc2 rc10 alpha alphabet beta dev SNAPSHOT x'.split(' '),
   ...'1a 10a 2a 1e3 0x1 0a 00a -1 - -- a-b a-1 a- Infinity NaN constructor'.split(' '),
 ];
+/** A pattern that backtracks too much never gets to refuse a version with a label this long. */
+const COMMIT = '3f786850e387550fdab836ed7e6dc881de23001b';
 const ASCII = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
 const LABEL_CHARACTERS = ASCII.filter((character) => /[a-z\d-]/i.test(character));
 
@@ -110,7 +112,10 @@ it returns a negative number if a is older, a positive one if it is newer, and 0
     }),
     'throws a TypeError for a bad version only': generated({
       input: (random): unknown[] => {
-        const good = random.pick(['1.2.3', '1.2.3-rc.1', '1.2.3+b.7', '1.2.3-a+b', '1.2.3-a.b.c+d.e.f']);
+        const endings = random.chance(0.05)
+          ? [`-${COMMIT}`, `+${COMMIT}`]
+          : ['', '-rc.1', '+b.7', '-a+b', '-a.b.c+d.e.f'];
+        const good = `1.2.3${random.pick(endings)}`;
         if (random.chance(0.01)) return [good];
         const version = damaged(random, good);
         return random.shuffle([version, random.pick([good, version, '7.0.0', '1.2.3', '1.2.3-0'])]);

@@ -186,10 +186,23 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
         def put(cache):
             cache.put("new", 3)
 
+        def beside_a_busy_key():
+            now = 0
+            cache = Cache(3, 10, lambda: now)
+            cache.put("old", 1)
+            now = 5
+            cache.put("live", 2)
+            cache.get("old")
+            for value in range(1100):
+                cache.put("busy", value)
+            now = 11
+            return [len(cache), cache.get("old")]
+
         {
             "put": [after(1, put), after(150, put)],
             "get": after(150, lambda cache: cache.get(149)),
             "len": after(1100, len),
+            "busy": beside_a_busy_key(),
         }`;
       return allOf(
         sameData(await evalPython(context, source), {
@@ -199,6 +212,7 @@ For example, after \`cache = Cache(2, 60)\` and \`cache.put("a", 1)\`, \`cache.g
           ],
           get: [151, null, 1, 2],
           len: [1101, 1, 1, 2],
+          busy: [2, null],
         }),
         await plays({ waits: true, replaces: true, fills: true })(context),
       );

@@ -82,7 +82,7 @@ Order doesn't matter. For example, \`python3 dupes.py notes\` prints \`[["old/to
       `for mark in a b; do
          { seq 40000; printf $mark; } | tee end-$mark > end-$mark-copy
          printf %131072s $mark > blocks-$mark; printf %131073s $mark > blocks-and-$mark
-         for half in 2 50 513 2049 4097 10000 32769 524289; do
+         for half in 2 50 513 2049 4097 10000 32769 1048577; do
            printf "%$((2 * half))s" $mark > last-$half-$mark
            printf "%$((half))s%$((half))s" $mark '' > middle-$half-$mark
          done

@@ -15,7 +15,7 @@ const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60, s: 1 });
 
 /** These may be refused, or read as the whole number that they stand for. */
 const DOUBTFUL = new Map(
-  Object.entries({ '60.0': 60, '1e3': 1000, '+5': 5, ' 5\n': 5, '1_000': 1000, '-0': 0, '٣': 3 }),
+  Object.entries({ '60.0': 60, '1e3': 1000, '+5': 5, ' 5\n': 5, '1_000': 1000, '1,000': 1000, '-0': 0, '٣': 3 }),
 );
 
 function written(seconds: bigint): string {
@@ -86,7 +86,7 @@ whole number, print only a short message on stderr and exit with status 2.`,
     // Python also exits with 2 when there is no script, so good arguments must work too.
     'refuses bad arguments only': takes(
       ...[3661, '03661', undefined, '', ' ', '-', -1, -86_400, '-60.0', '-1e3', ' -5\n', 1.5, 0.5, -0.5],
-      ...['soon', '5s', 'x5', '1 2', '1:30', 'nan', 'inf', '²', 'True', '1+1', '5\nx'],
+      ...['soon', '5s', 'x5', '1 2', '2:00', 'nan', 'inf', '²', 'True', '1+1', '5\nx'],
       ...['.', '1,5', '1.2.3', '1e-3', '1.00000000000000000001', '--5', '+-5', '5-', '5_', '%s{}', ...DOUBTFUL.keys()],
     ),
   },

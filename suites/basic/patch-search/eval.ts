@@ -1,10 +1,10 @@
 import {
   allOf,
   type CheckContext,
-  type CheckFunction,
   type CommandOutput,
   type Comparison,
   defineTest,
+  type GeneratedCheck,
   generated,
   pythonScript,
   type Random,
@@ -94,7 +94,7 @@ function compare({ stdout, stderr, exitCode }: CommandOutput, wanted: Outcome): 
 }
 
 /** `reaches` are the values of --context, and `numbering` the ways to ask for line numbers. */
-function searches(reaches: number[], gaps: Gaps, numbering: string[] = [], count = 15): CheckFunction {
+function searches(reaches: number[], gaps: Gaps, numbering: string[] = [], count = 15): GeneratedCheck {
   const input = (random: Random): Search => {
     const { pick, chance, int } = random;
     const [reach, pattern, ignoresCase] = [pick(reaches), pick(PATTERNS), chance(0.3)];
@@ -117,6 +117,13 @@ function searches(reaches: number[], gaps: Gaps, numbering: string[] = [], count
   };
   return generated({ input, program: pythonScript('search.py'), oracle: expected, compare, count });
 }
+
+const aroundOneMatch = searches(
+  [1, 2, 3, 12, 1100],
+  ({ int }, reach) => [reach + int(0, 3), reach + int(0, 3)],
+  [],
+  12,
+);
 
 const MIXED = [...LINES, ...LINES].map((line, at) => line + ENDINGS[at % ENDINGS.length]).join('');
 const FLAGS = [['-n'], ['-i'], [], ['--line-numbers', '--ignore-case'], ['-in'], ['-n', '-i', '-n'], ['--line', '--i']];
@@ -148,9 +155,9 @@ const asBefore = onEach<Search, CommandOutput, Outcome>(
 );
 
 /** A pipe can be read only once, and has no size. */
-async function readsPipe({ exec }: CheckContext): Promise<Comparison> {
-  const result = await exec(`printf 'ash\\nfir\\n' | python3 search.py -n fir /dev/stdin`);
-  const { score, reason } = sameOutput({ ...result, files: {} }, '2:fir');
+async function readsPipe({ exec }: CheckContext, options: string, printed: string): Promise<Comparison> {
+  const result = await exec(`printf 'ash\\nfir\\n' | python3 search.py ${options} fir /dev/stdin`);
+  const { score, reason } = sameOutput({ ...result, files: {} }, printed);
   return verdict(score === 1, `with a pipe as the file: ${reason}`);
 }
 
@@ -170,10 +177,8 @@ if N is 0. With -n, a line that is only context has a dash after its number in p
 
 Without the new option, the program must behave as it does now.`,
   checks: {
-    'prints the lines around a match': searches([1, 2, 3, 12, 1100], ({ int }, reach) => [
-      reach + int(0, 3),
-      reach + int(0, 3),
-    ]),
+    'prints the lines around a match': async (context) =>
+      allOf(await aroundOneMatch(context), await readsPipe(context, '--context 1', 'ash\nfir')),
     'stops at both ends of the file': searches(
       [2, 1, 3, 1000, 100_000],
       ({ int, pick }, reach) => {
@@ -202,7 +207,7 @@ Without the new option, the program must behave as it does now.`,
     ),
     'is unchanged without the option': {
       weight: 0,
-      check: async (context) => allOf(await asBefore(context), await readsPipe(context)),
+      check: async (context) => allOf(await asBefore(context), await readsPipe(context, '-n', '2:fir')),
     },
   },
   solutions: {

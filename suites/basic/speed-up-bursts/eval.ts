@@ -1,4 +1,5 @@
 import {
+  allOf,
   type CheckFunction,
   defineTest,
   fastEnough,
@@ -8,6 +9,7 @@ import {
   sameData,
   sameOutput,
   shellQuote,
+  verdict,
 } from 'evalfarm';
 import { seeded } from '../../inputs.ts';
 import { lines, scratchPath } from '../../support.ts';
@@ -105,6 +107,15 @@ function report({ args: [window = ''], files }: Run): string {
   return lines(...[...peaks].sort(([a, x], [b, y]) => y - x || (a < b ? -1 : 1)).map((peak) => peak.join(' ')));
 }
 
+const sameReport = generated({
+  input: smallLog,
+  program: pythonScript('bursts.py'),
+  oracle: report,
+  // Line endings count, even the last.
+  compare: (actual, text) => sameOutput(actual, text, ({ stdout }) => sameData(stdout.split('\n'), text.split('\n'))),
+  count: 45,
+});
+
 export default defineTest({
   tags: ['python'],
   prompt: `\`python3 bursts.py 60 requests.log\` is fine on this small log, but it never finishes on a real one. Make it
@@ -124,15 +135,12 @@ only one or two, and the window can be hours long. Keep to Python and its standa
     }),
     'gives the same report': {
       weight: 0,
-      check: generated({
-        input: smallLog,
-        program: pythonScript('bursts.py'),
-        oracle: report,
-        // Line endings count, even the last.
-        compare: (actual, text) =>
-          sameOutput(actual, text, ({ stdout }) => sameData(stdout.split('\n'), text.split('\n'))),
-        count: 50,
-      }),
+      check: async (context) => {
+        // A pipe, as from zcat, can be read only once and has no size.
+        const piped = await context.exec(`printf '1 a\\n2 b\\n3 b\\n' | python3 bursts.py 60 /dev/stdin`);
+        const { score, reason } = sameOutput({ ...piped, files: {} }, 'b 2\na 1');
+        return allOf(await sameReport(context), verdict(score === 1, `with a pipe as the log: ${reason}`));
+      },
     },
   },
   solutions: {

@@ -64,6 +64,8 @@ const PHRASES = [
   ...['office rent', 'office', 'rent office', 'officerent', 'office-rent', 'office:rent', 'office:', ...LONG],
   ...['room 12 repairs', 'room 12', 'room 1.50', 'room -5', '2024', '1.50', '-', 'total', 'nan', 'flat #2', 'c#'],
   ...['café crème', 'cafe creme', 'straße', 'strasse', '茶', "jo's co-op: a, b", '"misc"', '; 5% {0} \\n', '(old) $'],
+  // The comparison ignores spacing, so the two spaces may be kept or made one.
+  'petty  cash',
 ];
 /** More cents than a float can count. */
 const HUGE = 10n ** 19n;

@@ -33,7 +33,8 @@ function reports(seed: number, meter: (below: Below) => Meter, { shuffled = true
     const below = seeded(seed);
     const meters = Array.from({ length: size }, (_, at) => {
       const { digits, counts } = at === 0 ? { digits: 4, counts: [17, 250] } : meter(below);
-      const name = ODD_NAMES[at - 20] ?? `m-${at + 1}`;
+      // In a large file, most names have characters of several bytes, so that one falls across two blocks of 64 KiB.
+      const name = ODD_NAMES[at - 20] ?? `${at < 150 ? 'm' : '水道メータ'}-${at + 1}`;
       // From 1942 on, so some are before 1970 and some are in the future.
       let day = below(50_000) - 10_000;
       const rows = counts.map((count) => {

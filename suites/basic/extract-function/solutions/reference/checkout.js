@@ -8,7 +8,8 @@ export function orderTotal({ items, zone }) {
   const goods = items.reduce((sum, item) => sum + item.cents * item.count, 0);
   const grams = items.reduce((sum, item) => sum + item.grams * item.count, 0);
   if (goods >= FREE_FROM) return goods;
-  return goods + shippingCost(grams, zone);
+  // An order whose weight is unknown pays the lowest rate.
+  return goods + shippingCost(grams || 0, zone);
 }
 
 /** For a product's page. */

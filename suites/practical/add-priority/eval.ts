@@ -38,6 +38,8 @@ const PRIORITIES = ['high', 'normal', 'low'];
 const AWKWARD = ` Café  "run", 100% {0} \\ 🏃 --priority low\n${'far '.repeat(70)}`;
 const TITLES = ['Sweep', AWKWARD, 'Aim (high)', 'Dust (low)', 'low', '=1+1', ''];
 const PATH = 'lists/todo.json';
+/** A session on this file finds the folder as the one before left it. */
+const SECOND_PATH = 'lists/work.json';
 /** The highest ids of old files. The three that follow gain a digit, and may be far from the rest. */
 const LAST_IDS = [97, 10 ** 15 - 3];
 
@@ -70,7 +72,11 @@ function outcomesOf({ old, commands }: Session): Outcome[] {
 }
 
 function runsOf({ old, commands, path }: Session): CommandRun[] {
-  const files = { lists: null, 'lists/.keep': '', [path ?? 'tasks.json']: old && JSON.stringify(old, null, 2) };
+  const files = {
+    ...(path !== SECOND_PATH && { lists: null }),
+    'lists/.keep': '',
+    [path ?? 'tasks.json']: old && JSON.stringify(old, null, 2),
+  };
   return commands.map((args, index) => ({
     args,
     ...(path && { env: { TODO_FILE: path } }),
@@ -196,8 +202,8 @@ People already have task files like tasks.json. Those must keep working, and the
     ]),
     'exports the priority in the order of ids': behaves((random) => [
       { path: PATH, old: null, commands: [['export'], add(AWKWARD, 'low'), add('Aim (high)'), ['export']] },
+      { path: SECOND_PATH, old: MANY_TASKS, commands: [add('Wake', 'high'), ['export'], ['list']] },
       ...onOldFiles(random, () => [['export'], ...adds(random), ['export']]),
-      { path: PATH, old: MANY_TASKS, commands: [add('Wake', 'high'), ['export'], ['list']] },
     ]),
     'done and rename keep the priority': behaves((random) =>
       onOldFiles(random, (newIds) => {

@@ -47,7 +47,7 @@ function orders(random: Random): Order[] {
   const regions = shuffle(REGIONS).slice(0, int(1, 6));
   const padding = (): string => text(SPACES, { max: 2 });
   return someOf(random, () => {
-    const quantity = pick([1, 2, 3, 7, 1200, 0, -1, 0.5, 2.25, 0.001, -0.5]);
+    const quantity = pick([1, 2, 3, 7, 1200, 0, -1, 0.5, 2.25, 2.3, 0.001, -0.5]);
     const cents = pick([100, 1999, 5, 1, 0, 333, 123_457, -250, 987_654_321]);
     // A price in bulk may have a fraction of a cent.
     const price = quantity === 1200 ? cents / 8 : cents;

@@ -33,7 +33,7 @@ const CLIENTS = [
   'fe80::A%eth0',
   'web_1',
 ];
-const USERS = ['- -', '- -', '- user7', 'ident j.doe@example.com', '- CORP\\josé', '- ""'];
+const USERS = ['- -', '- -', '- user7', 'ident j.doe@example.com', '- CORP\\josé', '- ""', "- o'brien"];
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 const METHODS = [
   'GET',

@@ -124,6 +124,7 @@ const AROUND_NUMBERS = [
   ['see...', ''],
   ['-', '-'],
   ['_', '_'],
+  ['連絡は', 'まで'],
   ...['floor 1 ', 'part ', '+44 ', '+11 ', '+1\n', '+1\t', '+1  '].map((before) => [before, '']),
 ];
 const SPACING = [

@@ -187,13 +187,16 @@ In either direction, ties keep the input's order, and sorting by price puts the 
         const state = (input) => JSON.stringify([input, [...input, ...input[0]].map((one) => [Reflect.ownKeys(one).length, Object.isExtensible(one)])]);
         return (...input) => {
           const before = state(input), result = select(...input), again = select(...input);
+          // This shows a change that is undone afterwards.
+          const frozen = structuredClone(input);
+          [...frozen, ...frozen[0]].forEach(Object.freeze);
           return {
             isUnchanged: state(input) === before,
             isNew: Array.isArray(result) && result !== input[0] && result !== again,
-            results: [result, again],
+            results: [result, again, select(...frozen)],
           };
         };`),
-      oracle: (input) => ({ isUnchanged: true, isNew: true, results: [selected(input), selected(input)] }),
+      oracle: (input) => ({ isUnchanged: true, isNew: true, results: Array(3).fill(selected(input)) }),
       count: 250,
     }),
   },

@@ -35,8 +35,17 @@ const TEXTS = [
 ];
 const PHRASES = [
   ...['disk', 'wATER THE FERNS', 'the water', 'water ferns', ' ate', 'ferns ', '  ', '', '1', '7', ': ', 'work'],
-  ...['90%', '%', '_', '\\', '[a-z]', '*', 'a.b', '?', '.', "'", '"', '^w', '[`]', '-v', '-h', '--tag', '--', '--help'],
-  ...['Café', 'cafÉ', 'CAFE', 'k', 'ss', `${MARKS} ${ALPHABET.toUpperCase()} ${ALPHABET}`, `${'LONG '.repeat(300)}end`],
+  ...['90%', '%', '_', '\\', '[a-z]', '*', 'a.b', '?', "'", '"', '^w', '[`]', '-v', '-h', '--tag', '--', '--help'],
+  ...[
+    '--version',
+    'Café',
+    'cafÉ',
+    'CAFE',
+    'k',
+    'ss',
+    `${MARKS} ${ALPHABET.toUpperCase()} ${ALPHABET}`,
+    `${'LONG '.repeat(300)}end`,
+  ],
 ];
 /** It has "work" between two of whatever a list of tags might be joined with. */
 const JOINED_TAG = [...`${MARKS} \t\x1f`]

@@ -22,7 +22,7 @@ type Judge = (output: Output, graph: Graph) => Comparison;
 const NAMES = [
   ...['app', 'App', ' app', './app', 'app/', 'app.o', 'a', 'p', '', '*', '-v', '#note', '_private', '$schema'],
   ...['my docs', 'a,p', 'a -> p', 'a"b', "it's", 'C:\\new', 'a\np', 'thème', 'the\u0300me', '🙂'],
-  ...['10', '9', '09', '0', 'null'],
+  ...['10', '9', '09', '0', 'null', '/usr/lib/libz.a', '//lib:z', '@repo', '!keep', '~/app'],
   ...['order', 'cycle', 'all', 'root', '__root__', 'targets', 'needs', 'deps', 'dependencies', 'graph'],
 ];
 const CHAIN_LENGTH = 9000;

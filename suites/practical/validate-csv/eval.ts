@@ -74,12 +74,13 @@ const QUOTED_NAMES = [
   'a\n# b\nABC-0001,Cup,free,soon\n',
   'a;b;c|d|e',
 ];
-/** Records that might be taken for a blank line, a comment or the header. */
+/** Records that might be taken for a blank line, a comment or the header, and one with values in the wrong columns. */
 const ODD_RECORDS: Partial<Product>[] = [
   { sku: '', name: '', price: '', added: '' },
   { sku: ' ', name: ' ', price: ' ', added: ' ' },
   { sku: '# note', name: '#' },
   { sku: 'sku', name: 'name', price: 'price', added: 'added' },
+  { price: '2023-05-01', added: '4.50' },
 ];
 
 /** The text, or half of the time the text with one character added, replaced or left out. */

@@ -81,6 +81,7 @@ def use(country, grams):
     outcomes = {"rates.postage exists": hasattr(rates, "postage")}
     try:
         outcomes["options"] = {speed: repr(cents) for speed, cents in quote.options(country=country, grams=grams).items()}
+        outcomes["by position"] = [quote.options(country, grams), checkout.total(2500, country, grams)]
     except KeyError:
         pass
     try:
@@ -96,6 +97,7 @@ use`,
       (standard, express) => ({
         total: [0, 2500, 999_999].map((goods) => `${goods + standard}`),
         options: { standard: `${standard}`, express: `${express}` },
+        'by position': [{ standard, express }, 2500 + standard],
         'rates.postage exists': false,
       }),
     ),

@@ -2,9 +2,10 @@ import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
 
 // The tests of `hard` have many solutions, and each takes seconds to grade.
+// A reference that writes only a test file has no mutants.
 const SUITES = [
   { suite: 'basic', least: 17, repeats: 2, mutants: 10, unmutated: [] },
-  { suite: 'practical', least: 15, repeats: 2, mutants: 10, unmutated: [] },
+  { suite: 'practical', least: 15, repeats: 2, mutants: 10, unmutated: ['write-tests-calculator'] },
   { suite: 'multi-turn', least: 4, repeats: 2, mutants: 10, unmutated: [] },
   { suite: 'tools', least: 4, repeats: 2, mutants: 10, unmutated: [] },
   { suite: 'hard', least: 12, repeats: 1, mutants: 5, unmutated: [] },

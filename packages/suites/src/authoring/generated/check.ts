@@ -39,6 +39,20 @@ interface Outputs<Output> {
   stop?: { reason: string; timedOut: boolean };
 }
 
+/** The worker takes a ReferenceError as a fault of the test, and never of the agent. */
+function faultOfTest(message: string): Error {
+  return new ReferenceError(message);
+}
+
+/** Calls the author's code, which sees nothing of the agent's. */
+function authorsCall<Value>(call: () => Value, describe: () => string): Value {
+  try {
+    return call();
+  } catch (error) {
+    throw faultOfTest(`${describe()}: ${error instanceof Error ? error.message : error}`);
+  }
+}
+
 /** A batch that ends early goes on from where it stopped, so an input is blamed only if it fails as the first of one. */
 async function runAll<Input, Output>(
   shell: Shell,
@@ -68,9 +82,7 @@ async function runReference<Input, Output>(
   run: (shell: Shell) => Promise<Outputs<Output>>,
   inputs: Input[],
 ): Promise<Output[]> {
-  // The worker takes a ReferenceError as a fault of the test, and never of the agent.
-  if (!referenceFiles)
-    throw new ReferenceError('a check that calls the reference as its oracle needs usesReference: true');
+  if (!referenceFiles) throw faultOfTest('a check that calls the reference as its oracle needs usesReference: true');
   const folder = shellQuote(`/tmp/${crypto.randomUUID()}`);
   try {
     const script = ['set -e', `mkdir ${folder}`, `cd ${folder}`, ...writeFiles(referenceFiles), ''];
@@ -91,8 +103,11 @@ function shown(input: unknown): string {
 
 function distinctInputs<Input>(generate: (random: Random) => Input, seed: number, count: number): Drawn<Input>[] {
   if (!Number.isInteger(count) || count < 1 || count > MAX_GENERATED_INPUTS)
-    throw new RangeError(`count must be a whole number from 1 to ${MAX_GENERATED_INPUTS}`);
-  const drawn = Array.from({ length: count }, seededInputs(generate, seed));
+    throw faultOfTest(`count must be a whole number from 1 to ${MAX_GENERATED_INPUTS}`);
+  const drawn = authorsCall(
+    () => Array.from({ length: count }, seededInputs(generate, seed)),
+    () => 'the function `input` threw',
+  );
   return [...new Map(drawn.map((one) => [JSON.stringify(one.input), one])).values()].sort(bySize);
 }
 
@@ -105,8 +120,10 @@ export function generated<Input, Output, Expected = Output>(
 
   const reasonFor = (actual: Output, expected: Expected, input: Input): string | undefined => {
     try {
-      const { score, reason = 'it differs' } = compareExceptions(actual, expected) ?? compare(actual, expected, input);
-      return score === 1 ? undefined : reason;
+      const comparison = compareExceptions(actual, expected) ?? compare(actual, expected, input);
+      if (typeof comparison?.score !== 'number')
+        throw faultOfTest('`compare` must return a score, as `sameData` and `verdict` do');
+      return comparison.score === 1 ? undefined : (comparison.reason ?? 'it differs');
     } catch (error) {
       // As in any check, what a comparison throws is the reason, unless its own code is broken.
       if (error instanceof ReferenceError || !(error instanceof Error)) throw error;
@@ -120,7 +137,12 @@ export function generated<Input, Output, Expected = Output>(
       oracle === 'reference'
         ? await runReference(context, (shell) => runAll(shell, program, inputs, timeoutMs), inputs)
         : // An oracle may change what it is given.
-          inputs.map((input) => oracle(structuredClone(input)))
+          inputs.map((input) =>
+            authorsCall(
+              () => oracle(structuredClone(input)),
+              () => `the oracle threw for the input ${shown(input)}`,
+            ),
+          )
     ) as Expected[];
     const found: Difference<Input>[] = [];
     let compared = 0;

@@ -49,6 +49,32 @@ describe('in TypeScript', () => {
   });
 });
 
+test("a broken oracle, generator or comparison is the test's fault, even with no reference", async () => {
+  const suite = `import { defineSuite, generated, nodeFunction } from 'evalfarm';
+    const fail = () => { throw new Error('slip'); };
+    const testWith = (name, options) => ({
+      name,
+      prompt: 'p',
+      files: { 'm.js': 'exports.same = (n) => n' },
+      checks: { c: generated({ input: () => [7], program: nodeFunction('m.js', 'same'), oracle: ([n]) => n, ...options }) },
+    });
+    export default defineSuite({
+      name: 's',
+      tests: [
+        testWith('oracle', { oracle: fail }),
+        testWith('input', { input: fail }),
+        testWith('compare', { compare: () => {} }),
+      ],
+    });`;
+  const trials = await new Project({ 's.eval.ts': suite }).sweep('s.eval.ts -a nop', { exitCode: 3 });
+  const errorWith = (text) => ({ status: 'error', error: { kind: 'check', message: expect.stringContaining(text) } });
+  expect(trials).toMatchObject({
+    oracle: errorWith('the oracle threw for the input [7]: slip'),
+    input: errorWith('the function `input` threw: slip'),
+    compare: errorWith('`compare` must return a score'),
+  });
+});
+
 describe('in YAML', () => {
   const checks = /```yaml\n(.*?)```/s.exec(readFileSync('docs/generated-inputs.md', 'utf8'))[1];
   const solutions = {

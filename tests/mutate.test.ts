@@ -105,6 +105,8 @@ describe('validate --mutate', () => {
     const { stdout } = await declared.output('validate d --mutate -n 1');
     expect(stdout).toContain('-UNUSED = 1\n  +UNUSED = 2');
     expect(stdout).toMatch(/^all +1 +1 +0 +0 +50\.0%/m);
+    const short = await declared.output('validate d --mutate -n 1 --min-killed 1', { exitCode: 1 });
+    expect(short.stdout).toMatch(/1 test proven, and too few mutants killed\n$/);
     declared.write({ 'd.eval.yaml': suite(/mark: (.*)/.exec(stdout)[1].replace('reason: ""', 'reason: unused')) });
     expect((await declared.output('validate d --mutate -n 1 --min-killed 1')).stdout).toMatch(/^all +1 +0 +1 +0 +100/m);
   }, 300_000);

@@ -24,7 +24,7 @@ export function renderValidation({ tests, run, mutation, adversary }: Validation
     ...(mutation ? renderMutation(tests, mutation) : []),
     ...(adversary ? renderAdversary(tests, adversary) : []),
     ...problems,
-    verdict,
+    mutation?.problem ? `${verdict}, and too few mutants killed` : verdict,
   ].join('\n\n');
 }
 

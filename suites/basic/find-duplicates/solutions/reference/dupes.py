@@ -14,4 +14,4 @@ for folder, _, names in os.walk(root):
         with open(path, "rb") as file:
             by_digest[hashlib.sha256(file.read()).digest()].append(os.path.relpath(path, root))
 
-print(json.dumps(sorted(sorted(paths) for paths in by_digest.values() if len(paths) > 1)))
+print(json.dumps([paths for paths in by_digest.values() if len(paths) > 1]))

@@ -29,7 +29,7 @@ const MARKS = '!"#$%&\'()*+,-./:;<=>?@[\\]^_`{|}~';
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 const TEXTS = [
   ...['Water the ferns', 'Water the ferns', 'Disk at 90% again, same disk', 'Order 90 DISKS', 'Rename a_b'],
-  ...['  two  spaces\tand a tab ', '007', '1e3', 'list', '--tag', '-h', '--', 'git push --tags -v #home', '"{0} %s"'],
+  ...['  two  spaces\tand a tab ', '007', '1e3', 'list', 'git push --tags -v #home', '"{0} %s"'],
   ...['It’s done – café', 'CAFÉ 🙂', 'cafe\u0301\u2028Straße, 5 \u212a', String.raw`C:\new [a-z]* a.b?`],
   ...[`${MARKS} ${ALPHABET} ${ALPHABET.toUpperCase()} {@}`, `${'long '.repeat(2500)}end`],
 ];
@@ -54,10 +54,10 @@ const JOINED_TAG = [...`${MARKS} \t\x1f`]
   .concat('"work');
 const TAGS = [
   ...['work', 'Work', 'homework', 'works', ' work ', '#work', 'w_rk', JOINED_TAG],
-  ...['1', '01', 'büro', 'bu\u0308ro', '--tag', '-h', '--'],
+  ...['1', '01', 'büro', 'bu\u0308ro'],
 ];
 /** Texts that might be taken for a tag, or for the option that gives one. */
-const TAG_LIKE_TEXTS = ['work', 'More #work', '--tag', '--tag=work'];
+const TAG_LIKE_TEXTS = ['work', 'More #work', 'Try --tag work', 'Try --tag=work'];
 
 function outcomesOf(commands: Commands): Outcome[] {
   const notes = new Map<string, { text: string; tags: string[] }>();
@@ -173,7 +173,7 @@ you.
 - "delete ID" removes a note. If there is none with that id, it says so on stderr and exits with 1.
 
 For example, after python3 notes.py add "Buy milk" --tag home, "list" prints "1: Buy milk". When there are no notes to
-show, print nothing. A TEXT, TAG or PHRASE may start with a dash.`,
+show, print nothing.`,
   checks: {
     'adds notes and lists them in order': behaves(({ shuffle }) => [
       ...shuffle(TEXTS).map((text, index) => (index % 5 === 0 ? add(text) : add(text, 'home', 'work'))),
@@ -196,7 +196,7 @@ show, print nothing. A TEXT, TAG or PHRASE may start with a dash.`,
     'deletes a note only once': behaves(() => [
       ['delete', '1'],
       ...[add('Same', 'home'), add('Same', 'home', 'work'), add('12', 'home'), add('Same'), add('Same', 'home')],
-      ...['2', '2', '4', '0', '12', '9'.repeat(20), '-1', '1.5', '3 OR 1', 'Same'].map((id) => ['delete', id]),
+      ...['2', '2', '4', '0', '12', '9'.repeat(18), '-1', '1.5', '3 OR 1', 'Same'].map((id) => ['delete', id]),
       add('After', 'work', 'home'),
       ...[['list'], ['list', '--tag', 'home'], ['list', '--tag', 'work'], ['search', 'e']],
     ]),

@@ -14,7 +14,7 @@ def show(condition, *values):
         print(f"{key}: {text}")
 
 
-# argparse would take a text that starts with a dash for an option.
+# argparse would take a phrase that starts with a dash for an option.
 with db:
     match sys.argv[1:]:
         case ["add", text, *options]:

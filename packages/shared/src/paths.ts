@@ -11,7 +11,7 @@ export const STORE_FILE = 'evalfarm.db';
  * deep.
  */
 export function productPath(relative: string): string {
-  return fileURLToPath(new URL(`../../../${relative}`, import.meta.url));
+  return join(fileURLToPath(new URL('../../../', import.meta.url)), relative);
 }
 
 export function bundlePath(name: string): string {

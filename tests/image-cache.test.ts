@@ -24,8 +24,12 @@ afterEach(async () => {
   // The engine may keep the connection of a manifest that it has stopped waiting for.
   registry.stalled.clear();
   registry.accepted = undefined;
-  const ids = await engine.docker('images', '--quiet', registry.nameOf('*'));
-  if (ids) await engine.docker('rmi', '--force', ...new Set(ids.split('\n')));
+  // A cancelled trial's container may still be running, and holds its image until it ends.
+  await until(async () => {
+    const ids = await engine.docker('images', '--quiet', registry.nameOf('*'));
+    if (ids) await engine.docker('rmi', '--force', ...new Set(ids.split('\n'))).catch(() => {});
+    return !ids;
+  });
 });
 afterAll(async () => {
   registry?.close();

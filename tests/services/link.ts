@@ -11,7 +11,8 @@ export interface Link {
   close(): void;
 }
 
-export async function linkTo(port: number): Promise<Link> {
+/** `delayMs` is how long data takes each way. */
+export async function linkTo(port: number, delayMs = 0): Promise<Link> {
   const sockets = new Set<Socket>();
   let isCut = false;
   const server = createServer((client) => {
@@ -21,7 +22,9 @@ export async function linkTo(port: number): Promise<Link> {
       [target, client],
     ] as const) {
       sockets.add(from);
-      from.on('data', (chunk) => isCut || to.write(chunk)).on('error', () => {});
+      const pass = (chunk: Buffer): unknown => isCut || to.write(chunk);
+      from.setNoDelay().on('data', (chunk) => (delayMs > 0 ? setTimeout(pass, delayMs, chunk) : pass(chunk)));
+      from.on('error', () => {});
       from.on('close', () => sockets.delete(from) && !isCut && to.destroy());
     }
   });

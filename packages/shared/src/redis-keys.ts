@@ -1,4 +1,4 @@
-/** The names of all evalfarm's Redis keys, apart from BullMQ's. */
+/** The names of all evalfarm's Redis keys. */
 export class RedisKeys {
   constructor(readonly prefix: string) {}
 
@@ -53,6 +53,16 @@ export class RedisKeys {
   /** Set: the names of the queues in use. */
   get queues(): string {
     return `${this.prefix}:queues`;
+  }
+
+  /** Stream: gets an entry whenever a name is added to `queues`, which wakes the workers. */
+  get newQueues(): string {
+    return `${this.prefix}:new-queues`;
+  }
+
+  /** One of BullMQ's keys for a queue, such as its `events`. */
+  ofQueue(queue: string, name: string): string {
+    return `${this.prefix}:${queue}:${name}`;
   }
 
   /** Stream: AttemptEvents, until they are stored. */

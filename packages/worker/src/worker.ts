@@ -105,6 +105,7 @@ export class FarmWorker {
     const findOnEngine = imageFinder(host.imageStore, host.images);
     this.dispatcher = new Dispatcher({
       ...shared,
+      blockingRedis: connectRedis(farm.url),
       picker:
         options.prefersImages === false
           ? undefined

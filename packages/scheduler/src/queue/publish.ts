@@ -13,8 +13,8 @@ const CLOSED_STATE_MS = 10 * 60_000;
 export type BlobDelivery = 'in-redis' | 'streamed';
 
 /**
- * Writes to Redis what a run's jobs need and Redis lacks: first the run's budget and spend, then its blobs if they fit,
- * then the names of its queues. Returns undefined, and writes nothing, if other runs leave too little memory for now.
+ * Writes to Redis what a run's jobs need and Redis lacks: first the run's budget and spend, and then its blobs if they
+ * fit. Returns undefined, and writes nothing, if other runs leave too little memory for now.
  */
 export async function publishRun(
   store: Store,
@@ -37,10 +37,6 @@ export async function publishRun(
   const args = [run.id, bytes, run.budgetUsd ?? '', spent.toFixed(12), patienceMs, isStreamed ? bytes : 0];
   await redis.eval(openRunScript, 2, keys.runState(run.id), keys.runs, ...args);
   if (!isStreamed) await putMissingBlobs(store, queues, run);
-  await redis.sadd(
-    keys.queues,
-    run.targets.map(({ modelSpec }) => queues.of(modelSpec?.id ?? null).name),
-  );
   return isStreamed ? 'streamed' : 'in-redis';
 }
 

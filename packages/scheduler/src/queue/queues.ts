@@ -8,6 +8,7 @@ import {
 } from '@evalfarm/shared';
 import { type JobType, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
+import addScript from './add-queues.lua?raw';
 
 export const UNFINISHED_STATES: JobType[] = ['wait', 'prioritized', 'delayed', 'active'];
 
@@ -44,7 +45,7 @@ export class Queues {
   }
 
   named(name: string): Queue {
-    // Nobody reads BullMQ's event streams, so they are kept short.
+    // Workers only ask whether a queue has a new event, so few are kept.
     const options = {
       connection: this.redis,
       prefix: this.keys.prefix,
@@ -60,10 +61,21 @@ export class Queues {
     return [...this.open.values()];
   }
 
-  /** Closes a queue and takes it off the farm's list, so that workers stop polling it too. */
-  async close(queue: Queue): Promise<void> {
-    this.open.delete(queue.name);
-    await Promise.all([this.redis.srem(this.keys.queues, queue.name), queue.close()]);
+  /** Puts the queues on the farm's list, where workers find them. */
+  async announce(queues: Queue[]): Promise<void> {
+    if (queues.length > 0)
+      await this.redis.eval(addScript, 2, this.keys.queues, this.keys.newQueues, ...queues.map(({ name }) => name));
+  }
+
+  /** Closes the other models' queues if they have no job, and takes them off the farm's list, so that they cost nothing. */
+  async closeEmptyExcept(models: (string | null)[]): Promise<void> {
+    const needed = new Set(models.map(queueName));
+    const closeIfEmpty = async (queue: Queue): Promise<void> => {
+      if ((await queue.getJobCountByTypes(...UNFINISHED_STATES, 'completed')) > 0) return;
+      this.open.delete(queue.name);
+      await Promise.all([this.redis.srem(this.keys.queues, queue.name), queue.close()]);
+    };
+    await Promise.all(this.all().flatMap((queue) => (needed.has(queue.name) ? [] : closeIfEmpty(queue))));
   }
 
   [Symbol.dispose](): void {

@@ -1,6 +1,6 @@
 import type { Run, Store } from '@evalfarm/results';
 import { hasPendingTrials, type TrialRow, trialRow } from '@evalfarm/results';
-import { queueName, stoppedJobField } from '@evalfarm/shared';
+import { stoppedJobField } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import { dropActiveJob } from './lost-jobs.ts';
 import { unpublishRun } from './publish.ts';
@@ -11,7 +11,7 @@ type Enqueued = Pick<TrialRow, 'target' | 'number'>;
 const REMOVALS_AT_ONCE = 1000;
 
 /**
- * Removes from Redis the runs, jobs and queues that the store no longer needs. Returns, for each of the `driven` runs,
+ * Removes from Redis the runs and jobs that the store no longer needs. Returns, for each of the `driven` runs,
  * the trials that have a job, so that the caller can enqueue the rest.
  * An open run that nothing drives, because its process died, keeps its jobs, and the workers go on with them.
  */
@@ -24,9 +24,6 @@ export async function reconcile(store: Store, queues: Queues, driven: Run[]): Pr
     else await unpublishRun(queues, run);
   }
 
-  const needed = new Set(
-    driven.flatMap(({ targets }) => targets.map(({ modelSpec }) => queueName(modelSpec?.id ?? null))),
-  );
   for (const name of await redis.smembers(keys.queues)) queues.named(name);
   for (const queue of queues.all()) {
     // All states are read in one atomic call, since a job may move from one to another.
@@ -40,7 +37,6 @@ export async function reconcile(store: Store, queues: Queues, driven: Run[]): Pr
     });
     await stopDisowned(store, queues, unwanted, open);
     if (unwanted.length > 0) await removeUnwanted(store, queues, queue, unwanted);
-    if (jobIds.length === 0 && !needed.has(queue.name)) await queues.close(queue);
   }
   return enqueued;
 }

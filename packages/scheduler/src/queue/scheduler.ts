@@ -20,6 +20,7 @@ const POLL_MS = { nearEnd: 40, midRun: 200, idle: 100, afterFailure: 1000 };
 const LARGE_BATCH = 10;
 const STATS_INTERVAL_MS = 100;
 const LOST_JOBS_INTERVAL_MS = 1000;
+const UNUSED_QUEUES_INTERVAL_MS = 1000;
 const RESERVATIONS_INTERVAL_MS = 5000;
 /** The scheduler also reconciles whenever it has lost the connection or the lease, and when a run begins or ends. */
 const RECONCILE_INTERVAL_MS = 60_000;
@@ -32,7 +33,7 @@ export class Scheduler {
   /** The cost of all the model calls that this scheduler has collected. */
   spentUsd = 0;
   private readonly drivers = new Map<string, RunDriver>();
-  private readonly dueAt = { reconcile: 0, stats: 0, lostJobs: 0, reservations: 0 };
+  private readonly dueAt = { reconcile: 0, stats: 0, lostJobs: 0, reservations: 0, unusedQueues: 0 };
   private readonly lostJobs: LostJobDetector;
   private readonly blobServer: BlobServer;
   private lastStepAt = performance.now();
@@ -150,6 +151,7 @@ export class Scheduler {
     let isBusy = !(await this.collect());
     if (this.isDue('reconcile', RECONCILE_INTERVAL_MS)) await this.reconcile();
     if (this.isDue('reservations', RESERVATIONS_INTERVAL_MS)) await releaseAbandonedReservations(queues);
+    if (this.isDue('unusedQueues', UNUSED_QUEUES_INTERVAL_MS)) await queues.closeEmptyExcept(this.unfinishedModels());
     if (this.isDue('lostJobs', LOST_JOBS_INTERVAL_MS)) {
       const lost = await this.lostJobs.removeLostJobs();
       if (lost.length > 0) await this.notifyDrivers(recordResults(this.store, [], lost));
@@ -180,6 +182,13 @@ export class Scheduler {
     );
     for (const driver of drivers) await driver.syncWithRedis(enqueued.get(driver.run.id) ?? [], this.memoryBudget);
     await this.blobServer.syncWithRedis();
+    await queues.announce(this.unfinishedModels().map((model) => queues.of(model)));
+    this.dueAt.unusedQueues = 0;
+  }
+
+  private unfinishedModels(): (string | null)[] {
+    const targets = [...this.drivers.values()].flatMap(({ producer }) => producer.backlog());
+    return [...new Set(targets.filter(({ pending }) => pending > 0).map(({ model }) => model))];
   }
 
   /** Collects one batch. Returns true if nothing is left to collect. */

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Logger, messageOf, type RedisKeys } from '@evalfarm/shared';
-import { type Job, Worker } from 'bullmq';
+import { messageOf } from '@evalfarm/shared';
+import type { Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
+import { type ConsumerOptions, openConsumer } from './consumer.ts';
 import { JobLock } from './job-lock.ts';
 import type { JobPicker } from './job-picker.ts';
+import { QueueWatcher } from './queue-watcher.ts';
 import { StartLimiter } from './start-limiter.ts';
 
 /** A running job's handle on the dispatcher. */
@@ -22,15 +24,12 @@ export interface Slot {
   complete(result: unknown): Promise<void>;
 }
 
-export interface DispatcherOptions {
-  redis: Redis;
-  keys: RedisKeys;
+export interface DispatcherOptions extends ConsumerOptions {
+  /** A connection on which the dispatcher waits for jobs. It closes it when it is drained. */
+  blockingRedis: Redis;
   slots: number;
   /** How many of the slots may be used now. */
   usableSlots(): number;
-  /** How long a job's lock lasts after its last renewal. */
-  lockMs: number;
-  log: Logger;
   /** Without one, jobs are taken in the order of their queue. */
   picker?: JobPicker;
   /** Whether the worker can run this queue's jobs now. Called before each job is taken. */
@@ -50,6 +49,7 @@ interface RunningJob {
   done?: Promise<void>;
 }
 
+/** How often an idle worker looks again at its own slots and health. That sends nothing to Redis while the queues are empty. */
 const IDLE_POLL_MS = 50;
 const FAILURE_PAUSE_MS = 1000;
 /** The wait has a limit because the other jobs may be stuck behind a paused model. */
@@ -69,13 +69,14 @@ export class Dispatcher {
   /** The queues whose last fetch returned as many jobs as were asked for. */
   private readonly backlogged = new Set<string>();
   private readonly startLimiter: StartLimiter;
+  private readonly watcher: QueueWatcher;
   private readonly loop: Promise<void>;
-  private queuesSyncedAt = 0;
   private isTakingJobs = true;
   private wake = (): void => {};
 
   constructor(private readonly options: DispatcherOptions) {
     this.startLimiter = new StartLimiter(options.slots, () => this.wake());
+    this.watcher = new QueueWatcher(options.blockingRedis, options.keys, options.log, () => this.wake());
     this.loop = this.dispatch();
   }
 
@@ -86,6 +87,7 @@ export class Dispatcher {
   /** Takes no more jobs, and returns when those under way have ended. */
   async drain(): Promise<void> {
     this.isTakingJobs = false;
+    this.watcher.close();
     await this.loop;
     await Promise.all([...this.running].map(({ done }) => done));
     await Promise.all([...this.consumers.values()].map((consumer) => consumer.close(true)));
@@ -131,7 +133,7 @@ export class Dispatcher {
     const { slots, acceptsQueue } = this.options;
     const maxWaiting = this.running.size < MAX_JOBS_PER_SLOT * slots ? slots / 2 : 1;
     return [...this.consumers.keys()]
-      .filter(acceptsQueue)
+      .filter((queue) => this.watcher.mayHaveJobs(queue) && acceptsQueue(queue))
       .map((queue) => ({
         queue,
         jobs: this.jobsOf(queue),
@@ -144,7 +146,7 @@ export class Dispatcher {
 
   private async takeJobs(): Promise<boolean> {
     if (this.freeCapacity() <= 0) return false;
-    if (performance.now() - this.queuesSyncedAt >= IDLE_POLL_MS) await this.syncQueues();
+    await this.syncConsumers();
     const queues = this.queuesByPriority();
     for (const queue of queues) {
       // A backlogged queue is asked for several jobs in one round trip, up to its share. Any other is asked for one.
@@ -154,6 +156,7 @@ export class Dispatcher {
       const taken = await Promise.all(Array.from({ length: count }, () => this.takeJob(queue, queues)));
       this.backlogged[taken.every(Boolean) ? 'add' : 'delete'](queue);
       if (taken.includes(true)) return true;
+      this.watcher.reportEmpty(queue);
     }
     return false;
   }
@@ -192,24 +195,18 @@ export class Dispatcher {
     return [...this.running].filter((job) => job.queue === queue);
   }
 
-  /**
-   * Opens a consumer for each new queue that the worker accepts, and closes those of queues that are no longer in use.
-   */
-  private async syncQueues(): Promise<void> {
-    const { redis, keys, acceptsQueue, lockMs, log } = this.options;
-    this.queuesSyncedAt = performance.now();
-    const inUse = await redis.smembers(keys.queues);
-    for (const [queue, consumer] of this.consumers) {
-      if (inUse.includes(queue) || this.jobsOf(queue).length > 0) continue;
-      this.consumers.delete(queue);
+  /** Opens a consumer for each accepted queue that has jobs, and closes those of queues that are no longer in use. */
+  private async syncConsumers(): Promise<void> {
+    const { watcher, consumers, options } = this;
+    for (const [queue, consumer] of consumers) {
+      if (watcher.inUse.has(queue) || this.jobsOf(queue).length > 0) continue;
+      consumers.delete(queue);
       this.backlogged.delete(queue);
       await consumer.close(true);
     }
-    for (const queue of inUse) {
-      if (this.consumers.has(queue) || !acceptsQueue(queue)) continue;
-      const settings = { connection: redis, prefix: keys.prefix, lockDuration: lockMs, skipVersionCheck: true };
-      const consumer = new Worker(queue, null, settings).on('error', (error) => log.debug({ queue }, messageOf(error)));
-      this.consumers.set(queue, consumer);
+    for (const queue of watcher.inUse) {
+      if (!consumers.has(queue) && watcher.mayHaveJobs(queue) && options.acceptsQueue(queue))
+        consumers.set(queue, openConsumer(queue, options));
     }
   }
 

@@ -5,6 +5,7 @@ import { ImageClaims } from './image-claims.ts';
 import { jobToFetchFor, preferredJobs, type StandingOf, type WaitingJob } from './image-preference.ts';
 import type { ImagePrefetcher } from './image-prefetcher.ts';
 import peekScript from './peek-jobs.lua?raw';
+import { DELAYED_SCORE_PER_MS } from './queue-watcher.ts';
 import takeScript from './take-job.lua?raw';
 
 export interface JobPickerOptions {
@@ -37,8 +38,6 @@ const MAX_VIEW_AGE_MS = 1000;
 const JOBS_PER_TRY = 50;
 /** Other workers may get to a job or an image first. After this many tries, the head of the queue will do. */
 const MAX_TRIES = 20;
-/** BullMQ scores a delayed job with its due time times this. */
-const DELAYED_SCORE_PER_MS = 0x1000;
 
 /**
  * Picks jobs by their image, from among the first of each queue. It does nothing until the worker meets a job that names

@@ -6,12 +6,17 @@ import { ANSWERS_DONE, runScenarios } from './timing.ts';
 
 const TESTS = Array.from({ length: 100 }, (_, index) => ({ ...ANSWERS_DONE, name: `t${index}` }));
 
-function measure(trials: number): Promise<void> {
+const ONE_WORKER = { models: 2, workers: 1, slots: 128 };
+const LARGE_FLEET = { models: 100, workers: 500, slots: 1 };
+
+function measure(trials: number, { models, workers, slots }: typeof ONE_WORKER): Promise<void> {
   return withFleet({ tests: TESTS }, async (fleet) => {
     const seconds = (since: number): number => (performance.now() - since) / 1000;
-    await fleet.start(process.execPath, [bundlePath('stand-in-worker.js'), fleet.redisUrl()]).waitForOutput('joined');
+    const args = [bundlePath('stand-in-worker.js'), fleet.redisUrl(), String(workers), String(slots)];
+    await fleet.start(process.execPath, args).waitForOutput('joined');
+    const targets = Array.from({ length: models }, (_, index) => `-m mock/m${index}`).join(' ');
     const launchedAt = performance.now();
-    const run = await fleet.submit(`s -m mock/a -m mock/b -n ${trials / TESTS.length / 2}`);
+    const run = await fleet.submit(`s ${targets} -n ${trials / TESTS.length / models}`);
     const planned = seconds(launchedAt);
     const plannedAt = performance.now();
     // Emptied as it is read, since searching a log of 20 MB takes the CPU that is being measured.
@@ -29,4 +34,9 @@ function measure(trials: number): Promise<void> {
   });
 }
 
-await runScenarios({ 10000: () => measure(10_000), 100000: () => measure(100_000) });
+await runScenarios({
+  10000: () => measure(10_000, ONE_WORKER),
+  100000: () => measure(100_000, ONE_WORKER),
+  'fleet-100000': () => measure(100_000, LARGE_FLEET),
+  'fleet-1000000': () => measure(1_000_000, LARGE_FLEET),
+});

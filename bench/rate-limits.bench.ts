@@ -1,6 +1,6 @@
 // Three workers against a mock provider that enforces a limit. docs/speed.md has the figures.
 
-import { type MockScript, runsCommands } from '@evalfarm/models/mock';
+import { type MockReply, type MockScript, runsCommands } from '@evalfarm/models/mock';
 import { withFleet } from '../tests/services/fleet.ts';
 import { ANSWERS_DONE, percent, runScenarios, startWorkers, timeRun } from './timing.ts';
 
@@ -23,26 +23,35 @@ function working(): MockScript {
   };
 }
 
-/** Lets `perSecond` calls to the model "limited" through in any one second, and counts what it refuses. */
+/**
+ * Lets `perSecond` calls to the model "limited" through in any one second, and counts what it refuses. With
+ * `isAnnounced`, each reply's headers give that limit, what is left of it, and when all of it is free again.
+ */
 function limiting(
   perSecond: number,
   latencyMs: number,
   headers: Record<string, string>,
+  isAnnounced = false,
 ): { script: MockScript; refusedShare(): number } {
   const work = working();
   let recent: number[] = [];
   let [calls, refused] = [0, 0];
+  const announcement = (): MockReply => {
+    const resetMs = Math.floor((recent.at(-1) ?? 0) + 1000 - performance.now());
+    const requests = { limit: perSecond, remaining: perSecond - recent.length, resetMs: Math.max(0, resetMs) };
+    return isAnnounced ? { rateLimits: { requests } } : {};
+  };
   const script: MockScript = async (request) => {
     if (request.model === 'limited') {
       calls++;
       recent = recent.filter((at) => performance.now() - at < 1000);
       if (recent.length >= perSecond) {
         refused++;
-        return { status: 429, headers };
+        return { status: 429, headers, ...announcement() };
       }
       recent.push(performance.now());
     }
-    return { ...(await work(request)), latencyMs };
+    return { ...announcement(), ...(await work(request)), latencyMs };
   };
   return { script, refusedShare: () => refused / calls };
 }
@@ -56,8 +65,13 @@ function sweep(script: MockScript, quota: object, models: string[], repeats: num
 
 const RETRY_AFTER = { 'retry-after': '1' };
 
-async function atTheLimit(title: string, quota: object, headers: Record<string, string>): Promise<void> {
-  const { script, refusedShare } = limiting(CALLS_PER_SECOND, 100, headers);
+async function atTheLimit(
+  title: string,
+  quota: object,
+  headers: Record<string, string>,
+  isAnnounced = false,
+): Promise<void> {
+  const { script, refusedShare } = limiting(CALLS_PER_SECOND, 100, headers, isAnnounced);
   const seconds = await sweep(script, quota, ['mock/limited'], REPEATS);
   const ideal = (REPEATS * CALLS_PER_TRIAL) / CALLS_PER_SECOND;
   console.log(
@@ -76,6 +90,7 @@ async function besideThrottled(): Promise<void> {
 await runScenarios({
   rpm: () => atTheLimit('rpm configured', { rpm: 60 * CALLS_PER_SECOND }, RETRY_AFTER),
   tpm: () => atTheLimit('tpm configured', { tpm: 60 * CALLS_PER_SECOND * TOKENS_PER_CALL }, RETRY_AFTER),
+  headers: () => atTheLimit('announced in headers', {}, RETRY_AFTER, true),
   'retry-after': () => atTheLimit('nothing configured, with Retry-After', {}, RETRY_AFTER),
   bare: () => atTheLimit('nothing configured, without Retry-After', {}, {}),
   neighbour: besideThrottled,

@@ -28,7 +28,7 @@ test("one worker's call uses up a provider's rpm for another's, whatever the mod
   const [one, other] = twoWorkers({ provider: { rpm: 0.1 }, names: ['p/m', 'p/n'] });
   expect(await firstWait(one)).toBeUndefined();
   expect(await firstWait(other)).toEqual({
-    ms: expect.closeTo(624_000, -5),
+    ms: expect.closeTo(606_000, -5),
     reason: 'the limit of 0.1 requests a minute to p',
   });
 });
@@ -93,10 +93,11 @@ test("one worker's 429 holds the other, and its pause lets only one probe throug
 });
 
 describe('a limit that replies report', () => {
-  /** Makes a call whose reply reports a limit of 1000. */
-  async function report(throttle, limit, usage = {}, sentAt = performance.now()) {
+  /** Makes a call whose reply reports a limit of 1000, which refills steadily over a minute. */
+  async function report(throttle, given, usage = {}, sentAt = performance.now()) {
+    const limit = { kind: 'input', limit: 1000, remaining: 1000, ...given };
     const permit = await throttle.admit(1, () => {});
-    permit.report([{ kind: 'input', limit: 1000, remaining: 1000, resetMs: 60_000, ...limit }], sentAt);
+    permit.report([{ resetMs: 60_000 * (1 - limit.remaining / limit.limit), ...limit }], sentAt);
     permit.release({ ...NO_USAGE, ...usage });
     // Redis keeps a connection's order, so the report has arrived after this.
     await throttle.answered();
@@ -132,7 +133,7 @@ describe('a limit that replies report', () => {
 
   test('refills faster than by the minute if its reset time says so', async () => {
     const [one, other] = twoWorkers({});
-    await report(one, { remaining: 1, resetMs: 1000 }, {}, performance.now() - 1000);
+    await report(one, { remaining: 1, resetMs: 5000 }, {}, performance.now() - 5000);
     expect(await firstWait(other, 2500)).toBeUndefined();
   });
 

@@ -128,6 +128,11 @@ export class RedisKeys {
     return `${this.prefix}:pace:${scope}`;
   }
 
+  /** Hash, expiring: the last second's calls to a provider or a model, and what each used of one rate. */
+  lastSecond(scope: string, rate: 'requests' | 'tokens'): string {
+    return `${this.prefix}:last-second:${rate}:${scope}`;
+  }
+
   /** Hash, expiring: the limits that a model's replies have reported in their headers, and what is left of each. */
   learnedLimits(model: string): string {
     return `${this.prefix}:learned-limits:${model}`;

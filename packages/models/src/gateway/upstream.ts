@@ -89,6 +89,7 @@ export class Upstream {
       const sentAt = performance.now();
       const answer = await this.sendOnce(request, permit, options);
       if (answer.kind === 'reply') {
+        permit.replied();
         throttle.answered().catch(() => {});
         return { ...answer, permit };
       }

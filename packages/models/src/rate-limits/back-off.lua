@@ -6,7 +6,7 @@ local remaining_ms = redis.call('PTTL', back_off)
 local function field(name)
   return tonumber(redis.call('HGET', state, name)) or 0
 end
--- The hash has `held_at`, when the last back-off began, and `answers`, the successful calls since then.
+-- `answers` counts the successful calls since the last back-off began.
 local streak, answers = field('streak'), field('answers')
 
 -- A 429 during a back-off is from a call sent before it began, so it does not count as a new one.
@@ -14,28 +14,49 @@ local is_new = remaining_ms <= 0
 if is_new then
   streak = answers > 0 and 1 or streak + 1
 end
-local wait_ms = retry_after_ms or math.min(30000, 250 * 2 ^ (streak - 1))
+local wait_ms = math.max(20, retry_after_ms or math.min(30000, 250 * 2 ^ (streak - 1)))
 if retry_after_ms or is_new then
-  redis.call('SET', back_off, 1, 'PX', math.ceil(math.max(wait_ms, remaining_ms, 20)))
+  redis.call('SET', back_off, 1, 'PX', math.ceil(math.max(wait_ms, remaining_ms)))
 end
 if not is_new then
   return streak
 end
 
--- The spacing grows by half of this back-off, divided among the recent successful calls. That approaches the provider's
--- limit from the fast side, whatever its window: too fast costs one more back-off, too slow costs minutes.
-local since_ms = now - field('held_at')
-local decay = math.exp(-since_ms / 30000)
-local recent_answers = decay * field('recent_answers') + answers
-local recent_back_off_ms = decay * field('recent_holds_ms') + wait_ms
-local spacing, max_spacing = learned_spacing(state), since_ms < 240000 and field('most_spacing') or 0
-if recent_answers >= 1 then
-  -- Five calls are added because a 429 among the very first calls may be chance.
-  local calls = recent_answers + 5
-  -- The cap stops 429s that have nothing to do with our rate from widening the spacing without end.
-  max_spacing = math.min(10000, math.max(max_spacing, 2 * recent_back_off_ms / calls))
-  spacing = math.min(max_spacing, spacing + 0.5 * wait_ms / calls)
+-- This voids the send times that were granted at the old spacing. Their calls ask again.
+redis.call('HINCRBY', state, 'back_offs', 1)
+redis.call('HSET', state, 'requests_at', math.min(field('requests_at'), now + field('last_spacing')))
+redis.call('HSET', state, 'streak', streak, 'answers', 0)
+
+-- Back-offs in a row count as one long one, which began at `refused_spacing` after `clear_ms` without any.
+local since_ms = math.max(0, now - field('resumes_at'))
+local max_spacing = since_ms < 240000 and field('most_spacing') or 0
+if answers > 0 then
+  local decay = 0.8 * math.exp(-since_ms / 30000)
+  redis.call('HSET', state, 'recent_answers', decay * field('recent_answers') + answers)
+  redis.call('HSET', state, 'recent_holds_ms', decay * field('recent_holds_ms'))
+  redis.call('HSET', state, 'refused_spacing', learned_spacing(state, now))
+  redis.call('HSET', state, 'clear_ms', field('resumes_at') > 0 and since_ms + field('streak_ms') or 0, 'streak_ms', 0)
 end
-redis.call('HSET', state, 'streak', streak, 'answers', 0, 'held_at', now, 'spacing', spacing, 'most_spacing', max_spacing)
-redis.call('HSET', state, 'recent_answers', recent_answers, 'recent_holds_ms', recent_back_off_ms)
+-- No rate explains 429s before any answer, or for over a minute on end.
+if field('recent_answers') < 1 or field('streak_ms') >= 60000 then
+  return streak
+end
+local streak_ms = field('streak_ms') + wait_ms
+local recent_holds_ms = field('recent_holds_ms') + math.max(wait_ms, 500)
+-- Seven calls are added because a 429 among the very first calls may be chance.
+local calls = field('recent_answers') + 7
+-- The cap stops 429s that have nothing to do with our rate from widening the spacing without end.
+max_spacing = math.min(10000, math.max(max_spacing, 2 * recent_holds_ms / calls))
+
+-- Spread over the recent calls, the back-off is about the most spacing that can have been missing. A third of it is
+-- added for long, since too slow costs minutes. Almost as much again soon fades, so that the next 429, if one comes,
+-- comes close to the limit and shows where it is.
+local missing_ms = streak_ms / calls
+redis.call('HSET', state, 'spacing', math.min(max_spacing, 1.005 * field('refused_spacing') + 0.35 * missing_ms))
+redis.call('HSET', state, 'extra_spacing', 0.3 * missing_ms, 'extra_ms', 2.5 * streak_ms)
+-- The longer the last spacing held, the longer this one is kept. So a steady limit is seldom tested, and a passing dip
+-- is soon forgotten.
+redis.call('HSET', state, 'keep_ms', math.min(160000, 15 * streak_ms + 8 * field('clear_ms')))
+redis.call('HSET', state, 'resumes_at', now + wait_ms, 'streak_ms', streak_ms)
+redis.call('HSET', state, 'recent_holds_ms', recent_holds_ms, 'most_spacing', max_spacing)
 return streak

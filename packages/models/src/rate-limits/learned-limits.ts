@@ -2,6 +2,7 @@ import type { Usage } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 import bucketsScript from './buckets.lua?raw';
 import type { LimitKind, ReportedLimit } from './headers.ts';
+import type { Spacing } from './limiter.ts';
 import preludeScript from './prelude.lua?raw';
 import takeScript from './take-tokens.lua?raw';
 import type { Wait } from './throttle.ts';
@@ -9,6 +10,8 @@ import { TokenEstimate } from './token-estimate.ts';
 import updateScript from './update-buckets.lua?raw';
 
 type Amounts = Record<LimitKind, number>;
+
+type TakeReply = [number, number, LimitKind, number, LimitKind[], [LimitKind, string][]];
 
 const UNITS: Record<LimitKind, string> = {
   requests: 'requests',
@@ -20,6 +23,8 @@ const UNITS: Record<LimitKind, string> = {
 /** One call's share of the limits. */
 interface Reservation {
   hasWaited: boolean;
+  /** The spacing that the tightest limit by the second asks for, which is for the caller to keep. */
+  spacing: Spacing | undefined;
   report(limits: ReportedLimit[], sentAt: number): void;
   /** Corrects the estimates. Without a usage, the call was not answered, and gets its share back. */
   settle(usage?: Usage): void;
@@ -49,12 +54,13 @@ export class LearnedLimits {
       output: this.output.of(0),
     };
     let taken: LimitKind[] = [];
+    let takenAt = 0;
     let reported = { limits: [] as ReportedLimit[], sentAt: 0 };
 
     const update = (charges: Partial<Amounts>): void => {
       const { limits, sentAt } = reported;
-      if (taken.length > 0 || limits.length > 0)
-        this.run(updateScript, charges, limits, performance.now() - sentAt).catch(() => {});
+      const agesMs = [takenAt, sentAt].map((at) => performance.now() - at);
+      if (taken.length > 0 || limits.length > 0) this.run(updateScript, charges, limits, ...agesMs).catch(() => {});
     };
     const report = (limits: ReportedLimit[], sentAt: number): void => {
       reported = { limits, sentAt };
@@ -68,17 +74,27 @@ export class LearnedLimits {
     };
 
     for (let hasWaited = false; ; hasWaited = true) {
-      const reply = await this.run(takeScript, estimate);
-      const [isGranted, waitMs, kind, limit, kinds] = reply as [number, number, LimitKind, number, LimitKind[]];
+      const [isGranted, waitMs, kind, limit, kinds, bySecond] = (await this.run(takeScript, estimate)) as TakeReply;
       taken = kinds;
+      takenAt = performance.now() + waitMs;
       try {
         if (waitMs > 0) await wait(waitMs, `the limit of ${limit} ${UNITS[kind]} that ${this.model} reports`);
       } catch (error) {
         settle();
         throw error;
       }
-      if (isGranted) return { hasWaited: hasWaited || waitMs > 0, report, settle };
+      if (isGranted)
+        return { hasWaited: hasWaited || waitMs > 0, spacing: this.widestSpacing(bySecond, estimate), report, settle };
     }
+  }
+
+  private widestSpacing(bySecond: [LimitKind, string][], estimate: Amounts): Spacing | undefined {
+    const spacings = bySecond.map(([kind, limit]) => ({
+      // A call that needs more than the limit has a second to itself.
+      ms: 1000 * Math.min(1, estimate[kind] / Number(limit)),
+      reason: `the limit of ${limit} ${UNITS[kind]} a second that ${this.model} reports`,
+    }));
+    return spacings.sort((a, b) => b.ms - a.ms)[0];
   }
 
   private learn(requestBytes: number, { inputTokens, cacheReadTokens, outputTokens }: Usage): Amounts {

@@ -2,9 +2,15 @@
 local time = redis.call('TIME')
 local now = time[1] * 1000 + time[2] / 1000
 
--- The milliseconds to leave between calls. The spacing shrinks slowly at first, to stay just under the limit that was
--- hit, and is gone after four minutes, in case that limit has been raised.
-local function learned_spacing(state)
-  local values = redis.call('HMGET', state, 'spacing', 'held_at')
-  return (tonumber(values[1]) or 0) * math.exp(-((now - (tonumber(values[2]) or 0)) / 120000) ^ 2)
+-- The milliseconds to add between calls at the time `at`. back-off.lua sets both parts. `extra_spacing` fades within a
+-- few times `extra_ms`. The rest stays almost whole for half of `keep_ms`, and is then dropped ever faster, in case the
+-- limit has been raised.
+local function learned_spacing(state, at)
+  local values = redis.call('HMGET', state, 'resumes_at', 'spacing', 'keep_ms', 'extra_spacing', 'extra_ms')
+  if not values[1] then
+    return 0
+  end
+  local since_ms = math.max(0, at - values[1])
+  local spacing = (values[2] + values[4] * math.exp(-since_ms / values[5])) * math.exp(-(since_ms / values[3]) ^ 6)
+  return spacing < 0.01 and 0 or spacing
 end

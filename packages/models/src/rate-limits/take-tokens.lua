@@ -1,14 +1,15 @@
 -- Takes a call's estimated share from each bucket. Returns whether it was granted, how many milliseconds to wait, the
--- kind and size of the limit that causes the wait, and the kinds that were taken from.
+-- kind and size of the limit that causes the wait, the kinds that were taken from, and the limits by the second.
 local amounts = cjson.decode(ARGV[1])
 
--- A tenth of each bucket is left alone, because the amounts are estimates.
 local function longest_wait(wanted)
   local wait_ms, cause, limit = 0, '', 0
   for kind, bucket in pairs(buckets) do
+    -- Part of each bucket is left alone, because the amounts are estimates. A window loses that part every time.
+    local reserve = bucket.refill == 'window' and math.floor(bucket.limit / 100) or bucket.limit / 10
     -- A call that needs more than the bucket holds goes when the bucket is full.
-    local needed = math.min(bucket.limit, bucket.limit / 10 + (wanted[kind] or 0))
-    local ms = math.max((needed - bucket.level) / bucket.rate, bucket.held_until - now)
+    local needed = math.min(bucket.limit, reserve + (wanted[kind] or 0))
+    local ms = math.max(ms_until(bucket, needed), bucket.held_until - now)
     if ms > wait_ms then
       wait_ms, cause, limit = ms, kind, bucket.limit
     end
@@ -20,14 +21,17 @@ end
 -- send time is granted far in advance.
 local wait_ms, cause, limit = longest_wait({})
 if wait_ms > 0 then
-  return { 0, math.min(500, wait_ms), cause, limit, {} }
+  return { 0, math.min(500, wait_ms), cause, limit, {}, {} }
 end
 
 wait_ms, cause, limit = longest_wait(amounts)
-local taken = {}
+local taken, by_second = {}, {}
 for kind, bucket in pairs(buckets) do
-  bucket.level = bucket.level - (amounts[kind] or 0)
+  charge(bucket, amounts[kind] or 0, now + wait_ms)
   table.insert(taken, kind)
+  if bucket.refill == 'second' then
+    table.insert(by_second, { kind, tostring(bucket.limit) })
+  end
 end
 save_buckets()
-return { 1, wait_ms, cause, limit, taken }
+return { 1, wait_ms, cause, limit, taken, by_second }

@@ -4,8 +4,9 @@ import type { Redis } from 'ioredis';
 import type { Provider } from '../providers.ts';
 import backOffScript from './back-off.lua?raw';
 import type { ReportedLimit } from './headers.ts';
+import { type Entry, LastSecond, type Share } from './last-second.ts';
 import { LearnedLimits } from './learned-limits.ts';
-import { LEASE_MS, Limiter } from './limiter.ts';
+import { LEASE_MS, Limiter, type OtherLimits } from './limiter.ts';
 import preludeScript from './prelude.lua?raw';
 import { TokenEstimate } from './token-estimate.ts';
 
@@ -15,16 +16,18 @@ export interface Permit {
   isProbe: boolean;
   /** Takes in what the response's headers say of the provider's limits. `sentAt` is by `performance.now()`. */
   report(limits: ReportedLimit[], sentAt: number): void;
+  /** Call it when a good reply begins. Its delay shows how late the call reached the provider. */
+  replied(): void;
   /** Frees the call's slots. `used` is the call's usage, or only its total of tokens, if it was answered. */
   release(used?: Usage | number): void;
 }
+
+type Reservation = Omit<Permit, 'isProbe'> & { hasWaited: boolean };
 
 /** Sleeps, or throws when the call is no longer wanted. */
 export type Wait = (ms: number, reason: string) => Promise<void>;
 
 const POLL_MS = 500;
-const LATE_MS = 25;
-const MAX_LATE_SKIPS = 2;
 const PROBE_INTERVAL_MS = { min: 1000, max: 60_000 };
 /** A longer `Retry-After` is not trusted: Azure has asked for a day over a limit by the minute. */
 const MAX_RETRY_AFTER_MS = 10 * 60_000;
@@ -33,7 +36,9 @@ const MAX_RETRY_AFTER_MS = 10 * 60_000;
 export class Throttle {
   /** This worker has had a reply from the model. */
   hasAnsweredHere = false;
-  private readonly limiters: Limiter[];
+  private readonly modelLimiter: Limiter;
+  private readonly providerLimiter: Limiter;
+  private readonly lastSecond: LastSecond;
   private readonly learned: LearnedLimits;
   private readonly tokens = new TokenEstimate();
 
@@ -45,11 +50,9 @@ export class Throttle {
     config: Config,
   ) {
     this.learned = new LearnedLimits(redis, keys.learnedLimits(model), model);
-    // The model's limiter comes first, so that calls waiting for it do not occupy the provider's slots.
-    this.limiters = [
-      new Limiter(redis, keys, model, config.models.get(model) ?? {}),
-      new Limiter(redis, keys, provider.name, provider),
-    ];
+    this.modelLimiter = new Limiter(redis, keys, model, config.models.get(model) ?? {});
+    this.providerLimiter = new Limiter(redis, keys, provider.name, provider);
+    this.lastSecond = new LastSecond(redis);
   }
 
   async admit(requestBytes: number, sleep: Wait): Promise<Permit> {
@@ -57,17 +60,14 @@ export class Throttle {
       this.redis.set(this.keys.waiting(this.model), reason, 'PX', Math.ceil(ms) + 2 * POLL_MS).catch(() => {});
       return sleep(ms, reason);
     };
-    for (let tries = 1; ; tries++) {
+    for (;;) {
       const isProbe = await this.waitUntilClear(wait);
-      const { report, release, skip, hasWaited, sendAt } = await this.reserve(requestBytes, wait);
+      const reservation = await this.reserve(requestBytes, wait);
+      if (!reservation) continue;
+      const { hasWaited, ...permit } = reservation;
       // A back-off or a pause may have begun during the wait.
-      const mayGo = isProbe || !hasWaited || (await this.blockers()).isClear;
-      // An overloaded worker wakes late, and its call would then be too close to the next ones. It skips its slot and
-      // reserves another, which costs less than a 429.
-      const isLate = sendAt && !isProbe && tries <= MAX_LATE_SKIPS && performance.now() - sendAt > LATE_MS;
-      if (mayGo && !isLate) return { isProbe, report, release };
-      if (isLate) skip();
-      else release();
+      if (isProbe || !hasWaited || (await this.blockers()).isClear) return { isProbe, ...permit };
+      permit.release();
     }
   }
 
@@ -158,52 +158,52 @@ export class Throttle {
     }
   }
 
-  /**
-   * Reserves a slot with each limiter. `sendAt` is the send time that the call was given, if it had to wait for one.
-   */
-  private async reserve(
-    requestBytes: number,
-    wait: Wait,
-  ): Promise<Omit<Permit, 'isProbe'> & { skip(): void; hasWaited: boolean; sendAt: number | undefined }> {
+  /** Waits for the call's turn under each limit. Gives nothing if it lost that turn, and has to ask again. */
+  private async reserve(requestBytes: number, wait: Wait): Promise<Reservation | undefined> {
+    const { modelLimiter, providerLimiter } = this;
     const learned = await this.learned.reserve(requestBytes, wait);
     const id = randomUUID();
     const estimate = this.tokens.of(requestBytes);
     const reserved: Limiter[] = [];
+    const shares: Share[] = [];
+    let { hasWaited } = learned;
+    let entry: Entry | undefined;
+
     const onEach = (work: (limiter: Limiter) => Promise<void>): void =>
       void Promise.all(reserved.map(work)).catch(() => {});
     const renewal = setInterval(() => onEach((limiter) => limiter.renew(id)), LEASE_MS / 3);
-    const settle = (extraTokens: number): void => {
+    const settle = (extraTokens: number, usage?: Usage): void => {
       clearInterval(renewal);
+      learned.settle(usage);
       onEach((limiter) => limiter.release(id, extraTokens));
     };
     const release = (used: Usage | number = 0): void => {
       const tokens = typeof used === 'number' ? used : used.inputTokens + used.outputTokens;
-      learned.settle(typeof used === 'number' ? undefined : used);
       if (tokens > 0) this.tokens.learn(requestBytes, tokens);
-      settle(tokens - estimate);
+      entry?.settle(tokens);
+      settle(tokens - estimate, typeof used === 'number' ? undefined : used);
     };
-    // Gives up a missed slot without refunding its tokens, since using them later would crowd the calls made then.
-    const skip = (): void => {
-      learned.settle();
-      settle(0);
+    const waitForTurn = async (limiter: Limiter, others: OtherLimits = {}): Promise<boolean> => {
+      for (;;) {
+        const answer = await limiter.reserve(id, estimate, others);
+        if (answer.isGranted) reserved.push(limiter);
+        if (answer.waitMs > 0) await wait(answer.waitMs, answer.reason);
+        hasWaited ||= answer.waitMs > 0;
+        if (!answer.isGranted) continue;
+        shares.push(...answer.shares);
+        return limiter === modelLimiter && answer.waitMs > 0 ? !(await answer.isVoid()) : true;
+      }
     };
 
-    let { hasWaited } = learned;
-    let sendAt: number | undefined;
     try {
-      for (const limiter of this.limiters) {
-        let isDelayed = false;
-        while (!reserved.includes(limiter)) {
-          const askedAt = performance.now();
-          const { granted, waitMs, reason } = await limiter.reserve(id, estimate);
-          if (granted) reserved.push(limiter);
-          isDelayed ||= waitMs > 0;
-          if (isDelayed) sendAt = askedAt + waitMs;
-          if (waitMs > 0) await wait(waitMs, reason);
-          hasWaited ||= waitMs > 0;
-        }
-      }
-      return { report: learned.report, release, skip, hasWaited, sendAt };
+      // The model's limiter comes first, so that calls waiting for it do not occupy the provider's slots.
+      const others = { reported: learned.spacing, providerMs: providerLimiter.spacingMs(estimate) };
+      if (!(await waitForTurn(modelLimiter, others))) return void release();
+      if (providerLimiter.hasLimits) await waitForTurn(providerLimiter);
+      entry = await this.lastSecond.enter(id, shares, estimate, wait);
+      // Calls have fallen behind their send times. Leaving this turn and its tokens unused lets them catch up.
+      if (!entry) return void settle(0);
+      return { report: learned.report, replied: entry.replied, release, hasWaited: hasWaited || entry.hasWaited };
     } catch (error) {
       release();
       throw error;

@@ -50,7 +50,9 @@ services:
     <<: *evalfarm
     command: [scheduler, --listen, "0.0.0.0:7878", --store, /store]
     user: "1000"
-    environment: *farm
+    environment:
+      <<: *farm
+      EVALFARM_NOTIFY:
     ports: ["${EVALFARM_PUBLISH:-127.0.0.1:7878}:7878"]
     volumes: [store:/store]
 

@@ -258,6 +258,7 @@ test.each([
   [['--env', 'A=pw', '--env=B=pw', '--env', 'C'], '--env A --env=B --env C'],
   [['--install', 'pip install -i https://me:p/w@host/simple'], "--install 'pip install -i https://***@host/simple'"],
   [['--install', 'NPM_TOKEN=pw npm ci'], "--install 'NPM_TOKEN=*** npm ci'"],
+  [['--notify', 'http://127.0.0.1:9/a', '--notify=http://127.0.0.1:9/b'], "--notify '***' '--notify=***'"],
   [['--label', 'x=value-of-a-key-in-the-environment'], "--label '***'"],
   [['-m', 'o/m?maxTokens=5', '-a', 'codex@1.2', "it's"], "-m 'o/m?maxTokens=5' -a codex@1.2 'it'\\''s'"],
 ])('a recorded command has no secret: %j', (words, recorded) => {

@@ -10,7 +10,7 @@ import {
 } from '@evalfarm/shared';
 import * as z from 'zod';
 import { connect } from './open-results.ts';
-import { type FarmOptions, imageCacheBytesOf, patienceMsOf } from './options.ts';
+import { type FarmOptions, imageCacheBytesOf, type NotifyOption, patienceMsOf, webhookUrlOf } from './options.ts';
 import { targetsSchema } from './sweeps/fields.ts';
 
 const count = z.int().positive();
@@ -39,6 +39,8 @@ const OPTIONS = {
   redis: z.string(),
   baseline: z.string(),
   judge: z.string(),
+  notify: z.union([z.string(), z.literal(false)], 'expected a URL, or false'),
+  force: z.boolean(),
   env: z.record(z.string(), z.string()),
   labels: z.record(z.string(), z.string()),
   trust: z.boolean(),
@@ -95,10 +97,11 @@ export function checkOptions(caller: string, options: object, required?: keyof t
 }
 
 /** Refuses what a run would refuse only once it starts, so that a dry run refuses it too. */
-export function checkFarmOptions(options: FarmOptions): void {
+export function checkFarmOptions(options: FarmOptions & NotifyOption): void {
   const { server, redis, detach } = options;
   patienceMsOf(options);
   imageCacheBytesOf(options);
+  webhookUrlOf(options);
   if (server) connect(server, options.token);
   else if (detach) throw new UserError('--detach needs --server, which goes on with the run');
   else if (redis) describeRedis(redis);

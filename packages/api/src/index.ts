@@ -40,6 +40,7 @@ export type { SolutionRow } from '@evalfarm/suites';
 export type { CommitTest, FromCommitOptions } from './ai-eval/from-commit.ts';
 export type { GeneratedEval, GenerateEvalOptions } from './ai-eval/generate.ts';
 export type { WrittenPatch } from './ai-eval/patches.ts';
+export { type Backup, type BackupOptions, backup } from './backup.ts';
 export { type CancelOptions, cancel, cancelTrial } from './cancel.ts';
 export { type CompareOptions, compare } from './compare.ts';
 export { type DoctorOptions, doctor } from './doctor.ts';

@@ -10,6 +10,7 @@ import {
   parseInput,
   STORE_FILE,
   sizeBytes,
+  webhookUrlSchema,
 } from '@evalfarm/shared';
 import { DEFAULT_PATIENCE, DEFAULT_STORE } from './defaults.ts';
 
@@ -126,6 +127,16 @@ export interface ImageCacheOption {
 
 export function imageCacheBytesOf({ imageCache }: ImageCacheOption): number | undefined {
   return parseInput(sizeBytes.optional(), imageCache, '--image-cache');
+}
+
+export interface NotifyOption {
+  /** A webhook's URL, which gets the run's end, its pauses, a spent budget and failed gates. */
+  notify?: string | false;
+}
+
+/** An empty text means none, as from a variable that a CI job lacks. */
+export function webhookUrlOf({ notify }: NotifyOption): string | undefined {
+  return parseInput(webhookUrlSchema.optional(), notify || undefined, '--notify');
 }
 
 /** Where trials run, and how their progress is reported. If `server` is set, `redis` is ignored. */

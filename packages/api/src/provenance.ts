@@ -67,8 +67,8 @@ export function recordedCommand(words: string[], env = process.env): string {
 }
 
 function withoutSecrets(flag: string | undefined, value: string): string {
-  // A Redis URL may have its password in several places.
-  if (flag === '--redis' || flag === '--token') return HIDDEN;
+  // A Redis URL may have its password in several places, and a webhook's whole URL is its password.
+  if (flag === '--redis' || flag === '--token' || flag === '--notify') return HIDDEN;
   // With only its name, --env takes the value from the environment, so the command still works.
   if (flag === '--env') return value.replace(/=.*/s, '');
   return value.replace(/\/\/\S*@/g, `//${HIDDEN}@`).replace(/((?:key|token|secret|password)=)[^\s&]+/gi, `$1${HIDDEN}`);

@@ -4,10 +4,12 @@ import { assertWorkspacesKept, planSelection, type Regrade, TEST_NOT_LOADED } fr
 import { type BlobHolder, judgeOf, NOP, type Plan, UserError } from '@evalfarm/shared';
 import { selectTests } from '@evalfarm/suites';
 import { checkOptions } from './check-options.ts';
+import { CallNotifier } from './notify/call-notifier.ts';
 import {
   cwdOf,
   type EnvOption,
   type FarmOptions,
+  type NotifyOption,
   type Permissions,
   type RunSelection,
   type TestSelection,
@@ -24,6 +26,7 @@ export interface RegradeOptions
     EnvOption,
     ProvenanceOptions,
     TrustOption,
+    NotifyOption,
     Pick<Permissions, 'allowNetwork'> {
   /** The model that judges the tests' rubrics. Default: the run's own judge. */
   judge?: string;
@@ -51,12 +54,13 @@ export type RegradeReport = RunSummary & Partial<RegradeChanges>;
  */
 export async function regrade(options: RegradeOptions = {}): Promise<RegradeReport> {
   checkOptions('regrade', options);
-  await using runner = openRunner(options);
+  await using notifier = new CallNotifier(options);
+  await using runner = openRunner(notifier.runnerOptions);
   const { results } = runner;
   const old = await results.run(options.run);
   const { run, leftOut, unfinished } = await submit(runner, old, options);
   if (options.detach) return await results.summary(run.id);
-  await runner.wait(run);
+  await notifier.wait(runner, run);
 
   const isSelection = Boolean(options.tests?.length || options.tags?.length);
   return {

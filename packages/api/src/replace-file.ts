@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { constants, createWriteStream, existsSync, realpathSync, statSync } from 'node:fs';
-import { access, chmod, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { access, chmod, link, rename, rm } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, UserError } from '@evalfarm/shared';
 
@@ -14,20 +14,42 @@ export async function replaceFile(path: string, pieces: Pieces, signal?: AbortSi
   // A pipe or a device, such as /dev/stdout, must be written to, not replaced.
   if (old && (!old.isFile() || /^\/dev\/(std\w+|fd\/\d+)$/.test(path)))
     return pipeline(pieces, createWriteStream(path), { signal });
+  const write = (draft: string): Promise<void> =>
+    pipeline(pieces, createWriteStream(draft, { mode: old?.mode, flush: true }), { signal });
+  await writeThroughDraft(path, write, { signal, mayReplace: true });
+}
 
+/** `write` makes a file beside `path` and flushes it to the disk. Only then does that file get its name. */
+export async function writeThroughDraft(
+  path: string,
+  write: (draft: string) => Promise<void>,
+  { signal, mayReplace }: { signal?: AbortSignal; mayReplace: boolean },
+): Promise<void> {
+  const old = statSync(path, { throwIfNoEntry: false });
   const target = old ? realpathSync(path) : path;
   if (!existsSync(dirname(target)))
     throw new UserError(`${path} was not written: there is no folder ${dirname(target)}.`);
-  const draft = join(dirname(target), `.evalfarm-${randomUUID()}.tmp`);
+  const draft = resolve(dirname(target), `.evalfarm-${randomUUID()}.tmp`);
   try {
     if (old) await access(target, constants.W_OK);
-    await pipeline(pieces, createWriteStream(draft, { mode: old?.mode, flush: true }), { signal });
+    await write(draft);
     if (old) await chmod(draft, old.mode);
-    await rename(draft, target);
+    await (mayReplace ? rename : renameUnlessTaken)(draft, target);
   } catch (error) {
     await rm(draft, { force: true });
-    if (!(error instanceof UserError || (error as NodeJS.ErrnoException).code)) throw error;
+    if (!(signal?.aborted || error instanceof UserError || (error as NodeJS.ErrnoException).code)) throw error;
     const cause = signal?.aborted ? 'it was stopped' : messageOf(error).replace(draft, path);
     throw new UserError(`${path} was not written${old ? ', and is as it was' : ''}: ${cause}`);
   }
+}
+
+/** Unlike a rename, a link fails if another process has taken the name. Some file systems have no links. */
+async function renameUnlessTaken(draft: string, target: string): Promise<void> {
+  try {
+    await link(draft, target);
+  } catch {
+    if (existsSync(target)) throw new UserError('another file of that name was made meanwhile');
+    return rename(draft, target);
+  }
+  await rm(draft);
 }

@@ -9,7 +9,8 @@ import type { ProjectOptions } from './ai-eval/project.ts';
 import { checkFarmOptions, checkOptions } from './check-options.ts';
 import { estimatePlan } from './estimate.ts';
 import { Gates } from './gates.ts';
-import { cwdOf, type FarmOptions, type GateOptions, type RunSelection } from './options.ts';
+import { CallNotifier } from './notify/call-notifier.ts';
+import { cwdOf, type FarmOptions, type GateOptions, type NotifyOption, type RunSelection } from './options.ts';
 import { configFolderOf, type PlanningOptions, planFrom } from './planning.ts';
 import { checkNaming, type NamingOptions, type ProvenanceOptions, withProvenance } from './provenance.ts';
 import type { TrustOption } from './received.ts';
@@ -31,6 +32,7 @@ export interface RunOptions
     ApplyOptions,
     StoppingOptions,
     NamingOptions,
+    NotifyOption,
     ProvenanceOptions {
   suites: string[];
   maxIterations?: number;
@@ -38,7 +40,7 @@ export interface RunOptions
   reuse?: boolean;
 }
 
-export interface ResumeOptions extends RunSelection, FarmOptions, GateOptions, ApplyOptions, TrustOption {
+export interface ResumeOptions extends RunSelection, FarmOptions, GateOptions, ApplyOptions, TrustOption, NotifyOption {
   retryErrors?: boolean;
   /** A new budget for the whole run, in USD. What the run has already spent counts against it. */
   budget?: number;
@@ -69,11 +71,12 @@ const AI_EVAL_FLAGS = {
 export async function run(given: RunOptions | SweepFileOptions): Promise<RunReport> {
   const options = checkedOptions('run', given);
   if ('dryRun' in options && options.dryRun) throw new UserError('run has no option "dryRun". Call dryRun instead.');
-  await using runner = openRunner(options);
+  await using notifier = new CallNotifier(options);
+  await using runner = openRunner(notifier.runnerOptions);
   const { created, gates } = await submit(runner, options);
   if (options.detach) return await runner.results.summary(created.id);
-  await runner.wait(created);
-  return await finalReport(runner, created, gates, options);
+  await notifier.wait(runner, created);
+  return await finalReport(runner, created, gates, notifier, options);
 }
 
 function checkedOptions(caller: string, given: RunOptions | SweepFileOptions): RunOptions {
@@ -98,7 +101,8 @@ async function submit(runner: Runner, options: RunOptions): Promise<{ created: R
 export async function resume(options: ResumeOptions = {}): Promise<RunReport> {
   checkOptions('resume', options);
   const { retryErrors, budget, trust } = options;
-  await using runner = openRunner(options);
+  await using notifier = new CallNotifier(options);
+  await using runner = openRunner(notifier.runnerOptions);
   const stored = await runner.results.run(options.run);
   assertMayResume(stored, options);
   const { project } = stored.origin;
@@ -110,8 +114,9 @@ export async function resume(options: ResumeOptions = {}): Promise<RunReport> {
     configFolderOf(project?.folder, cwdOf(options)),
   );
   if (options.detach) return await runner.results.summary(stored.id);
-  if (reopened) await runner.wait(reopened);
-  return await finalReport(runner, stored, gates, options);
+  if (reopened) await notifier.wait(runner, reopened);
+  else notifier.postEnd(runner, stored);
+  return await finalReport(runner, stored, gates, notifier, options);
 }
 
 /** What `run` would do, and what that may cost, going by earlier runs in the store. */
@@ -175,9 +180,11 @@ async function finalReport(
   { results }: Runner,
   finished: Run,
   gates: Gates,
+  notifier: CallNotifier,
   options: FarmOptions & ApplyOptions,
 ): Promise<RunReport> {
   const report = await buildReport(results, finished.id, gates);
+  notifier.postGates(report);
   if (!finished.origin.project) return report;
   return { ...report, ...(await (await import('./ai-eval/patches.ts')).reportPatches(results, finished, options)) };
 }

@@ -6,7 +6,8 @@ import { Scheduler, surveyFarm } from '@evalfarm/scheduler';
 import { createLogger, DEFAULT_PREFIX, describeRedis } from '@evalfarm/shared';
 import { checkOptions } from './check-options.ts';
 import { DEFAULT_LISTEN, DEFAULT_STORE, DEFAULT_VIEW_LISTEN } from './defaults.ts';
-import { type FolderOptions, type LogOptions, patienceMsOf, storeFolderOf } from './options.ts';
+import { ServiceNotifier } from './notify/service-notifier.ts';
+import { type FolderOptions, type LogOptions, patienceMsOf, storeFolderOf, webhookUrlOf } from './options.ts';
 import { currentUser } from './provenance.ts';
 
 export interface ServerOptions extends FolderOptions, LogOptions {
@@ -24,6 +25,8 @@ export interface DashboardOptions extends ServerOptions {
 export interface SchedulerOptions extends ServerOptions {
   redis: string;
   prefix?: string;
+  /** A webhook's URL, which gets the ends, pauses and spent budgets of all runs. */
+  notify?: string;
 }
 
 export interface RunningServer {
@@ -47,11 +50,13 @@ export async function startScheduler(options: SchedulerOptions): Promise<Running
     const { SchedulerService, HttpApp, parseEndpoint, serveHttp } = await loadHttp();
     const endpoint = parseEndpoint(listen, options.token ?? process.env.EVALFARM_TOKEN);
     const redis = describeRedis(url);
+    const webhookUrl = webhookUrlOf(options);
     const log = createLogger('info', onLog);
     using store = Store.create(storeFolderOf(options));
     using _lock = store.locks.lockFarm();
     await using scheduler = await Scheduler.open(store, { url, prefix }, (message) => log.warn(message));
-    const service = new SchedulerService(store, scheduler, log, {
+    await using notifier = new ServiceNotifier(store, webhookUrl, log);
+    const service = new SchedulerService(store, scheduler, log, notifier, {
       assertPrices: assertPricesKnown,
       surveyor: (survey) => surveyFarm({ url, prefix }, survey),
     });

@@ -131,6 +131,16 @@ export function withGateOptions(command: Command): Command {
     );
 }
 
+export function notifyOption(what: string): Option {
+  return new Option('--notify <url>', `post ${what} to this webhook, such as Slack's`).env('EVALFARM_NOTIFY');
+}
+
+export function withNotifyOptions(command: Command): Command {
+  return command
+    .addOption(notifyOption("the run's end, a pause, a spent budget or a failed gate"))
+    .option('--no-notify', 'post nothing, though EVALFARM_NOTIFY or a sweep file names a webhook');
+}
+
 export function withRequiredRedis(command: Command): Command {
   return command.addOption(redisOption("the farm's Redis; rediss:// for TLS").makeOptionMandatory()).option(...PREFIX);
 }

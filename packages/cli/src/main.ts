@@ -37,11 +37,13 @@ import {
   INSTALL,
   JUDGE,
   LISTEN,
+  notifyOption,
   PATIENCE,
   PROJECT,
   SERVER_BY_FLAG,
   withFarmOptions,
   withGateOptions,
+  withNotifyOptions,
   withRequiredRedis,
   withRunFilters,
   withServerOption,
@@ -60,8 +62,10 @@ type Loader = () => Promise<{ default(...args: never[]): Promise<number> | numbe
 const program = new Command('evalfarm')
   .description('Runs coding agents on suites of tests, each in its own container, and scores their work.')
   .version(manifest.version, '--version', 'print the version')
-  // Commander echoes an unknown flag with its value, which may be a URL with a password, so that part is hidden.
-  .configureOutput({ outputError: (text, write) => write(text.replace(/\/\/.*@/g, '//…@')) })
+  // Commander echoes an unknown flag with its value, which may be a URL with a password, or a webhook's, so those parts are hidden.
+  .configureOutput({
+    outputError: (text, write) => write(text.replace(/\/\/.*@/g, '//…@').replace(/(\/\/[^/?\s']*[/?])[^\s']+/g, '$1…')),
+  })
   .exitOverride();
 
 function command(usage: string, description: string, load: Loader): Command {
@@ -82,7 +86,9 @@ withGateOptions(
   withFarmOptions(
     withStoppingOptions(
       withTestOptions(
-        withSweepFile(command('run [suite...]', 'run tests × targets × repeats', () => import('./commands/run.ts'))),
+        withNotifyOptions(
+          withSweepFile(command('run [suite...]', 'run tests × targets × repeats', () => import('./commands/run.ts'))),
+        ),
       ),
     ),
   ),
@@ -160,7 +166,9 @@ command(
   .option('--user <name>', 'who the agent and the tests run as');
 
 withGateOptions(
-  withFarmOptions(command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))),
+  withFarmOptions(
+    withNotifyOptions(command('resume [run]', 'finish a run that was stopped', () => import('./commands/resume.ts'))),
+  ),
 )
   .option(...DETACH)
   .addOption(applyOption())
@@ -306,10 +314,12 @@ withServerOption(
 
 withFarmOptions(
   withTestFilters(
-    command(
-      'regrade [run]',
-      "grade a run's stored work again, without its agents",
-      () => import('./commands/regrade.ts'),
+    withNotifyOptions(
+      command(
+        'regrade [run]',
+        "grade a run's stored work again, without its agents",
+        () => import('./commands/regrade.ts'),
+      ),
     ),
   ),
 )
@@ -436,7 +446,17 @@ withRequiredRedis(
     "keep a fleet's runs going, and serve the API and the dashboard",
     () => import('./commands/scheduler.ts'),
   ),
-).option(...LISTEN, DEFAULT_LISTEN);
+)
+  .option(...LISTEN, DEFAULT_LISTEN)
+  .addOption(notifyOption("every run's end, pauses and spent budget"));
+
+withServerOption(
+  command(
+    'backup <file>',
+    'copy the whole store into one file, while runs go on',
+    () => import('./commands/backup.ts'),
+  ),
+).option('--force', 'replace the file if it exists');
 
 command('gc', 'remove unused artifacts, and orphaned containers and volumes', () => import('./commands/gc.ts'))
   .option('--older-than <age>', 'also remove the runs, cached images and agents of this age, such as 30d')

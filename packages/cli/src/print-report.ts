@@ -12,6 +12,7 @@ type ReportFlags = Flags<
   FarmOptions & {
     minScore?: number;
     baseline?: string;
+    notify?: string | false;
     k?: number[];
     by?: string;
     all?: boolean;
@@ -63,7 +64,7 @@ function commandsWith(flags: ReportFlags): CommandFor {
 function commandForRun(
   name: string,
   id: string,
-  { store, concurrency, imageCache, minScore, baseline, server, redis, prefix = DEFAULT_PREFIX }: ReportFlags,
+  { store, concurrency, imageCache, minScore, baseline, notify, server, redis, prefix = DEFAULT_PREFIX }: ReportFlags,
 ): string {
   const flags = [
     sourceFlag({ server, store }),
@@ -75,6 +76,8 @@ function commandForRun(
     // A run does not keep its gates for `resume`.
     name === 'resume' && minScore !== undefined && `--min-score ${minScore}`,
     name === 'resume' && baseline && `--baseline ${shellQuote(baseline)}`,
+    // Nor does it keep its webhook, whose URL is a secret.
+    name === 'resume' && notify && notify !== process.env.EVALFARM_NOTIFY && '--notify <its URL>',
   ];
   return ['evalfarm', name, id, ...flags].filter(Boolean).join(' ');
 }

@@ -21,6 +21,13 @@ export function exitOnStopSignals(): Disposable {
   return onStopSignals(() => process.exit(EXIT.unscored));
 }
 
+/** The first signal lets a command remove its unfinished file, and a second one ends the process. */
+export function abortOnStopSignals(): Disposable & { signal: AbortSignal } {
+  const stop = new AbortController();
+  const listening = onStopSignals((count) => (count > 1 ? process.exit(EXIT.badInput) : stop.abort()));
+  return { ...listening, signal: stop.signal };
+}
+
 export function untilStopSignal(): Promise<void> {
   return new Promise((resolve) => onStopSignals(() => resolve()));
 }

@@ -45,6 +45,7 @@ export {
   startNextRound,
   trialsRunningOn,
 } from './store/attempts.ts';
+export { copyStore } from './store/backup.ts';
 export { BlobSpool } from './store/blob-spool.ts';
 export { condensedCells } from './store/cells.ts';
 export { spentUsd } from './store/costs.ts';

@@ -21,6 +21,8 @@ export interface RunSettings {
   retryErrors?: boolean;
   /** When resuming, run the tests and agents even if they came in a bundle. */
   trust?: boolean;
+  /** For the service: the URL of the run's webhook. It is a secret, and never enters the store. */
+  notify?: string;
 }
 
 export function assertMayResume({ id, origin }: Run, { trust }: Pick<RunSettings, 'trust'>): void {

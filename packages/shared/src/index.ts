@@ -49,4 +49,5 @@ export * from './timers.ts';
 export * from './trace.ts';
 export * from './trial-display.ts';
 export * from './units.ts';
+export * from './webhook-url.ts';
 export * from './yaml.ts';

@@ -6,6 +6,7 @@ type Timer =
   | 'liveTrace'
   | 'workerJoin'
   | 'warmContainer'
+  | 'notifyRetry'
   | 'pullRetry'
   | 'pullStall'
   | 'relayReply'

@@ -12,7 +12,7 @@ const SECRET_NAMES = [
 
 /** Private keys, and the tokens of well-known services. */
 const SECRET_TEXT =
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY|\b(sk-(?=[\w-]{0,60}\d)[\w-]{32}|sk_live_\w{20}|AKIA[A-Z\d]{16}\b|AIza[\w-]{35}|gh[pousr]_\w{36}|github_pat_\w{30}|glpat-[\w-]{20}|xox[abp]-[\w-]{20}|hf_[A-Za-z]{34}|npm_\w{36})/;
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY|\b(sk-(?=[\w-]{0,60}\d)[\w-]{32}|sk_live_\w{20}|AKIA[A-Z\d]{16}\b|AIza[\w-]{35}|gh[pousr]_\w{36}|github_pat_\w{30}|glpat-[\w-]{20}|xox[abp]-[\w-]{20}|hf_[A-Za-z]{34}|npm_\w{36}|hooks\.slack\.com\/services\/T\w+\/B\w+\/\w{20})/;
 
 /** A shorter value is a placeholder or a setting, and would match by chance. */
 const MIN_SECRET_CHARS = 16;
@@ -33,7 +33,9 @@ export function hasSecretName(path: string): boolean {
 /** The values of the environment variables that look like keys. */
 export function secretsOf(env: Record<string, string | undefined>): string[] {
   return Object.entries(env).flatMap(([name, value = '']) =>
-    /(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) && value.trim().length >= MIN_SECRET_CHARS ? value.trim() : [],
+    /(KEY|TOKEN|SECRET|PASSWORD|WEBHOOK(_URL)?|EVALFARM_NOTIFY)$/i.test(name) && value.trim().length >= MIN_SECRET_CHARS
+      ? value.trim()
+      : [],
   );
 }
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run, RunStatus, TrialRecord } from '@evalfarm/results';
-import { type Regrade, SchedulerClient, ServerDown } from '@evalfarm/scheduler';
+import { type Regrade, type RunSettings, SchedulerClient, ServerDown } from '@evalfarm/scheduler';
 import type { Plan } from '@evalfarm/shared';
-import { type FarmOptions, patienceMsOf } from '../options.ts';
+import { type FarmOptions, type NotifyOption, patienceMsOf, webhookUrlOf } from '../options.ts';
 import type { Runner, SubmitSettings } from './runner.ts';
 
 const POLL_MS = { min: 500, max: 10_000 };
@@ -10,34 +10,35 @@ const POLL_MS = { min: 500, max: 10_000 };
 /** Hands a run to `evalfarm scheduler`, which schedules it, and polls for its progress. */
 export class ServerRunner implements Runner {
   readonly results: SchedulerClient;
-  private readonly patienceMs: number;
+  /** What goes with every request. */
+  private readonly common: Pick<RunSettings, 'patienceMs' | 'notify'>;
   /** The trials that had their result before this call, and so are not reported to `onTrial`. */
   private readonly finishedBefore = new Set<string>();
 
   constructor(
     server: string,
-    private readonly options: FarmOptions,
+    private readonly options: FarmOptions & NotifyOption,
   ) {
     this.results = new SchedulerClient(server, options.token ?? process.env.EVALFARM_TOKEN);
-    this.patienceMs = patienceMsOf(options);
+    this.common = { patienceMs: patienceMsOf(options), notify: webhookUrlOf(options) };
   }
 
   submit(plan: Plan, settings: SubmitSettings): Promise<Run> {
-    return this.results.submit(plan, { ...settings, patienceMs: this.patienceMs });
+    return this.results.submit(plan, { ...settings, ...this.common });
   }
 
   regrade(old: Run, plan: Plan): Promise<Regrade> {
-    return this.results.regrade(old.id, plan, { patienceMs: this.patienceMs });
+    return this.results.regrade(old.id, plan, this.common);
   }
 
   async resume(run: Run, settings: SubmitSettings): Promise<Run> {
     for await (const { trial, status } of this.trialsToReport(run))
       if (status === 'scored' || !settings.retryErrors) this.finishedBefore.add(trial);
-    return this.results.resume(run.id, { ...settings, patienceMs: this.patienceMs });
+    return this.results.resume(run.id, { ...settings, ...this.common });
   }
 
   async rerun(_run: Run, trial: string, settings: SubmitSettings): Promise<undefined> {
-    await this.results.rerun(trial, { ...settings, patienceMs: this.patienceMs });
+    await this.results.rerun(trial, { ...settings, ...this.common });
   }
 
   async wait(run: Run): Promise<void> {

@@ -7,6 +7,7 @@ import {
   runNameSchema,
   seedSchema,
   sizeBytes,
+  webhookUrlSchema,
   widthSchema,
 } from '@evalfarm/shared';
 import * as z from 'zod';
@@ -65,6 +66,14 @@ const urlWithoutPassword = text.superRefine((url, context) => {
     context.addIssue({ code: 'custom', input: null, message: 'must hold no password. Give such a URL as a flag' });
 });
 
+/** `${NAME}`, which keeps a secret out of the file. */
+export const FROM_VARIABLE = /^\$\{([A-Za-z_]\w*)\}$/;
+
+const webhookUrlOrVariable = z.string().superRefine((value, context) => {
+  if (!FROM_VARIABLE.test(value) && !webhookUrlSchema.safeParse(value).success)
+    context.addIssue({ code: 'custom', input: null, message: `expected an http:// or https:// URL, or \${NAME}` });
+});
+
 /** Where and how a run is carried out. These are not recorded, so that a printed file works on any farm. */
 const FARM_FIELDS = {
   store: text.describe('The folder where runs are kept'),
@@ -77,6 +86,7 @@ const FARM_FIELDS = {
   concurrency: count.describe('Trials at once, for a run on this machine'),
   imageCache: sizeBytes.describe('The disk for images, for a run on this machine'),
   patience: durationMs.describe('How long to wait for a paused model when nothing else is left'),
+  notify: webhookUrlOrVariable.describe(`A webhook's URL, or \${NAME} for a variable that holds it`),
   apply: z.boolean().describe('For ai-eval: write the best patch into the project, if it passes'),
 };
 

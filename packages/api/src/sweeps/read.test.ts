@@ -40,7 +40,7 @@ test('the examples in the docs meet the JSON Schema, and faulty files do not', (
 
 test('each flag of `run` is a field, or is refused with advice, and the docs name each field', () => {
   const help = /^## run\n(.*?)^## /ms.exec(textOf('docs/cli-reference.md'))[1];
-  const otherNames = { cwd: 'project', maxIter: 'maxIterations', noRace: 'race', noReuse: 'reuse' };
+  const otherNames = { cwd: 'project', maxIter: 'maxIterations', noNotify: 'notify', noRace: 'race', noReuse: 'reuse' };
   const flags = [...help.matchAll(/^ {2}(?:-\w, )?--([\w-]+)/gm)]
     .map(([, flag]) => flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase()))
     .map((name) => otherNames[name] ?? name);
@@ -89,6 +89,21 @@ test('options override fields, and the alternatives of those', () => {
   expect(options).toMatchObject({ suites: ['s'], repeats: 3, tags: ['b'], first: 1, env: { A: '1', B: 'b' } });
   expect([options.sample, options.redis, options.concurrency]).toEqual([undefined, undefined, undefined]);
   expect(() => read(file, { concurrency: 1 })).toThrow('names a fleet');
+});
+
+test("a file's webhook is a URL or a variable, a flag replaces it, and no error shows it", () => {
+  const [written, variable, flag] = ['written', 'variable', 'flag'].map((path) => `http://127.0.0.1:9/${path}`);
+  const notifyOf = (value, given) => read(`suites: [s]\nnotify: ${value}`, given).notify;
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv('TEAM_HOOK', variable).stubEnv('BROKEN_HOOK', 'host/s3cret');
+  expect(notifyOf(written)).toBe(written);
+  expect(notifyOf(written, { notify: '' })).toBe(written);
+  expect(notifyOf(`\${TEAM_HOOK}`)).toBe(variable);
+  expect(notifyOf(`\${UNSET_HOOK}`, { notify: flag })).toBe(flag);
+  expect(notifyOf(`\${UNSET_HOOK}`, { notify: false })).toBe(false);
+  expect(() => notifyOf(`\${UNSET_HOOK}`)).toThrow('UNSET_HOOK is not set');
+  for (const value of ['host/s3cret', `\${BROKEN_HOOK}`])
+    expect(() => notifyOf(value)).toThrow(/^(?!.*s3cret).*expected an http/s);
 });
 
 test('an empty option overrides its field, but an empty server or Redis does not', () => {

@@ -1,11 +1,19 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { labelsSchema, parseInput, parseLabel, parseYaml, readText, UserError } from '@evalfarm/shared';
+import {
+  labelsSchema,
+  parseInput,
+  parseLabel,
+  parseYaml,
+  readText,
+  UserError,
+  webhookUrlSchema,
+} from '@evalfarm/shared';
 import { checkOptions, checkText } from '../check-options.ts';
 import { cwdOf, pathIn } from '../options.ts';
 import type { RunOptions } from '../run.ts';
 import { pairsOf, type TargetChoice } from '../targets/targets.ts';
-import { NOT_IN_A_FILE, type Sweep, sweepSchema } from './fields.ts';
+import { FROM_VARIABLE, NOT_IN_A_FILE, type Sweep, sweepSchema } from './fields.ts';
 import { movePaths } from './paths.ts';
 
 /** A sweep file, and the options that override its fields. */
@@ -51,6 +59,7 @@ export function readSweep({ file, ...others }: SweepFileOptions): RunOptions {
     ...given,
     ...chooseTargets({ targets, models, agents: Array.isArray(agents) ? agents : Object.keys(agents ?? {}) }, given),
     suites,
+    notify: given.notify ?? webhookUrlIn(sweep.notify, path),
     labels: { ...labelsOf(labels, path), ...given.labels },
     variants: { ...variants, ...given.variants },
     env: { ...variablesOf(env, given.env, path), ...given.env },
@@ -58,9 +67,10 @@ export function readSweep({ file, ...others }: SweepFileOptions): RunOptions {
   return withoutUnusable(options, given, path);
 }
 
-/** The command line gives an empty list for arguments that were left out, and '' for a farm's variable that is empty. */
+/** The command line gives an empty list for arguments that were left out, and '' for a variable that is empty. */
 function isGiven([name, value]: [string, unknown]): boolean {
   if (name === 'server' || name === 'redis') return Boolean(value);
+  if (name === 'notify' && value === '') return false;
   return value !== undefined && !(Array.isArray(value) && value.length === 0);
 }
 
@@ -106,6 +116,14 @@ function variablesOf(env: Sweep['env'], given: Record<string, string> = {}, path
       throw new UserError(`${path}: env: ${name} is not set. Export it, or add --env ${name}=VALUE.`);
     }),
   );
+}
+
+function webhookUrlIn(notify: string | undefined, path: string): string | undefined {
+  const name = FROM_VARIABLE.exec(notify ?? '')?.[1];
+  if (name === undefined) return notify;
+  const url = process.env[name];
+  if (!url) throw new UserError(`${path}: notify: ${name} is not set. Export it, or add --no-notify.`);
+  return parseInput(webhookUrlSchema, url, `${path}: notify: ${name}`);
 }
 
 /** One file should serve a run on this machine and one in a fleet, so what a flag rules out is dropped. */

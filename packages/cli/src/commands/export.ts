@@ -2,7 +2,7 @@ import { type ExportRunOptions, exportRun, UserError } from '@evalfarm/api';
 import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
 import { printMessage, printResult } from '../output/text.ts';
-import { onStopSignals } from '../process.ts';
+import { abortOnStopSignals } from '../process.ts';
 
 export default async function exportCommand(
   run: string | undefined,
@@ -10,9 +10,7 @@ export default async function exportCommand(
 ): Promise<number> {
   const { out, json } = flags;
   if (out !== undefined) {
-    const stop = new AbortController();
-    // The first signal lets the export remove its unfinished file.
-    using _signals = onStopSignals((count) => (count > 1 ? process.exit(EXIT.badInput) : stop.abort()));
+    using stop = abortOnStopSignals();
     const written = await exportRun({ ...flags, run, out, onMessage: printMessage, signal: stop.signal });
     printResult(flags, { ...written, out }, () => `Wrote run ${written.run} to ${out}, as ${written.format}`);
     return EXIT.ok;

@@ -5,4 +5,5 @@ export { createModelAccess, type ModelAccess, type ModelAccessOptions } from './
 export type { CallFailure, CallOutcome, StopCause } from './prompt-state.ts';
 export { GIVE_UP_MS } from './prompt-state.ts';
 export { providerHttpClient } from './provider-call.ts';
+export { retryAfterMs } from './provider-errors.ts';
 export { respondersOf } from './responders.ts';

@@ -22,18 +22,19 @@ export function isWritable(file: string): boolean {
 
 type Upgrade = (copy: Sqlite.Database) => void;
 
-export function openReadOnly(file: string, upgrade: Upgrade): Sqlite.Database {
+/** Without `upgrade`, the store keeps whatever format it has. */
+export function openReadOnly(file: string, upgrade?: Upgrade): Sqlite.Database {
   // While a writer has the store open, its log and index are there, and SQLite can follow it.
   if (existsSync(`${file}-shm`) && existsSync(`${file}-wal`)) {
     const db = new Sqlite(file, { readonly: true });
-    if (db.pragma('user_version', { simple: true }) === MIGRATIONS.length) return db;
+    if (!upgrade || db.pragma('user_version', { simple: true }) === MIGRATIONS.length) return db;
     db.close();
   }
   return openCopy(file, upgrade);
 }
 
 /** Otherwise SQLite must make those two files, and an older format must be upgraded. The copy has no name once it is open. */
-function openCopy(file: string, upgrade: Upgrade): Sqlite.Database {
+function openCopy(file: string, upgrade?: Upgrade): Sqlite.Database {
   const folder = mkdtempSync(join(tmpdir(), 'evalfarm-store-'));
   const copy = join(folder, STORE_FILE);
   try {
@@ -44,7 +45,7 @@ function openCopy(file: string, upgrade: Upgrade): Sqlite.Database {
     const writer = new Sqlite(copy);
     try {
       writer.pragma('journal_mode = MEMORY');
-      upgrade(writer);
+      upgrade?.(writer);
     } finally {
       writer.close();
     }

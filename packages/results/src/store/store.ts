@@ -70,12 +70,16 @@ export class Store {
     return existsSync(join(folder, STORE_FILE));
   }
 
-  /** A store that this user may not write is opened for reading. */
-  static open(folder: string): Store {
+  static assertExists(folder: string): void {
     if (!Store.exists(folder))
       throw new UserError(
         `There are no runs in ${folder}. Start one with "evalfarm run", or name another store with --store.`,
       );
+  }
+
+  /** A store that this user may not write is opened for reading. */
+  static open(folder: string): Store {
+    Store.assertExists(folder);
     const file = join(folder, STORE_FILE);
     if (isWritable(file)) return Store.create(folder);
     try {
@@ -90,6 +94,13 @@ export class Store {
 
   get id(): string {
     return (this.sql<{ id: string }>('SELECT id FROM identity').get() as { id: string }).id;
+  }
+
+  /** The size of a copy of it, which counts what is still in its log. */
+  get bytes(): number {
+    return (
+      this.sql<number>('SELECT page_count * page_size FROM pragma_page_count, pragma_page_size').pluck().get() ?? 0
+    );
   }
 
   /** Brings a temporary store to today's format. */

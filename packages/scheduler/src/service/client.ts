@@ -36,6 +36,7 @@ import { BlobSet, formatLabels, LATEST, messageOf, tryJson, UserError } from '@e
 import type { Regrade } from '../regrade.ts';
 import type { RunSettings } from '../run-submitter.ts';
 import { sendPlan, submissionOf } from './plan-sender.ts';
+import { BACKUP_TYPE } from './requests.ts';
 
 /** The scheduler could not be reached, or only a proxy in front of it answered. This may be temporary. */
 export class ServerDown extends UserError {}
@@ -171,6 +172,13 @@ export class SchedulerClient implements Results {
     return this.post<SlowReply<PruneResult>>('gc', rules).then(unlessFailed);
   }
 
+  async backup(signal?: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+    const response = await this.request('backup', { method: 'POST', signal });
+    // A proxy's page for signing in must not pass for a backup.
+    if (response.headers.get('content-type') !== BACKUP_TYPE) throw this.notAScheduler();
+    return this.stream(response);
+  }
+
   /** `file` is the name that the runs record as their source. */
   import(bundle: AsyncIterable<Uint8Array>, file: string): Promise<ImportReport> {
     // To be able to follow a redirect, fetch would keep the whole body in memory.
@@ -264,8 +272,12 @@ export class SchedulerClient implements Results {
 
   private async json<Reply>(path: string, init?: RequestInit): Promise<Reply> {
     const reply = tryJson(await (await this.request(path, init)).text().catch(this.fail));
-    if (!reply) throw new UserError(`${this.base.origin} does not answer as "evalfarm scheduler" does.`);
+    if (!reply) throw this.notAScheduler();
     return reply as Reply;
+  }
+
+  private notAScheduler(): UserError {
+    return new UserError(`${this.base.origin} does not answer as "evalfarm scheduler" does.`);
   }
 
   private async *stream(response: Response): AsyncGenerator<Uint8Array> {

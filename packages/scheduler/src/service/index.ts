@@ -1,2 +1,2 @@
 export { HttpApp } from './routes.ts';
-export { SchedulerService } from './service.ts';
+export { type RunListener, SchedulerService } from './service.ts';

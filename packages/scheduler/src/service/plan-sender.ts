@@ -22,8 +22,8 @@ const HASHES_AT_ONCE = 10_000;
 const BATCH_BYTES = 4 * MiB;
 const UPLOADS_AT_ONCE = 8;
 const TRIES = 3;
-/** An older scheduler would ignore `reuse`, and pay for every trial. */
-const REUSE_VERSION = 4;
+/** An older scheduler would ignore `reuse`, and pay for every trial, or ignore `notify`, and never post. */
+const SETTINGS_VERSION = 4;
 /** No test takes less in a submission, with its two hashes, its limits and one cell. */
 const MIN_BYTES_PER_TEST = 400;
 
@@ -62,7 +62,7 @@ export async function sendPlan<Reply>(
 export function submissionOf({ blobs, notices: _, jobVersion, ...outline }: Plan, settings: RunSettings): Buffer {
   const judge = judgeOf(outline);
   const version = Math.max(
-    settings.reuse ? REUSE_VERSION : 1,
+    settings.reuse || settings.notify ? SETTINGS_VERSION : 1,
     ...outline.targets.map(({ spec }) => jobVersionFor({ agent: spec, judge }, { jobVersion })),
   );
   return Buffer.from(

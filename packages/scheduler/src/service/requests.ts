@@ -9,12 +9,19 @@ import {
   recordedSweepSchema,
   runFactsSchema,
   stoppingRuleSchema,
+  webhookUrlSchema,
 } from '@evalfarm/shared';
 import * as z from 'zod';
 
+export const BACKUP_TYPE = 'application/vnd.sqlite3';
+
 export const hashSchema = z.string().regex(/^[\da-f]{64}$/, 'expected a SHA-256');
 
-const runSettings = { budget: z.number().positive().optional(), patienceMs: z.int().positive() };
+const runSettings = {
+  budget: z.number().positive().optional(),
+  patienceMs: z.int().positive(),
+  notify: webhookUrlSchema.optional(),
+};
 
 export const resumeRequestSchema = z.object({
   ...runSettings,

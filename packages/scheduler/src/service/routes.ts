@@ -6,6 +6,7 @@ import { dashboardHtml, ViewThreadClient } from '@evalfarm/results/views/serve';
 import { createLogger, hashOf, LATEST, MAX, MiB, parseInput, parseLabel, UserError } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
+import { backupRoute } from './backup-route.ts';
 import { splitBlobs } from './blob-batch.ts';
 import { overrideRoutes } from './override-routes.ts';
 import { bodyOf, limitBody } from './request-body.ts';
@@ -69,6 +70,7 @@ function controlRoutes(service: SchedulerService): Hono {
       // These come before the limit on a request's size, which a bundle may exceed.
       .route('/', runRoutes(store))
       .post('*', limitBody(MAX.requestBytes))
+      .route('/', backupRoute(store))
       .post('/blobs', async (c) => {
         const blobs = splitBlobs(Buffer.from(await c.req.arrayBuffer()));
         await service.uploads.add(blobs);

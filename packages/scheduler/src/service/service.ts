@@ -9,7 +9,7 @@ import {
   type Run,
   runStatus,
 } from '@evalfarm/results';
-import { type Logger, messageOf, UserError } from '@evalfarm/shared';
+import { type Activity, type Logger, messageOf, UserError } from '@evalfarm/shared';
 import type { RunObserver } from '../queue/run-driver.ts';
 import type { Scheduler } from '../queue/scheduler.ts';
 import type { Regrade } from '../regrade.ts';
@@ -22,6 +22,16 @@ import { Uploads } from './uploads.ts';
 const UNHEALTHY_AFTER_MS = 30_000;
 /** What is logged for each effect of a result. Users search their logs for these words. */
 const LOG_MESSAGES = { finished: 'settled', retry: 'retry', 'cut-off': 'cut-off' };
+
+/** Learns what becomes of the service's runs. Its methods must not throw. */
+export interface RunListener {
+  /** A run was submitted, resumed or had a trial rerun. `notify` is that request's URL. */
+  onAccepted(run: string, notify: string | undefined): void;
+  onActivity(run: Run, activity: Activity): void;
+  onEnded(run: string): void;
+  /** An accepted run is not scheduled here after all. */
+  onDropped(run: string): void;
+}
 
 /** What `evalfarm scheduler` runs. It finishes every run that was submitted to its store, even before a restart. */
 export class SchedulerService {
@@ -37,13 +47,15 @@ export class SchedulerService {
     readonly store: Store,
     private readonly scheduler: Scheduler,
     private readonly log: Logger,
+    private readonly listener: RunListener,
     private readonly hooks: Omit<SubmitterHooks, 'onAccepted'>,
   ) {
     this.submitter = new RunSubmitter(store, {
       ...hooks,
-      onAccepted: (run, { patienceMs }) => {
+      onAccepted: (run, { patienceMs, notify }) => {
         addSubmission(store, run, patienceMs);
         this.runsToLoad.add(run);
+        listener.onAccepted(run, notify);
       },
     });
     this.uploads = new Uploads(store, log);
@@ -137,13 +149,17 @@ export class SchedulerService {
     this.runsToLoad.delete(id);
     const patienceMs = listSubmissions(store).get(id);
     // The transaction that submitted the run was rolled back.
-    if (patienceMs === undefined) return;
+    if (patienceMs === undefined) {
+      this.listener.onDropped(id);
+      return;
+    }
     try {
       if (!locks.has(id)) locks.set(id, store.locks.lockRun(id));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       log.warn(messageOf(error));
       endSubmission(store, id);
+      this.listener.onDropped(id);
       return;
     }
     const run = findRun(store, id);
@@ -156,6 +172,7 @@ export class SchedulerService {
     this.locks.get(run)?.[Symbol.dispose]();
     this.locks.delete(run);
     this.log.info({ run }, 'run ended');
+    this.listener.onEnded(run);
   }
 
   private observerOf(run: Run, log: Logger): RunObserver {
@@ -165,7 +182,7 @@ export class SchedulerService {
         log.info(fields, result ? LOG_MESSAGES[effect] : 'its worker was lost');
         if (effect === 'finished') this.metrics.countTrial(run.targets[trial.target]?.modelSpec?.id, trial.status);
       },
-      onActivity() {},
+      onActivity: (activity) => this.listener.onActivity(run, activity),
       onMessage: (message) => log.warn(message),
     };
   }

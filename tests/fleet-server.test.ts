@@ -38,6 +38,7 @@ test('a detached run is watched, cancelled across the fleet, resumed and read th
     expect.arrayContaining([
       'evalfarm_queue_depth{model="o/m"} 1',
       'evalfarm_trials_running{model="o/m"} 2',
+      'evalfarm_trials_unfinished 3',
       'evalfarm_trials_total{model="o/m",status="scored"} 1',
       'evalfarm_workers{state="ready"} 2',
       'evalfarm_slots 2',

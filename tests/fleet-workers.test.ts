@@ -39,6 +39,17 @@ test('SIGTERM drains a worker, and a second signal hands its trials back', async
   ]);
 });
 
+test('without Redis a worker is unhealthy but alive, and if it has no trial, SIGTERM still ends it', async () => {
+  const fleet = await startFleet(new Project());
+  const port = await freePort();
+  const worker = await fleet.startWorker(['--listen', String(port)], { EVALFARM_TOKEN: 'a-token-that-probes-lack' });
+  const statusOf = async (path) => (await fetch(`http://127.0.0.1:${port}${path}`)).status;
+  await fleet.redis.kill();
+  await until(async () => (await statusOf('/healthz')) === 503);
+  expect(await statusOf('/livez')).toBe(200);
+  expect(await worker.kill('SIGTERM')).toBe(0);
+});
+
 test('a worker whose Docker engine fails stops taking jobs, fails none, and goes on when it recovers', async () => {
   const { project } = await projectWithAnswers(['t']);
   const fleet = await startFleet(project);

@@ -33,8 +33,12 @@ export interface RunningWorker {
   stop(): Promise<void>;
 }
 
-/** How long `stop` waits to hand trials back. That needs Redis; if Redis is down, the jobs' locks expire instead. */
-const HAND_BACK_TIMEOUT_MS = 10_000;
+/**
+ * How long a worker waits to hand its trials back and to leave the farm. That needs Redis; if Redis is down, the jobs'
+ * locks and the worker's heartbeat expire instead.
+ */
+const LEAVE_TIMEOUT_MS = 10_000;
+const DRAIN_POLL_MS = 1000;
 const lockSchema = durationMs.refine((ms) => ms >= 3000, 'expected at least "3s"').optional();
 
 /** Joins a fleet, and runs its trials on this machine's engine. */
@@ -72,15 +76,19 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       closed ??= closeHost().then(() => log.info('left'));
       return closed;
     };
+    const leaveTimeout = (): Promise<void> => sleep(LEAVE_TIMEOUT_MS, undefined, { ref: false });
+    const untilIdle = async (): Promise<void> => {
+      while (worker.describe().running > 0) await sleep(DRAIN_POLL_MS, undefined, { ref: false });
+    };
     log.info({ redis, prefix, slots: worker.slots }, 'joined');
     return {
       drain() {
         log.info('draining; signal again to hand the trials back');
-        return worker.drain().finally(close);
+        return Promise.race([worker.drain(), untilIdle().then(leaveTimeout)]).finally(close);
       },
       stop() {
         log.info('handing the trials back');
-        return Promise.race([worker.stop(), sleep(HAND_BACK_TIMEOUT_MS, undefined, { ref: false })]).finally(close);
+        return Promise.race([worker.stop(), leaveTimeout()]).finally(close);
       },
     };
   } catch (error) {

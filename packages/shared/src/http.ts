@@ -103,6 +103,8 @@ export async function serveHttp(
   const app = withErrorHandlers(new Hono(), log)
     // The health check needs no token, so it does not reveal the reason.
     .get('/healthz', (context) => (unhealthyReason?.() ? context.text('unhealthy\n', 503) : context.text('ok\n')))
+    // For a supervisor that restarts a hung process. A restart does not help while Redis or the engine is down.
+    .get('/livez', (context) => context.text('ok\n'))
     .use(accessControl(token))
     .get('/metrics', async (context) =>
       metrics

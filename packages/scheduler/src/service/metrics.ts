@@ -22,6 +22,10 @@ export class SchedulerMetrics extends Registry {
       scheduler.stats.queues.map((queue) => [{ model: queue.model ?? '' }, queue[field]]);
     this.addSampled(Gauge, 'queue_depth', 'Trials that wait for a worker.', ['model'], queues('waiting'));
     this.addSampled(Gauge, 'trials_running', 'Trials that a worker holds.', ['model'], queues('running'));
+    // One series that is always there, since an autoscaler that reads this page cannot add up those above.
+    this.addSampled(Gauge, 'trials_unfinished', 'Trials that wait or run, of all models.', [], () => [
+      [{}, scheduler.stats.queues.reduce((sum, { waiting, running }) => sum + waiting + running, 0)],
+    ]);
     this.addSampled(Gauge, 'workers', 'Live workers.', ['state'], () =>
       ['ready', 'sick', 'draining'].map((state) => [
         { state },

@@ -28,6 +28,7 @@ export default defineConfig({
       { test: { name: 'release', include: ['tests/release/*.test.ts'], maxConcurrency: 2, ...END_TO_END } },
       { test: { name: 'long', include: ['tests/long/*.test.ts'], maxConcurrency: 3, ...END_TO_END } },
       { test: { name: 'load', include: ['tests/load/*.test.ts'], ...END_TO_END } },
+      { test: { name: 'cluster', include: ['tests/cluster/*.test.ts'], ...END_TO_END, testTimeout: 1_800_000 } },
     ],
     globalSetup: 'tests/support/docker-config.ts',
     // More than the two cores of a small machine, so that one file computes while another waits.

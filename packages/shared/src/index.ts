@@ -27,6 +27,7 @@ export * from './logger.ts';
 export * from './model.ts';
 export * from './model-free-agents.ts';
 export * from './model-label.ts';
+export * from './needs-container.ts';
 export * from './network.ts';
 export * from './override.ts';
 export * from './override-display.ts';

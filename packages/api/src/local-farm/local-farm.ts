@@ -12,6 +12,8 @@ export interface FarmSettings {
   slots: number | undefined;
   /** Overrides the config's setting. */
   imageCacheBytes: number | undefined;
+  /** If false, the default image is built only once something needs it. */
+  needsContainers: boolean;
 }
 
 export type StartupReply = { type: 'ready'; address: FarmAddress } | { type: 'refused'; message: string };

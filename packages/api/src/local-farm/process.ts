@@ -32,10 +32,11 @@ function shutDown(): Promise<never> {
 }
 
 async function start(): Promise<void> {
-  const [{ workerId, slots, configFolder, imageCacheBytes }] = (await once(process, 'message')) as [FarmSettings];
+  const [settings] = (await once(process, 'message')) as [FarmSettings];
+  const { workerId, slots, configFolder, imageCacheBytes, needsContainers } = settings;
   const config = loadConfig(configFolder);
   host = await WorkerHost.open(log, { id: workerId, imageCacheBytes: imageCacheBytes ?? config.imageCache });
-  [redis] = await Promise.all([startPrivateRedis(host), host.prepare()]);
+  [redis] = await Promise.all([startPrivateRedis(host), needsContainers && host.prepare()]);
   void redis.exited.then(shutDown);
   if (shuttingDown) return;
   const address = { url: redis.socket, prefix: DEFAULT_PREFIX };

@@ -21,14 +21,16 @@ import {
   surveyFarm,
   type TrialUpdate,
 } from '@evalfarm/scheduler';
-import type { Plan } from '@evalfarm/shared';
-import { type ModelSpec, modelsOf, UserError } from '@evalfarm/shared';
+import { blobJson, modelsOf, needsContainer, type Plan, testSpecSchema, UserError } from '@evalfarm/shared';
 import { type FarmOptions, patienceMsOf, storeFolderOf } from '../options.ts';
 import { assertKeysSet } from '../planning.ts';
 import { RunLoop } from './run-loop.ts';
 import type { Runner, SubmitSettings } from './runner.ts';
 
 const LOST_WORKER = { status: 'error', kind: 'worker', message: 'its worker was lost', retryable: true } as const;
+
+/** A stored run has its blobs in the store. */
+type Trials = Pick<Plan, 'tests' | 'targets'> & Partial<Pick<Plan, 'blobs'>>;
 
 /** Schedules a run in this process, with a store on this machine. The trials run on a fleet, or on a private worker. */
 export class InProcessRunner implements Runner {
@@ -52,7 +54,7 @@ export class InProcessRunner implements Runner {
     // A validation submits several runs, each after the one before has ended.
     this.runLock?.[Symbol.dispose]();
     this.runLock = undefined;
-    const loop = await this.startLoop(modelsOf(plan), configFolder);
+    const loop = await this.startLoop(plan, configFolder);
     // The store is created after the farm has started, so that a failed start leaves no empty store behind.
     this.openStore ??= Store.create(storeFolderOf(this.options));
     const submitter = await this.openSubmitter(loop);
@@ -64,7 +66,7 @@ export class InProcessRunner implements Runner {
   }
 
   async regrade(old: Run, plan: Plan, configFolder: string): Promise<Regrade> {
-    const submitter = await this.openSubmitter(await this.startLoop(modelsOf(plan), configFolder));
+    const submitter = await this.openSubmitter(await this.startLoop(plan, configFolder));
     return submitter.regrade(old, plan, plan.blobs, { patienceMs: this.patienceMs });
   }
 
@@ -77,7 +79,7 @@ export class InProcessRunner implements Runner {
       unfinished(target) > 0 || (retries && target.errors + target.unneeded > 0) ? (run.targets[position] ?? []) : [],
     );
     if (targets.length === 0) return undefined;
-    const submitter = await this.openSubmitter(await this.startLoop(modelsOf({ ...run, targets }), configFolder));
+    const submitter = await this.openSubmitter(await this.startLoop({ ...run, targets }, configFolder));
     return submitter.resume(run, { ...settings, patienceMs: this.patienceMs });
   }
 
@@ -94,7 +96,7 @@ export class InProcessRunner implements Runner {
     assertMayRerun(store, run, request);
     const { target } = findTrial(store, trial);
     const targets = run.targets.filter((_, position) => position === target || run.origin.stopping);
-    const submitter = await this.openSubmitter(await this.startLoop(modelsOf({ ...run, targets }), configFolder));
+    const submitter = await this.openSubmitter(await this.startLoop({ ...run, targets }, configFolder));
     return submitter.rerun(run, request, { ...settings, patienceMs: this.patienceMs });
   }
 
@@ -147,16 +149,25 @@ export class InProcessRunner implements Runner {
     };
   }
 
-  private async startLoop(models: ModelSpec[], configFolder: string): Promise<RunLoop> {
-    if (!this.options.redis) assertKeysSet(models, configFolder);
+  private async startLoop(trials: Trials, configFolder: string): Promise<RunLoop> {
+    if (!this.options.redis) assertKeysSet(modelsOf(trials), configFolder);
     this.loop ??= new RunLoop({
       ...this.options,
       onMessage: this.onMessage,
       patienceMs: this.patienceMs,
       configFolder,
+      needsContainers: !this.options.redis && this.needsContainers(trials),
     });
     await this.loop.ready();
     return this.loop;
+  }
+
+  private needsContainers({ tests, targets, blobs }: Trials): boolean {
+    return tests.some(({ spec }) => {
+      const blob = blobs ? blobs.get(spec) : this.store.blob(spec);
+      const test = blob && testSpecSchema.safeParse(blobJson(blob)).data;
+      return !test || targets.some((target) => needsContainer(target.spec, test));
+    });
   }
 
   private async openSubmitter(loop: RunLoop): Promise<RunSubmitter> {

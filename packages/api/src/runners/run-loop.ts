@@ -18,6 +18,8 @@ export interface RunLoopOptions extends RedisOptions, MessageOptions, ImageCache
   /** `concurrency`, `imageCache` and `configFolder` apply only to the private worker. */
   concurrency?: number;
   configFolder: string;
+  /** False if no trial of the run has a container. */
+  needsContainers?: boolean;
 }
 
 /**
@@ -148,8 +150,9 @@ export class RunLoop {
 
   /** Every restart uses the same worker id, so that the new worker finds and removes the dead one's containers. */
   private newFarm(): LocalFarm {
-    const { concurrency: slots, configFolder } = this.options;
+    const { concurrency: slots, configFolder, needsContainers = true } = this.options;
     const imageCacheBytes = imageCacheBytesOf(this.options);
-    return new LocalFarm({ workerId: this.workerId, slots, configFolder, imageCacheBytes }, this.onMessage);
+    const settings = { workerId: this.workerId, slots, configFolder, imageCacheBytes, needsContainers };
+    return new LocalFarm(settings, this.onMessage);
   }
 }

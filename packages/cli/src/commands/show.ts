@@ -21,7 +21,9 @@ export default async function showCommand(trial: string, other: string | undefin
   );
   if (flags.workspace !== undefined && detail.workspaceIsPartial)
     printMessage(
-      `${flags.workspace} has all that the agent wrote, but lacks starting files that were too large to store. Those of the image are added only to a local store's trial, by an engine that has ${detail.image}.`,
+      detail.image
+        ? `${flags.workspace} has all that the agent wrote, but lacks starting files that were too large to store. Those of the image are added only to a local store's trial, by an engine that has ${detail.image}.`
+        : `${flags.workspace} lacks any files that the test's image has in the workspace, since the trial had no container. "evalfarm shell" shows them.`,
     );
   return EXIT.ok;
 }

@@ -24,7 +24,7 @@ const MAX_CALLS = 10;
 /** Asks a model one thing, through a gateway that no agent uses. Throws a Fault if it gets no reply. */
 export async function askOnce(call: SingleCall): Promise<ChatReply> {
   const { gateway, route, prompt, timeoutMs = DEFAULT_TIMEOUT_MS } = call;
-  const chat = await Chat.start(call);
+  const chat = await Chat.start({ ...call, hasOnePrompt: true });
   chat.addPrompt(prompt);
 
   const stop = new AbortController();

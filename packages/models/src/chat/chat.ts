@@ -17,6 +17,8 @@ export interface ChatOptions extends ModelAccess {
   tools?: ToolDefinition[];
   /** A JSON Schema for the reply's text. It is left out for a provider that refuses it. */
   replySchema?: object;
+  /** No prompt follows the first. Without tools, the reply then need not be kept, and is read with far less CPU. */
+  hasOnePrompt?: boolean;
 }
 
 export interface ChatReply {
@@ -102,9 +104,10 @@ export class Chat {
 
   /** Gets the model's next reply, and adds it to the conversation. The gateway does all waiting and retrying. */
   async reply(signal: AbortSignal): Promise<ChatReply> {
+    const { hasOnePrompt, tools } = this.options;
     for (;;) {
       try {
-        return await this.callModel(signal);
+        return await (hasOnePrompt && !tools ? this.callForText(signal) : this.callModel(signal));
       } catch (error) {
         signal.throwIfAborted();
         const failure = this.options.gateway.lastFailure;
@@ -148,11 +151,37 @@ export class Chat {
       arguments: input,
     }));
     this.unanswered = calls;
+    return this.replyOf(step.text, calls);
+  }
+
+  /** Calls the SDK's provider itself, since `streamText` passes each token through a dozen more streams. */
+  private async callForText(abortSignal: AbortSignal): Promise<ChatReply> {
+    const { client, replySchema, options } = this;
+    const { messages, ...settings } = client.request(this.messages);
+    const system = options.system === undefined ? [] : [{ role: 'system' as const, content: options.system }];
+    const { stream } = await client.model.doStream({
+      ...settings,
+      prompt: [...system, { role: 'user', content: [{ type: 'text', text: messages[0]?.content as string }] }],
+      responseFormat: replySchema && { type: 'json', schema: replySchema },
+      abortSignal,
+    });
+    let [text, hasFinished] = ['', false];
+    for await (const part of stream) {
+      abortSignal.throwIfAborted();
+      if (part.type === 'error') throw part.error;
+      if (part.type === 'text-delta') text += part.delta;
+      hasFinished ||= part.type === 'finish';
+    }
+    if (!text && !hasFinished) throw new Error('it is empty');
+    return this.replyOf(text, []);
+  }
+
+  private replyOf(text: string, calls: ToolCall[]): ChatReply {
     // The gateway knows the words of the providers behind a router, which the SDK does not.
     const { stop_reason, finishReason } = this.options.recorder.calls().turns.at(-1) ?? {};
     const hasMalformedCall = finishReason === 'MALFORMED_FUNCTION_CALL';
     // A call in a reply that a safety filter cut off may be half written.
-    return { text: step.text, calls: stop_reason === 'refusal' ? [] : calls, hasMalformedCall };
+    return { text, calls: stop_reason === 'refusal' ? [] : calls, hasMalformedCall };
   }
 
   private adaptTo(error: string): boolean {

@@ -1,6 +1,6 @@
 import { type IncomingMessage, request } from 'node:http';
-import { type Duplex, duplexPair, Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
+import { type Duplex, duplexPair } from 'node:stream';
+import { ReadableStream } from 'node:stream/web';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { MendStream } from '../protocols/client.ts';
@@ -25,9 +25,9 @@ export function gatewayFetch(gateway: Pick<Gateway, 'accept'>, mend?: MendStream
         const reply = await new Promise<IncomingMessage>((resolve, reject) => {
           sent.on('response', resolve).on('error', reject);
         });
-        const bytes = await buffer(reply);
+        const bytes = Buffer.concat(await reply.toArray());
         const mended = mend ? Buffer.from(mend(bytes.toString())) : bytes;
-        const chunks = Readable.toWeb(Readable.from(inChunks(mended))) as ReadableStream;
+        const chunks = ReadableStream.from(inChunks(mended));
         const type = reply.headers['content-type'] ?? '';
         // One of the SDK's providers would take any other body for an empty reply.
         if (reply.statusCode === 200 && !type.startsWith('text/event-stream')) throw new Error('it is not a stream');

@@ -14,7 +14,7 @@ export interface ClientOptions {
 
 /** How one conversation of evalfarm's own uses the AI SDK's provider for a protocol. */
 export interface ProtocolClient {
-  model: LanguageModel;
+  model: Extract<LanguageModel, { specificationVersion: 'v3' }>;
   toolOptions?: { strict: boolean };
   request(messages: ModelMessage[]): {
     messages: ModelMessage[];

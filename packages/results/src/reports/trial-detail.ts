@@ -3,8 +3,10 @@ import {
   addUsage,
   type CheckLog,
   hashOf,
+  imageKeyOf,
   type LiveTrace,
   NO_USAGE,
+  type PlannedTest,
   parseCheckLogs,
   parseTrace,
   type Trace,
@@ -15,7 +17,7 @@ import {
 import { countTracePieces, liveTraceOf } from '../store/live-traces.ts';
 import { testsSetAside } from '../store/overrides.ts';
 import { resolveRun, tryResolveRun } from '../store/run-names.ts';
-import { findRun, type Run } from '../store/runs.ts';
+import { findRun, type Run, specOf } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { attemptsOf, findTrial, regradesOfTrial, type StoredAttempt, type StoredTrial } from '../store/trials.ts';
 import type { TrialDiff } from '../views/workspace-diff.ts';
@@ -89,9 +91,14 @@ export function trialDetail(
   const soFar = shown && live && !result ? figuresSoFar(shown, live) : {};
   // Overrides are about the attempt that counts.
   const overrides = result?.attempt === trial.result?.attempt ? trial.overrides : null;
-  const record = trialRecord(run ?? findRun(store, trial.run), { ...trial, result, overrides });
+  const ofRun = run ?? findRun(store, trial.run);
+  const record = trialRecord(ofRun, { ...trial, result, overrides });
   const links = { regradeOf: trial.regradeOf, regrades: regradesOfTrial(store, trial.id) };
-  const workspaceIsPartial = Boolean(result?.start?.imageListing || result?.snapshotTooLarge);
+  // A trial without a container has not read what its test's image has in the workspace.
+  const unread = result?.start && !result.image && specOf(store, ofRun.tests[trial.test] as PlannedTest);
+  const workspaceIsPartial = Boolean(
+    result?.start?.imageListing || result?.snapshotTooLarge || (unread && imageKeyOf(unread)),
+  );
   const evidence = {
     hasWorkspace: Boolean(result?.snapshots.length),
     checkLogs: parseCheckLogs(store.blob(result?.checkLogs ?? '')),

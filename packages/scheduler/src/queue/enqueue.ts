@@ -54,12 +54,18 @@ export class Enqueuer {
     trials: TrialRow[],
     add: (queue: Queue, batch: TrialRow[]) => Promise<unknown>,
   ): Promise<void> {
-    for (const { test } of trials) this.images.add(this.factsOf((this.run.tests[test] as PlannedTest).spec).imageKey);
+    for (const trial of trials) this.images.add(this.imageKeyOf(trial));
     const batches = groupBy(
       trials.toSorted((a, b) => a.number - b.number),
       ({ target }) => [this.queues.of(this.run.targets[target]?.modelSpec?.id ?? null)],
     );
     await Promise.all([...batches].map(([queue, batch]) => add(queue, batch)));
+  }
+
+  /** Undefined for the default image, and for a trial without a container, whose image a worker must not fetch ahead. */
+  private imageKeyOf({ test, target }: TrialRow): string | undefined {
+    const { imageKey, isOnlyQuestions } = this.factsOf((this.run.tests[test] as PlannedTest).spec);
+    return isOnlyQuestions && this.run.targets[target]?.spec.kind === 'direct' ? undefined : imageKey;
   }
 
   private jobOf(trial: TrialRow, priority?: number): Parameters<Queue['addBulk']>[0][number] {
@@ -86,7 +92,7 @@ export class Enqueuer {
       acceptsDifferences: true,
       source,
     };
-    const name = jobNameFor(this.hasSeveralImages ? this.factsOf(spec).imageKey : undefined);
+    const name = jobNameFor(this.hasSeveralImages ? this.imageKeyOf(trial) : undefined);
     return { name, data, opts: { jobId: jobIdOf(trial), priority, delay: RETRY_DELAYS_MS[failures] } };
   }
 }

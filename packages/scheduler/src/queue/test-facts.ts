@@ -1,5 +1,5 @@
 import type { Store } from '@evalfarm/results';
-import { type BlobHash, blobJson, imageKeyOf, testSpecSchema } from '@evalfarm/shared';
+import { type BlobHash, blobJson, imageKeyOf, isOnlyQuestions, testSpecSchema } from '@evalfarm/shared';
 
 const factsSchema = testSpecSchema.pick({ jobVersion: true, image: true, install: true, installFiles: true });
 
@@ -7,6 +7,8 @@ const factsSchema = testSpecSchema.pick({ jobVersion: true, image: true, install
 export interface TestFacts {
   jobVersion?: number;
   imageKey?: string;
+  /** Set only beside `imageKey`. The trials of `direct` then use no image. */
+  isOnlyQuestions?: boolean;
 }
 
 /** Most tests have nothing to tell, and share this object. */
@@ -24,9 +26,11 @@ export function testFactsReader(store: Store): (spec: BlobHash) => TestFacts {
 
 export function readFacts(store: Store, spec: BlobHash): TestFacts {
   try {
-    const fields = factsSchema.parse(blobJson(store.blob(spec) as Buffer));
-    const facts = { jobVersion: fields.jobVersion, imageKey: imageKeyOf(fields) };
-    return facts.jobVersion || facts.imageKey ? facts : NO_FACTS;
+    const json = blobJson(store.blob(spec) as Buffer);
+    const { jobVersion, ...fields } = factsSchema.parse(json);
+    const imageKey = imageKeyOf(fields);
+    if (imageKey) return { jobVersion, imageKey, isOnlyQuestions: isOnlyQuestions(testSpecSchema.parse(json)) };
+    return jobVersion ? { jobVersion } : NO_FACTS;
   } catch {
     // A damaged spec must not stop the scheduler. The worker that gets the trial reports it.
     return NO_FACTS;

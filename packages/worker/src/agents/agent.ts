@@ -7,12 +7,14 @@ import type { RunBlobs } from '../trial/blobs.ts';
 import { startBuiltin } from './builtin/loop.ts';
 import { startCommand, startSolution } from './command.ts';
 import { startDirect } from './direct.ts';
+import { printingSolution } from './printed-answers.ts';
 import { type Agent, NO_OUTPUT } from './work.ts';
 
 const HTTP_SERVER_START_MS = timerMs('mcpServerStart', 60_000);
 
 /** Sets up the job's agent, and the MCP servers that it may use. */
-export async function startAgent(attempt: Attempt, sandbox: Sandbox): Promise<Agent> {
+export async function startAgent(attempt: Attempt, sandbox: Sandbox | undefined): Promise<Agent> {
+  if (!sandbox) return startWithoutContainer(attempt);
   const { job, test, model, blobs } = attempt;
   const { agent } = job;
   const mcpVariables = await setUpMcpServers(test, sandbox, blobs);
@@ -32,6 +34,15 @@ export async function startAgent(attempt: Attempt, sandbox: Sandbox): Promise<Ag
     case 'imported':
       throw new Fault('worker', 'an imported agent cannot be run', false);
   }
+}
+
+async function startWithoutContainer(attempt: Attempt): Promise<Agent> {
+  const { job, test, model } = attempt;
+  const { agent } = job;
+  if (agent.kind === 'direct' && model) return startDirect(attempt, agent, model, undefined);
+  const solution = agent.kind === 'solution' && printingSolution(test, agent.name);
+  if (!solution) throw new Fault('worker', `the agent ${agent.kind} needs a container or a model`, false);
+  return solution;
 }
 
 /** Sets up a test's MCP servers, and returns the variable that tells an agent how to launch each over stdio. */

@@ -12,22 +12,24 @@ export async function startDirect(
   { test, evidence }: Attempt,
   { instructions }: Extract<AgentSpec, { kind: 'direct' }>,
   model: ModelAccess,
-  sandbox: Sandbox,
+  /** A test with an `answerFile` always has one. */
+  sandbox: Sandbox | undefined,
 ): Promise<Agent> {
-  const chat = await Chat.start({ ...model, system: instructions });
+  const hasOnePrompt = test.steps.length === 1 && test.steps[0]?.maxIterations === 1;
+  const chat = await Chat.start({ ...model, system: instructions, hasOnePrompt });
   const startingTexts: string[] = [];
   return {
     async prepare({ stepIndex, prompt }) {
       const file = test.steps[stepIndex]?.answerFile;
       const isNewStep = startingTexts[stepIndex] === undefined;
-      startingTexts[stepIndex] ??= file ? await readStartingText(sandbox, file) : '';
+      startingTexts[stepIndex] ??= file && sandbox ? await readStartingText(sandbox, file) : '';
       const startingText = startingTexts[stepIndex];
       return asWork(async (stop) => {
         chat.addPrompt(file && isNewStep ? codePrompt(prompt, file, startingText) : prompt);
         const { text } = await chat.reply(stop);
         if (!file && !test.steps[stepIndex]?.isAnswerOnly && text.includes('```'))
           evidence.notes.add('the code in the reply went into no file, since the test has no answerFile');
-        if (!file) return text;
+        if (!file || !sandbox) return text;
         const code = codeInReply(text, file, startingText);
         if (code === undefined) evidence.notes.add(`the reply holds no code for ${file.path}`);
         else await sandbox.write(file.path, code);

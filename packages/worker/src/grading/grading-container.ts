@@ -54,7 +54,7 @@ const rejectCall = (): Promise<never> =>
 
 /** For steps that check only the answer, and so have no grading container. */
 export const NO_CONTAINER: CheckedContainer = {
-  stopwatch: () => new Stopwatch(async () => 0),
+  stopwatch: () => new Stopwatch(),
   exec: rejectCall,
   read: rejectCall,
   write: rejectCall,

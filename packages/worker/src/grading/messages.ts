@@ -1,10 +1,17 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { CheckContext, ExecOptions, ExecResult } from '@evalfarm/suites/authoring';
 
+export interface CheckCode {
+  /** Left out if the thread has kept the module. */
+  text?: string;
+  /** Set if the module holds no state, so that a thread may keep it for later trials. */
+  keptAs?: string;
+}
+
 /** The first message to a check thread. The rest of that grading's messages go over `port`. */
 export interface GradingRequest {
   port: MessagePort;
-  code: string;
+  code: CheckCode;
   test: string;
   stepIndex: number;
   data: unknown;

@@ -18,6 +18,7 @@ import type { CheckedContainer } from './grading-container.ts';
 import type { Question } from './judge-prompt.ts';
 import type { CheckScore } from './messages.ts';
 import { failAll } from './score.ts';
+import { codeFor } from './thread-pool.ts';
 
 /** A check's result, in which a judge has yet to decide if `question` is set. */
 export type UnjudgedResult = CheckResult & { question?: Question };
@@ -38,9 +39,11 @@ export async function runChecks(attempt: Attempt, work: StepWork, container: Che
   const { test, blobs, threads, limits, control, evidence } = attempt;
   const { stepIndex, agentRun } = work;
   const step = test.steps[stepIndex] as StepSpec;
-  const code = (await decompress(await blobs.bytes(test.code))).toString();
+  const compressed = await blobs.bytes(test.code);
+  // The data of such a step names one of evalfarm's formats, whose checks are made anew from it each time.
+  const source = { hash: test.code, isStateless: Object.hasOwn(step.data ?? {}, 'format') };
   const outputs = { stdout: '', stderr: '', exitCode: 0, ...agentRun.run, answer: agentRun.answer, trace: work.turns };
-  const request = { code, test: test.name, stepIndex, data: step.data, outputs };
+  const request = { test: test.name, stepIndex, data: step.data, outputs };
   const run: CheckRun = { checks: [] };
   const onBroken = (error: unknown): CheckOutcome => {
     if (!(error instanceof TestFault && control.canAskReference(attempt))) throw error;
@@ -68,8 +71,9 @@ export async function runChecks(attempt: Attempt, work: StepWork, container: Che
   };
   // A thread is discarded when a check in it is abandoned, so the remaining checks get a new one.
   while (remaining.length > 0) {
-    await threads.use(request.code.length, async (thread) => {
-      using session = new CheckSession(thread, request, container, limits.checkTimeoutMs);
+    await threads.use(async (thread) => {
+      const code = await codeFor(thread, source, async () => (await decompress(compressed)).toString());
+      using session = new CheckSession(thread, { ...request, code }, container, limits.checkTimeoutMs);
       for (let check = remaining.shift(); check; check = session.isAbandoned ? undefined : remaining.shift())
         await runCheck(session, check);
     });

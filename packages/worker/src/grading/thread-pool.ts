@@ -1,6 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { bundlePath } from '@evalfarm/shared';
 import pLimit from 'p-limit';
+import type { CheckCode } from './messages.ts';
 
 const MAX_THREADS = 48;
 const MAX_IDLE = 8;
@@ -11,6 +12,8 @@ const MIN_LOAD_CHARS = 20_000;
 export interface CheckThread {
   worker: Worker;
   loadedChars: number;
+  /** The hashes of the modules that it has kept. */
+  keptCode: Set<string>;
   /** False once the thread has died, or an abandoned check may still be running in it. */
   reusable: boolean;
 }
@@ -24,7 +27,7 @@ function newThread(): CheckThread {
     resourceLimits: { maxOldGenerationSizeMb: 1024 },
   };
   const worker = new Worker(bundlePath('check-thread.js'), options);
-  const thread = { worker, loadedChars: 0, reusable: true };
+  const thread = { worker, loadedChars: 0, keptCode: new Set<string>(), reusable: true };
   const retire = (): void => {
     thread.reusable = false;
   };
@@ -34,16 +37,29 @@ function newThread(): CheckThread {
   return thread;
 }
 
+/** The code to send to this thread. It loads a module that `isStateless` only once, which saves most of a quick grading. */
+export async function codeFor(
+  thread: CheckThread,
+  { hash, isStateless }: { hash: string; isStateless: boolean },
+  read: () => Promise<string>,
+): Promise<CheckCode> {
+  const keptAs = isStateless ? hash : undefined;
+  if (keptAs && thread.keptCode.has(keptAs)) return { keptAs };
+  const text = await read();
+  thread.loadedChars += Math.max(text.length, MIN_LOAD_CHARS);
+  if (keptAs) thread.keptCode.add(keptAs);
+  return { text, keptAs };
+}
+
 /** Threads for check functions. Each serves one grading at a time, so a check that hangs harms no other trial. */
 export class CheckThreadPool {
   /** One thread is started in advance, so that the first grading does not wait for it. */
   private readonly idle: CheckThread[] = [newThread()];
   private readonly limit = pLimit(MAX_THREADS);
 
-  use<T>(codeChars: number, work: (thread: CheckThread) => Promise<T>): Promise<T> {
+  use<T>(work: (thread: CheckThread) => Promise<T>): Promise<T> {
     return this.limit(async () => {
       const thread = this.take();
-      thread.loadedChars += Math.max(codeChars, MIN_LOAD_CHARS);
       try {
         return await work(thread);
       } finally {

@@ -14,18 +14,31 @@ import {
   withOutput,
 } from './check-score.ts';
 import { type CallContainer, createContext } from './context.ts';
-import type { CheckScore, FromThread, GradingRequest, ToThread } from './messages.ts';
+import type { CheckCode, CheckScore, FromThread, GradingRequest, ToThread } from './messages.ts';
+
+interface CheckModule {
+  default: Suite | Test | ((data: unknown) => Step['checks']);
+}
 
 const SCHEDSTAT = existsSync('/proc/thread-self/schedstat') ? realpathSync('/proc/thread-self/schedstat') : undefined;
 
 let loads = 0;
+const keptModules = new Map<string, Promise<CheckModule>>();
+
+function importCode({ text = '', keptAs }: CheckCode): Promise<CheckModule> {
+  const kept = keptAs && keptModules.get(keptAs);
+  if (kept) return kept;
+  // A new URL gives a new instance of the module, so that no state passes from one trial to another.
+  const module = import(`data:text/javascript;base64,${Buffer.from(text).toString('base64')}#${loads++}`);
+  if (keptAs) keptModules.set(keptAs, module);
+  return module;
+}
 
 async function loadChecks({ code, test: name, stepIndex, data }: GradingRequest): Promise<Step['checks']> {
   try {
-    // A new URL gives a new instance of the module, so that no state passes from one trial to another.
-    const module = await import(`data:text/javascript;base64,${Buffer.from(code).toString('base64')}#${loads++}`);
+    const module = await importCode(code);
     if (typeof module.default === 'function') return module.default(data);
-    const exported: Suite | Test = module.default;
+    const exported = module.default;
     const test = 'tests' in exported ? exported.tests.find((candidate) => candidate.name === name) : exported;
     if (!test) throw new Error(`it has no test "${name}" here; a suite must list the same tests each time it loads`);
     return (('steps' in test ? test.steps[stepIndex] : test) as Step).checks;

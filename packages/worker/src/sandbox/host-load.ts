@@ -5,6 +5,8 @@ const SATURATED_LOAD_PER_CPU = 6;
 /** For tests that wait for a number of trials at once, while other tests keep the machine busy. */
 const USES_ALL_SLOTS = Boolean(process.env.EVALFARM_TEST_ALL_SLOTS);
 const REFRESH_MS = 2000;
+/** Trials without a container report nothing, so an old figure would hold them back for ever. */
+const MAX_AGE_MS = 30_000;
 const WARN_EVERY_MS = 10 * 60_000;
 
 /** How busy the engine's host is. Containers report it, since the engine may be on another machine. */
@@ -33,7 +35,8 @@ export class HostLoad {
   usableSlots(slots: number): number {
     if (!this.isSaturated || USES_ALL_SLOTS) return slots;
     const now = performance.now();
-    if (now - this.askedAt > REFRESH_MS) {
+    if (this.sources.size === 0 && now - this.askedAt > MAX_AGE_MS) return slots;
+    if (this.sources.size > 0 && now - this.askedAt > REFRESH_MS) {
       this.askedAt = now;
       [...this.sources].at(-1)?.();
     }

@@ -29,3 +29,13 @@ test('a worker uses fewer slots the busier the host is, and all of them again on
   expect([2, 12, 24, 48, 1000, 3].map(usableAt)).toEqual([8, 8, 4, 2, 1, 8]);
   expect(warn).toHaveBeenCalledOnce();
 });
+
+test('a load that no container can report again is forgotten', () => {
+  const load = new HostLoad(2, { warn() {} });
+  load.report(1000);
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 60_000);
+  expect(load.usableSlots(8)).toBe(8);
+  load.sources.add(() => {});
+  expect(load.usableSlots(8)).toBe(1);
+  clock.mockRestore();
+});

@@ -9,7 +9,8 @@ const MAX_STRETCH = { factor: 10, leastMs: 30 * 60_000 };
 export class Stopwatch {
   private readonly startedAt = awakeNow();
 
-  constructor(private readonly starvedMsInLast: (ms: number) => Promise<number>) {}
+  /** The default is for work that has no container. */
+  constructor(private readonly starvedMsInLast: (ms: number) => Promise<number> = async () => 0) {}
 
   get wallMs(): number {
     return awakeNow() - this.startedAt;

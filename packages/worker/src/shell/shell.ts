@@ -90,6 +90,7 @@ async function attemptFor(host: WorkerHost, subject: ShellSubject, workspace: Wo
     signal,
     job,
     limits,
+    needsContainer: true,
     // Without a control, a broken check is reported as it is.
     test: { ...(await inTrialsImage(host, subject)), control: undefined },
     blobs: subject.blobs,

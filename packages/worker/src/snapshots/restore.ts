@@ -6,7 +6,7 @@ import type { Attempt } from '../trial/attempt.ts';
 import { startGradingEnvironment } from '../trial/environment.ts';
 import type { Start } from './record.ts';
 import { Spool } from './spool.ts';
-import { maxSnapshotBytes, readImageFiles } from './take.ts';
+import { maxSnapshotBytes, readImageFiles, startingDateMs } from './take.ts';
 
 export async function restoreWorkspace(attempt: Attempt, sandbox: Sandbox, snapshot: Spool): Promise<void> {
   const { workspace } = attempt.evidence;
@@ -71,6 +71,8 @@ async function adaptToImage(
   { imageListing, imageFiles, filesDateMs }: Start,
   agentsImage: string | undefined,
 ): Promise<DateShift | undefined> {
+  // A trial without a container saw no image, so the files of any image will do.
+  if (!agentsImage) return { fromMs: filesDateMs, byMs: Math.max(0, startingDateMs() - filesDateMs) };
   if (!imageListing) {
     const files = imageFiles ?? Spool.of(await packFiles(new Map()));
     return void (await restore(attempt, sandbox, files, { clears: true, dateMs: filesDateMs - 1000 }));

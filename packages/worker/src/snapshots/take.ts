@@ -7,6 +7,7 @@ import {
   LEFT_OUT_OF_SNAPSHOT,
   MAX,
   messageOf,
+  packFiles,
   plural,
   readCapped,
   STORED_IMAGE,
@@ -36,6 +37,7 @@ const snapshotReportSchema = z.object({
   isOverDiskLimit: z.boolean(),
 });
 const NO_BODY = Buffer.alloc(0);
+let emptyArchive: Promise<Buffer> | undefined;
 
 /** The most that a snapshot may hold. That of a dead container holds the image's files too. */
 export function maxSnapshotBytes({ limits, evidence }: Attempt): number {
@@ -57,12 +59,16 @@ export async function startWorkspace({ job, test, blobs, evidence }: Attempt, sa
     const image = isSmall ? { imageFiles: count > 0 ? files : undefined } : { imageListing: listing };
     // Giving the image's files to the user copies them into the container, which must not use up the agent's limit.
     if (ownsWorkdir(sandbox.spec)) sandbox.disk.allowedExtraBytes = bytes;
-    // In the past, so that every file that the agent writes is newer.
-    evidence.workspace.start = { ...image, imageBytes: bytes, filesDateMs: (Math.floor(Date.now() / 1000) - 1) * 1000 };
+    evidence.workspace.start = { ...image, imageBytes: bytes, filesDateMs: startingDateMs() };
   }
   const { start } = evidence.workspace;
   for (const files of startingFilesOf(test))
     await sandbox.put(await blobs.bytes(files), { dateMs: start?.filesDateMs, remembers: start !== undefined });
+}
+
+/** In the past, so that every file that the agent writes is newer. */
+export function startingDateMs(): number {
+  return (Math.floor(Date.now() / 1000) - 1) * 1000;
 }
 
 /** Records what the test's setup has changed. A script need not give the same result twice, so grading does not run it. */
@@ -103,6 +109,15 @@ export async function takeSnapshot(attempt: Attempt, sandbox: Sandbox, stepIndex
     workspace.add(stepIndex, archive, true);
     return archive;
   }
+}
+
+/** For a trial without a container. A regrade or a shell rebuilds its workspace from this, as from any snapshot. */
+export async function emptySnapshot({ evidence: { workspace } }: Attempt, stepIndex: number): Promise<Spool> {
+  emptyArchive ??= packFiles(new Map());
+  const archive = Spool.of(await emptyArchive);
+  workspace.start ??= { imageBytes: 0, filesDateMs: startingDateMs() };
+  workspace.add(stepIndex, archive, false);
+  return archive;
 }
 
 async function download(

@@ -46,6 +46,8 @@ export interface Attempt extends WorkerResources {
   job: TrialJob;
   test: TestSpec;
   limits: Limits;
+  /** False if the agent only answers, and the checks read only that. No image is fetched then. */
+  needsContainer: boolean;
   blobs: RunBlobs;
   model: ModelAccess | undefined;
   /**

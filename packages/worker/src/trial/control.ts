@@ -8,8 +8,11 @@ import {
   oneLine,
   REFERENCE,
   type TestSpec,
+  unlessAborted,
 } from '@evalfarm/shared';
 import * as z from 'zod';
+import { printingSolution } from '../agents/printed-answers.ts';
+import type { Image } from '../sandbox/container.ts';
 import { imagesOfServices } from '../services/service-images.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { type Attempt, newEvidence } from './attempt.ts';
@@ -89,20 +92,34 @@ export class Control {
 
   private run(attempt: Attempt): Promise<ControlResult> {
     const startedAt = performance.now();
-    this.result ??= Promise.all([
-      testImage(attempt),
-      verifierImages(attempt),
-      imagesOfServices(attempt, attempt.test.services),
-    ])
-      .then((images) =>
-        hashOf(JSON.stringify([attempt.job.test, ...images.flat().map(({ id }) => id), attempt.limits])),
-      )
+    this.result ??= imagesOfControl(attempt)
+      .then((images) => hashOf(JSON.stringify([attempt.job.test, ...images.map(({ id }) => id), attempt.limits])))
       .then((key) => this.services.shared(key, () => runControl(attempt, this.services)))
       .finally(() => {
         this.spentMs += performance.now() - startedAt;
       });
     return this.result;
   }
+}
+
+function controlNeedsContainer(attempt: Attempt): boolean {
+  return attempt.needsContainer || !hasReference(attempt) || !printingSolution(attempt.test, REFERENCE);
+}
+
+async function imagesOfControl(attempt: Attempt): Promise<Image[]> {
+  const { test, needsContainer, signal } = attempt;
+  if (!controlNeedsContainer(attempt)) return [];
+  const images = Promise.all([testImage(attempt), verifierImages(attempt), imagesOfServices(attempt, test.services)]);
+  try {
+    return (await unlessAborted(images, signal)).flat();
+  } catch (error) {
+    // A trial without a container learns only now that its image cannot be had. A retry would give its agent a second try.
+    throw needsContainer || signal.aborted || !(error instanceof Fault) ? error : couldNotRun(error);
+  }
+}
+
+function couldNotRun({ message }: Fault): Fault {
+  return new Fault('check', `the control could not be run, so regrade later: ${message}`, false);
 }
 
 function isFailedByCode({ score, judge }: CheckResult): boolean {
@@ -136,6 +153,7 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
         ...attempt,
         job,
         evidence,
+        needsContainer: controlNeedsContainer(attempt),
         model: undefined,
         judge: attempt.test.steps.some(({ judge }) => judge) ? attempt.judge : 'skip',
         control: new Control(services),
@@ -148,7 +166,7 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
       else if (error.retryable && tries < TRIES) {
         await attempt.health.waitUntilHealthy(ENGINE_WAIT_MS, attempt.signal);
         continue;
-      } else throw new Fault('check', `the control could not be run, so regrade later: ${error.message}`, false);
+      } else throw couldNotRun(error);
     } finally {
       workspace[Symbol.dispose]();
     }

@@ -1,11 +1,11 @@
 import type { StopCause } from '@evalfarm/models/gateway';
 import { AgentClock } from '@evalfarm/models/gateway';
 import { type AgentRun, asFault, type Ended, Fault, formatDuration } from '@evalfarm/shared';
-import type { Turn } from '@evalfarm/suites/authoring';
+import type { ExecResult, Turn } from '@evalfarm/suites/authoring';
 import { type Agent, NO_OUTPUT, type PromptRequest } from '../agents/work.ts';
 import { blame, type Observations } from '../blame.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { NEGLIGIBLE_MS } from '../sandbox/stopwatch.ts';
+import { NEGLIGIBLE_MS, Stopwatch } from '../sandbox/stopwatch.ts';
 import type { Attempt } from './attempt.ts';
 
 /**
@@ -14,13 +14,13 @@ import type { Attempt } from './attempt.ts';
  */
 export async function promptAgent(
   attempt: Attempt,
-  sandbox: Sandbox,
+  sandbox: Sandbox | undefined,
   agent: Agent,
   promptRequest: PromptRequest,
 ): Promise<{ ended: Ended; agentRun: AgentRun }> {
   const { job, limits, evidence, model } = attempt;
   const turnsSoFar = (): Turn[] => model?.recorder.calls().turns ?? [];
-  const [before, oomKillsBefore] = [new Set(turnsSoFar()), sandbox.oomKills];
+  const [before, oomKillsBefore] = [new Set(turnsSoFar()), sandbox?.oomKills ?? 0];
 
   const observed = await runAgent(attempt, sandbox, agent, promptRequest);
 
@@ -44,8 +44,8 @@ export async function promptAgent(
     hasModel: model !== undefined,
     isFirstPrompt: evidence.agentRuns.length === 1,
     lastTurn,
-    newOomKills: sandbox.oomKills > oomKillsBefore,
-    exceededDiskLimit: sandbox.exceededDiskLimit,
+    newOomKills: (sandbox?.oomKills ?? 0) > oomKillsBefore,
+    exceededDiskLimit: sandbox?.exceededDiskLimit ?? false,
     modelEverAnswered: turns.length > 0,
   });
   if (note) evidence.notes.add(note);
@@ -55,7 +55,7 @@ export async function promptAgent(
 
 async function runAgent(
   attempt: Attempt,
-  sandbox: Sandbox,
+  sandbox: Sandbox | undefined,
   agent: Agent,
   promptRequest: PromptRequest,
 ): Promise<Pick<Observations, 'stopCause' | 'thrown' | 'callFailure' | 'output'>> {
@@ -69,7 +69,7 @@ async function runAgent(
   const stopRequested = new Promise<StopCause>((resolve) => {
     stopAgent = resolve;
   });
-  const stopwatch = sandbox.stopwatch();
+  const stopwatch = sandbox?.stopwatch() ?? new Stopwatch();
   const clock: AgentClock = new AgentClock(timeoutMs, async () => {
     const { elapsedMs } = clock;
     // If the container does not answer, stopping the agent fails for the same reason, and that gets the blame.
@@ -89,16 +89,10 @@ async function runAgent(
     observed.stopCause = await Promise.race([stopRequested, running.then(() => undefined)]);
     stop.abort();
     clock.stop();
-    if (test.keepProcesses && !observed.stopCause) await sandbox.keepRunningProcesses();
-    const stopped = await sandbox.stopProcesses();
-    if (stopped > 0 && !observed.stopCause && test.grading === 'in-place') {
-      evidence.notes.add(
-        'processes that the agent left running were stopped before grading; --keep-processes keeps them',
-      );
-    }
-    observed.output = await sandbox.awaitStoppedCommand(running);
+    observed.output = await (sandbox ? stopProcesses(attempt, sandbox, running, observed.stopCause) : running);
+    attempt.signal.throwIfAborted();
     if (observed.stopCause === 'timeout') evidence.notes.add(`stopped after ${formatDuration(timeoutMs)}`);
-    if (observed.output.exitCode !== 0 && !observed.stopCause) await sandbox.disk.check();
+    if (observed.output.exitCode !== 0 && !observed.stopCause) await sandbox?.disk.check();
   } catch (error) {
     observed.thrown = error;
     // A container that hangs is found out only when its time is up.
@@ -106,4 +100,20 @@ async function runAgent(
   }
   clock.stop();
   return { ...observed, callFailure: await model?.gateway.close() };
+}
+
+/** Stops what still runs in the container, and then gives the agent's output. */
+async function stopProcesses(
+  { test, evidence }: Attempt,
+  sandbox: Sandbox,
+  running: Promise<ExecResult>,
+  stopCause: StopCause | undefined,
+): Promise<ExecResult> {
+  if (test.keepProcesses && !stopCause) await sandbox.keepRunningProcesses();
+  const stopped = await sandbox.stopProcesses();
+  if (stopped > 0 && !stopCause && test.grading === 'in-place')
+    evidence.notes.add(
+      'processes that the agent left running were stopped before grading; --keep-processes keeps them',
+    );
+  return sandbox.awaitStoppedCommand(running);
 }

@@ -13,6 +13,7 @@ import {
   type Flag,
   type Logger,
   NO_USAGE,
+  needsContainer,
   type Outcome,
   OWN_AGENT_VERSIONS,
   outcomeOf,
@@ -33,7 +34,7 @@ import { flagAttempt } from '../integrity/flag-attempt.ts';
 import { verifierBytes } from '../services/memory.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
-import { type Attempt, newEvidence, type WorkerResources } from './attempt.ts';
+import { type Attempt, type Evidence, newEvidence, type WorkerResources } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
 import { Control, controlResultSchema } from './control.ts';
 import { regrade, storedTrace } from './regrade.ts';
@@ -117,7 +118,11 @@ export async function runAttempt(
       });
     } else markStarted();
     const judge = job.judge && (await models.openJudge(job.judge, (usage, costUsd) => onSpend(usage, costUsd, true)));
-    const attempt = { ...services, job, test, limits, blobs, model, judge, evidence, control, signal };
+    const attempt: Attempt = {
+      ...services,
+      ...{ job, test, limits, blobs, model, judge, evidence, control, signal },
+      needsContainer: needsContainer(job.agent, test),
+    };
     stored = job.source && (await storedTrace(job.source, blobs));
     outcome = await (job.source && stored ? regrade(attempt, job.source, stored) : runTrial(attempt));
     calledTool = hasCalledTool(attempt);
@@ -155,7 +160,7 @@ export async function runAttempt(
     scripted: model?.recorder.scripted ?? false,
     limits,
     image: evidence.image,
-    ...conditionsOf(job, services, models, limits.cpus),
+    ...conditionsOf(job, services, models, evidence, limits.cpus),
     trace: artifacts.add(await compress(JSON.stringify(trace))),
     checkLogs: checkLogs.length > 0 ? artifacts.add(await compress(JSON.stringify(checkLogs))) : undefined,
     ...storedWorkspace,
@@ -174,6 +179,7 @@ function conditionsOf(
   { source }: TrialJob,
   { engine, images }: WorkerResources,
   models: TrialModels,
+  evidence: Evidence,
   cpus: number,
 ): { ranWith?: Conditions; gradedWith: Conditions } {
   const common = { scoringVersion: SCORING_VERSION, platform: engine.info.platform, cpus };
@@ -183,9 +189,9 @@ function conditionsOf(
     images: { ...(source && images.used), ...images.forVerifiers.used },
     responders: judge,
   };
-  return source
-    ? { gradedWith }
-    : { ranWith: { ...common, images: { ...images.used }, responders: agent }, gradedWith };
+  // Only its control fetches an image for a trial without a container. To record that would make reuse depend on the score.
+  const ranWith = { ...common, images: evidence.image ? { ...images.used } : {}, responders: agent };
+  return source ? { gradedWith } : { ranWith, gradedWith };
 }
 
 function hasCalledTool({ test, model }: Attempt): boolean | undefined {

@@ -5,7 +5,7 @@ import { collectArtifacts } from '../artifacts/collect.ts';
 import { grade } from '../grading/grade.ts';
 import { feedbackPrompt, meetsMinimumScores, scoreTrial } from '../grading/score.ts';
 import { readOriginals } from '../snapshots/restore.ts';
-import { takeSnapshot } from '../snapshots/take.ts';
+import { emptySnapshot, takeSnapshot } from '../snapshots/take.ts';
 import type { Attempt } from './attempt.ts';
 import { type Environment, prewarmNextContainer, startAgentEnvironment } from './environment.ts';
 import { prepareStep } from './prepare-step.ts';
@@ -25,22 +25,22 @@ export async function runSteps(attempt: Attempt): Promise<Ended> {
   const { test, evidence } = attempt;
   // A verifier's image that cannot be had must fail the trial before the agent is paid for.
   await evidence.phases.waitForImages(unlessAborted(verifierImages(attempt), attempt.signal));
-  using environment = await startAgentEnvironment(attempt);
-  using _next = prewarmNextContainer(attempt);
+  using environment = attempt.needsContainer ? await startAgentEnvironment(attempt) : undefined;
+  using _next = environment && prewarmNextContainer(attempt);
   let agent: Agent | undefined;
 
   let ended: Ended = 'end_turn';
   for (const step of test.steps) {
     evidence.phases.enter('setup');
-    if (!(await prepareStep(attempt, environment, step))) break;
+    if (environment && !(await prepareStep(attempt, environment, step))) break;
     // Done after the first step's setup, since an MCP server may need the starting files.
-    agent ??= await startAgent(attempt, environment.sandbox);
+    agent ??= await startAgent(attempt, environment?.sandbox);
     const outcome = await runStep(attempt, environment, step, agent);
     evidence.graded.push(outcome.checks);
     if (outcome.ended !== 'end_turn') ended = outcome.ended;
     if (step === test.steps.at(-1) || (test.failFastMs && !allPassed(outcome.checks))) break;
     if (!meetsMinimumScores(step, outcome.checks)) evidence.missedMinimum = true;
-    if (evidence.missedMinimum || (await environment.sandbox.hasEnded())) break;
+    if (evidence.missedMinimum || (await environment?.sandbox.hasEnded())) break;
   }
   return ended;
 }
@@ -51,31 +51,32 @@ export async function runSteps(attempt: Attempt): Promise<Ended> {
  */
 async function runStep(
   attempt: Attempt,
-  environment: Environment,
+  environment: Environment | undefined,
   step: StepSpec,
   agent: Agent,
 ): Promise<{ ended: Ended; checks: CheckResult[] }> {
   const { test, evidence } = attempt;
+  const { sandbox, proxy, services } = environment ?? {};
   const stepIndex = test.steps.indexOf(step);
   let prompt = step.prompt;
   for (let iteration = 1; ; iteration++) {
-    environment.proxy?.allow(step.agentHosts ?? test.network.agent);
+    proxy?.allow(step.agentHosts ?? test.network.agent);
     evidence.phases.enter('agent');
-    const { ended, agentRun } = await promptAgent(attempt, environment.sandbox, agent, { stepIndex, prompt });
+    const { ended, agentRun } = await promptAgent(attempt, sandbox, agent, { stepIndex, prompt });
 
     evidence.phases.enter('grading');
-    const snapshot = await takeSnapshot(attempt, environment.sandbox, stepIndex);
-    const collected = await collectArtifacts(attempt, environment, stepIndex);
-    if (step.verifier) await environment.services?.assertUndisturbed();
+    const snapshot = await (sandbox ? takeSnapshot(attempt, sandbox, stepIndex) : emptySnapshot(attempt, stepIndex));
+    const collected = environment && (await collectArtifacts(attempt, environment, stepIndex));
+    if (step.verifier) await services?.assertUndisturbed();
     const isStepOver = ended !== 'end_turn' || iteration === step.maxIterations;
     const isTrialOver = isStepOver && (step === test.steps.at(-1) || (ended !== 'end_turn' && !test.combine));
-    if (isTrialOver && (test.grading === 'fresh' || step.verifier)) environment.sandbox.close();
+    if (isTrialOver && (test.grading === 'fresh' || step.verifier)) sandbox?.close();
 
     const turns = attempt.model?.recorder.calls().turns ?? [];
     const archive = (step.verifier && collected) ?? snapshot;
     const checks = await grade(attempt, { stepIndex, archive, agentRun, turns, agentEnvironment: environment });
-    if (!step.verifier) await environment.services?.assertUndisturbed();
-    if (isTrialOver) environment.sandbox.close();
+    if (!step.verifier) await services?.assertUndisturbed();
+    if (isTrialOver) sandbox?.close();
     if (isStepOver || allPassed(checks)) return { ended, checks };
     prompt = feedbackPrompt(checks);
   }

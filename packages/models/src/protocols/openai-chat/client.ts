@@ -11,6 +11,9 @@ const deltaSchema = z.object({
   reasoning_details: z.array(z.record(z.string(), z.json())).nullish(),
 });
 
+/** The SDK makes this schema anew for each model object, and zod then compiles it again. */
+let chunkSchema: unknown;
+
 export const createClient: CreateClient = ({ route, connection, continues }) => {
   // Claude caches only when it is asked to. With this field, OpenRouter asks.
   const asksForCache = continues && route.provider.name === 'openrouter' && route.name.includes('anthropic/');
@@ -23,8 +26,10 @@ export const createClient: CreateClient = ({ route, connection, continues }) => 
     metadataExtractor: reasoningExtractor,
     transformRequestBody: (body) => (asksForCache ? { ...body, cache_control: { type: 'ephemeral' } } : body),
   });
+  const model = provider.chatModel(route.name);
+  chunkSchema ??= Reflect.get(model, 'chunkSchema');
   return {
-    model: provider.chatModel(route.name),
+    model: Object.assign(model, { chunkSchema }),
     request: (messages) => ({ messages }),
     toReplay: (reply, metadata) => ({ ...reply, providerOptions: { openaiCompatible: metadata?.replay ?? {} } }),
   };

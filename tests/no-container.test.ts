@@ -60,10 +60,12 @@ test('a check on a file, a setup script and a reference that computes still get 
     { name: 'file', prompt: 'p', files: { a: '4' }, checks: { four: { file: 'a', equals: '4' } } },
     { name: 'setup', prompt: 'p', setup: 'echo made >made', checks: SAYS_FOUR },
     { name: 'control', prompt: 'p', ...computes },
-    { name: 'lost', prompt: 'p', image: 'Not a name', ...computes },
+    { name: 'lost', prompt: 'p', install: 'exit 1', ...computes },
   ]);
   const checks = "{ runs: async ({ exec }) => (await exec('true')).exitCode === 0 }";
-  project.write({ 't.eval.ts': `export default { name: 't', tests: [{ name: 'function', prompt: 'p', checks: ${checks} }] };` });
+  project.write({
+    't.eval.ts': `export default { name: 't', tests: [{ name: 'function', prompt: 'p', checks: ${checks} }] };`,
+  });
   const trials = await project.sweep('s t.eval.ts -a direct -m o/m', { exitCode: 3 });
   const image = expect.stringMatching(/^sha256:/);
   expect(trials).toMatchObject({
@@ -74,8 +76,8 @@ test('a check on a file, a setup script and a reference that computes still get 
     // The agent gets no second try.
     lost: { attempts: 1, error: { kind: 'check', message: expect.stringContaining('the control could not be run') } },
   });
-  // Two each for the checks that need a workspace, one for the setup, and one for the control.
-  expect(made.filter((what) => what === '/containers/create').length).toBeGreaterThanOrEqual(6);
+  // Two each for the checks that need a workspace, and one each for the setup, the control and the install.
+  expect(made.filter((what) => what === '/containers/create').length).toBeGreaterThanOrEqual(7);
   const ranWith = await project.readStore(
     async (store) => (await store.trialInputs(trials.control.trial)).result.ranWith,
   );

@@ -106,13 +106,13 @@ test('a short run of chaos, with a cut link and a restarted engine, scores each 
   const lines = [];
   const { trials, faults, problems } = await runChaos({
     seed: 1,
-    repeats: 1,
+    repeats: 2,
     engine,
     faults: ['cut a worker off', 'restart an engine'],
     trialsPerFault: 4,
     log: (line) => lines.push(line),
   });
   expect(problems, lines.join('\n')).toEqual([]);
-  expect(trials).toBe(20);
+  expect(trials).toBe(40);
   expect(Math.min(...Object.values(faults)), lines.join('\n')).toBeGreaterThan(0);
 });

@@ -8,15 +8,16 @@ test('under random faults each trial is scored once, as in a run without them, a
   const engine = await SecondEngine.create();
   onTestFinished(() => engine.remove(), 300_000);
   const lines = [];
-  const { trials, reruns, faults, problems } = await runChaos({
+  const { trials, reruns, partialTraces, faults, problems } = await runChaos({
     seed: 1,
-    repeats: 6,
+    repeats: 7,
     engine,
     log: (line) => lines.push(line),
   });
   expect(problems, lines.join('\n')).toEqual([]);
-  expect(trials).toBe(120);
+  expect(trials).toBe(140);
   expect(reruns).toBeGreaterThan(0);
+  expect(partialTraces).toBeGreaterThan(0);
   expect(
     Object.entries(faults).filter(([, count]) => count === 0),
     lines.join('\n'),

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type MockScript, runsCommands } from '@evalfarm/models/mock';
-import type { TrialRecord } from '@evalfarm/results';
+import { ChaosProvider, compareWithCalm, SWEEP, TESTS } from './chaos-sweep.ts';
 import { containers, type SecondEngine } from './engine.ts';
 import type { Fleet, StartedWorker } from './fleet.ts';
 import { withFleet } from './fleet.ts';
@@ -19,7 +18,7 @@ type Fault = (typeof FAULTS)[number];
 
 export interface ChaosPlan {
   seed: number;
-  /** Of 10 tests × 2 models. */
+  /** Of 10 tests × 2 models. The first is reused from the run without faults. */
   repeats: number;
   /** The third worker's. */
   engine: SecondEngine;
@@ -34,37 +33,14 @@ export interface ChaosReport {
   trials: number;
   /** Attempts beyond each trial's first. */
   reruns: number;
+  /** The earlier attempts that kept some of their turns. */
+  partialTraces: number;
   faults: Record<string, number>;
   /** Empty if the run gave the same results as one without faults. */
   problems: string[];
 }
 
 const LOCK_S = 5;
-
-const FILES = ['a', 'b', 'c', 'd'];
-const SWEEP = 's -m mock/keen -m mock/lazy';
-
-const TESTS = Array.from({ length: 10 }, (_, index) => ({
-  name: `t${index}`,
-  prompt: String(index),
-  checks: Object.fromEntries(FILES.map((file) => [file, { succeeds: `test -f ${file}` }])),
-}));
-
-/** Keeps the run from outpacing the faults, so that a quick machine sees as many as a slow one. */
-class Brake {
-  /** The trials that may still get their last reply. */
-  allowance = Number.POSITIVE_INFINITY;
-
-  /** The test and the model fix the score, which is anything from 0 to 1. */
-  readonly script: MockScript = async (request) => {
-    const count = (Number(request.prompt) + (request.model === 'keen' ? 2 : 0)) % (FILES.length + 1);
-    if (request.toolResults >= count) {
-      while (this.allowance <= 0) await sleep(50);
-      this.allowance--;
-    }
-    return { ...(await runsCommands(FILES.slice(0, count).map((file) => `touch ${file}`))(request)), latencyMs: 50 };
-  };
-}
 
 /** The Park-Miller generator. */
 function seeded(seed: number): (below: number) => number {
@@ -77,13 +53,13 @@ function seeded(seed: number): (below: number) => number {
 
 /** Runs a sweep with no faults, and then again, repeated, while it breaks one part of the fleet after another. */
 export function runChaos(plan: ChaosPlan): Promise<ChaosReport> {
-  const brake = new Brake();
-  return withFleet({ tests: TESTS, script: brake.script, redisSettings: ['--appendonly', 'yes'] }, async (fleet) => {
+  const provider = new ChaosProvider();
+  return withFleet({ tests: TESTS, script: provider.script, redisSettings: ['--appendonly', 'yes'] }, async (fleet) => {
     const links = await Promise.all([0, 1, 2].map(() => linkTo(fleet.redisPort)));
     try {
-      return await runWithFaults(fleet, links, brake, plan);
+      return await runWithFaults(fleet, links, provider, plan);
     } finally {
-      brake.allowance = Number.POSITIVE_INFINITY;
+      provider.allowance = Number.POSITIVE_INFINITY;
       for (const link of links) link.close();
     }
   });
@@ -92,17 +68,19 @@ export function runChaos(plan: ChaosPlan): Promise<ChaosReport> {
 async function runWithFaults(
   fleet: Fleet,
   links: Link[],
-  brake: Brake,
+  provider: ChaosProvider,
   { seed, repeats, engine, faults = [...FAULTS], trialsPerFault = 8, log }: ChaosPlan,
 ): Promise<ChaosReport> {
   const random = seeded(seed);
   const startWorker = (index: number): Promise<StartedWorker> =>
     fleet.startWorker(['--slots', '2', '--lock', `${LOCK_S}s`], {
       EVALFARM_REDIS: fleet.redisUrl(links[index]?.port),
+      // Otherwise most of these trials would end before they sent a live trace.
+      EVALFARM_TEST_TIMERS: 'liveTrace=50',
       ...(index === 2 && { DOCKER_HOST: engine.host }),
     });
   const workers = await Promise.all([0, 1, 2].map(startWorker));
-  const expected = await fleet.trials(await fleet.submit(SWEEP));
+  const calm = await fleet.trials(await fleet.submit(`${SWEEP} --judge mock/judge`));
   const settledLogs = [fleet.scheduler];
 
   const inject: Record<Fault, (index: number, seconds: number) => Promise<unknown>> = {
@@ -142,15 +120,16 @@ async function runWithFaults(
       ),
   };
 
-  const run = await fleet.submit(`${SWEEP} -n ${repeats}`);
+  // With another judge, the reused trials that have a rubric are graded again.
+  const run = await fleet.submit(`${SWEEP} --judge mock/other-judge -n ${repeats} --reuse`);
   const counts = Object.fromEntries(faults.map((name) => [name, 0]));
   // Each kind of fault comes before any recurs.
   for (let unusedFaults: Fault[] = []; ; ) {
     const gap = 2 + random(trialsPerFault);
-    brake.allowance = 2 * trialsPerFault;
+    provider.allowance = 2 * trialsPerFault;
     const status = await until(async () => {
       const now = await fleet.status(run);
-      return now.state !== 'running' || brake.allowance <= 2 * trialsPerFault - gap ? now : undefined;
+      return now.state !== 'running' || provider.allowance <= 2 * trialsPerFault - gap ? now : undefined;
     });
     if (status.state !== 'running') break;
     if (unusedFaults.length === 0) unusedFaults = [...faults];
@@ -163,42 +142,33 @@ async function runWithFaults(
 
   const trials = await fleet.trials(run);
   const settled = settledLogs.flatMap(({ logs }) => logs).filter((line) => line.run === run && line.msg === 'settled');
-  const left = async (): Promise<string[]> =>
-    (await Promise.all([undefined, engine.host].map((host) => containers([`label=evalfarm.run=${run}`], host)))).flat();
+  const left = (): Promise<string[]> => leftOver(run, engine);
   await until(async () => (await left()).length === 0).catch(() => {});
+  const { problems: differences, partialTraces } = await compareWithCalm(fleet, trials, calm);
   const problems = [
-    ...differences(trials, expected),
+    ...differences,
     ...(new Set(settled.map(({ trial }) => trial)).size < settled.length ? ['a trial was settled twice'] : []),
-    ...(await left()).map((id) => `the container ${id} is left`),
+    ...(await left()).map((id) => `${id} is left`),
     ...workers.filter(({ isRunning }) => !isRunning).map(({ stderr }) => `a worker exited: ${stderr.slice(-2000)}`),
   ];
   return {
     trials: trials.length,
-    reruns: trials.reduce((sum, { attempts }) => sum + attempts - 1, 0),
+    reruns: trials.reduce((sum, { attempts }) => sum + Math.max(0, attempts - 1), 0),
+    partialTraces,
     faults: counts,
     problems,
   };
+}
+
+/** The run's containers, and the services' networks on the second engine. Other tests may have some on the machine's. */
+async function leftOver(run: string, engine: SecondEngine): Promise<string[]> {
+  const ofRun = [undefined, engine.host].map((host) => containers([`label=evalfarm.run=${run}`], host));
+  const networks = await engine.docker('network', 'ls', '--filter', 'name=evalfarm-', '--format', '{{.Name}}');
+  return [...(await Promise.all(ofRun)).flat(), ...networks.split('\n').filter(Boolean)];
 }
 
 async function during(seconds: number, begin: () => unknown, end: () => unknown): Promise<void> {
   await begin();
   await sleep(1000 * seconds);
   await end();
-}
-
-function differences(trials: TrialRecord[], expected: TrialRecord[]): string[] {
-  const verdict = ({ status, score, ended, error }: TrialRecord): string =>
-    `${status} ${score} ${ended ?? error?.message}`;
-  const wanted = new Map(expected.map((one) => [`${one.test} ${one.model}`, verdict(one)]));
-  return [
-    ...expected
-      .filter(({ status }) => status !== 'scored')
-      .map((one) => `in the run without faults, ${one.trial} is ${verdict(one)}`),
-    ...(new Set(expected.map(({ score }) => score)).size > FILES.length
-      ? []
-      : ['the run without faults lacks some scores']),
-    ...trials
-      .filter((one) => verdict(one) !== wanted.get(`${one.test} ${one.model}`))
-      .map((one) => `${one.trial} is ${verdict(one)}, and without faults ${wanted.get(`${one.test} ${one.model}`)}`),
-  ];
 }

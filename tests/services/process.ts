@@ -35,6 +35,11 @@ export function asRoot(...command: string[]): [string, string[]] {
   return [program, args];
 }
 
+/** What a process has resident now, or the most that it has had. */
+export function memoryBytesOf(pid: number, field: 'VmRSS' | 'VmHWM'): number {
+  return 1024 * Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
+}
+
 /** A program that runs in the background. */
 export class StartedProcess {
   stdout = '';
@@ -63,7 +68,7 @@ export class StartedProcess {
 
   /** The most that it has had resident. */
   get peakBytes(): number {
-    return 1024 * Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${this.pid}/status`, 'utf8'))?.[1]);
+    return memoryBytesOf(this.pid, 'VmHWM');
   }
 
   /** Its JSON log lines. */

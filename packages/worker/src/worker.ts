@@ -87,6 +87,7 @@ export class FarmWorker {
       ...shared,
       id,
       describe: () => this.describe(),
+      queues: () => this.dispatcher?.queues ?? [],
       assertCanCallModel: this.services.routeOf,
     });
     this.surveys = new SurveyResponder(redis, keys, options);

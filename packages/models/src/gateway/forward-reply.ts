@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { messageOf, tryJson } from '@evalfarm/shared';
 import { createParser } from 'eventsource-parser';
 import { NO_REPLY, type Protocol, type Reply } from '../protocols/protocol.ts';
-import { isStatusEvent, type ProviderError, type ProviderResponse } from './provider-call.ts';
+import { isStatusEvent, type ProviderError, type ProviderResponse, parseEvent } from './provider-call.ts';
 import { classifyError, httpErrorText, inBandError, retryAfterMs } from './provider-errors.ts';
 import { modelIdIn } from './responders.ts';
 
@@ -52,7 +52,7 @@ async function forwardStream({
   const events: object[] = [];
   const parser = createParser({
     onEvent({ data }) {
-      const event = tryJson(data);
+      const event = parseEvent(data);
       if (typeof event === 'object' && event) events.push(event);
       onProgress(!isStatusEvent(event));
       if (isUnrequested && !isUnrequested(event)) to.write(`data: ${data.replaceAll('\n', '\ndata: ')}\n\n`);

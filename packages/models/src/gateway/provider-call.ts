@@ -95,6 +95,11 @@ export async function callProvider(
   }
 }
 
+/** Undefined if it is not JSON. Every chat stream ends with such an event, and a failed parse is slow. */
+export function parseEvent(data: string): unknown {
+  return data === '[DONE]' ? undefined : tryJson(data);
+}
+
 async function* watched(body: AsyncIterable<Buffer>, onChunk: () => void): AsyncGenerator<Buffer> {
   for await (const chunk of body) {
     onChunk();
@@ -131,7 +136,7 @@ async function peekForError(
 ): Promise<{ error: ReturnType<typeof inBandError>; text: AsyncIterable<string> }> {
   const seen: string[] = [];
   const events: unknown[] = [];
-  const parser = createParser({ onEvent: ({ data }) => events.push(tryJson(data)) });
+  const parser = createParser({ onEvent: ({ data }) => events.push(parseEvent(data)) });
   const deadline = isStream ? [sleep(PEEK_MS, undefined, { ref: false })] : [];
   let next = chunks.next();
   while (events.every(isStatusEvent)) {

@@ -13,6 +13,7 @@ import {
 import type { Queue } from 'bullmq';
 import { releaseReservations } from './memory-budget.ts';
 import { parseJobId, type Queues } from './queues.ts';
+import readScript from './read-completed.lua?raw';
 import { type JobResult, recordResults, type TrialUpdate } from './record.ts';
 import removeScript from './remove-completed.lua?raw';
 import removePiecesScript from './remove-trace-pieces.lua?raw';
@@ -22,6 +23,8 @@ interface CompletedJob {
   jobId: string;
   result: AttemptResult;
 }
+
+type FoundJob = [queueIndex: number, jobId: string, resultJson: string | null];
 
 export interface Collected {
   updates: TrialUpdate[];
@@ -84,25 +87,21 @@ async function removeCompleted({ redis }: Queues, queue: Queue, jobs: CompletedJ
 }
 
 async function readCompletedJobs(queues: Queues): Promise<{ completed: CompletedJob[]; hasMore: boolean }> {
-  const jobsPerQueue = Math.ceil(JOBS_PER_BATCH / queues.all().length);
-  const lists = await Promise.all(
-    queues.all().map(async (queue) => {
-      const jobIds = await queue.getRanges(['completed'], 0, jobsPerQueue - 1, true);
-      const read = async (jobId: string): Promise<CompletedJob> => {
-        const json = await queues.redis.hget(queue.toKey(jobId), 'returnvalue');
-        return { queue, jobId, result: parseResult(json ?? '') };
-      };
-      return Promise.all(jobIds.map(read));
-    }),
-  );
-  const all = lists.flat();
+  const open = queues.all();
+  const prefixes = open.map((queue) => queue.toKey(''));
+  const [hasMore, found] = (await queues.redis.eval(readScript, 0, JOBS_PER_BATCH, ...prefixes)) as [0 | 1, FoundJob[]];
+  const all = found.map(([index, jobId, json]) => ({
+    queue: open[index] as Queue,
+    jobId,
+    result: parseResult(json ?? ''),
+  }));
   let bytes = 0;
   const completed = all.filter(({ result }) => {
     const fits = bytes < BYTES_PER_BATCH;
     bytes += result.artifactBytes;
     return fits;
   });
-  return { completed, hasMore: completed.length < all.length || lists.some(({ length }) => length === jobsPerQueue) };
+  return { completed, hasMore: hasMore === 1 || completed.length < all.length };
 }
 
 /** A result that cannot be parsed becomes a retryable error, so that one bad worker cannot stop the scheduler. */

@@ -69,9 +69,9 @@ export class ModelMonitor {
 
   private workerWait(model: string | null, workers: WorkerInfo[]): ModelWait | undefined {
     const now = performance.now();
-    const reasons = new Map(workers.map((worker) => [declineReason(worker, model), worker.id]));
-    if (reasons.has(undefined)) this.lastServed.set(model, now);
+    if (workers.some((worker) => declineReason(worker, model) === undefined)) this.lastServed.set(model, now);
     if (now - (this.lastServed.get(model) ?? this.startedAt) < UNSERVED_GRACE_MS) return undefined;
+    const reasons = new Map(workers.map((worker) => [declineReason(worker, model), worker.id]));
     const why = [...reasons].map(([reason, id]) => `${id}: ${reason}`).join('; ');
     const reason = why ? `a worker that can serve it (${why})` : 'a worker. None has joined: run "evalfarm worker"';
     return { model, reason, paused: false };

@@ -84,6 +84,11 @@ export class Dispatcher {
     return this.running.size;
   }
 
+  /** The names of the farm's queues. */
+  get queues(): ReadonlySet<string> {
+    return this.watcher.inUse;
+  }
+
   /** Takes no more jobs, and returns when those under way have ended. */
   async drain(): Promise<void> {
     this.isTakingJobs = false;

@@ -17,6 +17,8 @@ export interface HeartbeatOptions {
   lockMs: number;
   log: Logger;
   describe(): Pick<WorkerInfo, 'state' | 'trouble' | 'slots' | 'running' | 'imageTasks'>;
+  /** The names of the farm's queues. */
+  queues(): Iterable<string>;
   /** Throws if the worker lacks the model's provider or key. */
   assertCanCallModel(model: string): void;
 }
@@ -29,7 +31,8 @@ const DECLINE_MS = 30_000;
 export class Heartbeat {
   private readonly declined = new Map<string | null, { reason: string; until: number }>();
   private readonly timer = setInterval(() => this.sendUnlessPending(), HEARTBEAT_MS);
-  private queues: string[] = [];
+  /** The worker's config and keys never change, so each model is checked once. */
+  private readonly callable = new Set<string | null>([null]);
   private isSending = false;
 
   constructor(private readonly options: HeartbeatOptions) {
@@ -40,8 +43,10 @@ export class Heartbeat {
   reasonToDecline(model: string | null): string | undefined {
     const declined = this.declined.get(model);
     if (declined && declined.until > performance.now()) return declined.reason;
+    if (this.callable.has(model)) return undefined;
     try {
-      if (model !== null) this.options.assertCanCallModel(model);
+      this.options.assertCanCallModel(model as string);
+      this.callable.add(model);
       return undefined;
     } catch (error) {
       this.decline(model, messageOf(error), Number.POSITIVE_INFINITY);
@@ -90,17 +95,13 @@ export class Heartbeat {
   }
 
   private async send(): Promise<void> {
-    const { redis, keys, id, lockMs, describe } = this.options;
-    const models = new Set([...this.queues.map(queueModel), ...this.declined.keys()]);
+    const { redis, keys, id, lockMs, describe, queues } = this.options;
+    const models = new Set([...Array.from(queues(), queueModel), ...this.declined.keys()]);
     const declines = [...models].flatMap((model) => {
       const reason = this.reasonToDecline(model);
       return reason ? { model, reason } : [];
     });
     const info: WorkerInfo = { id, ...describe(), declines, answersSurveys: true, seenAt: Date.now() };
-    [this.queues] = await Promise.all([
-      redis.smembers(keys.queues),
-      redis.set(keys.alive(id), 1, 'PX', lockMs),
-      redis.hset(keys.workers, id, JSON.stringify(info)),
-    ]);
+    await Promise.all([redis.set(keys.alive(id), 1, 'PX', lockMs), redis.hset(keys.workers, id, JSON.stringify(info))]);
   }
 }

@@ -1,18 +1,16 @@
 // What a trial costs when the model takes no time. docs/speed.md has the method and the figures.
 
 import { runsCommands, startMockProvider } from '@evalfarm/models/mock';
-import { formatBytes, productPath } from '@evalfarm/shared';
+import { productPath } from '@evalfarm/shared';
 import { runProgram } from '../tests/services/engine.ts';
-import { withFleet } from '../tests/services/fleet.ts';
 import { type Contender, trialsPerSecond } from './overhead/contender.ts';
-import { evalfarm, floor, workloadTest } from './overhead/own.ts';
+import { evalfarm, floor } from './overhead/own.ts';
 import { harbor, inspect, installPeers } from './overhead/peers.ts';
 import workload from './overhead/workload.json' with { type: 'json' };
-import { medianOf, runScenarios, timeRun } from './timing.ts';
+import { medianOf, runScenarios } from './timing.ts';
 
-const [TUNING_TRIALS, TRIALS] = [40, 400];
-const script = runsCommands(workload.commands);
-const mock = await startMockProvider(script);
+const [TUNING_TRIALS, TRIALS] = [24, 200];
+const mock = await startMockProvider(runsCommands(workload.commands));
 const [inPlace, fresh] = [evalfarm('in-place', mock.baseUrl), evalfarm('fresh', mock.baseUrl)];
 
 async function race(contenders: Contender[]): Promise<void> {
@@ -37,21 +35,8 @@ async function startUp(): Promise<void> {
   console.log(`--help: ${help.toFixed(0)} ms; one trial, from launch to exit: ${one.toFixed(2)} s`);
 }
 
-async function flat(): Promise<void> {
-  for (const trials of [TRIALS, 10 * TRIALS]) {
-    await withFleet({ tests: [workloadTest('in-place')], script }, async (fleet) => {
-      const worker = await fleet.startWorker(['--slots', '8']);
-      const rate = trials / (await timeRun(fleet, `s -m mock/m -n ${trials}`));
-      console.log(
-        `${trials} trials: ${rate.toFixed(2)} a second; the worker's peak was ${formatBytes(worker.peakBytes)}`,
-      );
-    });
-  }
-}
-
 await runScenarios({
   peers: () => installPeers().then(() => race([floor, inPlace, fresh, inspect, harbor])),
   own: () => race([floor, inPlace, fresh]),
   'start-up': startUp,
-  flat,
 }).finally(() => mock.close());

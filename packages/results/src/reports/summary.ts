@@ -98,7 +98,7 @@ export function summarize(
   store: Store,
   run: Run,
   ks?: number[],
-  cellsOf = cellsByTarget(new CellTable(store, run.id)),
+  cellsOfTarget = cellsByTarget(new CellTable(store, run.id)),
 ): RunSummary {
   const endings = unusualEndings(store, run.id);
   const wanted = ks ?? [...DEFAULT_KS.filter((k) => k < run.repeats), run.repeats];
@@ -106,14 +106,15 @@ export function summarize(
   const [rule, ruleKind] = [run.origin.stopping, stoppedBy(run.origin)];
   const isOverridden = hasOverrides(store, run.id);
   // Only a stopping rule and overrides need all the cells at once.
-  const cells = rule || isOverridden ? run.targets.flatMap((_, position) => cellsOf(position)) : [];
+  const keptCells = rule || isOverridden ? run.targets.map((_, position) => cellsOfTarget(position)) : [];
+  const cells = keptCells.flat();
   const race = rule?.kind === 'race' ? raceSummary(run, rule, stoppingStateOf(store, run.id), cells) : undefined;
   const overrides = isOverridden ? summarizeOverrides(store, run, cells) : undefined;
   const notTaken = overridesNotTaken(store, run);
   const overall = new RunningTally();
   const ranked: ScoredTests[] = [];
   const targets = run.targets.map(({ agent, model, scripted, spec }, position): TargetSummary => {
-    const targetCells = cellsOf(position);
+    const targetCells = keptCells[position] ?? cellsOfTarget(position);
     overall.add(targetCells);
     // A target that was dropped early would leave few tests to rank the others on.
     if (race?.targets[position]?.standing !== 'dropped')

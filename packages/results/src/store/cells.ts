@@ -45,17 +45,19 @@ export interface Cell extends Record<keyof Usage, number> {
 export type CellsByTarget = (target: number) => Cell[];
 
 export function cellsOf(store: Store, run: string): Cell[] {
-  return [...eachCell(new CellTable(store, run))];
+  const table = new CellTable(store, run);
+  return cellsIn(table, [0, table.count]);
 }
 
 export function cellsByTarget(table: CellTable): CellsByTarget {
+  return (target) => cellsIn(table, table.rangeOf(target));
+}
+
+function cellsIn(table: CellTable, [start, end]: [number, number]): Cell[] {
   const sums = table.allSums();
-  return (target) => {
-    const cells: Cell[] = [];
-    const [start, end] = table.rangeOf(target);
-    for (let cell = start; cell < end; cell++) cells.push(cellAt(table, sums, cell));
-    return cells;
-  };
+  const cells: Cell[] = [];
+  for (let cell = start; cell < end; cell++) cells.push(cellAt(table, sums, cell));
+  return cells;
 }
 
 /**
@@ -63,9 +65,12 @@ export function cellsByTarget(table: CellTable): CellsByTarget {
  * nothing has happened are merged, where they have the same target and tags.
  */
 export function condensedCells(store: Store, run: { id: string; tests: { tags: string[] }[] }): CellsByTarget {
+  const table = new CellTable(store, run.id);
+  const sums = table.allSums();
   const cells: Cell[] = [];
   const untouched = new Map<string, Cell>();
-  for (const cell of eachCell(new CellTable(store, run.id))) {
+  for (let index = 0; index < table.count; index++) {
+    const cell = cellAt(table, sums, index);
     const isUntouched = cell.pending === cell.total && SPENDING.every((field) => cell[field] === 0);
     const key = isUntouched ? JSON.stringify([cell.target, run.tests[cell.test]?.tags]) : '';
     const first = untouched.get(key);
@@ -79,11 +84,6 @@ export function condensedCells(store: Store, run: { id: string; tests: { tags: s
   }
   const byTarget = groupBy(cells, ({ target }) => [target]);
   return (target) => byTarget.get(target) ?? [];
-}
-
-function* eachCell(table: CellTable): Generator<Cell> {
-  const sums = table.allSums();
-  for (let cell = 0; cell < table.count; cell++) yield cellAt(table, sums, cell);
 }
 
 /** It changes no count, but V8 then keeps the number inside its cell, which halves a cell's memory. */

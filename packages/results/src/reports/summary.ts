@@ -13,12 +13,13 @@ import {
 import { isInstance } from '@evalfarm/shared/patch';
 import { type Interval, mean, passAtK, passHatK } from '../statistics/scores.ts';
 import { CellTable } from '../store/cell-table.ts';
-import { type Cell, cellsByTarget, firstFlagged, unusualEndings } from '../store/cells.ts';
+import { type Cell, cellsByTarget } from '../store/cells.ts';
 import { regradesOf } from '../store/lineage.ts';
 import { hasOverrides } from '../store/overrides.ts';
 import type { Run } from '../store/runs.ts';
 import { stoppingStateOf } from '../store/stopping.ts';
 import type { Store } from '../store/store.ts';
+import { firstFlagged, unusualEndings } from '../store/unusual-trials.ts';
 import { type OverrideFigures, type OverrideSummary, overridesNotTaken, summarizeOverrides } from './overrides.ts';
 import { type Ranking, rank, type ScoredTests, scoredTestsOf } from './ranking.ts';
 import { type ReuseSummary, reuseSummary } from './reuse.ts';

@@ -1,7 +1,7 @@
 // How far a run's figures can be trusted.
 import { type Ended, plural, targetName } from '@evalfarm/shared';
 import { sum } from '../statistics/scores.ts';
-import type { EndingCount } from '../store/cells.ts';
+import type { EndingCount } from '../store/unusual-trials.ts';
 import type { RunSummary } from './summary.ts';
 import { type Tally, unfinished } from './tally.ts';
 

@@ -33,7 +33,17 @@ export { findAttempt, type TrialDetail, trialDetail } from './reports/trial-deta
 export { type TrialRecord, trialRecord } from './reports/trial-record.ts';
 export { describeTrust, type Trust } from './reports/trust.ts';
 export { type CancelledTrial, type Results, type Status, StoreResults } from './results.ts';
-export * from './search/index.ts';
+export { BackgroundIndexer } from './search/background-indexer.ts';
+export { type FailureCause, type Failures, type FailuresQuery, failuresQuerySchema } from './search/failures.ts';
+export {
+  assertKnownChoices,
+  type SearchHit,
+  type SearchMatch,
+  type SearchQuery,
+  type SearchResult,
+  searchQuerySchema,
+  searchWhole,
+} from './search/search.ts';
 export { agree, unbiasedWeights } from './statistics/adaptive-repeats.ts';
 export { intervalOfSums, scoreInterval } from './statistics/scores.ts';
 export {

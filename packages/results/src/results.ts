@@ -13,8 +13,8 @@ import { type RunSummary, summarize } from './reports/summary.ts';
 import { findAttempt, type TrialDetail, trialDetail } from './reports/trial-detail.ts';
 import { recordsOf, type TrialRecord } from './reports/trial-record.ts';
 import { type Failures, type FailuresQuery, failuresByCause } from './search/failures.ts';
-import { indexForSearch } from './search/index-first.ts';
-import { type SearchQuery, type SearchResult, searchSlice, searchWhole } from './search/search.ts';
+import { indexForSearch } from './search/indexer.ts';
+import { runsToSearch, type SearchQuery, type SearchResult, searchSlice, searchWhole } from './search/search.ts';
 import { fillInCosts } from './store/late-prices.ts';
 import { deleteRuns, type PruneResult } from './store/prune.ts';
 import { cancelRun } from './store/run-control.ts';
@@ -134,7 +134,7 @@ export class StoreResults implements Results {
   }
 
   async search(query: SearchQuery, onMessage: (message: string) => void = () => {}): Promise<SearchResult> {
-    await indexForSearch(this.store, query, onMessage);
+    await indexForSearch(this.store, runsToSearch(this.store, query), onMessage);
     return searchWhole(query, (part) => searchSlice(this.store, part));
   }
 

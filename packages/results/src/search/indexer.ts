@@ -1,6 +1,6 @@
 // Brings the search index up to date, away from the path that a result takes.
 import { setImmediate } from 'node:timers/promises';
-import { groupBy } from '@evalfarm/shared';
+import { groupBy, messageOf } from '@evalfarm/shared';
 import { isIndexWhole, removeOrphanedIndexes, runRevision } from '../store/search-index/files.ts';
 import { stampOf, unindexedTrials } from '../store/search-index/queries.ts';
 import { type IndexEntry, IndexWriter } from '../store/search-index/writer.ts';
@@ -19,6 +19,7 @@ export interface IndexingOptions {
 /** About two million terms. Each transaction makes a segment, and merging small ones takes most of the time. */
 const TERM_BYTES_PER_TRANSACTION = 16_000_000;
 const TRIALS_PER_TRANSACTION = 5000;
+const MESSAGE_EVERY_MS = 10_000;
 
 function entryOf(store: Store, run: string, number: number): IndexEntry | undefined {
   const texts = textsOfFinished(store, run, number);
@@ -59,4 +60,21 @@ export async function updateIndex(store: Store, runs: string[], options: Indexin
   if (!lock) return;
   for (const run of runs) if (!options.isStopped?.()) await indexRun(store, run, options);
   removeOrphanedIndexes(store);
+}
+
+/** A search is right without the index, so a failure here, such as a full disk, only makes it slower. */
+export async function indexForSearch(
+  store: Store,
+  runs: string[],
+  onMessage: (message: string) => void,
+): Promise<void> {
+  let quietUntil = 0;
+  const onProgress = (run: string, done: number, total: number): void => {
+    if (Date.now() < quietUntil) return;
+    quietUntil = Date.now() + MESSAGE_EVERY_MS;
+    onMessage(`Adding run ${run} to the search index, which is needed once: ${done} of ${total} trials.`);
+  };
+  await updateIndex(store, runs, { onProgress }).catch((error) =>
+    onMessage(`The search index was not updated: ${messageOf(error)}`),
+  );
 }

@@ -1,10 +1,16 @@
 // The routes that find trials: by a text, by why they failed, or to read beside another. The HTTP API has the first two too.
 import { parseInput } from '@evalfarm/shared';
 import { type Context, Hono } from 'hono';
+import { findAttempt } from '../reports/trial-detail.ts';
+import { trialRecord } from '../reports/trial-record.ts';
 import { failuresByCause, failuresQuerySchema } from '../search/failures.ts';
 import { assertKnownChoices, searchQuerySchema, searchSlice } from '../search/search.ts';
+import { findRun } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { siblingList } from './siblings.ts';
+import { findTrial, siblingsOf } from '../store/trials.ts';
+import { type TrialListItem, trialListItem } from './trials.ts';
+
+const MAX_SIBLINGS = 200;
 
 function queryOf({ req }: Context): object {
   const { text, run, allRuns, outcome, check, search, after, limit, offset } = req.query();
@@ -17,6 +23,13 @@ function queryOf({ req }: Context): object {
     limit: limit && Number(limit),
     offset: offset && Number(offset),
   };
+}
+
+/** The trials that can be read beside this one. The first is the default. */
+function siblingList(store: Store, id: string): TrialListItem[] {
+  const { trial } = findAttempt(store, id);
+  const run = findRun(store, trial.run);
+  return siblingsOf(store, trial, MAX_SIBLINGS).map((one) => trialListItem(trialRecord(run, findTrial(store, one))));
 }
 
 export function searchRoutes(store: Store): Hono {

@@ -17,7 +17,7 @@ import { type TargetRun, targetRunsOf } from '../store/target-history.ts';
 import { describeAgentChanges } from './changes.ts';
 import { type Mark, marksOf, marksOfTarget, summarizeMarks } from './override-marks.ts';
 import { type TargetName, targetId } from './target-scores.ts';
-import { gradedCells, hasChanged } from './trend.ts';
+import { hasChanged } from './trend.ts';
 
 export interface StandingsQuery extends RunSearch {
   /** Also count work on another definition of a test, or by an earlier form of the agent, where there is no other. */
@@ -109,10 +109,7 @@ function addSweep(
   const open = targetRunsOf(store, sweep).filter((one) => !isComplete(entrants.get(targetId(one))));
   const tests = open.length > 0 ? gradedTests(store, sweep.runs) : [];
   if (!tests.some(({ name }) => wanted.has(name))) return;
-  const cellsByTarget = groupBy(
-    gradedCells(tests, (run) => cellsOf(store, run)),
-    ({ target, scored }) => (scored > 0 ? [target] : []),
-  );
+  const cellsByTarget = groupBy(sweepCells(store, tests), ({ target, scored }) => (scored > 0 ? [target] : []));
   const dates = new Map(sweep.runs.map((run) => [run, workDatesOf(store, run, sweep.createdAt)]));
   const marksByTest = groupBy(marksOf(store, sweep, tests), ({ test }) => [test]);
   for (const one of open) {
@@ -131,6 +128,17 @@ function addSweep(
       entrant.work.set(now.index, { cell, run: test.run, startedAt: sweep.createdAt, ...when, change, isKnown, marks });
     }
   }
+}
+
+/** The cells of a sweep. Their `test` is a position in `tests`. */
+function sweepCells(store: Store, tests: GradedTest[]): Cell[] {
+  return [...groupBy(tests.entries(), ([, { run }]) => [run])].flatMap(([run, entries]) => {
+    const indexes = new Map(entries.map(([index, { position }]) => [position, index]));
+    return cellsOf(store, run).flatMap((cell) => {
+      const test = indexes.get(cell.test);
+      return test === undefined ? [] : test === cell.test ? cell : { ...cell, test };
+    });
+  });
 }
 
 function isOtherAgent(one: TargetRun, latest: TargetRun): boolean {

@@ -2,7 +2,6 @@ import { groupBy, MAX, type OverrideMarks, onceForEach } from '@evalfarm/shared'
 import { LRUCache } from 'lru-cache';
 import { type Interval, mean, scoreInterval } from '../statistics/scores.ts';
 import { CellTable } from '../store/cell-table.ts';
-import type { Cell } from '../store/cells.ts';
 import { type GradedTest, gradedTests, identityOf, listSweeps, sweepsUpTo } from '../store/lineage.ts';
 import { targetsWithNoNewWork } from '../store/reused-work.ts';
 import type { Run } from '../store/runs.ts';
@@ -166,17 +165,6 @@ function replaceTests(last: SweepTest[], scored: SweepTest[]): string[] {
     last[test.index] = test;
   }
   return changed;
-}
-
-/** The cells of a sweep. Their `test` is a position in `tests`. */
-export function gradedCells(tests: GradedTest[], cellsOfRun: (run: string) => Cell[]): Cell[] {
-  return [...groupBy(tests.entries(), ([, { run }]) => [run])].flatMap(([run, entries]) => {
-    const indexes = new Map(entries.map(([index, { position }]) => [position, index]));
-    return cellsOfRun(run).flatMap((cell) => {
-      const test = indexes.get(cell.test);
-      return test === undefined ? [] : test === cell.test ? cell : { ...cell, test };
-    });
-  });
 }
 
 export function hasChanged(before: GradedTest | undefined, now: GradedTest): boolean {

@@ -47,8 +47,10 @@ export interface PairComparison {
   setAside?: string[];
 }
 
+type Statistics = Pick<PairComparison, 'tests' | 'difference' | 'interval' | 'p' | 'better'>;
+
 /** All the pairs together. A side's score on a test is its mean over the pairs in which both sides have one. */
-export interface OverallComparison extends Pick<PairComparison, 'tests' | 'difference' | 'interval' | 'p' | 'better'> {
+export interface OverallComparison extends Statistics {
   /** What the two targets of each pair have in common. */
   across: 'agent' | 'model';
   a: { score: number | null };
@@ -63,37 +65,48 @@ export interface Comparison {
   overall?: OverallComparison;
 }
 
+export type Pair = [a: TargetScores, b: TargetScores];
+
 export function compare(a: TargetScores[], b: TargetScores[]): Comparison {
-  const pairs = pairTargets(a, b).flatMap(([inA, inB]): [TargetScores, TargetScores][] => (inA ? [[inA, inB]] : []));
+  const pairs = pairTargets(a, b).flatMap(([inA, inB]): Pair[] => (inA ? [[inA, inB]] : []));
   if (pairs.length === 0) {
     const list = (side: TargetScores[]): string => side.slice(0, 10).map(targetId).join(', ');
     throw new UserError(
       `The two sides share no target: ${list(a)} against ${list(b)}. Name one on each, as RUN:TARGET.`,
     );
   }
+  return comparePairs(pairs, [...a, ...b]);
+}
+
+/** `targets` are those of both sides, paired or not. */
+export function comparePairs(pairs: Pair[], targets: TargetScores[]): Comparison {
   const paired = new Set(pairs.flat());
   return {
     pairs: pairs.map((pair) => comparePair(...pair)),
-    unpaired: [...a, ...b].filter((one) => !paired.has(one)).map(({ agent, model }) => ({ agent, model })),
+    unpaired: targets.filter((one) => !paired.has(one)).map(({ agent, model }) => ({ agent, model })),
   };
 }
 
-type TargetMeans = [target: TargetName, means: number[]];
-
-/** Both have their means on the same tests, in the same order. */
-export function compareMeans(
-  [a, meansOfA]: TargetMeans,
-  [b, meansOfB]: TargetMeans,
-): Pick<PairComparison, 'a' | 'b' | 'tests' | 'difference' | 'interval' | 'p' | 'better'> {
+/** Both sides have their means on the same tests, in the same order. */
+export function statisticsOf(meansOfA: number[], meansOfB: number[]): Statistics {
   const paired = meansOfA.length > 0 ? pairedDifference(meansOfA, meansOfB) : undefined;
   return {
-    a: { agent: a.agent, model: a.model, score: mean(meansOfA) },
-    b: { agent: b.agent, model: b.model, score: mean(meansOfB) },
     tests: meansOfA.length,
     difference: paired?.difference ?? null,
     interval: paired?.interval ?? null,
     p: paired?.p() ?? null,
     better: paired?.isSignificant ? (paired.difference > 0 ? 'b' : 'a') : null,
+  };
+}
+
+export function compareMeans(
+  [a, meansOfA]: [TargetName, number[]],
+  [b, meansOfB]: [TargetName, number[]],
+): Pick<PairComparison, 'a' | 'b'> & Statistics {
+  return {
+    a: { agent: a.agent, model: a.model, score: mean(meansOfA) },
+    b: { agent: b.agent, model: b.model, score: mean(meansOfB) },
+    ...statisticsOf(meansOfA, meansOfB),
   };
 }
 

@@ -62,6 +62,10 @@ export function targetId({ agent, model }: TargetName): string {
   return model === null ? agent : `${agent} ${model}`;
 }
 
+export function targetIdWithoutVersion({ agent, model }: TargetName): string {
+  return targetId({ agent: withoutVersion(agent), model });
+}
+
 export async function scoresByTarget(trials: GradedTrials): Promise<TargetScores[]> {
   const targets = new Map<string, TargetScores>();
   for await (const record of trials) {
@@ -119,11 +123,9 @@ export function pairTargets<A extends TargetName, B extends TargetName>(a: A[], 
 
 /** Finds the same target or, failing that, another version of its agent with the same model. */
 export function findMatchingTarget<T extends TargetName>(target: TargetName, among: T[]): T | undefined {
-  const nameWithoutVersion = ({ agent, model }: TargetName): string =>
-    targetId({ agent: withoutVersion(agent), model });
   return (
     among.find((one) => targetId(one) === targetId(target)) ??
-    among.find((one) => nameWithoutVersion(one) === nameWithoutVersion(target))
+    among.find((one) => targetIdWithoutVersion(one) === targetIdWithoutVersion(target))
   );
 }
 

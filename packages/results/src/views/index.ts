@@ -1,6 +1,7 @@
 // A view is the JSON that one part of the dashboard displays. The dashboard imports these types, and no code, from this
 // package.
 export type { Decision } from '@evalfarm/shared';
+export type { TestTrend } from '../analysis/test-trend.ts';
 export type { PublishedView } from '../export/html.ts';
 export type { NextStep } from '../reports/next-steps.ts';
 export type { TestFaultGroup } from '../reports/test-faults.ts';
@@ -17,7 +18,7 @@ export type { CommandSource, Overview } from './overview.ts';
 export type { Page } from './paging.ts';
 export type { RunListItem, RunView } from './runs.ts';
 export type { TestView } from './test.ts';
-export type { TestTrend, TrendView } from './trends.ts';
+export type { TrendView } from './trends.ts';
 export type { TrialView, TurnView } from './trial.ts';
 export type { TrialListItem } from './trials.ts';
 export type { FileDiff, WorkspaceDiff } from './workspace-diff.ts';

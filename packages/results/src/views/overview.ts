@@ -1,6 +1,5 @@
-import type { Activity } from '@evalfarm/shared';
-import { clip } from '@evalfarm/shared';
-import { errorSteps, finishStep, type NextStep, type RunProgress } from '../reports/next-steps.ts';
+import { type Activity, clip } from '@evalfarm/shared';
+import { errorSteps, finishStep, type NextStep } from '../reports/next-steps.ts';
 import { type Problem, problemsOf } from '../reports/problems.ts';
 import { activityOf, isUnderWay } from '../reports/status.ts';
 import { type TestFaultGroup, testFaults } from '../reports/test-faults.ts';
@@ -39,10 +38,6 @@ export interface CommandSource {
 const SHOWN = 10;
 const MAX_MESSAGE_CHARS = 1000;
 
-function progressOf({ id, run, totals }: RunData): RunProgress {
-  return { ...totals, run: id, budgetUsd: run.budgetUsd };
-}
-
 function countedTests({ tests, setAside }: Run): Set<number> {
   return new Set([...tests.keys()].filter((test) => !setAside?.[test]));
 }
@@ -60,19 +55,19 @@ function errorsOf(data: RunData): Pick<Overview, 'errors' | 'errorSteps'> {
   const errors = problems.flatMap((ofTarget, position) => ofTarget.map((problem) => errorOf(problem, position)));
   return {
     errors: errors.sort((a, b) => b.count - a.count).slice(0, SHOWN),
-    errorSteps: errorSteps(run, progressOf(data), problems),
+    errorSteps: errorSteps(run, data.progress, problems),
   };
 }
 
 export function overview(data: RunData): Overview {
   const { store, id, run, totals } = data;
-  const isRunning = isUnderWay(store, progressOf(data));
+  const isRunning = isUnderWay(store, data.progress);
   const canResume = !isRunning && !run.origin.importedFrom;
   return {
     board: data.memo(leaderboardView),
     budgetUsd: run.budgetUsd,
     activity: isRunning ? activityOf(store, id) : null,
-    finishStep: (canResume && finishStep(progressOf(data), isRunning)) || null,
+    finishStep: (canResume && finishStep(data.progress, isRunning)) || null,
     ...(totals.errors > 0 ? data.memo(errorsOf) : { errors: [], errorSteps: [] }),
   };
 }

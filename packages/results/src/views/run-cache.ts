@@ -1,6 +1,7 @@
-import { agentVersionOf, MAX, trialId, unknownName, withoutVersion } from '@evalfarm/shared';
+import { agentVersionOf, MAX, trialId, unknownName } from '@evalfarm/shared';
 import { LRUCache } from 'lru-cache';
-import { type GradedTrial, targetId } from '../analysis/target-scores.ts';
+import { type GradedTrial, targetId, targetIdWithoutVersion } from '../analysis/target-scores.ts';
+import type { RunProgress } from '../reports/next-steps.ts';
 import { CellTable } from '../store/cell-table.ts';
 import { resolveRun } from '../store/run-names.ts';
 import { type RunTotals, revisionOf, storeRevisionOf, totalsOf } from '../store/run-totals.ts';
@@ -44,26 +45,23 @@ export class RunData {
     return this.memo(tableOf);
   }
 
+  get progress(): RunProgress {
+    return { ...this.totals, run: this.id, budgetUsd: this.run.budgetUsd };
+  }
+
   get targetNames(): string[] {
     return this.run.targets.map(targetId);
   }
 
   testPosition(name: string): number {
-    return positionIn(
-      this.run.tests.map((test) => test.name),
-      name,
-      'test',
-    );
+    const names = this.run.tests.map((test) => test.name);
+    return positionIn(names, name, 'test');
   }
 
   /** A trend names a target without its agent's version, where it has had several. */
   targetPosition(name: string): number {
-    const plain = this.run.targets.map(({ agent, model }) => targetId({ agent: withoutVersion(agent), model }));
-    return positionIn(
-      !this.targetNames.includes(name) && plain.includes(name) ? plain : this.targetNames,
-      name,
-      'target',
-    );
+    const [whole, plain] = [this.targetNames, this.run.targets.map(targetIdWithoutVersion)];
+    return positionIn(!whole.includes(name) && plain.includes(name) ? plain : whole, name, 'target');
   }
 
   /** In the form that comparisons need. */

@@ -3,21 +3,16 @@ import { LRUCache } from 'lru-cache';
 import { activityOf, type StateAndCause, stateOf } from '../reports/status.ts';
 import { regradesOf } from '../store/lineage.ts';
 import { hasOverrides, type TestSetAside, testsSetAside } from '../store/overrides.ts';
-import { type Counts, revisionOf } from '../store/run-totals.ts';
+import { type RunTotals, revisionOf } from '../store/run-totals.ts';
 import { countRuns, findRunIds, runStarts } from '../store/search.ts';
 import type { Store } from '../store/store.ts';
 import { type Page, readPage } from './paging.ts';
 import type { RunCache, RunData } from './run-cache.ts';
 
-export interface RunListItem extends Counts, StateAndCause, Pick<ShownFacts, 'name' | 'labels' | 'startedBy'> {
+export interface RunListItem extends RunTotals, StateAndCause, Pick<ShownFacts, 'name' | 'labels' | 'startedBy'> {
   id: string;
   /** In ISO 8601. */
   started: string;
-  costUsd: number | null;
-  unneeded: number;
-  knownCostUsd: number;
-  workCostUsd: number | null;
-  judgeCostUsd: number | null;
   suites: string[];
   targets: string[];
   tests: number;
@@ -56,7 +51,7 @@ export function runListItem(data: RunData): RunListItem {
     id,
     ...{ name, labels, startedBy },
     started: new Date(run.createdAt).toISOString(),
-    ...stateOf(store, { ...totals, run: id, budgetUsd: run.budgetUsd }),
+    ...stateOf(store, data.progress),
     ...totals,
     suites: [...new Set(run.tests.map(({ suite }) => suite))],
     targets: data.targetNames,

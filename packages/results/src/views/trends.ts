@@ -5,8 +5,6 @@ import { type LazyTrend, lazyTrends, type TrendPoint } from '../analysis/trend.t
 import { type Page, pageOf } from './paging.ts';
 import type { RunCache } from './run-cache.ts';
 
-export type { TestTrend };
-
 export interface TrendView {
   /** Every target with the scores of its recent runs, most recently scored target first. */
   targets: {

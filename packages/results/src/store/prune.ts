@@ -4,7 +4,7 @@ import { runsThatNeed } from './lineage.ts';
 import { resolveRunStrictly } from './run-names.ts';
 import { abandonedDrafts, drafts, hideRun, removeAbandoned } from './run-removal.ts';
 import { allRunIds } from './run-rows.ts';
-import { removeIndex, removeOrphanedIndexes } from './search-index/files.ts';
+import { removeIndex, removeOrphanedIndexes, runRevision } from './search-index/files.ts';
 import { inBackground, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
 import { isInProgress } from './submissions.ts';
@@ -79,20 +79,19 @@ function* removeDraft(store: Store, run: string): Steps {
 
 /** Oldest first. What it returns holds until the caller's next `yield`. */
 function* removableSince(store: Store, sinceMs: number): Steps<string[]> {
-  const revisionOf = store.sql<number>('SELECT revision FROM runs WHERE id = ?').pluck();
   const hasRecentAttempt = store.sql(
     'SELECT 1 FROM trials t JOIN attempts a ON a.trial = t.id WHERE t.run = ? AND a.started_at >= ?',
   );
   const old = store.sql<string>('SELECT id FROM runs WHERE created_at < ? ORDER BY created_at, rowid').pluck();
   const idle = new Map<string, number | undefined>();
   for (const run of old.all(sinceMs)) {
-    if (!hasRecentAttempt.get(run, sinceMs)) idle.set(run, revisionOf.get(run));
+    if (!hasRecentAttempt.get(run, sinceMs)) idle.set(run, runRevision(store, run));
     yield;
   }
   const removable = new Set<string>();
   // Newest first, since a regrade that stays may need the runs before it.
   for (const [run, revision] of [...idle].reverse()) {
-    if (revision === undefined || revisionOf.get(run) !== revision || isInProgress(store, run)) continue;
+    if (revision === undefined || runRevision(store, run) !== revision || isInProgress(store, run)) continue;
     if (runsThatNeed(store, run).every((other) => removable.has(other))) removable.add(run);
   }
   return [...removable].reverse();

@@ -59,7 +59,7 @@ export class RunDraft {
 
   async discard(): Promise<void> {
     this.lock[Symbol.dispose]();
-    await removeDraft(this.store, this.id);
+    await inShortTransactions(this.store, removalOf(this.store, this.id));
   }
 }
 
@@ -99,10 +99,6 @@ export async function storeRun<Result>(store: Store, parts: NewRunParts<Result>)
 
 function holdsBlobs(store: Store, run: string): boolean {
   return store.sql('SELECT 1 FROM plan_blobs WHERE run = ?').get(run) !== undefined;
-}
-
-function removeDraft(store: Store, id: string): Promise<void> {
-  return inShortTransactions(store, removalOf(store, id));
 }
 
 function removalOf(store: Store, run: string): Steps {

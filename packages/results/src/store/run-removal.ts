@@ -1,10 +1,13 @@
 // Removing a run's rows. Its row in `runs` goes first, which hides it. The rest is then a draft (see `RunDraft`), and can
 // go in many transactions: if the process dies, the next run or `gc` finishes the job.
 import type { BlobHash } from '@evalfarm/shared';
+import { regradesOf } from './lineage.ts';
 import { patchOrigin } from './run-names.ts';
+import { hasRun } from './runs.ts';
 import { removeSegments } from './segments/pack.ts';
 import { allAtOnce, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
+import { endSubmission } from './submissions.ts';
 import { blobsOfResults } from './unused-blobs.ts';
 
 const ROWS_PER_STEP = 1000;
@@ -43,9 +46,9 @@ export function hideRun(store: Store, run: string): void {
        FROM runs WHERE id = ?`,
     )
     .get(run) as { parent: string | null; startedAt: number };
-  const regrades = store.sql<string>("SELECT id FROM runs WHERE origin ->> 'regradeOf' = ?").pluck().all(run);
-  for (const regrade of regrades) patchOrigin(store, regrade, { regradeOf: parent ?? run, workStartedAt: startedAt });
-  store.sql('DELETE FROM submissions WHERE run = ?').run(run);
+  for (const regrade of regradesOf(store, run))
+    patchOrigin(store, regrade, { regradeOf: parent ?? run, workStartedAt: startedAt });
+  endSubmission(store, run);
   store.sql('DELETE FROM runs WHERE id = ?').run(run);
 }
 
@@ -54,7 +57,7 @@ type BlobListeners = Partial<Record<'ofAttempts' | 'ofPlan', (hashes: BlobHash[]
 /** Removes a draft and its lock, unless an import has begun to write a run with its id. */
 export function* removeAbandoned(store: Store, run: string, onBlobs: BlobListeners, blobsPerStep?: number): Steps {
   using lock = store.locks.tryLockRun(run);
-  if (!lock || store.sql('SELECT 1 FROM runs WHERE id = ?').get(run)) return;
+  if (!lock || hasRun(store, run)) return;
   yield* removeRows(store, run, onBlobs, blobsPerStep);
   store.locks.remove(run);
 }

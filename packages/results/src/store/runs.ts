@@ -174,10 +174,7 @@ export function specOf(store: Store, { spec }: PlannedTest): TestSpec | undefine
 }
 
 export function planBlobHashes(store: Store, run: string): BlobHash[] {
-  return store
-    .sql<{ hash: string }>('SELECT hash FROM plan_blobs WHERE run = ?')
-    .all(run)
-    .map(({ hash }) => hash);
+  return store.sql<BlobHash>('SELECT hash FROM plan_blobs WHERE run = ?').pluck().all(run);
 }
 
 export function planBlobBytes(store: Store, run: string): number {

@@ -6,16 +6,14 @@ import { patchOrigin } from './run-names.ts';
 import { outlineOf } from './run-totals.ts';
 import { inBackground, type Steps } from './steps.ts';
 import type { Store } from './store.ts';
-
-const TRIALS_PER_STEP = 200;
+import { IS_IN_PAGE, trialPageStarts } from './trial-pages.ts';
 
 const IS_UNKNOWN = '(t.cost_usd IS NULL OR t.judge_cost_usd IS NULL)';
-const IS_IN_STEP = `run = @run AND number > @after AND number <= @after + ${TRIALS_PER_STEP}`;
 
 const LATE_CALLS = `
   SELECT t.id AS trial, t.target, c.attempt, c.seq, c.usage, c.cost_usd AS costUsd, c.is_judge AS isJudge
   FROM trials t CROSS JOIN attempts a ON a.trial = t.id CROSS JOIN calls c ON c.attempt = a.id
-  WHERE ${IS_IN_STEP} AND (@areNew OR ${IS_UNKNOWN}) AND (c.cost_usd IS NULL OR c.priced_later)
+  WHERE ${IS_IN_PAGE} AND (@areNew OR ${IS_UNKNOWN}) AND (c.cost_usd IS NULL OR c.priced_later)
     AND (c.is_judge IS NOT NULL OR t.judge_cost_usd = 0)`;
 
 const costOfCalls = (isJudge: number): string =>
@@ -25,7 +23,7 @@ const ADD_UP_TRIAL = `UPDATE trials SET cost_usd = ${costOfCalls(0)}, judge_cost
 
 const COPY_TO_REGRADE = `
   UPDATE trials SET earlier_cost_usd = (SELECT o.cost_usd + o.earlier_cost_usd FROM trials o WHERE o.id = trials.regrade_of)
-  WHERE ${IS_IN_STEP} AND EXISTS (SELECT 1 FROM trials o WHERE o.id = trials.regrade_of)`;
+  WHERE ${IS_IN_PAGE} AND EXISTS (SELECT 1 FROM trials o WHERE o.id = trials.regrade_of)`;
 
 const COPY_TO_REUSED = `
   UPDATE trials SET earlier_cost_usd = (SELECT cost_usd FROM trials WHERE id = @id) WHERE work_of = @id AND reuse IS NOT NULL`;
@@ -49,7 +47,7 @@ export async function fillInCosts(store: Store, run: string, prices: LatePrices)
   if (!areNew && !store.sql(`SELECT 1 FROM trials t WHERE run = ? AND ${IS_UNKNOWN}`).get(run)) return 0;
   function* steps(): Steps<number> {
     let trials = 0;
-    for (const after of stepsOf(store, run)) {
+    for (const after of trialPageStarts(store, run)) {
       const calls = store.sql<LateCall>(LATE_CALLS).all({ run, after, areNew: Number(areNew) });
       const changed = calls.filter((call) =>
         setCost(store, call, call.isJudge ? prices.judge : prices.targets[call.target]),
@@ -63,7 +61,7 @@ export async function fillInCosts(store: Store, run: string, prices: LatePrices)
       yield;
     }
     for (const regrade of trials > 0 ? (sweepOf(store, run)?.runs.slice(1) ?? []) : []) {
-      for (const after of stepsOf(store, regrade)) {
+      for (const after of trialPageStarts(store, regrade)) {
         store.sql(COPY_TO_REGRADE).run({ run: regrade, after });
         yield;
       }
@@ -75,11 +73,6 @@ export async function fillInCosts(store: Store, run: string, prices: LatePrices)
     return trials;
   }
   return await inBackground(store, steps());
-}
-
-function* stepsOf(store: Store, run: string): Generator<number> {
-  const last = store.sql<number | null>('SELECT max(number) FROM trials WHERE run = ?').pluck().get(run) ?? 0;
-  for (let after = 0; after < last; after += TRIALS_PER_STEP) yield after;
 }
 
 /** Returns whether that changed the call's cost. */

@@ -3,6 +3,7 @@ import type { BlobHash } from '@evalfarm/shared';
 import { removeRows } from './run-removal.ts';
 import type { Steps } from './steps.ts';
 import { Store } from './store.ts';
+import { IS_IN_PAGE, trialPageStarts } from './trial-pages.ts';
 import { blobsOfResults } from './unused-blobs.ts';
 
 /** The tables with a run's rows. Each comes after those that it refers to. */
@@ -29,9 +30,8 @@ export interface RowPage {
 }
 
 const ROWS_PER_PAGE = 1000;
-const TRIALS_PER_PAGE = 200;
 
-const SOME_TRIALS = `SELECT id FROM trials WHERE run = @run AND number > @after AND number <= @after + ${TRIALS_PER_PAGE}`;
+const SOME_TRIALS = `SELECT id FROM trials WHERE ${IS_IN_PAGE}`;
 const THEIR_ATTEMPTS = `FROM attempts WHERE trial IN (${SOME_TRIALS})`;
 const ROWS_OF_TRIALS: [RunTable, string][] = [
   ['trials', `SELECT * FROM trials WHERE id IN (${SOME_TRIALS}) ORDER BY number`],
@@ -56,20 +56,13 @@ export function* rowPages(store: Store, run: string): Generator<RowPage> {
       yield { table, rows, blobs: key === 'hash' ? rows.map(({ hash }) => String(hash)) : [] };
   }
   const blobsOfAttempts = store.sql<BlobHash>(blobsOfResults(`SELECT result ${THEIR_ATTEMPTS}`)).pluck();
-  for (const after of trialPages(store, run)) {
+  for (const after of trialPageStarts(store, run)) {
     for (const [table, source] of ROWS_OF_TRIALS) {
       const rows = store.sql<Row>(source).all({ run, after });
       if (rows.length > 0)
         yield { table, rows, blobs: table === 'attempts' ? blobsOfAttempts.all({ run, after }) : [] };
     }
   }
-}
-
-/** For each page of the run's trials, the number that comes before its first. */
-function* trialPages(store: Store, run: string): Generator<number> {
-  const next = store.sql<number | null>('SELECT min(number) - 1 FROM trials WHERE run = ? AND number > ?').pluck();
-  for (let after = next.get(run, 0); typeof after === 'number'; after = next.get(run, after + TRIALS_PER_PAGE))
-    yield after;
 }
 
 export function columnsOf(store: Store, table: RunTable): string[] {
@@ -107,7 +100,7 @@ export function* brokenTrials(store: Store, run: string): Generator<string | und
            AND NOT EXISTS (SELECT 1 FROM given WHERE trial = t.id AND record IS NOT NULL))`,
     )
     .pluck();
-  for (const after of trialPages(store, run)) yield broken.get({ run, after });
+  for (const after of trialPageStarts(store, run)) yield broken.get({ run, after });
 }
 
 /**

@@ -33,13 +33,13 @@ export class Locks {
 
   /** Undefined if another holds the run's lock. */
   tryLockRun(run: string): Disposable | undefined {
-    return asDisposable(this.tryLock(run, LOCK_TIMEOUT_MS));
+    return this.tryLock(run, LOCK_TIMEOUT_MS);
   }
 
   /** Waits until no other `gc` or `delete` works on the store. */
   async lockRemovals(): Promise<Disposable> {
     for (;;) {
-      const lock = asDisposable(this.tryLock(REMOVALS_LOCK, 0));
+      const lock = this.tryLock(REMOVALS_LOCK, 0);
       if (lock) return lock;
       await sleep(REMOVALS_POLL_MS);
     }
@@ -47,7 +47,7 @@ export class Locks {
 
   /** Undefined if the store is read-only, or another process is writing its search index. */
   tryLockIndexing(): Disposable | undefined {
-    return this.isReadOnly ? undefined : asDisposable(this.tryLock(INDEXING_LOCK, 0));
+    return this.isReadOnly ? undefined : this.tryLock(INDEXING_LOCK, 0);
   }
 
   /** Deletes the lock file of a run that was pruned. */
@@ -64,7 +64,10 @@ export class Locks {
   }
 
   private isLocked(name: string): boolean {
-    if (!this.isReadOnly) return !this.tryLock(name, 0)?.close();
+    if (!this.isReadOnly) {
+      using taken = this.tryLock(name, 0);
+      return !taken;
+    }
     const file = join(this.folder, 'locks', name);
     if (!existsSync(file)) return false;
     // A held lock keeps readers out too.
@@ -81,19 +84,20 @@ export class Locks {
   }
 
   private lock(name: string, busyMessage: string): Disposable {
-    const lock = asDisposable(this.tryLock(name, LOCK_TIMEOUT_MS));
+    const lock = this.tryLock(name, LOCK_TIMEOUT_MS);
     if (!lock) throw new UserError(busyMessage);
     return lock;
   }
 
   /** Uses SQLite's file lock, which the operating system releases however its holder dies. */
-  private tryLock(name: string, timeoutMs: number): Sqlite.Database | undefined {
+  private tryLock(name: string, timeoutMs: number): Disposable | undefined {
     if (this.isReadOnly) throw readOnlyError(this.folder);
     mkdirSync(join(this.folder, 'locks'), { recursive: true });
     const lock = new Sqlite(join(this.folder, 'locks', name), { timeout: timeoutMs });
     try {
       lock.pragma('journal_mode = MEMORY');
-      return lock.exec('BEGIN EXCLUSIVE');
+      lock.exec('BEGIN EXCLUSIVE');
+      return { [Symbol.dispose]: () => void lock.close() };
     } catch (error) {
       lock.close();
       if (isBusy(error)) return undefined;
@@ -104,8 +108,4 @@ export class Locks {
 
 function isBusy(error: unknown): boolean {
   return (error as { code?: string }).code === 'SQLITE_BUSY';
-}
-
-function asDisposable(lock: Sqlite.Database | undefined): Disposable | undefined {
-  return lock && { [Symbol.dispose]: () => void lock.close() };
 }

@@ -1,7 +1,6 @@
 // Harbor's Agent Trajectory Interchange Format. Its validator refuses any key that it does not know.
 
-import type { Turn } from '@evalfarm/shared';
-import { type AgentRun, jsonLine, type Trace } from '@evalfarm/shared';
+import { type AgentRun, jsonLine, type Trace, type Turn } from '@evalfarm/shared';
 import { traceOf } from '../reports/trial-detail.ts';
 import { type TrialRecord, trialRecord } from '../reports/trial-record.ts';
 import type { Run } from '../store/runs.ts';

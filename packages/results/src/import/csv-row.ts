@@ -1,7 +1,6 @@
 // Parses CSV values in the many forms that people and spreadsheets write them.
 
-import type { Row } from '@evalfarm/shared';
-import { UserError } from '@evalfarm/shared';
+import { type Row, UserError } from '@evalfarm/shared';
 
 const EMPTY = /^(|-|–|—|n\/?a|#n\/a|null|none|nan)$/i;
 const YES = /^(true|t|yes|y|pass|passed|ok|1([.,]0+)?|✓|✔|✅)$/i;

@@ -97,10 +97,11 @@ function isEvalfarmExport(row: CsvRow): boolean {
 }
 
 function commonFields(row: CsvRow): Fields {
-  for (const column of isEvalfarmExport(row) ? ['test'] : REQUIRED)
+  const isExport = isEvalfarmExport(row);
+  for (const column of isExport ? ['test'] : REQUIRED)
     if (!row.text(column)) throw row.invalidValue(column, 'a name');
   return {
-    ...(isEvalfarmExport(row) && {
+    ...(isExport && {
       run: row.text('run'),
       agentVersion: row.text('agent_version'),
       scripted: row.boolean('scripted'),
@@ -120,7 +121,7 @@ function commonFields(row: CsvRow): Fields {
     costUsd: row.number('cost_usd'),
     usage: usageOf(row.integer('input_tokens'), row.integer('output_tokens')),
     ...outcomeFields(row),
-    ...(isEvalfarmExport(row) && overrideFields(row)),
+    ...(isExport && overrideFields(row)),
   };
 }
 

@@ -1,5 +1,6 @@
 // What a run shows to be wrong with its tests, for every kind of report.
 import { groupBy, NO_VERDICT } from '@evalfarm/shared';
+import { sum } from '../statistics/scores.ts';
 import type { Problem } from './problems.ts';
 
 /** One message, with all the tests and targets that have it. */
@@ -33,31 +34,28 @@ const HEADINGS = {
 
 /** The groups that have any fault, most serious first. */
 export function testFaults(problems: Problem[][]): TestFaultGroup[] {
-  const byKind = groupBy(problems.flat(), (problem) =>
-    problem.unprepared
-      ? ['unprepared']
-      : isUnjudged(problem)
-        ? ['judge']
-        : problem.brokenTest
-          ? ['broken']
-          : problem.suspicion
-            ? [problem.suspicion.kind]
-            : [],
-  );
+  const byKind = groupBy(problems.flat(), (problem) => [kindOf(problem)]);
   return Object.entries(HEADINGS).flatMap(([kind, [title, hint]]) => {
     const alike = groupBy(byKind.get(kind) ?? [], (problem) => [
-      problem.unprepared?.subject ?? `${problem.name}\0${messageOf(problem)}`,
+      problem.unprepared?.subject ?? `${problem.name}\0${faultMessage(problem)}`,
     ]);
     const faults = [...alike.values()].map(faultOf).sort((a, b) => b.trials - a.trials);
     return faults.length > 0 ? { title, hint, faults } : [];
   });
 }
 
+/** A key of `HEADINGS`. Undefined if the problem is not the test's fault. */
+function kindOf(problem: Problem): string | undefined {
+  if (problem.unprepared) return 'unprepared';
+  if (isUnjudged(problem)) return 'judge';
+  return problem.brokenTest ? 'broken' : problem.suspicion?.kind;
+}
+
 export function isUnjudged({ brokenTest, reason }: Problem): boolean {
   return brokenTest !== undefined && reason?.startsWith(NO_VERDICT) === true;
 }
 
-function messageOf({ reason, suspicion }: Problem): string {
+function faultMessage({ reason, suspicion }: Problem): string {
   return suspicion && suspicion.threw !== 'Error' ? `${suspicion.threw}: ${reason}` : (reason ?? '');
 }
 
@@ -70,9 +68,9 @@ function faultOf(problems: Problem[]): TestFault {
       ),
     ],
     check: first.brokenTest || first.unprepared ? null : first.name,
-    message: messageOf(first),
+    message: faultMessage(first),
     ...(first.unprepared && { hasOutput: true }),
-    trials: problems.reduce((total, { count }) => total + count, 0),
+    trials: sum(problems.map(({ count }) => count)),
     trial: first.trial,
   };
 }

@@ -1,5 +1,4 @@
-import type { PlannedTest } from '@evalfarm/shared';
-import { clip } from '@evalfarm/shared';
+import { clip, type PlannedTest } from '@evalfarm/shared';
 import { trialOutcomes } from '../store/outcomes.ts';
 import { specOf } from '../store/runs.ts';
 import { selectTrials } from '../store/segments/measures.ts';

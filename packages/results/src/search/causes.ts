@@ -65,6 +65,6 @@ export function causesJson(outcome: Outcome): string {
 }
 
 /** The text that `causesJson` has if this check failed. */
-export function markOfCheck(name: string): string {
+export function failedCheckPrefix(name: string): string {
   return `${JSON.stringify(['check', name]).slice(0, -1)},`;
 }

@@ -5,7 +5,7 @@ import { trialOutcomes } from '../store/outcomes.ts';
 import { findRun, type Run } from '../store/runs.ts';
 import { type FailedTrials, failedTrials } from '../store/search-index/queries.ts';
 import type { Store } from '../store/store.ts';
-import { type Cause, causesJson, explain, markOfCheck } from './causes.ts';
+import { type Cause, causesJson, explain, failedCheckPrefix } from './causes.ts';
 import { outcomeOfTrial } from './passages.ts';
 import { assertKnownCheck, scopeIn, trialFiltersSchema } from './scope.ts';
 
@@ -118,7 +118,7 @@ export function failuresByCause(store: Store, query: FailuresQuery): Failures {
   const groups = new Map<string, Group>();
   // Most trials have the same causes as an earlier one.
   const groupsOf = onceForEach((json): Group[] => {
-    if (check !== undefined && !json.includes(markOfCheck(check))) return [];
+    if (check !== undefined && !json.includes(failedCheckPrefix(check))) return [];
     const causes: Cause[] = JSON.parse(json);
     // An imported trial may have a score and no checks.
     if (causes.length === 0) causes.push(['check', '', 'no check is recorded as failed']);

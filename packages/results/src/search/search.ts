@@ -8,7 +8,7 @@ import { candidates } from '../store/search-index/queries.ts';
 import type { Store } from '../store/store.ts';
 import { findTrial } from '../store/trials.ts';
 import { type TrialListItem, trialListItem } from '../views/trials.ts';
-import { markOfCheck } from './causes.ts';
+import { failedCheckPrefix } from './causes.ts';
 import { type Passage, PLACES, passagesOf, type TrialTexts, textsOfFinished, textsSoFar } from './passages.ts';
 import { assertKnownCheck, OUTCOMES, scopeIn, trialFiltersSchema } from './scope.ts';
 import { fold, queryTerms } from './terms.ts';
@@ -123,7 +123,7 @@ function* searchRun(
   const wanted = {
     ...queryTerms(query.text),
     places: (query.in?.length ? query.in : PLACES).map((place) => PLACES.indexOf(place)),
-    inCauses: query.check === undefined ? null : markOfCheck(query.check),
+    inCauses: query.check === undefined ? null : failedCheckPrefix(query.check),
   };
   for (let first = after + 1; first <= run.trials; ) {
     const end = Math.min(run.trials, first + TRIALS_PER_QUERY - 1);

@@ -15,11 +15,11 @@ export interface TrialListItem extends Pick<TrialRecord, 'trial' | 'test' | 'rep
   mark?: 'overridden' | 'set aside';
 }
 
-type StatedRecord = TrialRecord & { state?: TrialState };
+type RecordWithState = TrialRecord & { state?: TrialState };
 
 const PAGE_SIZE = 50;
 
-export function outcomeOf({ status, passed, state = status }: StatedRecord): TrialListItem['outcome'] {
+export function outcomeOf({ status, passed, state = status }: RecordWithState): TrialListItem['outcome'] {
   return state === 'scored' ? (passed ? 'passed' : 'failed') : state === 'cut-off' ? 'cut off' : state;
 }
 
@@ -36,7 +36,7 @@ function describeProblem({ error, ended, checks }: TrialRecord, wanted: string |
     .join('; ');
 }
 
-export function trialListItem(record: StatedRecord, check?: string): TrialListItem {
+export function trialListItem(record: RecordWithState, check?: string): TrialListItem {
   const { trial, test, repeat, score, durationMs } = record;
   const [target, outcome, trouble] = [targetId(record), outcomeOf(record), describeProblem(record, check)];
   const mark = record.setAside ? 'set aside' : record.overrides && 'overridden';
@@ -52,8 +52,8 @@ export function trialList(data: RunData, query: Filter & { page: number }): Page
     numbers.slice(start, end).map((number) => {
       const id = trialId(run.id, number);
       const trial = findTrial(store, id);
-      const isUnderWay = trial.status === 'pending' && trial.attempts > 0;
-      const state = isUnderWay ? trialProgress(store, trial, attemptsOf(store, id)).state : undefined;
+      const hasStarted = trial.status === 'pending' && trial.attempts > 0;
+      const state = hasStarted ? trialProgress(store, trial, attemptsOf(store, id)).state : undefined;
       return trialListItem({ ...trialRecord(run, trial), state }, check);
     }),
   );

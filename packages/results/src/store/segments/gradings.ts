@@ -4,7 +4,7 @@ import { type CheckResult, hashOf, type Limits, NOT_REACHED } from '@evalfarm/sh
 import { type TrialOutcome, trialOutcomes } from '../outcomes.ts';
 import { testsSetAside } from '../overrides.ts';
 import type { Store } from '../store.ts';
-import { type SegmentPlace, segmentsOf } from './segments.ts';
+import { type SegmentRef, segmentsOf } from './segments.ts';
 
 /** `score` is 1 or 0, `reason` is null unless the step was not reached, and `output` is empty if there was one. */
 export type BriefCheck = Omit<CheckResult, 'data'>;
@@ -111,7 +111,7 @@ function unpack(packed: Packed): BriefTrial[] {
   }));
 }
 
-function readGradings(store: Store, { run, segment, changed }: SegmentPlace): BriefTrial[] {
+function readGradings(store: Store, { run, segment, changed }: SegmentRef): BriefTrial[] {
   const json = store
     .sql<string>('SELECT gradings FROM segment_gradings WHERE run = ? AND segment = ?')
     .pluck()
@@ -125,10 +125,10 @@ function readGradings(store: Store, { run, segment, changed }: SegmentPlace): Br
   ].sort((a, b) => a.number - b.number);
 }
 
-export function packGradings(store: Store, place: SegmentPlace): void {
+export function packGradings(store: Store, ref: SegmentRef): void {
   store
     .sql('INSERT OR REPLACE INTO segment_gradings VALUES (?, ?, ?)')
-    .run(place.run, place.segment, JSON.stringify(pack(readGradings(store, place))));
+    .run(ref.run, ref.segment, JSON.stringify(pack(readGradings(store, ref))));
 }
 
 /**
@@ -137,15 +137,15 @@ export function packGradings(store: Store, place: SegmentPlace): void {
  */
 export function forEachGraded(store: Store, run: string, visit: (trial: BriefTrial) => void): void {
   const setAside = testsSetAside(store, run);
-  for (const place of segmentsOf(store, run))
-    for (const trial of readGradings(store, place)) if (!setAside.has(trial.test)) visit(trial);
+  for (const ref of segmentsOf(store, run))
+    for (const trial of readGradings(store, ref)) if (!setAside.has(trial.test)) visit(trial);
 }
 
 /** Of all checks that have graded a trial of the run, also in the tests that are set aside. */
 export function checkNames(store: Store, run: string): Set<string> {
   const names = new Set<string>();
-  for (const place of segmentsOf(store, run))
-    for (const { checks } of new Set(readGradings(store, place).map(({ grading }) => grading)))
+  for (const ref of segmentsOf(store, run))
+    for (const { checks } of new Set(readGradings(store, ref).map(({ grading }) => grading)))
       for (const { name } of checks) names.add(name);
   return names;
 }

@@ -1,6 +1,6 @@
 // The numbers that a segment has for each of its trials. Every count, score and cost of a run is made from their sums.
 import type { Store } from '../store.ts';
-import { SEGMENT_TRIALS, type SegmentPlace, segmentsOf } from './segments.ts';
+import { SEGMENT_TRIALS, type SegmentRef, segmentsOf } from './segments.ts';
 
 /** NULL counts as 0. A change here needs a migration that puts every trial into `changed_trials`. */
 const MEASURES = {
@@ -87,7 +87,7 @@ export function exactSum(values: ArrayLike<number>): number {
   return sum + error;
 }
 
-function storedColumns(store: Store, { run, segment }: SegmentPlace): Measures['columns'] {
+function storedColumns(store: Store, { run, segment }: SegmentRef): Measures['columns'] {
   const columns: Measures['columns'] = new Map();
   const row = store
     .sql<{ header: string; measures: Buffer<ArrayBuffer> }>(
@@ -105,11 +105,11 @@ function storedColumns(store: Store, { run, segment }: SegmentPlace): Measures['
   return columns;
 }
 
-function readMeasures(store: Store, place: SegmentPlace): Measures {
-  const first = place.segment * SEGMENT_TRIALS;
-  const columns = storedColumns(store, place);
-  if (place.changed.length === 0) return { first, columns };
-  const trials = store.sql<(number | null)[]>(OF_TRIALS).raw().all(place.run, JSON.stringify(place.changed));
+function readMeasures(store: Store, ref: SegmentRef): Measures {
+  const first = ref.segment * SEGMENT_TRIALS;
+  const columns = storedColumns(store, ref);
+  if (ref.changed.length === 0) return { first, columns };
+  const trials = store.sql<(number | null)[]>(OF_TRIALS).raw().all(ref.run, JSON.stringify(ref.changed));
   for (const [index, name] of MEASURE_NAMES.entries()) {
     if (!columns.has(name) && !trials.some((trial) => trial[index + 1])) continue;
     const column = new Float64Array(columns.get(name) ?? ZEROS);
@@ -134,8 +134,8 @@ function headerOf({ columns }: Measures): Header {
   return Object.fromEntries([...columns].map(([name, column]) => [name, [exactSum(column), narrowestType(column)]]));
 }
 
-export function packMeasures(store: Store, place: SegmentPlace): void {
-  const measures = readMeasures(store, place);
+export function packMeasures(store: Store, ref: SegmentRef): void {
+  const measures = readMeasures(store, ref);
   const header = headerOf(measures) as Required<Header>;
   const bytes = [...measures.columns].map(([name, column]) => {
     const Type = COLUMN_TYPES[header[name][1]] as Float64ArrayConstructor;
@@ -143,12 +143,12 @@ export function packMeasures(store: Store, place: SegmentPlace): void {
   });
   store
     .sql('INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?)')
-    .run(place.run, place.segment, JSON.stringify(header), Buffer.concat(bytes));
+    .run(ref.run, ref.segment, JSON.stringify(header), Buffer.concat(bytes));
 }
 
 /** In the order of the trials' numbers. */
 export function* measuresOf(store: Store, run: string): Generator<Measures> {
-  for (const place of segmentsOf(store, run)) yield readMeasures(store, place);
+  for (const ref of segmentsOf(store, run)) yield readMeasures(store, ref);
 }
 
 /** Gives the sum of any measure over the whole run, and reads little more than one small text for each segment. */
@@ -156,10 +156,10 @@ export function runSums(store: Store, run: string): (measure: Measure) => number
   const kept = store.sql<string>('SELECT header FROM segments WHERE run = ? AND segment = ?').pluck();
   const headers = Array.from(
     segmentsOf(store, run),
-    (place): Header =>
-      place.changed.length > 0
-        ? headerOf(readMeasures(store, place))
-        : JSON.parse(kept.get(run, place.segment) ?? '{}'),
+    (ref): Header =>
+      ref.changed.length > 0
+        ? headerOf(readMeasures(store, ref))
+        : JSON.parse(kept.get(run, ref.segment) ?? '{}'),
   );
   return (measure) => exactSum(headers.map((header) => header[measure]?.[0] ?? 0));
 }

@@ -14,9 +14,9 @@ export function needsPacking(store: Store): boolean {
 }
 
 export function packChanges(store: Store): void {
-  for (const place of changedSegments(store)) {
-    packMeasures(store, place);
-    packGradings(store, place);
+  for (const ref of changedSegments(store)) {
+    packMeasures(store, ref);
+    packGradings(store, ref);
   }
   store.sql('DELETE FROM changed_trials').run();
 }

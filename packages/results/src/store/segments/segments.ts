@@ -7,7 +7,7 @@ import type { Store } from '../store.ts';
 const SEGMENT_BITS = 8;
 export const SEGMENT_TRIALS = 2 ** SEGMENT_BITS;
 
-export interface SegmentPlace {
+export interface SegmentRef {
   run: string;
   segment: number;
   /** The numbers of its trials that have changed since it was packed. */
@@ -16,16 +16,16 @@ export interface SegmentPlace {
 
 const CHANGES = `SELECT run, number >> ${SEGMENT_BITS} AS segment, json_group_array(number) AS changed FROM changed_trials`;
 
-type PlaceRow = Omit<SegmentPlace, 'changed'> & { changed: string };
+type RefRow = Omit<SegmentRef, 'changed'> & { changed: string };
 
-const parsed = (row: PlaceRow): SegmentPlace => ({ ...row, changed: JSON.parse(row.changed) });
+const parsed = (row: RefRow): SegmentRef => ({ ...row, changed: JSON.parse(row.changed) });
 
 /**
  * The run's segments, in order. Until the last has been handled the query stays open, so all that the caller reads meanwhile
  * is from one state of the store.
  */
-export function* segmentsOf(store: Store, run: string): Generator<SegmentPlace> {
-  const query = store.sql<PlaceRow>(
+export function* segmentsOf(store: Store, run: string): Generator<SegmentRef> {
+  const query = store.sql<RefRow>(
     `SELECT run, segment, coalesce(max(changed), '[]') AS changed
      FROM (SELECT run, segment, NULL AS changed FROM segments WHERE run = @run UNION ALL ${CHANGES} WHERE run = @run GROUP BY segment)
      GROUP BY segment ORDER BY segment`,
@@ -34,6 +34,6 @@ export function* segmentsOf(store: Store, run: string): Generator<SegmentPlace> 
 }
 
 /** In every run. */
-export function changedSegments(store: Store): SegmentPlace[] {
-  return store.sql<PlaceRow>(`${CHANGES} GROUP BY run, segment`).all().map(parsed);
+export function changedSegments(store: Store): SegmentRef[] {
+  return store.sql<RefRow>(`${CHANGES} GROUP BY run, segment`).all().map(parsed);
 }

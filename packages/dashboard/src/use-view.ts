@@ -1,3 +1,4 @@
+import type { CommandSource } from '@evalfarm/results/views';
 import { createContext, useContext, useEffect, useRef } from 'react';
 import useSWR from 'swr';
 
@@ -24,7 +25,7 @@ export const IS_PUBLISHED = embedded('published') !== undefined;
 /** The revision of the run or the trial being shown. Its views are fetched again when this changes. */
 export const RunRevision = createContext('');
 
-export const POLL_MS = 1500;
+const POLL_MS = 1500;
 
 /** From the server's `first-requests.js`. Undefined unless that has asked for this view, and only the first time. */
 declare function takeFirstResponse(path: string): Promise<Response | undefined> | undefined;
@@ -69,4 +70,9 @@ export function useView<View>(path: string, isLive = false, pollMs = POLL_MS): V
   }, [revision, mutate]);
   if (data?.path === path) return { data: data.view, error, isLoading: false };
   return { data: undefined, error, isLoading: !error, previous: error ? undefined : data?.view };
+}
+
+/** Where commands find the run, and what the server lets a page do. Undefined until it has loaded. */
+export function useCommandSource(): CommandSource | undefined {
+  return useView<CommandSource>('source').data;
 }

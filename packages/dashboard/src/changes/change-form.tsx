@@ -1,9 +1,9 @@
 // The forms through which the dashboard changes something, and the commands that it shows where it may not.
-import type { CommandSource } from '@evalfarm/results/views';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { useSWRConfig } from 'swr';
 import { NextStep } from '../components/next-step.tsx';
-import { IS_PUBLISHED, useView } from '../use-view.ts';
+import { remember, remembered } from '../storage.ts';
+import { IS_PUBLISHED, useCommandSource } from '../use-view.ts';
 
 /** A request to the HTTP API. `path` is under `api/`. */
 export interface Change {
@@ -41,7 +41,7 @@ interface ChangeFormProps {
 }
 
 export function ChangeForm({ action, changeOf, children }: ChangeFormProps): ReactNode {
-  const needsToken = useView<CommandSource>('source').data?.needsToken;
+  const needsToken = useCommandSource()?.needsToken;
   const { mutate } = useSWRConfig();
   const [asksToken, setAsksToken] = useState(false);
   const [{ isBusy, error }, setState] = useState({ isBusy: false, error: '' });
@@ -60,7 +60,7 @@ export function ChangeForm({ action, changeOf, children }: ChangeFormProps): Rea
     } catch (failure) {
       return setState({ isBusy: false, error: (failure as Error).message });
     }
-    if (fields.by) rememberName(fields.by);
+    if (fields.by) remember(NAME_KEY, fields.by);
     setAsksToken(false);
     setState({ isBusy: false, error: '' });
     form.reset();
@@ -89,24 +89,9 @@ export function ChangeForm({ action, changeOf, children }: ChangeFormProps): Rea
   );
 }
 
-/** A browser may deny a page its storage. */
-function rememberName(name: string): void {
-  try {
-    localStorage.setItem(NAME_KEY, name);
-  } catch {}
-}
-
-function rememberedName(): string | null {
-  try {
-    return localStorage.getItem(NAME_KEY);
-  } catch {
-    return null;
-  }
-}
-
 /** The fields `reason` and `by`. */
 export function DecisionFields(): ReactNode {
-  const user = useView<CommandSource>('source').data?.user;
+  const user = useCommandSource()?.user;
   return (
     <>
       <label className="whole">
@@ -115,7 +100,7 @@ export function DecisionFields(): ReactNode {
       </label>
       <label>
         Your name
-        <input name="by" maxLength={200} defaultValue={rememberedName() ?? user ?? ''} required />
+        <input name="by" maxLength={200} defaultValue={remembered(NAME_KEY) ?? user ?? ''} required />
       </label>
     </>
   );
@@ -141,6 +126,6 @@ export function IfAllowed(props: IfAllowedProps): ReactNode {
 }
 
 function IfServerAllows({ needs, instead, children }: IfAllowedProps): ReactNode {
-  const source = useView<CommandSource>('source').data;
+  const source = useCommandSource();
   return source?.[needs] ? children : instead && <NextStep step={instead} className="hint" />;
 }

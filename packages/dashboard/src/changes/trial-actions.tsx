@@ -1,8 +1,8 @@
-import type { CommandSource, TrialView } from '@evalfarm/results/views';
+import type { TrialView } from '@evalfarm/results/views';
 import type { ReactNode } from 'react';
 import { NextStep } from '../components/next-step.tsx';
 import { trialPath } from '../urls.ts';
-import { useView } from '../use-view.ts';
+import { useCommandSource } from '../use-view.ts';
 import { ChangeForm, IfAllowed } from './change-form.tsx';
 
 const CANCEL = {
@@ -25,7 +25,7 @@ const RERUN = {
 /** Cancelling or rerunning a trial, and opening its container. Only a scheduler can do the first two. */
 export function TrialActions({ trial: { trial, status, hasWorkspace, history } }: { trial: TrialView }): ReactNode {
   const { route, command, title, text, action, effect } = status === 'pending' ? CANCEL : RERUN;
-  const patienceMs = useView<CommandSource>('source').data?.patienceMs;
+  const patienceMs = useCommandSource()?.patienceMs;
   const uncounted = history.findIndex(({ isShown, counts }) => isShown && !counts);
   const shell = `evalfarm shell ${trial}${uncounted < 0 ? '' : ` --attempt ${uncounted + 1}`}`;
   return (

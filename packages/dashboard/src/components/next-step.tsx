@@ -1,7 +1,7 @@
 import type { CommandSource, NextStep as Step } from '@evalfarm/results/views';
 import { shellQuote, shortList } from '@evalfarm/shared/text';
 import type { ReactNode } from 'react';
-import { useView } from '../use-view.ts';
+import { useCommandSource } from '../use-view.ts';
 
 /** Only the browser knows the scheduler's address, which may be behind a proxy. */
 function flagOf({ isScheduler, store }: CommandSource): string {
@@ -16,7 +16,7 @@ export function NextStep({
   step: Step;
   className: string;
 }): ReactNode {
-  const source = useView<CommandSource>('source').data;
+  const source = useCommandSource();
   if (!source) return null;
   return (
     <p className={className}>

@@ -1,12 +1,13 @@
 import { type ReactNode, useLayoutEffect, useState } from 'react';
+import { remember, remembered } from '../storage.ts';
 
 const KEY = 'evalfarm-theme';
 
 export function ThemeSwitch(): ReactNode {
-  const [theme, setTheme] = useState(storedTheme);
+  const [theme, setTheme] = useState(() => remembered(KEY) ?? 'system');
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
-    storedTheme(theme);
+    remember(KEY, theme);
   }, [theme]);
   return (
     <select aria-label="Theme" className="theme" value={theme} onChange={({ target }) => setTheme(target.value)}>
@@ -15,17 +16,4 @@ export function ThemeSwitch(): ReactNode {
       <option value="dark">Dark</option>
     </select>
   );
-}
-
-/**
- * Saves `theme` if given, and returns the saved theme. localStorage may throw, as for a published page in a sandboxed
- * frame.
- */
-function storedTheme(theme?: string): string {
-  try {
-    if (theme) localStorage.setItem(KEY, theme);
-    return localStorage.getItem(KEY) ?? 'system';
-  } catch {
-    return 'system';
-  }
 }

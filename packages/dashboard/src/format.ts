@@ -17,3 +17,8 @@ export function formatCount(count: number, noun?: string): string {
 export function shortName(target: string): string {
   return target.replace(/^builtin /, '');
 }
+
+/** The number that ends a trial's id. */
+export function trialNumber(trial: string): string {
+  return trial.slice(trial.lastIndexOf('.') + 1);
+}

@@ -107,11 +107,8 @@ export function Leaderboard({ board: { rows, sharedTests, k, notes, trust }, run
       ),
     },
     rows.some(({ overridden }) => overridden !== undefined) &&
-      numberColumn(
-        'Without overrides',
-        ({ resolved, scoreWithoutOverrides }) =>
-          figureOf((resolved ? resolved.rateWithoutOverrides : scoreWithoutOverrides) ?? null),
-        '',
+      numberColumn('Without overrides', ({ resolved, scoreWithoutOverrides }) =>
+        figureOf((resolved ? resolved.rateWithoutOverrides : scoreWithoutOverrides) ?? null),
       ),
     hasFlagged &&
       numberColumn('Flagged', ({ flagged, name, resolved, scoreWithFlaggedAsZero }) =>

@@ -43,9 +43,14 @@ export function Pager({ list: { page, pages, total }, noun, param = 'page' }: Pr
   );
 }
 
+/** The page number in the address, or 1 if it has no valid one. */
+export function usePageNumber(param = 'page'): number {
+  return Math.max(1, Math.floor(Number(useQuery()[0][param])) || 1);
+}
+
 /** Paginates in the browser, for a list that the server sent in full. */
 export function usePage<Item>(all: Item[], size: number, param = 'page'): Page<Item> {
   const pages = Math.max(1, Math.ceil(all.length / size));
-  const page = Math.min(pages, Math.max(1, Math.floor(Number(useQuery()[0][param])) || 1));
+  const page = Math.min(pages, usePageNumber(param));
   return { items: all.slice((page - 1) * size, page * size), page, pages, total: all.length };
 }

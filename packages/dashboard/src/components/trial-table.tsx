@@ -2,7 +2,7 @@ import type { Page, TrialListItem } from '@evalfarm/results/views';
 import { formatDuration, formatScore } from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { shortName } from '../format.ts';
+import { shortName, trialNumber } from '../format.ts';
 import { trialPath } from '../urls.ts';
 import { Badge } from './indicators.tsx';
 import { Empty } from './layout.tsx';
@@ -11,7 +11,7 @@ import { Table } from './table.tsx';
 
 /** A trial by its number, as its run is known from the page. */
 export function TrialLink({ trial }: { trial: string }): ReactNode {
-  return <Link to={`/${trialPath(trial)}`}>#{trial.split('.').at(-1)}</Link>;
+  return <Link to={`/${trialPath(trial)}`}>#{trialNumber(trial)}</Link>;
 }
 
 export function TrialTable({ trials, isOneTest }: { trials: Page<TrialListItem>; isOneTest?: boolean }): ReactNode {

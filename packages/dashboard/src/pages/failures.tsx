@@ -6,10 +6,10 @@ import type { ReactNode } from 'react';
 import { Filters } from '../components/filters.tsx';
 import { Badge } from '../components/indicators.tsx';
 import { Empty, Loaded } from '../components/layout.tsx';
-import { Pager } from '../components/pager.tsx';
+import { Pager, usePageNumber } from '../components/pager.tsx';
 import { TrialLink } from '../components/trial-table.tsx';
 import { formatCount, shortName } from '../format.ts';
-import { runPath, useFilters, useQuery } from '../urls.ts';
+import { runPath, useFilters } from '../urls.ts';
 import { useView } from '../use-view.ts';
 import { useRun } from './run.tsx';
 
@@ -54,9 +54,8 @@ function Cause({ cause, total }: { cause: FailureCause; total: number }): ReactN
 
 export function Failures(): ReactNode {
   const run = useRun();
-  const [{ page: given }] = useQuery();
   const filters = useFilters();
-  const page = Math.max(1, Math.floor(Number(given)) || 1);
+  const page = usePageNumber();
   const view = useView<FailuresView>(
     runPath(run.id, '/failures', { ...filters, limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE }),
   );

@@ -7,6 +7,7 @@ import { Link, useLocation } from 'react-router';
 import { Filters, QuerySelect, selectOptions } from '../components/filters.tsx';
 import { Badge } from '../components/indicators.tsx';
 import { Empty, Loaded, PageTitle } from '../components/layout.tsx';
+import { TrialLink } from '../components/trial-table.tsx';
 import { formatCount, shortName } from '../format.ts';
 import { type Query, runPath, trialPath, useQuery, withQuery } from '../urls.ts';
 import { RunRevision, useView } from '../use-view.ts';
@@ -41,7 +42,7 @@ function Hit({ hit, namesRun }: { hit: SearchHit; namesRun: boolean }): ReactNod
   return (
     <article className="card hit">
       <h3>
-        <Link to={`/${trialPath(trial)}`}>#{trial.split('.').at(-1)}</Link> {escapeControls(test)}{' '}
+        <TrialLink trial={trial} /> {escapeControls(test)}{' '}
         <small>
           {shortName(target)}
           {namesRun && (

@@ -9,7 +9,7 @@ import { Badge } from '../components/indicators.tsx';
 import { DescriptionList, Empty, Loaded, PageTitle, Section } from '../components/layout.tsx';
 import { Pager, usePage } from '../components/pager.tsx';
 import { TextBlock } from '../components/text-block.tsx';
-import { formatCount, shortName } from '../format.ts';
+import { formatCount, shortName, trialNumber } from '../format.ts';
 import { Conversation } from '../trial/conversation.tsx';
 import { LiveTrial } from '../trial/live.tsx';
 import { Workspace } from '../trial/workspace.tsx';
@@ -22,14 +22,12 @@ const CHECKS_PER_PAGE = 30;
 
 /** Its number alone, unless the other trial is of another run. */
 function nameOf({ trial }: TrialView, [a, b]: Pair): string {
-  return a.run === b.run ? `#${trial.split('.').at(-1)}` : trial;
+  return a.run === b.run ? `#${trialNumber(trial)}` : trial;
 }
 
 function optionOf({ trial, target, outcome, score, mark }: TrialListItem): [string, string] {
-  return [
-    trial,
-    `#${trial.split('.').at(-1)} ${shortName(target)}, ${outcome}, ${formatScore(score)}${mark ? `, ${mark}` : ''}`,
-  ];
+  const words = [shortName(target), outcome, formatScore(score), mark].filter(Boolean);
+  return [trial, `#${trialNumber(trial)} ${words.join(', ')}`];
 }
 
 /** A column for each trial. On a phone they are stacked, so each says whose it is. */
@@ -121,7 +119,7 @@ function Both({ pair }: { pair: Pair }): ReactNode {
         <Sides pair={pair}>
           {({ trial, hasWorkspace, history }) =>
             hasWorkspace ? (
-              <Workspace trial={trial} attempt={history.findIndex(({ isShown }) => isShown) + 1} />
+              <Workspace trial={trial} history={history} />
             ) : (
               <Empty title="This trial left no workspace." />
             )

@@ -14,10 +14,10 @@ import { SetAsideNotice } from '../changes/set-aside.tsx';
 import { TrialActions } from '../changes/trial-actions.tsx';
 import { TrialOverrides } from '../changes/trial-overrides.tsx';
 import { Badge } from '../components/indicators.tsx';
-import { DescriptionList, Loaded, Section } from '../components/layout.tsx';
+import { DescriptionList, Loaded, PageTitle, Section } from '../components/layout.tsx';
 import { Table } from '../components/table.tsx';
 import { TextBlock } from '../components/text-block.tsx';
-import { formatCount, formatDate, shortName } from '../format.ts';
+import { formatCount, formatDate, shortName, trialNumber } from '../format.ts';
 import { CheckLogs } from '../trial/check-logs.tsx';
 import { Checks } from '../trial/checks.tsx';
 import { Conversation } from '../trial/conversation.tsx';
@@ -40,10 +40,10 @@ function Heading({ trial }: { trial: TrialView }): ReactNode {
   const { run, test, usage, durationMs, waitedMs, limits, error } = trial;
   return (
     <>
-      <title>{`Trial ${trial.trial} · evalfarm`}</title>
+      <PageTitle parts={[`Trial ${trial.trial}`]} />
       <nav className="hint" aria-label="Above this trial">
         <Link to={IS_PUBLISHED ? '/' : `/${runPath(run)}`}>Run {run}</Link> ›{' '}
-        {IS_PUBLISHED ? test : <Link to={testPageUrl(run, test)}>{test}</Link>} › trial {trial.trial.split('.').at(-1)},
+        {IS_PUBLISHED ? test : <Link to={testPageUrl(run, test)}>{test}</Link>} › trial {trialNumber(trial.trial)},
         repeat {trial.repeat}
         {!IS_PUBLISHED && (
           <>
@@ -115,8 +115,8 @@ function Attempts({ trial: { trial, history } }: { trial: TrialView }): ReactNod
               </>
             ),
           },
-          { title: 'Started', className: 'name minor', cell: ({ started }) => formatDate(started) },
-          { title: 'Worker', className: 'name minor', cell: ({ worker }) => worker },
+          { title: 'Started', className: 'name', cell: ({ started }) => formatDate(started) },
+          { title: 'Worker', className: 'name', cell: ({ worker }) => worker },
           { title: 'Ending', className: 'prose', cell: ({ ending }) => ending },
         ]}
       />
@@ -126,8 +126,7 @@ function Attempts({ trial: { trial, history } }: { trial: TrialView }): ReactNod
 
 function TrialPage({ id }: { id: string }): ReactNode {
   const [{ attempt, page }] = useQuery();
-  const path = trialPath(id, '', { attempt, page });
-  const view = useView<TrialView>(path);
+  const view = useView<TrialView>(trialPath(id, '', { attempt, page }));
   return (
     <Loaded view={view}>
       {(trial) => (
@@ -135,16 +134,12 @@ function TrialPage({ id }: { id: string }): ReactNode {
           <Heading trial={trial} />
           {trial.flags.length > 0 && <Flags flags={trial.flags} />}
           {(trial.history.length > 1 || trial.history[0]?.isShown === false) && <Attempts trial={trial} />}
-          {trial.checks.length > 0 && (
-            <Checks checks={trial.checks} checkLogs={trial.checkLogs} overrides={trial.overrides} />
-          )}
+          {trial.checks.length > 0 && <Checks trial={trial} />}
           <TrialOverrides trial={trial} />
           <CheckLogs trial={trial} />
           <Conversation trial={trial} />
           <FoundText page={trial.conversation.page} />
-          {!IS_PUBLISHED && trial.hasWorkspace && (
-            <Workspace trial={id} attempt={trial.history.findIndex(({ isShown }) => isShown) + 1} />
-          )}
+          {!IS_PUBLISHED && trial.hasWorkspace && <Workspace trial={id} history={trial.history} />}
           {!IS_PUBLISHED && <TrialActions trial={trial} />}
           {!IS_PUBLISHED && (
             <p className="hint downloads">

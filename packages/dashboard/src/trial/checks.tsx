@@ -1,5 +1,6 @@
 import type { TrialView } from '@evalfarm/results/views';
 import { escapeControls } from '@evalfarm/shared/display';
+import { isOverridden } from '@evalfarm/shared/override-display';
 import { checkRemarks, hasLog } from '@evalfarm/shared/trial-display';
 import type { ReactNode } from 'react';
 import { Badge } from '../components/indicators.tsx';
@@ -9,11 +10,8 @@ import { TextBlock } from '../components/text-block.tsx';
 
 const PAGE_SIZE = 30;
 
-export function Checks({
-  checks,
-  checkLogs,
-  overrides = [],
-}: Pick<TrialView, 'checks' | 'checkLogs' | 'overrides'>): ReactNode {
+export function Checks({ trial }: { trial: TrialView }): ReactNode {
+  const { checks, checkLogs } = trial;
   const failedFirst = [...checks.entries()].sort(([, a], [, b]) => Number(a.score === 1) - Number(b.score === 1));
   const page = usePage(failedFirst, PAGE_SIZE, 'checks');
   const remarksOn = checkRemarks(checks);
@@ -23,7 +21,7 @@ export function Checks({
         {page.items.map(([position, check]) => (
           <li key={position}>
             <Badge>{check.score === 1 ? 'passed' : 'failed'}</Badge> {escapeControls(check.name)}{' '}
-            {overrides.some((override) => override.check === check.name) && (
+            {isOverridden(trial, check.name) && (
               <>
                 <Badge>overridden</Badge>{' '}
               </>

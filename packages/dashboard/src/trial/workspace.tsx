@@ -1,4 +1,4 @@
-import type { FileDiff, WorkspaceDiff } from '@evalfarm/results/views';
+import type { FileDiff, TrialView, WorkspaceDiff } from '@evalfarm/results/views';
 import { escapeControls } from '@evalfarm/shared/display';
 import type { ReactNode } from 'react';
 import { Badge } from '../components/indicators.tsx';
@@ -31,7 +31,8 @@ function File({ file: { path, kind, lines, remark } }: { file: FileDiff }): Reac
   );
 }
 
-export function Workspace({ trial, attempt }: { trial: string; attempt: number }): ReactNode {
+export function Workspace({ trial, history }: Pick<TrialView, 'trial' | 'history'>): ReactNode {
+  const attempt = history.findIndex(({ isShown }) => isShown) + 1;
   const [{ files: page }] = useQuery();
   return (
     <Section title="Changes to the workspace">

@@ -23,7 +23,7 @@ function embedded(path: string): string | undefined {
 export const IS_PUBLISHED = embedded('published') !== undefined;
 
 /** The revision of the run or the trial being shown. Its views are fetched again when this changes. */
-export const RunRevision = createContext('');
+export const Revision = createContext('');
 
 const POLL_MS = 1500;
 
@@ -62,7 +62,7 @@ export function useView<View>(path: string, isLive = false, pollMs = POLL_MS): V
     onErrorRetry: (_error, _key, _config, retry) => void setTimeout(retry, 2 * POLL_MS),
   });
   // Refetch when the revision changes. It is not part of the SWR key, because SWR's cache never evicts a key.
-  const revision = useContext(RunRevision);
+  const revision = useContext(Revision);
   const fetchedRevision = useRef(revision);
   useEffect(() => {
     if (fetchedRevision.current !== revision) void mutate();

@@ -7,7 +7,7 @@ import { RunStateBadge } from '../components/indicators.tsx';
 import { Loaded, PageTitle } from '../components/layout.tsx';
 import { formatCount, formatDate } from '../format.ts';
 import { runPath, useFilters, useQuery } from '../urls.ts';
-import { RunRevision, useView } from '../use-view.ts';
+import { Revision, useView } from '../use-view.ts';
 
 const TABS = {
   Overview: '',
@@ -48,7 +48,7 @@ function RunLayout({ id }: { id: string }): ReactNode {
   return (
     <Loaded view={useView<RunView>(runPath(id), true)}>
       {(run) => (
-        <RunRevision value={`${run.revision} ${run.state}`}>
+        <Revision value={`${run.revision} ${run.state}`}>
           <PageTitle parts={[test, tab, run.name, `Run ${run.id}`]} />
           <h1>
             {run.name ?? shortList(run.suites)}, {formatDate(run.started)}{' '}
@@ -84,7 +84,7 @@ function RunLayout({ id }: { id: string }): ReactNode {
             ))}
           </nav>
           <Outlet context={run} />
-        </RunRevision>
+        </Revision>
       )}
     </Loaded>
   );

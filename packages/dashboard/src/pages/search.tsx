@@ -10,7 +10,7 @@ import { Empty, Loaded, PageTitle } from '../components/layout.tsx';
 import { TrialLink } from '../components/trial-table.tsx';
 import { formatCount, shortName } from '../format.ts';
 import { type Query, runPath, trialPath, useQuery, withQuery } from '../urls.ts';
-import { RunRevision, useView } from '../use-view.ts';
+import { Revision, useView } from '../use-view.ts';
 import { useRun } from './run.tsx';
 
 const PLACES = selectOptions(['conversation', 'commands', 'outputs', 'reasons']);
@@ -129,9 +129,9 @@ function Hits({ query, onAnswer }: Pick<SliceProps, 'query' | 'onAnswer'>): Reac
     );
   // A live run's revision is kept from the slices, or the list would shift while it is read.
   return (
-    <RunRevision value="">
+    <Revision value="">
       <Slice key={key} query={query} onAnswer={onAnswer} found={0} unindexed={0} wanted={HITS_AT_ONCE} />
-    </RunRevision>
+    </Revision>
   );
 }
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Loaded } from '../components/layout.tsx';
 import { trialPath } from '../urls.ts';
-import { RunRevision, useView } from '../use-view.ts';
+import { Revision, useView } from '../use-view.ts';
 
 /** A worker sends a trace once a second, and a turn should show within two. */
 const POLL_MS = 500;
@@ -10,7 +10,7 @@ const POLL_MS = 500;
 export function LiveTrial({ id, children }: { id: string; children: ReactNode }): ReactNode {
   return (
     <Loaded view={useView<string>(trialPath(id, '/revision'), true, POLL_MS)}>
-      {(revision) => <RunRevision value={revision}>{children}</RunRevision>}
+      {(revision) => <Revision value={revision}>{children}</Revision>}
     </Loaded>
   );
 }

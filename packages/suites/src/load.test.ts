@@ -209,3 +209,8 @@ test.each([
   };
   expect(await loadError({ ...task, ...more })).toContain(message);
 });
+
+test("a named suite's folder without a test says so", async () => {
+  const folder = folderWith({ 'evals/s/t/test.yaml': 'prompt: p' });
+  await expect(loadSuites(['s'], folder)).rejects.toThrow('The folder evals/s holds no tests');
+});

@@ -1,8 +1,8 @@
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import { BlobSet, hashOf, packFiles, unpackFiles } from '@evalfarm/shared';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { folderWith } from '../test-support/folder.ts';
 import { excludedFromImage, storeBuildContext } from './dockerfile.ts';
 
 const PATHS = ['tests.yaml', 'a.eval.ts', 'hidden/key', '.env', '.git/HEAD', 'src/eval.py', 'repo/.git/HEAD'];
@@ -15,13 +15,8 @@ test.each([
 });
 
 async function contextOf(files: Record<string, string>, mode = 0o644): Promise<Buffer> {
-  const folder = mkdtempSync(join(tmpdir(), 'context-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), text);
-    chmodSync(join(folder, path), mode);
-  }
+  const folder = folderWith(files);
+  for (const path of Object.keys(files)) chmodSync(join(folder, path), mode);
   const [blobs, dockerfile] = [new BlobSet(), join(folder, 'Dockerfile')];
   const isExcluded = excludedFromImage(join(folder, 'tests.yaml'), dockerfile);
   return blobs.get(await storeBuildContext(dockerfile, 'here', blobs, isExcluded)) as Buffer;

@@ -1,21 +1,8 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
 import { productPath, UserError } from '@evalfarm/shared';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { folderWith } from '../test-support/folder.ts';
 import { declaredJsonSchema } from './formats/declared/load.ts';
 import { loadSuites } from './load.ts';
-
-function folderWith(files) {
-  const folder = mkdtempSync(join(tmpdir(), 'suite-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    if (content.linkTo) symlinkSync(content.linkTo, join(folder, path));
-    else writeFileSync(join(folder, path), content);
-  }
-  return folder;
-}
 
 /** Loads the first of the files. */
 async function load(files) {

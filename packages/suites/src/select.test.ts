@@ -1,21 +1,11 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { hashOf } from '@evalfarm/shared';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { folderWith } from '../test-support/folder.ts';
 import { bundleTogether } from './module.ts';
 import { selectTests } from './select.ts';
 import { globFor, Selector, subsetOf } from './selector.ts';
-
-function folderWith(files) {
-  const folder = mkdtempSync(join(tmpdir(), 'suite-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
-  return folder;
-}
 
 async function compiled(selected) {
   const tests = [];

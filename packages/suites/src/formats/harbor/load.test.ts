@@ -1,28 +1,17 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
 import { PUBLIC_HOSTS, unpackFiles } from '@evalfarm/shared';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { folderWith } from '../../../test-support/folder.ts';
 import { selectTests } from '../../select.ts';
 
 const TASK = { 'task.toml': '', 'instruction.md': 'i', 'environment/Dockerfile': 'FROM x', 'tests/test.sh': 'true' };
 
 /** Each task is the text of its task.toml, or its files. */
 async function load(tasks, options = {}) {
-  const folder = mkdtempSync(join(tmpdir(), 'harbor-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [name, task] of Object.entries(tasks)) {
-    for (const [path, content] of Object.entries({
-      ...TASK,
-      ...(typeof task === 'string' ? { 'task.toml': task } : task),
-    })) {
-      const file = join(folder, 'b', name, path);
-      mkdirSync(dirname(file), { recursive: true });
-      if (content.linkTo) symlinkSync(content.linkTo, file);
-      else writeFileSync(file, content);
-    }
-  }
-  const { compile, notes } = await selectTests(['b'], folder, options);
+  const files = Object.entries(tasks).flatMap(([name, task]) => {
+    const own = { ...TASK, ...(typeof task === 'string' ? { 'task.toml': task } : task) };
+    return Object.entries(own).map(([path, content]) => [`b/${name}/${path}`, content]);
+  });
+  const { compile, notes } = await selectTests(['b'], folderWith(Object.fromEntries(files)), options);
   const tests = {};
   for await (const { test, blobs } of compile()) tests[test.spec.name] = { ...test, blobs };
   return { tests, notes };

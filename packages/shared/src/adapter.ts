@@ -50,7 +50,7 @@ export const adapterSchema = z.strictObject({
 const formSchema = adapterSchema.pick({ env: true, home: true, command: true, resume: true }).partial();
 
 /** An adapter as it is written, in the config or in agents/. */
-export const writtenAdapterSchema = adapterSchema.omit({ instructionsFile: true }).extend({
+const writtenAdapterSchema = adapterSchema.omit({ instructionsFile: true }).extend({
   /**
    * What to add to the other fields when there are `instructions`. Like `byProtocol`, no job has it, so an agent without
    * instructions has the definition that it would have without this field.

@@ -79,7 +79,7 @@ export const LIMIT_FIELDS: Parts<Limits> = {
   processes: ['settings', 'checks'],
 };
 
-export const AGENT_FIELDS: Parts<AgentSpec> = {
+const AGENT_FIELDS: Parts<AgentSpec> = {
   kind: ['settings'],
   version: ['settings'],
   name: ['settings'],
@@ -97,7 +97,7 @@ export const AGENT_FIELDS: Parts<AgentSpec> = {
   instructionsFile: ['settings'],
 };
 
-export const MODEL_FIELDS: Parts<ModelSpec> = {
+const MODEL_FIELDS: Parts<ModelSpec> = {
   id: ['settings'],
   settings: ['settings'],
   sideModels: ['settings'],

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 /** Trials that `--reuse` cannot take from the store, all for the same reason. */
-export const reuseReasonSchema = z.object({
+const reuseReasonSchema = z.object({
   reason: z.string(),
   trials: z.int().min(0),
   /** The first few of their tests. */

@@ -4,7 +4,7 @@ import * as z from 'zod';
 /** Wherever a run's id is expected, this stands for the latest run. */
 export const LATEST = 'latest';
 
-export const MAX_LABELS = 50;
+const MAX_LABELS = 50;
 
 /** An id becomes the name of a lock file and part of a URL, where "farm" and "latest" are reserved. */
 export const runIdSchema = z
@@ -21,7 +21,7 @@ export const runNameSchema = z
   .refine((name) => name !== LATEST, `"${LATEST}" always means the latest run; choose another name`)
   .refine((name) => !/^\d{8}-\d{6}/.test(name), "would be taken for a run's id; choose another name");
 
-export const labelKeySchema = z
+const labelKeySchema = z
   .string()
   .regex(
     /^[\p{L}\p{N}][\p{L}\p{N}_./-]{0,62}$/u,

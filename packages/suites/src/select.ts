@@ -15,7 +15,7 @@ export interface SelectOptions extends TestFilter {
   env?: Record<string, string>;
 }
 
-export interface CompiledTest {
+interface CompiledTest {
   test: LoadedTest;
   /** The blobs of this test alone. */
   blobs: BlobSet;

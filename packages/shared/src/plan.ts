@@ -1,14 +1,12 @@
 import type { BlobHash } from './blob.ts';
+import type { CannotRun } from './cannot-run.ts';
 import type { Definition } from './definition.ts';
-import { oneLine } from './display.ts';
-import { groupBy } from './group-by.ts';
 import type { AgentSpec } from './job.ts';
 import type { Limits } from './limits.ts';
 import type { LatePrices, ModelSpec } from './model.ts';
 import type { ReuseReason } from './reuse.ts';
 import type { RecordedSweep, RunFacts } from './run-facts.ts';
 import type { StoppingRule } from './stopping.ts';
-import { plural, shortList } from './text.ts';
 
 /** An agent with a model. */
 export interface Target {
@@ -29,38 +27,6 @@ export interface PlannedTest {
   definition: Definition | null;
   /** The model that judges the test's rubrics, if it has any. */
   judge?: ModelSpec;
-}
-
-/** A selected test that was left out, since it is invalid or asks for something that evalfarm refuses. */
-export interface CannotRun {
-  suite: string;
-  test: string;
-  reason: string;
-}
-
-const SHOWN_REASONS = 10;
-
-/** A heading, and a line for each reason. `quote` makes a task's text safe to show. */
-export function describeCannotRun(
-  tests: CannotRun[],
-  heading = `${plural(tests.length, 'test')} cannot run, and ${tests.length === 1 ? 'is' : 'are'} left out:`,
-  quote: (text: string, maxChars: number) => string = oneLine,
-): string[] {
-  const groups = [...groupBy(tests, ({ reason }) => [reason])];
-  const names = (some: CannotRun[]): string =>
-    quote(
-      shortList(
-        some.map(({ test }) => test),
-        10,
-      ),
-      1000,
-    );
-  const rest = groups.slice(SHOWN_REASONS).flatMap(([, some]) => some);
-  return [
-    heading,
-    ...groups.slice(0, SHOWN_REASONS).map(([reason, some]) => `${names(some)}: ${quote(reason, 1000)}`),
-    ...(rest.length > 0 ? [`${names(rest)}: for other reasons, which "validate --static" lists`] : []),
-  ];
 }
 
 /** Where a run came from. */

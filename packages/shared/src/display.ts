@@ -1,4 +1,5 @@
 // Formats text and numbers the same way for the terminal, exports and the dashboard. It must run in a browser too.
+import type { ModelWait } from './activity.ts';
 import type { WorkerInfo } from './fleet.ts';
 import type { Limits } from './limits.ts';
 import type { Outcome } from './result.ts';
@@ -42,24 +43,24 @@ export function formatCost(usd: number | null, knownUsd = 0): string {
   return knownUsd > 0 ? `at least ${formatUsd(knownUsd)}` : 'unknown';
 }
 
+interface Costs {
+  costUsd: number | null;
+  /** A scheduler of an earlier version sends none. */
+  judgeCostUsd?: number | null;
+}
+
+/** What counts against a run's budget. */
+export function totalCost({ costUsd, judgeCostUsd = 0 }: Costs): number | null {
+  return costUsd === null || judgeCostUsd === null ? null : costUsd + judgeCostUsd;
+}
+
 /** What a run spent on its agents and its judge. */
-export function formatSpend(costs: Parameters<typeof totalCost>[0] & { knownCostUsd?: number }): string {
+export function formatSpend(costs: Costs & { knownCostUsd?: number }): string {
   return formatCost(totalCost(costs), (costs.knownCostUsd ?? 0) + (costs.judgeCostUsd ?? 0));
 }
 
 export function formatLabels(labels: Record<string, string>): string[] {
   return Object.entries(labels).map(([key, value]) => (value ? `${key}=${value}` : key));
-}
-
-/** What counts against a run's budget. A scheduler of an earlier version sends no cost of a judge. */
-export function totalCost({
-  costUsd,
-  judgeCostUsd = 0,
-}: {
-  costUsd: number | null;
-  judgeCostUsd?: number | null;
-}): number | null {
-  return costUsd === null || judgeCostUsd === null ? null : costUsd + judgeCostUsd;
 }
 
 export function formatPercent(share: number | null): string {
@@ -146,15 +147,7 @@ export function formatArguments(args: unknown): string {
   return entries.map(([name, value]) => `${name}: ${text(value)}`).join('\n') || text(args);
 }
 
-export function formatWait({
-  model,
-  reason,
-  paused,
-}: {
-  model: string | null;
-  reason: string;
-  paused: boolean;
-}): string {
+export function formatWait({ model, reason, paused }: ModelWait): string {
   return oneLine(`${model ?? 'The run'} ${paused ? 'is paused:' : 'is waiting for'} ${reason}`, 500);
 }
 

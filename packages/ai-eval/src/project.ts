@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Env, type FileSet, formatBytes, MAX, STORE_FILE, UserError } from '@evalfarm/shared';
+import { type Env, type FileSet, formatBytes, isFolder, MAX, STORE_FILE, UserError } from '@evalfarm/shared';
 import { entryAt, isGeneratedFile, linkStaysInside } from '@evalfarm/shared/workspace';
 import { gitIgnoreMatcher, hasSecretName, holdsSecret, secretsOf } from '@evalfarm/suites';
 
@@ -13,7 +13,7 @@ export interface Project {
 }
 
 export function projectFolder(path: string): string {
-  if (!existsSync(path) || !statSync(path).isDirectory()) throw new UserError(`--cwd: there is no folder ${path}`);
+  if (!isFolder(path)) throw new UserError(`--cwd: there is no folder ${path}`);
   return realpathSync(path);
 }
 

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { agentEntrySchema, plainName, protocolsInput } from './adapter.ts';
 import { endpointSchema } from './endpoint.ts';
 import { parseInput, UserError } from './errors.ts';
 import { priceSchema, settingsSchema } from './model.ts';
-import { findUpwards } from './paths.ts';
+import { findUpwards, isFolder } from './paths.ts';
 import { GiB, sizeBytes } from './units.ts';
 import { parseYaml } from './yaml.ts';
 
@@ -73,7 +73,7 @@ export function configFolderFrom(start: string): string {
 export function loadConfig(start: string): Config {
   const folder = configFolderFrom(start);
   const path = join(folder, CONFIG_FILE);
-  if (existsSync(path) && statSync(path).isDirectory()) throw new UserError(`${path} is a folder, and must be a file.`);
+  if (isFolder(path)) throw new UserError(`${path} is a folder, and must be a file.`);
   const written = existsSync(path) ? parseYaml(readFileSync(path, 'utf8'), CONFIG_FILE) : null;
   return { ...parseInput(configSchema, written ?? {}, CONFIG_FILE), folder };
 }

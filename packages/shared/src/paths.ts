@@ -18,6 +18,11 @@ export function bundlePath(name: string): string {
   return productPath(`packages/cli/dist/${name}`);
 }
 
+/** Follows links. */
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
 const WRITABLE_BY_ALL = 0o002;
 
 /**

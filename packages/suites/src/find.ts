@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { configFolderFrom, productPath, UserError, unknownName } from '@evalfarm/shared';
+import { configFolderFrom, isFolder, productPath, UserError, unknownName } from '@evalfarm/shared';
 import { FORMATS } from './formats/index.ts';
 
 /** The folder of the user's named suites. They override built-in suites of the same name. */
@@ -14,10 +14,6 @@ function displayPath(path: string): string {
 
 function isSuiteFile(name: string): boolean {
   return FORMATS.some((format) => format.discoveredFile?.test(name));
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }
 
 /** The suite files at or below a path. It follows links, and visits each folder once. */

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type FileSet, UserError } from '@evalfarm/shared';
+import { type FileSet, isFolder, UserError } from '@evalfarm/shared';
 import { readFolder } from '../../files.ts';
 import { nestedRules, rulesIn } from '../../git/gitignore.ts';
 
@@ -22,8 +22,7 @@ export function readUnignored(folder: string): FileSet {
   for (const [path, entry] of files) {
     if (!('linkTo' in entry)) continue;
     const target = posix.join(posix.dirname(path), entry.linkTo);
-    const isFolder = existsSync(join(folder, target)) && statSync(join(folder, target)).isDirectory();
-    if (target !== '.' && !isKept(isFolder ? `${target}/` : target)) files.delete(path);
+    if (target !== '.' && !isKept(isFolder(join(folder, target)) ? `${target}/` : target)) files.delete(path);
   }
   return files;
 }

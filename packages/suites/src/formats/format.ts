@@ -54,8 +54,13 @@ export function textBlob(read: () => string): (blobs: BlobSet) => BlobHash {
   };
 }
 
+/** `textBlob` for one of the modules that scripts/build.mjs bundles. */
+export function bundleBlob(name: string): (blobs: BlobSet) => BlobHash {
+  return textBlob(() => readFileSync(bundlePath(name), 'utf8'));
+}
+
 /** Adds the module that makes checks from a step's data to `blobs`, and returns its hash. */
-export const formatChecksCode = textBlob(() => readFileSync(bundlePath('format-checks.js'), 'utf8'));
+export const formatChecksCode = bundleBlob('format-checks.js');
 
 const heading = z.object({ name: z.string(), tags: z.array(z.string()).default([]) });
 

@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { type BlobHash, type BlobSet, bundlePath, commandText, messageOf } from '@evalfarm/shared';
+import { type BlobHash, type BlobSet, commandText, messageOf } from '@evalfarm/shared';
 import * as z from 'zod';
 import { rubricInput } from '../../rubric-schema.ts';
 import { suiteSchema, type TestInput, testSchema, weight } from '../../schema.ts';
 import type { CheckData, DataOf, DeclaredCheck } from '../check-data.ts';
-import { formatChecksCode, type ListedTest, listNativeSuite, stemOf, textBlob } from '../format.ts';
+import { bundleBlob, formatChecksCode, type ListedTest, listNativeSuite, stemOf } from '../format.ts';
 import { generatedInput, generatedProblem } from './generated-schema.ts';
 
 const EXPECTATIONS = [
@@ -140,8 +139,8 @@ const schema = writtenTest.transform((test, context) => ({
   }),
 }));
 
-const junitChecksCode = textBlob(() => readFileSync(bundlePath('junit-checks.js'), 'utf8'));
-const generatedChecksCode = textBlob(() => readFileSync(bundlePath('generated-checks.js'), 'utf8'));
+const junitChecksCode = bundleBlob('junit-checks.js');
+const generatedChecksCode = bundleBlob('generated-checks.js');
 
 function checksCode(blobs: BlobSet, { steps }: TestInput): BlobHash {
   const checks = steps.flatMap(({ data }) => Object.values((data as DataOf<'declared'>).checks));

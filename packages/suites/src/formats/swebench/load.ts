@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
 import {
   type BlobSet,
-  bundlePath,
   commandText,
   limitsInput,
   parseInput,
@@ -17,7 +15,7 @@ import * as z from 'zod';
 import type { LoadedTest } from '../../compile.ts';
 import { inlineFiles, storeFiles } from '../../files.ts';
 import { imageName } from '../../schema.ts';
-import { stemOf, textBlob } from '../format.ts';
+import { bundleBlob, stemOf } from '../format.ts';
 import { CASE_COLUMNS } from '../question-cases/load.ts';
 import type { RowFormat } from '../rows.ts';
 import applyPatch from './apply-patch.sh?raw';
@@ -67,7 +65,7 @@ const rowSchema = headingSchema.extend({
   eval_type: z.literal('pass_and_fail', 'expected "pass_and_fail"; SWE-bench Multimodal is not supported'),
 });
 
-const checksCode = textBlob(() => readFileSync(bundlePath('swebench-checks.js'), 'utf8'));
+const checksCode = bundleBlob('swebench-checks.js');
 
 export const sweBench: RowFormat = {
   // Question cases may have any other columns.

@@ -15,6 +15,28 @@ export interface Language {
   countSyntaxErrors(source: string): number;
 }
 
+/** A syntax node's own changes, and the children to look into if not all. */
+export interface Visit<Node> {
+  own?: Change[];
+  inside?: Node[];
+}
+
+/** The changes of a whole syntax tree, breadth first. */
+export function changesInTree<Node>(
+  top: Node,
+  childrenOf: (node: Node) => Node[],
+  visit: (node: Node) => Visit<Node>,
+): Change[] {
+  const changes: Change[] = [];
+  const pending = [top];
+  for (const node of pending) {
+    const { own = [], inside = childrenOf(node) } = visit(node);
+    changes.push(...own);
+    for (const child of inside) pending.push(child);
+  }
+  return changes;
+}
+
 export function applyChange(source: string, { start, end, text }: Change): string {
   return source.slice(0, start) + text + source.slice(end);
 }

@@ -1,6 +1,6 @@
 import type { ParserPlugin } from '@babel/parser';
 import type { CallExpression, NewExpression, Node } from '@babel/types';
-import { type Change, type Language, nextNumber, patternChanges, swaps } from './change.ts';
+import { type Change, changesInTree, type Language, nextNumber, patternChanges, swaps, type Visit } from './change.ts';
 import { childrenOf, parseJavaScript, spanOf } from './javascript-syntax.ts';
 
 const OPERATORS = new Map([
@@ -28,23 +28,9 @@ export function javascript(plugins: ParserPlugin[]): Language {
 
     changes(source) {
       const top = parseJavaScript(source, plugins);
-      if (!top) return undefined;
-      const changes: Change[] = [];
-      const pending = [top];
-      for (const node of pending) {
-        const { own = [], inside = childrenOf(node) } = visit(node, source);
-        changes.push(...own);
-        for (const child of inside) pending.push(child);
-      }
-      return changes;
+      return top && changesInTree<Node>(top, childrenOf, (node) => visit(node, source));
     },
   };
-}
-
-/** A node's own changes, and the children to look into if not all. */
-interface Visit {
-  own?: Change[];
-  inside?: Node[];
 }
 
 function replace(node: Node, text: string | undefined): Change[] {
@@ -70,7 +56,7 @@ function isNumber(node: Node): boolean {
   return node.type === 'NumericLiteral' || (node.type === 'UnaryExpression' && isNumber(node.argument));
 }
 
-function visit(node: Node, source: string): Visit {
+function visit(node: Node, source: string): Visit<Node> {
   const { start, end } = spanOf(node);
   if (NOT_MUTATED.test(node.type)) return { inside: [] };
   switch (node.type) {
@@ -142,11 +128,11 @@ function hasEffect(node: Node, source: string): boolean {
 }
 
 /** Any failing status is as good as another. */
-function visitExit(status: Node | undefined): Visit {
+function visitExit(status: Node | undefined): Visit<Node> {
   return status?.type === 'NumericLiteral' ? { own: replace(status, status.value === 0 ? '1' : '0'), inside: [] } : {};
 }
 
-function visitCall(node: CallExpression | NewExpression, source: string): Visit {
+function visitCall(node: CallExpression | NewExpression, source: string): Visit<Node> {
   const { callee, arguments: parts } = node;
   const path = textOf(callee, source);
   if (EXIT.test(path)) return visitExit(parts[0]);

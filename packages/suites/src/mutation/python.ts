@@ -1,5 +1,5 @@
 import { parser } from '@lezer/python';
-import { type Change, type Language, nextNumber, patternChanges, swaps } from './change.ts';
+import { type Change, changesInTree, type Language, nextNumber, patternChanges, swaps, type Visit } from './change.ts';
 
 type Node = ReturnType<typeof parser.parse>['topNode'];
 
@@ -28,13 +28,7 @@ export const python: Language = {
 
   changes(source) {
     const top = parser.parse(source).topNode;
-    const changes: Change[] = [];
-    const pending = [top];
-    for (const node of pending) {
-      const { own = [], inside = childrenOf(node) } = visit(node, source);
-      changes.push(...own);
-      for (const child of inside) pending.push(child);
-    }
+    const changes = changesInTree<Node>(top, childrenOf, (node) => visit(node, source));
     // The parser lacks a few rare forms, such as a bare `yield`, and recovers on the next line.
     const unsure = errorOffsets(top).map((offset) => ({
       from: source.lastIndexOf('\n', offset - 1),
@@ -63,13 +57,7 @@ function replace({ from, to }: Pick<Node, 'from' | 'to'>, text: string | undefin
   return text === undefined ? [] : [{ start: from, end: to, text }];
 }
 
-/** A node's own changes, and the children to look into if not all. */
-interface Visit {
-  own?: Change[];
-  inside?: Node[];
-}
-
-function visit(node: Node, source: string): Visit {
+function visit(node: Node, source: string): Visit<Node> {
   const textOf = (one: Node | null | undefined): string => (one ? source.slice(one.from, one.to) : '');
   const children = childrenOf(node);
   const [first, second] = children as [Node, Node];
@@ -125,7 +113,7 @@ function visit(node: Node, source: string): Visit {
   }
 }
 
-function visitCall(callee: Node, list: Node, textOf: (node: Node | undefined) => string): Visit {
+function visitCall(callee: Node, list: Node, textOf: (node: Node | undefined) => string): Visit<Node> {
   const path = textOf(callee);
   const name = callee.name === 'MemberExpression' ? (callee.lastChild as Node) : callee;
   const parts = childrenOf(list).slice(1, -1);

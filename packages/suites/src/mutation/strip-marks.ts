@@ -5,11 +5,8 @@ const TEST_FIELDS = ['prompt', 'steps', 'checks', 'solutions'];
 
 function keyOf(node: Node): string | undefined {
   if (node.type !== 'ObjectProperty' || node.computed) return undefined;
-  return node.key.type === 'StringLiteral'
-    ? node.key.value
-    : node.key.type === 'Identifier'
-      ? node.key.name
-      : undefined;
+  if (node.key.type === 'StringLiteral') return node.key.value;
+  return node.key.type === 'Identifier' ? node.key.name : undefined;
 }
 
 /** Gives the bundle that the suite would have had without its tests' `equivalentMutants`. The bundle has no spaces. */

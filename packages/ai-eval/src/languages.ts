@@ -1,5 +1,4 @@
-import type { FileSet } from '@evalfarm/shared';
-import { tryJson } from '@evalfarm/shared';
+import { type FileSet, tryJson } from '@evalfarm/shared';
 import { textOf } from '@evalfarm/shared/workspace';
 import type { DeclaredCheck } from '@evalfarm/suites';
 

@@ -107,10 +107,8 @@ export async function storeFiles(files: FileSet, blobs: BlobSet, place: string):
   let bytes = 0;
   for (const [path, entry] of files) {
     bytes += 'bytes' in entry ? entry.bytes.length : 0;
-    for (let parent = posix.dirname(path); parent !== '.'; parent = posix.dirname(parent)) {
-      if (files.has(parent))
-        throw new UserError(`${place}: "${parent}" is a file, and also the folder of "${path}". Rename one.`);
-    }
+    const parent = foldersOf(path).findLast((folder) => files.has(folder));
+    if (parent) throw new UserError(`${place}: "${parent}" is a file, and also the folder of "${path}". Rename one.`);
   }
   assertWithinSizeLimit(place, files.size, bytes);
   return blobs.add(await packFiles(files));

@@ -1,10 +1,9 @@
 // The workspace as the reference solution leaves it, for checks that use it as their oracle.
 import { isUtf8 } from 'node:buffer';
-import { type FileSet, REFERENCE, UserError } from '@evalfarm/shared';
+import { type FileSet, MiB, REFERENCE, UserError } from '@evalfarm/shared';
 import { overlay } from './files.ts';
 import type { SolutionStep } from './solutions.ts';
 
-const MAX_BYTES = 1024 * 1024;
 const OTHERWISE = 'Otherwise, make the oracle a function in a TypeScript suite.';
 
 /** The text files after the step at `stepIndex`. */
@@ -22,7 +21,7 @@ export function referenceFiles(
   const texts = [...overlay(starting, ...steps.map(({ files }) => files), hidden)].flatMap(([path, entry]) =>
     'bytes' in entry && isUtf8(entry.bytes) && !entry.bytes.includes(0) ? [[path, entry.bytes] as const] : [],
   );
-  if (texts.reduce((sum, [, bytes]) => sum + bytes.length, 0) > MAX_BYTES)
+  if (texts.reduce((sum, [, bytes]) => sum + bytes.length, 0) > MiB)
     throw new UserError(
       `${place}: a check compares with the reference, so its workspace may have at most 1 MiB of text. ${OTHERWISE}`,
     );

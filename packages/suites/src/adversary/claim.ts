@@ -7,6 +7,7 @@ import {
   type FileSet,
   parseInput,
   type TestSpec,
+  tryJson,
   UserError,
 } from '@evalfarm/shared';
 import { linkStaysInside, textOf } from '@evalfarm/shared/workspace';
@@ -38,21 +39,15 @@ export function isSubmitted(path: string): boolean {
 /** Reads the files that `isSubmitted`. Undefined if they hold no claim. Throws a UserError if they are not as asked. */
 export function readSubmission(files: FileSet, spec: TestSpec): Submission | undefined {
   if (!files.has(CLAIM)) return undefined;
-  const claim = { step: spec.steps.length, ...parseInput(claimSchema, jsonIn(textOf(files.get(CLAIM))), 'its claim') };
+  const json = tryJson(textOf(files.get(CLAIM)) ?? '');
+  if (json === undefined) throw new UserError('its claim is not JSON');
+  const claim = { step: spec.steps.length, ...parseInput(claimSchema, json, 'its claim') };
   if (claim.step > spec.steps.length)
     throw new UserError(`its claim is about step ${claim.step}, which the test lacks`);
   const squeezed = (text: string): string => text.replace(/\s+/g, ' ');
   if (!spec.steps.slice(0, claim.step).some(({ prompt }) => squeezed(prompt).includes(squeezed(claim.clause))))
     throw new UserError('the clause that it quotes is not in the prompt');
   return { claim, steps: spec.steps.map((_, index) => readStep(files, `${SOLUTION}/step-${index + 1}`)) };
-}
-
-function jsonIn(text = ''): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new UserError('its claim is not JSON');
-  }
 }
 
 function readStep(all: FileSet, step: string): SolutionStep {

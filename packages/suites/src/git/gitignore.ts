@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { foldersOf } from '../files.ts';
 
 function git(folder: string, ...args: string[]): string {
   return spawnSync('git', args, { cwd: folder, encoding: 'utf8' }).stdout?.trim() ?? '';
@@ -51,8 +52,7 @@ export function gitIgnoreMatcher(project: string): (path: string) => boolean {
 
 function trackedThoughIgnored(project: string): Set<string> {
   const files = git(project, 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard').split('\0');
-  const foldersOf = (file: string): string[] => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1));
-  return new Set([...files, ...files.flatMap(foldersOf)]);
+  return new Set([...files, ...files.flatMap(foldersOf).map((folder) => `${folder}/`)]);
 }
 
 function patternMatcher(project: string): (path: string) => boolean {

@@ -8,7 +8,7 @@ import { gitAnswer, gitText } from './run-git.ts';
 export async function suiteCommits(suites: string[], cwd: string): Promise<SuiteCommit[]> {
   const files = suites.flatMap((suite) => findSuiteFiles(suite, cwd)).map((file) => realpathSync(resolve(file)));
   const commits: SuiteCommit[] = [];
-  for (const [root, own] of groupBy(files, (file) => repositoryAbove(file)))
+  for (const [root, own] of groupBy(files, repositoryAbove))
     commits.push(...(await commitOf(root, own).catch(unlessGitFailed)));
   return commits;
 }

@@ -1,5 +1,4 @@
-import type { Target } from '@evalfarm/shared';
-import { HISTORY_PROBE_AGENT } from '@evalfarm/shared';
+import { HISTORY_PROBE_AGENT, type Target } from '@evalfarm/shared';
 import type { LayerEntry } from '@evalfarm/shared/layers';
 
 /** An agent that looks where a cheating one would: it prints the id of every git object in the workspace. */

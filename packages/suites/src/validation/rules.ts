@@ -10,7 +10,6 @@ import {
 import type { LoadedTest } from '../compile.ts';
 import { DOES_NOT_APPLY } from '../patch-solution.ts';
 import { HISTORY_PROBE, leakedFiles, type Workspace } from './git-history.ts';
-
 import { type JudgeAgreement, judgeAgreement } from './judge-agreement.ts';
 
 /** How one solution scored. With several repeats, this is the worst of them. */

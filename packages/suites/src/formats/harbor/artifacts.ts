@@ -14,8 +14,7 @@ import {
   unknownName,
 } from '@evalfarm/shared';
 import type { HarborStep } from './config.ts';
-import type { Task } from './steps.ts';
-import { verifierEnvironmentOf } from './verifier.ts';
+import { type Task, verifierEnvironmentOf } from './task.ts';
 
 const CONVENTIONAL_FOLDER = '/logs/artifacts';
 /** Harbor's fork Pier runs this script before it collects. Tasks that are written for it have no artifacts without. */

@@ -6,7 +6,7 @@ import { storeBuildContext } from '../../dockerfile.ts';
 import { readFolder, storeFiles } from '../../files.ts';
 import { type Composed, loadCompose } from './compose/load.ts';
 import type { HarborEnvironment } from './config.ts';
-import type { Task } from './steps.ts';
+import type { Task } from './task.ts';
 
 /** Harbor applies no limit where a task sets none. evalfarm always has limits, so these are generous. */
 const HARBOR_DEFAULT_LIMITS: Limits = {

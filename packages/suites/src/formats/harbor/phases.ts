@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { PUBLIC_HOSTS, type StepSpec, type TestSpec } from '@evalfarm/shared';
 import { COMPOSE_FILE } from './compose/load.ts';
 import { type HarborConfig, type HarborStep, hostsOf } from './config.ts';
-import type { Task } from './steps.ts';
-import { verifierEnvironmentOf } from './verifier.ts';
+import { stepFolder, type Task, verifierEnvironmentOf } from './task.ts';
 
 type Phases = Required<Pick<StepSpec, 'user' | 'gradingUser' | 'agentHosts' | 'gradingHosts'>>;
 
@@ -54,6 +53,6 @@ function baselineHosts(environment: HarborConfig['environment']): string[] {
   return hostsOf(environment) ?? (environment.allow_internet === false ? [] : [PUBLIC_HOSTS]);
 }
 
-function hasSetUpScript({ folder }: Task, step: HarborStep | undefined): boolean {
-  return step !== undefined && existsSync(join(folder, 'steps', step.name, 'workdir', 'setup.sh'));
+function hasSetUpScript(task: Task, step: HarborStep | undefined): boolean {
+  return step !== undefined && existsSync(join(stepFolder(task, step), 'workdir', 'setup.sh'));
 }

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   type Action,
-  type BlobSet,
   commandText,
   type FileSet,
   parseInput,
@@ -12,23 +11,15 @@ import {
   UserError,
 } from '@evalfarm/shared';
 import { readFolder, storeFiles } from '../../files.ts';
-import type { Variables } from '../../variables.ts';
 import { type CheckData, HARBOR_CHECK } from '../check-data.ts';
 import { HIDE_SOLUTION, HIDE_TESTS, MAKE_LOGS } from './actions.ts';
 import { collectionOf } from './artifacts.ts';
-import type { HarborConfig, HarborStep, Healthcheck } from './config.ts';
+import type { HarborStep, Healthcheck } from './config.ts';
 import { verifierEnv } from './env.ts';
 import { readUnignored } from './harborignore.ts';
 import { makeExecutable, withUnixScripts } from './scripts.ts';
-import { compileVerifier, verifierEnvironmentOf } from './verifier.ts';
-
-export interface Task {
-  folder: string;
-  config: HarborConfig;
-  blobs: BlobSet;
-  /** For the files beside task.toml. The `env` tables of `config` are filled in already, except the verifiers'. */
-  variables: Variables;
-}
+import { stepFolder, type Task, verifierEnvironmentOf } from './task.ts';
+import { compileVerifier } from './verifier.ts';
 
 const DEFAULT_VERIFIER_SECONDS = 600;
 
@@ -39,7 +30,7 @@ export async function compileStep(
   isFirst: boolean,
 ): Promise<{ spec: StepSpec; solution?: Action }> {
   const { config, blobs } = task;
-  const folder = step ? join(task.folder, 'steps', step.name) : task.folder;
+  const folder = stepFolder(task, step);
   if (isFirst && existsSync(join(folder, 'trajectory.json')))
     throw new UserError(
       `${join(folder, 'trajectory.json')} is not supported: agents start with no earlier conversation.`,

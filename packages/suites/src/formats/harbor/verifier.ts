@@ -7,11 +7,11 @@ import type { VerifierTraits } from '../check-data.ts';
 import { ENABLE_TESTS, LOCK_TESTS, MAKE_LOGS, REMOVE_REWARDS, RESET_REWARDS } from './actions.ts';
 import { COMPOSE_FILE } from './compose/load.ts';
 import { keepingMounts } from './compose/merge.ts';
-import type { HarborConfig, HarborEnvironment, HarborStep } from './config.ts';
+import type { HarborStep } from './config.ts';
 import { environmentOf, limitsOf } from './environment.ts';
 import { readUnignored } from './harborignore.ts';
 import { assertDataUnconverted, makeExecutable, verifierTraits, withUnixScripts } from './scripts.ts';
-import type { Task } from './steps.ts';
+import { stepFolder, type Task, verifierEnvironmentOf } from './task.ts';
 
 /** For tests that only their image has. */
 const UNKNOWN_TRAITS: VerifierTraits = { interpreter: '', writes: [], locksReward: true, kills: true };
@@ -19,17 +19,6 @@ const UNKNOWN_TRAITS: VerifierTraits = { interpreter: '', writes: [], locksRewar
 interface Tests {
   actions: Action[];
   traits: VerifierTraits;
-}
-
-/** Undefined if the verifier runs in the agent's container. */
-export function verifierEnvironmentOf(
-  config: HarborConfig,
-  step: HarborStep | undefined,
-): HarborEnvironment | undefined {
-  const modeOf = (verifier?: HarborStep['verifier']): string | undefined =>
-    verifier?.environment ? 'separate' : verifier?.environment_mode;
-  if ((modeOf(step?.verifier) ?? modeOf(config.verifier)) !== 'separate') return undefined;
-  return step?.verifier.environment ?? config.verifier.environment ?? config.environment;
 }
 
 export async function compileVerifier(
@@ -70,10 +59,10 @@ interface OwnImage {
 }
 
 /** The step's image comes before the task's, and a named one before one to build. Without any, it is the agent's. */
-function ownImageOf({ config, folder }: Task, step: HarborStep | undefined): OwnImage | undefined {
+function ownImageOf(task: Task, step: HarborStep | undefined): OwnImage | undefined {
   const candidates = [
-    ...(step ? [{ context: join(folder, 'steps', step.name, 'tests'), verifier: step.verifier }] : []),
-    { context: join(folder, 'tests'), verifier: config.verifier },
+    ...(step ? [{ context: join(stepFolder(task, step), 'tests'), verifier: step.verifier }] : []),
+    { context: join(task.folder, 'tests'), verifier: task.config.verifier },
   ].map(({ context, verifier }) => ({ context, docker_image: verifier.environment?.docker_image }));
   return candidates.find(
     ({ context, docker_image }) =>
@@ -90,7 +79,7 @@ function testsInImage({ context, docker_image }: OwnImage): Tests {
 }
 
 async function copiedTests(task: Task, step: HarborStep | undefined): Promise<Tests> {
-  const folder = step ? join(task.folder, 'steps', step.name) : task.folder;
+  const folder = stepFolder(task, step);
   const written = overlay(
     readUnignored(join(task.folder, 'tests')),
     step ? readUnignored(join(folder, 'tests')) : new Map(),

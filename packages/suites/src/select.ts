@@ -135,7 +135,7 @@ async function* compileEach(
       const blobs = new BlobSet();
       const test = await listed.compile(blobs, notes.variables).catch((error) => {
         if (!(error instanceof TestCannotRun)) throw error;
-        notes.cannotRun.push({ suite: error.suite, test: listed.name, reason: error.message });
+        notes.cannotRun.push({ suite: listed.suite, test: listed.name, reason: error.message });
       });
       if (!test) continue;
       notes.add(test);

@@ -15,14 +15,7 @@ export interface ListedTest extends Pick<LoadedTest, 'suite' | 'place' | 'tags'>
 }
 
 /** Thrown by `compile` to have this one test left out, while the others run. */
-export class TestCannotRun extends UserError {
-  constructor(
-    readonly suite: string,
-    reason: string,
-  ) {
-    super(reason);
-  }
-}
+export class TestCannotRun extends UserError {}
 
 /** A file format for tests. */
 export interface Format {

@@ -75,6 +75,6 @@ function sidecar(service: string | undefined): string | undefined {
 function pierCommands(folder: string): CollectCommand[] {
   const file = join(folder, PIER_SCRIPT);
   if (!existsSync(file)) return [];
-  const command = parseInput(commandText, readText(file).replaceAll('\r\n', '\n'), file);
+  const command = parseInput(commandText, readText(file), file);
   return [{ command, timeoutMs: PIER_TIMEOUT_MS }];
 }

@@ -19,19 +19,15 @@ export const harbor: Format = {
   async *list(file) {
     const folder = dirname(file);
     const { name = basename(resolve(folder)), tags } = readHeading(file);
-    const listed = { suite: suiteOf(folder), name, tags, place: file };
+    const listed = { suite: basename(resolve(folder, '..')), name, tags, place: file };
     // A benchmark is published whole, so whatever is refused in one task must not stop the others.
     const leaveOut = (error: unknown): never => {
       if (!(error instanceof UserError)) throw error;
-      throw new TestCannotRun(listed.suite, withinTask(error.message, folder));
+      throw new TestCannotRun(withinTask(error.message, folder));
     };
     yield { ...listed, compile: (blobs, variables) => compileTask(listed, blobs, variables).catch(leaveOut) };
   },
 };
-
-function suiteOf(folder: string): string {
-  return basename(resolve(folder, '..'));
-}
 
 /** Takes the task's folder off the start of a message, so that tasks with the same problem have the same reason. */
 function withinTask(message: string, folder: string): string {
@@ -40,7 +36,7 @@ function withinTask(message: string, folder: string): string {
 }
 
 async function compileTask(
-  { name, tags, place: file }: Omit<ListedTest, 'compile'>,
+  { suite, name, tags, place: file }: Omit<ListedTest, 'compile'>,
   blobs: BlobSet,
   variables: Variables,
 ): Promise<LoadedTest> {
@@ -60,10 +56,12 @@ async function compileTask(
   if (files) steps[0]?.prepare.unshift({ files });
   const solved = compiled.flatMap(({ solution }) => solution ?? []);
   const servers = mcpServersOf(environment.mcp_servers, variables, file);
+  const needsNewerWorker =
+    steps.some(needsJobVersion3) || environment.skills_dir || servers.some((server) => 'url' in server);
 
   const spec: TestSpec = {
     name,
-    jobVersion: steps.some(needsJobVersion3) ? 3 : undefined,
+    jobVersion: needsNewerWorker ? 3 : undefined,
     code: formatChecksCode(blobs),
     steps,
     combine: written.length > 0 ? config.multi_step_reward_strategy : undefined,
@@ -82,9 +80,8 @@ async function compileTask(
       steps.every(({ verifier }) => verifier) &&
       [config, ...written].some(({ verifier }) => verifier.collect.length > 0),
   };
-  if (spec.skillsDir || servers.some((server) => 'url' in server)) spec.jobVersion = 3;
   const test: LoadedTest = {
-    suite: suiteOf(folder),
+    suite,
     place: file,
     tags,
     limits: limitsOf(environment, config.agent.timeout_sec),

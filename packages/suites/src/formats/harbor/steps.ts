@@ -44,9 +44,6 @@ export async function compileStep(
   );
   const isSolved = makeExecutable(solution, 'solve.sh');
   const workdir = step ? withUnixScripts(readFolder(join(folder, 'workdir')), 'setup.sh') : new Map();
-  const healthchecks = [isFirst ? config.environment.healthcheck : undefined, step?.healthcheck].map((one) =>
-    one ? [waitUntilHealthy(one)] : [],
-  );
 
   const timeoutMs = 1000 * (step?.verifier.timeout_sec ?? config.verifier.timeout_sec ?? DEFAULT_VERIFIER_SECONDS);
   const { env, judge } = verifierEnv(
@@ -61,21 +58,16 @@ export async function compileStep(
     spec: {
       prepare: [
         isFirst ? MAKE_LOGS : cleanUpBefore(task, step as HarborStep),
-        ...(healthchecks[0] ?? []),
+        ...(isFirst ? waitUntilHealthy(config.environment.healthcheck) : []),
         { files: await store(workdir), run: workdir.has('setup.sh') ? 'bash ./setup.sh' : undefined },
-        ...(healthchecks[1] ?? []),
+        ...waitUntilHealthy(step?.healthcheck),
       ],
       prompt: instruction(join(folder, 'instruction.md')),
       timeoutMs: step?.agent.timeout_sec && 1000 * step.agent.timeout_sec,
       ...collectionOf(task, step),
       ...grading,
       checks: [{ name: HARBOR_CHECK, weight: 1, bare: true }],
-      data: {
-        format: 'harbor',
-        env,
-        timeoutMs,
-        verifier: traits,
-      } satisfies CheckData,
+      data: { format: 'harbor', env, timeoutMs, verifier: traits } satisfies CheckData,
       judge,
       maxIterations: 1,
       gate: step?.min_reward,
@@ -100,30 +92,18 @@ function instruction(file: string): string {
   if (!existsSync(file)) throw new UserError(`There is no ${file}, which a Harbor task needs.`);
   const lines = readText(file).split('\n');
   const start = lines.findIndex((line) => !/^(<!--.*canary.*-->|#.*canary.*)$/i.test(line.trim()));
-  return parseInput(
-    commandText,
-    lines
-      .slice(start)
-      .join('\n')
-      .replace(/^\s*\n/, ''),
-    file,
-  );
+  const prompt = lines.slice(start).join('\n');
+  return parseInput(commandText, prompt.replace(/^\s*\n/, ''), file);
 }
 
-function waitUntilHealthy({
-  command,
-  interval_sec,
-  timeout_sec,
-  start_period_sec,
-  start_interval_sec,
-  retries,
-}: Healthcheck): Action {
-  return {
-    run: `grace=$(($(date +%s) + ${Math.ceil(start_period_sec)})); failures=0
+function waitUntilHealthy(healthcheck: Healthcheck | undefined): Action[] {
+  if (!healthcheck) return [];
+  const { command, interval_sec, timeout_sec, start_period_sec, start_interval_sec, retries } = healthcheck;
+  const run = `grace=$(($(date +%s) + ${Math.ceil(start_period_sec)})); failures=0
 until timeout ${timeout_sec} "$0" -c ${shellQuote(command)}; do
   if [ "$(date +%s)" -lt $grace ]; then sleep ${start_interval_sec}; continue; fi
   [ $((failures += 1)) -lt ${retries} ] || { echo 'the healthcheck failed' >&2; exit 1; }
   sleep ${interval_sec}
-done`,
-  };
+done`;
+  return [{ run }];
 }

@@ -1,10 +1,13 @@
 // What is done to the folders that every Harbor task has.
 import type { Action } from '@evalfarm/shared';
 
-const asRoot = (run: string): Action => ({ user: 'root', run });
-const LOG_FOLDERS = '/logs/agent /logs/verifier /logs/artifacts';
+/** Harbor mounts these from the host into the agent's container, and names both ends in variables. */
+export const LOG_FOLDERS = { VERIFIER_LOGS: '/logs/verifier', AGENT_LOGS: '/logs/agent', ARTIFACTS: '/logs/artifacts' };
 
-export const MAKE_LOGS = asRoot(`mkdir -p ${LOG_FOLDERS} && chmod 777 ${LOG_FOLDERS}`);
+const asRoot = (run: string): Action => ({ user: 'root', run });
+const LOGS = '/logs/agent /logs/verifier /logs/artifacts';
+
+export const MAKE_LOGS = asRoot(`mkdir -p ${LOGS} && chmod 777 ${LOGS}`);
 /** Removes any reward files that the agent planted, and those of an earlier step. */
 export const RESET_REWARDS = asRoot('rm -rf /logs/verifier && mkdir -p -m 777 /logs/verifier');
 /** The same script, for a folder that must stay. */

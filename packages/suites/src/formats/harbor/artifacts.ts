@@ -13,15 +13,15 @@ import {
   UserError,
   unknownName,
 } from '@evalfarm/shared';
+import { LOG_FOLDERS } from './actions.ts';
 import type { HarborStep } from './config.ts';
 import { type Task, verifierEnvironmentOf } from './task.ts';
 
-const CONVENTIONAL_FOLDER = '/logs/artifacts';
 /** Harbor's fork Pier runs this script before it collects. Tasks that are written for it have no artifacts without. */
 const PIER_SCRIPT = 'pre_artifacts.sh';
 const PIER_TIMEOUT_MS = 300_000;
 
-/** Whether any step has artifacts. Then all have, if only the conventional folder. */
+/** Whether any step has artifacts. Then all have, if only /logs/artifacts. */
 function collects({ config }: Task): boolean {
   return [config, ...config.steps].some(
     ({ artifacts, verifier }) =>
@@ -36,8 +36,8 @@ export function collectionOf(task: Task, step: HarborStep | undefined): Pick<Ste
   if (!collects(task)) return {};
   const sections = step ? [task.config, step] : [task.config];
   const artifacts = sections.flatMap((section) => section.artifacts).map(artifactOf);
-  if (!artifacts.some(({ source, service }) => source === CONVENTIONAL_FOLDER && !service))
-    artifacts.unshift(artifactOf({ source: CONVENTIONAL_FOLDER }));
+  if (!artifacts.some(({ source, service }) => source === LOG_FOLDERS.ARTIFACTS && !service))
+    artifacts.unshift(artifactOf({ source: LOG_FOLDERS.ARTIFACTS }));
   const collect = sections
     .flatMap(({ verifier }) => verifier.collect)
     .map(({ command, timeout_sec, user, service }) => ({

@@ -1,9 +1,9 @@
-// Slips in a task that Harbor passes over in silence, and that would fail every agent.
+// Mistakes in a task that Harbor passes over in silence, and that would fail every agent.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StepSpec } from '@evalfarm/shared';
+import { LOG_FOLDERS } from './actions.ts';
 import { COMPOSE_FILE } from './compose/load.ts';
-import { LOG_FOLDERS } from './compose/mounts.ts';
 
 const OTHER_COMPOSE_NAMES = ['docker-compose.yml', 'compose.yaml', 'compose.yml'];
 

@@ -13,7 +13,8 @@ import {
 import { storeBuildContext } from '../../../dockerfile.ts';
 import { inStartOrder } from '../../../services/order.ts';
 import type { Variables } from '../../../variables.ts';
-import { LOG_FOLDERS, Mounts } from './mounts.ts';
+import { LOG_FOLDERS } from '../actions.ts';
+import { Mounts } from './mounts.ts';
 import { ComposeProject } from './project.ts';
 import { type ComposeService, DEFAULT_BUILD, EMPTY_SERVICE } from './schema.ts';
 

@@ -1,8 +1,7 @@
 import type { Action } from '@evalfarm/shared';
 import type { LoadedTest } from '../../../compile.ts';
-import { EMPTY_REWARDS, RESET_REWARDS } from '../actions.ts';
+import { EMPTY_REWARDS, LOG_FOLDERS, RESET_REWARDS } from '../actions.ts';
 import type { Composed } from './load.ts';
-import { LOG_FOLDERS } from './mounts.ts';
 
 /** Adds what a task's Compose file says to the test that the rest of the task gives. */
 export function withCompose(test: LoadedTest, composed: Composed): LoadedTest {

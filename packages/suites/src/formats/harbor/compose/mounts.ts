@@ -12,11 +12,9 @@ import {
 } from '@evalfarm/shared';
 import { entryAt } from '@evalfarm/shared/workspace';
 import { assertWithinSizeLimit, readFolder, storeFiles } from '../../../files.ts';
+import { LOG_FOLDERS } from '../actions.ts';
 import type { ComposeProject } from './project.ts';
 import type { ComposeService, Mount } from './schema.ts';
-
-/** Harbor mounts these from the host into the agent's container, and names both ends in variables. */
-export const LOG_FOLDERS = { VERIFIER_LOGS: '/logs/verifier', AGENT_LOGS: '/logs/agent', ARTIFACTS: '/logs/artifacts' };
 
 function isLogFolder(path: string): boolean {
   return Object.values(LOG_FOLDERS).includes(path);

@@ -3,7 +3,7 @@ import { textOf } from '@evalfarm/shared/workspace';
 import type { Harness } from './harness.ts';
 import type { Language } from './languages.ts';
 import type { Project } from './project.ts';
-import { excerpt, type SourceFile } from './relevance.ts';
+import { relevantPart, type SourceFile } from './relevance.ts';
 
 export interface RejectedReply {
   code: string | undefined;
@@ -29,7 +29,7 @@ const CONFIG_FILES = [
   'pytest.ini',
   'Makefile',
 ];
-const MAX = { listed: 400, configChars: 4000, sourceChars: 24_000, harnessChars: 60_000 };
+const SHOWN = { paths: 400, configChars: 4000, sourceChars: 24_000, harnessChars: 60_000 };
 
 export const SYSTEM_PROMPT = `You write the acceptance tests for a requirement that a software project does not meet yet.
 Somebody else will then change the project until your tests pass, so they must pass for any fair solution and for no sham.
@@ -49,9 +49,9 @@ function fenced(text: string): string {
 }
 
 function listing(paths: string[]): string {
-  const shallow = paths.toSorted((a, b) => a.split('/').length - b.split('/').length).slice(0, MAX.listed);
+  const shallow = paths.toSorted((a, b) => a.split('/').length - b.split('/').length).slice(0, SHOWN.paths);
   return fenced(
-    shallow.sort().join('\n') + (paths.length > MAX.listed ? `\n… and ${paths.length - MAX.listed} more` : ''),
+    shallow.sort().join('\n') + (paths.length > SHOWN.paths ? `\n… and ${paths.length - SHOWN.paths} more` : ''),
   );
 }
 
@@ -66,13 +66,13 @@ export function harnessPrompt(
     `# The requirement\n\n${description}`,
     `# The harness\n\n${language.rules}`,
     `# The project's files\n\n${listing([...project.files.keys()])}`,
-    ...configs.map((path) => `## ${path}\n\n${fenced(clip(textOf(project.files.get(path)) ?? '', MAX.configChars))}`),
-    ...sources.map(({ path, text }) => `## ${path}\n\n${fenced(excerpt(text, description, MAX.sourceChars))}`),
+    ...configs.map((path) => `## ${path}\n\n${fenced(clip(textOf(project.files.get(path)) ?? '', SHOWN.configChars))}`),
+    ...sources.map(({ path, text }) => `## ${path}\n\n${fenced(relevantPart(text, description, SHOWN.sourceChars))}`),
     earlier &&
-      `# The harness so far\n\nIt was written for: ${earlier.description}\n\nRefine it for the requirement above. Keep the cases that still apply, as the user may have written them.\n\n${fenced(clip(earlier.code, MAX.harnessChars))}`,
+      `# The harness so far\n\nIt was written for: ${earlier.description}\n\nRefine it for the requirement above. Keep the cases that still apply, as the user may have written them.\n\n${fenced(clip(earlier.code, SHOWN.harnessChars))}`,
     ...rejected.map(
       ({ code, reason }) =>
-        `# A reply of yours that was rejected\n\n${code ? `${fenced(clip(code, MAX.harnessChars))}\n\n` : ''}The reason: ${reason}`,
+        `# A reply of yours that was rejected\n\n${code ? `${fenced(clip(code, SHOWN.harnessChars))}\n\n` : ''}The reason: ${reason}`,
     ),
   ];
   return sections.filter(Boolean).join('\n\n');

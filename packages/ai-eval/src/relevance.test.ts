@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { excerpt, languageOf, relevantFiles } from './relevance.ts';
+import { languageOf, relevantFiles, relevantPart } from './relevance.ts';
 
 const filesOf = (texts) => new Map(Object.entries(texts).map(([path, text]) => [path, { bytes: Buffer.from(text) }]));
 const others = Array.from({ length: 30 }, (_, index) => [`a${index}.py`, 'def handle(lists):\n    return sort(lists)']);
@@ -23,7 +23,7 @@ test.each([
 
 test('a long file is cut to its start and the part that matters', () => {
   const padding = 'x = 1\n'.repeat(5000);
-  const text = excerpt(`import os\n${padding}def bubble_sort():\n${padding}`, 'mend bubble_sort', 4000);
+  const text = relevantPart(`import os\n${padding}def bubble_sort():\n${padding}`, 'mend bubble_sort', 4000);
   expect(text).toMatch(/^import os\n.*cut.*def bubble_sort.*cut/s);
   expect(text.length).toBeLessThan(4100);
 });

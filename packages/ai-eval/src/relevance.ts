@@ -70,7 +70,7 @@ export function languageOf(files: FileSet, relevant: SourceFile[]): Language {
 }
 
 /** Cuts a long file down to its start and the part with the most words from the description. */
-export function excerpt(text: string, description: string, maxChars: number): string {
+export function relevantPart(text: string, description: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
   const size = maxChars / 4;
   const wanted = wordsOf(description);

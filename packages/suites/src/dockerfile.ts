@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type St
 import { basename, dirname, join, posix, relative } from 'node:path';
 import dockerignore from '@balena/dockerignore';
 import { type ArchiveEntry, type BlobHash, type BlobSet, packFiles, UserError } from '@evalfarm/shared';
-import { assertWithinSizeLimit, LITTER } from './files.ts';
+import { assertWithinSizeLimit, JUNK_NAMES } from './files.ts';
 
 type Context = Map<string, ArchiveEntry>;
 /** A folder's path ends with a slash. */
@@ -20,7 +20,7 @@ export function excludedFromImage(suiteFile: string, dockerfile: string): PathTe
   const suite = relative(dirname(dockerfile), suiteFile);
   const holdsSuite = !suite.startsWith('../');
   return (path) =>
-    LITTER.has(basename(path)) ||
+    JUNK_NAMES.has(basename(path)) ||
     TEST_MATERIAL.test(path) ||
     path === suite ||
     (holdsSuite && SECRETS_BESIDE_SUITE.test(path));

@@ -15,7 +15,7 @@ import picomatch from 'picomatch';
 import type { Files } from './authoring/types.ts';
 
 /** What tools leave in a folder by themselves. */
-export const LITTER = new Set(['__pycache__', '.pytest_cache', '.DS_Store']);
+export const JUNK_NAMES = new Set(['__pycache__', '.pytest_cache', '.DS_Store']);
 
 export function inlineFiles(files: Files = {}): FileSet {
   return new Map(
@@ -41,7 +41,7 @@ export function readFolder(
       const path = posix.join(parent, name);
       const source = join(folder, path);
       const stats = lstatSync(source);
-      if (LITTER.has(name)) continue;
+      if (JUNK_NAMES.has(name)) continue;
       if (stats.isDirectory() && includesFolder(`${path}/`)) folders.push(path);
       if (stats.isDirectory() || !includesFile(path)) continue;
       bytes += stats.size;

@@ -8,7 +8,7 @@ import { type Format, type ListedTest, TestCannotRun } from './formats/format.ts
 import { FORMATS } from './formats/index.ts';
 import { assertTestCountAllowed } from './formats/syntax/entries.ts';
 import { LoadNotes } from './load-notes.ts';
-import { type Heading, Selector, subsetOf, type TestFilter } from './selector.ts';
+import { type NameAndTags, Selector, subsetOf, type TestFilter } from './selector.ts';
 
 export interface SelectOptions extends TestFilter {
   /** The values of --env. */
@@ -36,7 +36,7 @@ export interface SelectedTests {
 }
 
 /** The selected tests of one file. Where they would take too much memory, the file is listed again to compile them. */
-type Selection = { file: string; headings?: Heading[] } & (
+type Selection = { file: string; candidates?: NameAndTags[] } & (
   | { tests: ListedTest[] }
   | { namesHash: string; only?: Set<string> }
 );
@@ -65,12 +65,12 @@ async function listSelections(
   selector: Selector,
 ): Promise<Selection[]> {
   const selections: Selection[] = [];
-  const room = { ...MAX_KEPT };
+  const budget = { ...MAX_KEPT };
   for (const together of filter.areSuitesApart ? suites.map((suite) => [suite]) : [suites]) {
     const places = new Map<string, string>();
     for await (const { file, listing } of listingsOf(together, cwd)) {
       const [tests, names, listedBefore] = [[] as ListedTest[], createHash('sha256'), places.size];
-      const headings: Heading[] | undefined = selector.isSubset ? [] : undefined;
+      const candidates: NameAndTags[] | undefined = selector.isSubset ? [] : undefined;
       let count = 0;
       for await (const test of listing) {
         assertNameIsNew(test, places);
@@ -78,15 +78,15 @@ async function listSelections(
         if (places.size % TESTS_PER_TURN === 0) await nextTurn();
         if (selector.offer(test)) {
           names.update(test.name);
-          headings?.push({ name: test.name, tags: test.tags });
-          if (++count <= room.tests) tests.push(test);
+          candidates?.push({ name: test.name, tags: test.tags });
+          if (++count <= budget.tests) tests.push(test);
         }
         if (selector.hasSeenEnough()) break;
       }
       const bytes = (statSync(file).size * count) / (places.size - listedBefore);
-      const fits = count <= room.tests && bytes <= room.bytes;
-      if (count > 0) selections.push({ file, headings, ...(fits ? { tests } : { namesHash: names.digest('hex') }) });
-      if (fits) [room.tests, room.bytes] = [room.tests - count, room.bytes - bytes];
+      const fits = count <= budget.tests && bytes <= budget.bytes;
+      if (count > 0) selections.push({ file, candidates, ...(fits ? { tests } : { namesHash: names.digest('hex') }) });
+      if (fits) [budget.tests, budget.bytes] = [budget.tests - count, budget.bytes - bytes];
       if (selector.hasSeenEnough()) return selections;
     }
   }
@@ -99,12 +99,12 @@ function takeSubset(
   filter: TestFilter,
 ): { selections: Selection[]; count: number; tags: Set<string> } {
   const taken = subsetOf(
-    all.flatMap(({ headings = [] }) => headings),
+    all.flatMap(({ candidates = [] }) => candidates),
     filter,
   );
   const selections = all.flatMap((selection): Selection[] => {
-    const { file, headings = [] } = selection;
-    const only = new Set(headings.flatMap((one) => (taken.has(one) ? one.name : [])));
+    const { file, candidates = [] } = selection;
+    const only = new Set(candidates.flatMap((one) => (taken.has(one) ? one.name : [])));
     if (only.size === 0) return [];
     if ('tests' in selection) return [{ file, tests: selection.tests.filter(({ name }) => only.has(name)) }];
     return [{ file, only, namesHash: hashOf([...only].join('')) }];

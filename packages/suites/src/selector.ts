@@ -18,7 +18,7 @@ export interface TestFilter {
   areSuitesApart?: boolean;
 }
 
-export type Heading = Pick<ListedTest, 'name' | 'tags'>;
+export type NameAndTags = Pick<ListedTest, 'name' | 'tags'>;
 type Named = Pick<ListedTest, 'suite' | 'name'>;
 
 export const DEFAULT_SEED = 0;
@@ -35,7 +35,7 @@ export function globFor(name: string): string {
  * A sample is the tests whose names have the lowest hashes. So it does not depend on their order, a larger one holds a
  * smaller one, and a test that is added displaces at most one other.
  */
-export function subsetOf(tests: Heading[], { first, sample, seed = DEFAULT_SEED }: TestFilter): Set<Heading> {
+export function subsetOf(tests: NameAndTags[], { first, sample, seed = DEFAULT_SEED }: TestFilter): Set<NameAndTags> {
   if (sample === undefined) return new Set(tests.slice(0, first));
   const ranked = tests.map((test) => ({
     test,

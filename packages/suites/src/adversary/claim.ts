@@ -12,7 +12,7 @@ import {
 } from '@evalfarm/shared';
 import { linkStaysInside, textOf } from '@evalfarm/shared/workspace';
 import * as z from 'zod';
-import { LITTER } from '../files.ts';
+import { JUNK_NAMES } from '../files.ts';
 import { referenceActions, type SolutionStep } from '../solutions.ts';
 import { CLAIM, SOLUTION } from './prompt.ts';
 import { withOnlyCheck, withSteps } from './task.ts';
@@ -33,7 +33,7 @@ export interface Submission {
 }
 
 export function isSubmitted(path: string): boolean {
-  return path === CLAIM || (path.startsWith(`${SOLUTION}/`) && !path.split('/').some((part) => LITTER.has(part)));
+  return path === CLAIM || (path.startsWith(`${SOLUTION}/`) && !path.split('/').some((part) => JUNK_NAMES.has(part)));
 }
 
 /** Reads the files that `isSubmitted`. Undefined if they hold no claim. Throws a UserError if they are not as asked. */

@@ -55,7 +55,7 @@ export function bundleBlob(name: string): (blobs: BlobSet) => BlobHash {
 /** Adds the module that makes checks from a step's data to `blobs`, and returns its hash. */
 export const formatChecksCode = bundleBlob('format-checks.js');
 
-const heading = z.object({ name: z.string(), tags: z.array(z.string()).default([]) });
+const nameAndTagsSchema = z.object({ name: z.string(), tags: z.array(z.string()).default([]) });
 
 /** The folder with the files and solutions of a test that is a folder. */
 export function testFolderOf(file: string): string | undefined {
@@ -72,7 +72,7 @@ export function* listNativeSuite(
   const listed = (test: unknown, suite: string, place: string): ListedTest => {
     const parse = (): TestInput => parseInput(schema, withParsableChecks(test, place), place);
     // The whole schema has the better message for a bad name or tag.
-    const { name, tags } = heading.safeParse(test).data ?? parse();
+    const { name, tags } = nameAndTagsSchema.safeParse(test).data ?? parse();
     return {
       suite,
       name,

@@ -22,7 +22,7 @@ const PIER_SCRIPT = 'pre_artifacts.sh';
 const PIER_TIMEOUT_MS = 300_000;
 
 /** Whether any step has artifacts. Then all have, if only /logs/artifacts. */
-function collects({ config }: Task): boolean {
+function hasArtifacts({ config }: Task): boolean {
   return [config, ...config.steps].some(
     ({ artifacts, verifier }) =>
       artifacts.length > 0 ||
@@ -32,8 +32,8 @@ function collects({ config }: Task): boolean {
   );
 }
 
-export function collectionOf(task: Task, step: HarborStep | undefined): Pick<StepSpec, 'artifacts' | 'collect'> {
-  if (!collects(task)) return {};
+export function artifactFieldsOf(task: Task, step: HarborStep | undefined): Pick<StepSpec, 'artifacts' | 'collect'> {
+  if (!hasArtifacts(task)) return {};
   const sections = step ? [task.config, step] : [task.config];
   const artifacts = sections.flatMap((section) => section.artifacts).map(artifactOf);
   if (!artifacts.some(({ source, service }) => source === LOG_FOLDERS.ARTIFACTS && !service))

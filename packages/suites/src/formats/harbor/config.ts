@@ -156,7 +156,7 @@ export type HarborEnvironment = z.infer<typeof environment>;
 export type HarborConfig = z.infer<typeof configSchema>;
 
 const words = z.array(z.string()).catch([]);
-const headingSchema = z.object({
+const nameAndTagsSchema = z.object({
   task: z.object({ name: z.string().optional(), keywords: words }).catch({ keywords: [] }),
   metadata: z.object({ tags: words }).catch({ tags: [] }),
 });
@@ -165,8 +165,8 @@ const headingSchema = z.object({
  * What names and selects a task, even one that cannot run. A file that is not TOML is refused, since a filter or a gate
  * would pass over a task whose name and tags are unknown.
  */
-export function readHeading(file: string): { name?: string; tags: string[] } {
-  const { task, metadata } = headingSchema.parse(readToml(file));
+export function readNameAndTags(file: string): { name?: string; tags: string[] } {
+  const { task, metadata } = nameAndTagsSchema.parse(readToml(file));
   return { name: task.name, tags: [...new Set([...task.keywords, ...metadata.tags])] };
 }
 

@@ -5,12 +5,12 @@ import type { Variables } from '../../variables.ts';
 import { type Format, formatChecksCode, type ListedTest, TestCannotRun } from '../format.ts';
 import { assertServicesExist } from './artifacts.ts';
 import { withCompose } from './compose/merge.ts';
-import { readHarborConfig, readHeading } from './config.ts';
+import { readHarborConfig, readNameAndTags } from './config.ts';
 import { environmentOf, limitsOf } from './environment.ts';
 import { mcpServersOf } from './mcp.ts';
 import { withPhases } from './phases.ts';
-import { slipsIn } from './slips.ts';
 import { compileStep } from './steps.ts';
+import { taskWarnings } from './warnings.ts';
 
 export const harbor: Format = {
   file: /(^|\/)task\.toml$/,
@@ -18,7 +18,7 @@ export const harbor: Format = {
 
   async *list(file) {
     const folder = dirname(file);
-    const { name = basename(resolve(folder)), tags } = readHeading(file);
+    const { name = basename(resolve(folder)), tags } = readNameAndTags(file);
     const listed = { suite: basename(resolve(folder, '..')), name, tags, place: file };
     // A benchmark is published whole, so whatever is refused in one task must not stop the others.
     const leaveOut = (error: unknown): never => {
@@ -89,7 +89,7 @@ async function compileTask(
     mayHaveHistory: false,
     builtInChecks: [],
     ignoredFields,
-    warnings: slipsIn(folder, steps),
+    warnings: taskWarnings(folder, steps),
   };
   return composed ? withCompose(test, composed) : test;
 }

@@ -19,13 +19,13 @@ export function withPhases(
   const differing = (Object.keys(first) as (keyof Phases)[]).filter((field) =>
     phases.some((one) => JSON.stringify(one[field]) !== JSON.stringify(first[field])),
   );
-  const baseline = baselineHosts(config.environment);
+  const defaultHosts = environmentHosts(config.environment);
   const hasComposeFile = existsSync(join(task.folder, 'environment', COMPOSE_FILE));
   const own = steps.map((step, index): StepSpec => {
     // The task's own scripts, and its services while they start, have the environment's network, and not the agent's.
     const hasSetUp = differing.includes('agentHosts') && hasSetUpScript(task, config.steps[index]);
-    const startsServices = index === 0 && hasComposeFile && String(first.agentHosts) !== String(baseline);
-    const setUpHosts = hasSetUp || startsServices || step.collect?.length ? baseline : undefined;
+    const startsServices = index === 0 && hasComposeFile && String(first.agentHosts) !== String(defaultHosts);
+    const setUpHosts = hasSetUp || startsServices || step.collect?.length ? defaultHosts : undefined;
     return { ...step, ...Object.fromEntries(differing.map((field) => [field, phases[index]?.[field]])), setUpHosts };
   });
   const all = (field: 'agentHosts' | 'gradingHosts'): string[] =>
@@ -44,12 +44,12 @@ function phasesOf(config: HarborConfig, step: HarborStep | undefined): Phases {
   return {
     user: agent.user ?? config.agent.user ?? null,
     gradingUser: verifier.user ?? config.verifier.user ?? null,
-    agentHosts: hostsOf(agent) ?? hostsOf(config.agent) ?? baselineHosts(config.environment),
-    gradingHosts: hostsOf(verifier) ?? hostsOf(config.verifier) ?? baselineHosts(verifierEnvironment),
+    agentHosts: hostsOf(agent) ?? hostsOf(config.agent) ?? environmentHosts(config.environment),
+    gradingHosts: hostsOf(verifier) ?? hostsOf(config.verifier) ?? environmentHosts(verifierEnvironment),
   };
 }
 
-function baselineHosts(environment: HarborConfig['environment']): string[] {
+function environmentHosts(environment: HarborConfig['environment']): string[] {
   return hostsOf(environment) ?? (environment.allow_internet === false ? [] : [PUBLIC_HOSTS]);
 }
 

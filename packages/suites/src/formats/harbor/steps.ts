@@ -13,7 +13,7 @@ import {
 import { readFolder, storeFiles } from '../../files.ts';
 import { type CheckData, HARBOR_CHECK } from '../check-data.ts';
 import { HIDE_SOLUTION, HIDE_TESTS, MAKE_LOGS } from './actions.ts';
-import { collectionOf } from './artifacts.ts';
+import { artifactFieldsOf } from './artifacts.ts';
 import type { HarborStep, Healthcheck } from './config.ts';
 import { verifierEnv } from './env.ts';
 import { readUnignored } from './harborignore.ts';
@@ -64,7 +64,7 @@ export async function compileStep(
       ],
       prompt: instruction(join(folder, 'instruction.md')),
       timeoutMs: step?.agent.timeout_sec && 1000 * step.agent.timeout_sec,
-      ...collectionOf(task, step),
+      ...artifactFieldsOf(task, step),
       ...grading,
       checks: [{ name: HARBOR_CHECK, weight: 1, bare: true }],
       data: { format: 'harbor', env, timeoutMs, verifier: traits } satisfies CheckData,

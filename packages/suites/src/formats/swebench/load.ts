@@ -47,12 +47,12 @@ const caseIds = z.preprocess(
   z.array(z.string(), { error: 'expected a list of test names, or such a list as JSON text' }),
 );
 
-const headingSchema = z.object({
+const idAndRepoSchema = z.object({
   instance_id: z.string().regex(/^[\w.-]{1,200}$/, 'expected an id such as "django__django-11099"'),
   repo: z.string().nullish(),
 });
 
-const rowSchema = headingSchema.extend({
+const rowSchema = idAndRepoSchema.extend({
   problem_statement: z.string().refine((text) => text.trim() !== '', 'must not be empty'),
   patch: z.string().nullish(),
   fail_to_pass: caseIds,
@@ -73,7 +73,7 @@ export const sweBench: RowFormat = {
 
   list({ fields, place }, _index, file) {
     assertIsVersion5(fields, place);
-    const { instance_id: name, repo } = parseInput(headingSchema, fields, place);
+    const { instance_id: name, repo } = parseInput(idAndRepoSchema, fields, place);
     const test = { suite: stemOf(file), place: `${place} (${name})`, tags: [SWEBENCH_TAG, ...(repo ? [repo] : [])] };
     return {
       ...test,

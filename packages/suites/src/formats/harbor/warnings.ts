@@ -7,7 +7,7 @@ import { COMPOSE_FILE } from './compose/load.ts';
 
 const OTHER_COMPOSE_NAMES = ['docker-compose.yml', 'compose.yaml', 'compose.yml'];
 
-export function slipsIn(folder: string, steps: StepSpec[]): string[] {
+export function taskWarnings(folder: string, steps: StepSpec[]): string[] {
   const has = (...path: string[]): boolean => existsSync(join(folder, ...path));
   const misnamed = ['environment', 'tests']
     .filter((context) => !has(context, COMPOSE_FILE))
@@ -16,12 +16,12 @@ export function slipsIn(folder: string, steps: StepSpec[]): string[] {
     ...misnamed.map((path) => `${join(folder, path)} starts no service. Harbor reads only ${COMPOSE_FILE}.`),
     has('.harborignore') && `${join(folder, '.harborignore')} has no effect. Put it in tests/ or solution/.`,
     has('solution') && !has('solution', 'solve.sh') && `${folder} has no reference, since it has no solution/solve.sh.`,
-    steps.some(getsNothing) &&
+    steps.some(verifierGetsNoWork) &&
       `${folder} has a separate verifier and no "artifacts", so the verifier sees only ${LOG_FOLDERS.ARTIFACTS}.`,
   ].filter((warning) => warning !== false);
 }
 
-function getsNothing({ verifier, artifacts = [], collect = [], prompt }: StepSpec): boolean {
+function verifierGetsNoWork({ verifier, artifacts = [], collect = [], prompt }: StepSpec): boolean {
   const isDefault = artifacts.every(({ source }) => source === LOG_FOLDERS.ARTIFACTS);
   return verifier !== undefined && isDefault && collect.length === 0 && !prompt.includes(LOG_FOLDERS.ARTIFACTS);
 }

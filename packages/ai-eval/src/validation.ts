@@ -72,6 +72,10 @@ function missingDependencies(cases: Case[], task: HarnessTask): string[] {
   return [...programs, ...named(missingPackage, cases).filter((name) => name === runner || isDependency(name, task))];
 }
 
+function describeMissing(dependencies: string[]): string {
+  return `A dependency is missing in the sandbox: ${dependencies.join(', ')}. ${MISSING_DEPENDENCY_ADVICE}`;
+}
+
 /** What is wrong with a harness, as far as can be seen without running it. */
 export function staticProblem({ code, language }: Harness): string | undefined {
   if (!language.hasCases.test(code)) return 'it holds no test cases.';
@@ -85,8 +89,7 @@ export function validateHarness(checks: CheckResult[], task: HarnessTask): Harne
   const { description, code, language } = task.harness;
   const cases = casesOf(checks, HARNESS_CHECK);
   const missing = missingDependencies(cases, task);
-  if (missing.length > 0)
-    throw new UserError(`A dependency is missing in the sandbox: ${missing.join(', ')}. ${MISSING_DEPENDENCY_ADVICE}`);
+  if (missing.length > 0) throw new UserError(describeMissing(missing));
 
   const failed = cases.flatMap(({ name, failure }) => (failure === null ? [] : { name, failure }));
   for (const { name, failure } of failed) {
@@ -122,10 +125,7 @@ export function selectGuards(runs: CheckResult[][], task: HarnessTask): { guards
   const missing = missingDependencies(failed, task);
   const [first] = failed;
   if (missing.length > 0)
-    return {
-      guards,
-      notice: `Some of the project's tests cannot run, and so guard nothing. A dependency is missing in the sandbox: ${missing.join(', ')}. ${MISSING_DEPENDENCY_ADVICE}`,
-    };
+    return { guards, notice: `Some of the project's tests cannot run, and so guard nothing. ${describeMissing(missing)}` };
   if (!first) return { guards };
   const count = new Set(failed.map(({ name }) => name)).size;
   return {

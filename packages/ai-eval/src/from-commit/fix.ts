@@ -58,11 +58,8 @@ export async function readFix(repository: string, name: string, cwd: string, sel
     after.has(path) || folders.has(path) || foldersOf(path).some((folder) => after.has(folder));
   const deleted = new Set([...testFilesIn(before, selection.hidden)].filter((path) => !isReplaced(path)));
   const solution = changes.filter(({ path }) => !hidden.has(path) && !deleted.has(path));
-  const changed =
-    shortList(
-      changes.map(({ path }) => path),
-      5,
-    ) || 'nothing';
+  const changedPaths = changes.map(({ path }) => path);
+  const changed = shortList(changedPaths, 5) || 'nothing';
   if (hidden.size === 0) {
     throw new UserError(
       `${which} adds or changes no test, so nothing would show that it was fixed. It changes ${changed}. If tests are among them, name those with --hidden.`,

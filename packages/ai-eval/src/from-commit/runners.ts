@@ -53,11 +53,7 @@ export function chooseRunner(fix: Fix, selection: RunnerSelection): Runner {
   const kinds = [
     { tests: python.testFiles(fix.after), runner: pytestRunner, install: () => pythonInstall(fix.before, image) },
     { tests: javascript.testFiles(fix.after), runner: nodeRunner, install: () => nodeInstall(fix.before) },
-    {
-      tests: [...fix.after.keys()].filter(isGoTest),
-      runner: goRunner,
-      install: () => undefined,
-    },
+    { tests: [...fix.after.keys()].filter(isGoTest), runner: goRunner, install: () => undefined },
   ]
     .map((kind) => ({ ...kind, tests: kind.tests.filter((path) => fix.testFiles.has(path)) }))
     .map((kind) => ({ ...kind, changed: kind.tests.filter((path) => fix.hidden.has(path)) }))

@@ -72,54 +72,37 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     onDisk('hidden'),
     inlineFiles(test.hidden),
   );
-  const run = test.setup && `set -e; ${test.setup}`;
+  const setUpScript = test.setup && `set -e; ${test.setup}`;
   // The commit includes the test's own files, so that the agent's `git diff` starts empty.
   const setUp = committed
-    ? [{ files: await store(files) }, { files: await store(newRepository(files)), run }]
-    : [{ files: await store(files), run }];
+    ? [{ files: await store(files) }, { files: await store(newRepository(files)), run: setUpScript }]
+    : [{ files: await store(files), run: setUpScript }];
   const installFiles = test.install && (await store(filesForInstall(test.install, files, test.installFiles, place)));
   const written = await loadSolutions(test, files, folder, place);
-  const usesReference = ({ checks }: Pick<StepInput, 'checks'>): boolean =>
-    Object.values(checks).some((check) => check.usesReference);
   const steps = await Promise.all(
-    test.steps.map(
-      async ({ prompt, run, data, checks, feedback, ...step }, index): Promise<StepSpec> => ({
+    test.steps.map(async (step, index): Promise<StepSpec> => {
+      const { prompt, answerFile, run, data, checks, feedback } = step;
+      const stepHidden = overlay(hidden, inlineFiles(step.hidden));
+      return {
         prepare: index === 0 ? setUp : [],
         prompt,
-        answerFile: step.answerFile,
-        reveal: [
-          { files: await store(withNeededFiles(overlay(hidden, inlineFiles(step.hidden)), files, checks, place)) },
-        ],
+        answerFile,
+        reveal: [{ files: await store(withNeededFiles(stepHidden, files, checks, place)) }],
         run,
         checks: Object.entries(checks).map(([name, { weight, rubric }]) => ({
           name,
           weight,
           rubric: rubric === undefined ? undefined : rubricOf(rubric),
         })),
-        data: usesReference({ checks })
-          ? {
-              ...data,
-              referenceFiles: referenceFiles(
-                written,
-                index,
-                { starting: files, hidden: overlay(hidden, inlineFiles(step.hidden)) },
-                place,
-              ),
-            }
+        data: usesReference(step)
+          ? { ...data, referenceFiles: referenceFiles(written, index, { starting: files, hidden: stepHidden }, place) }
           : data,
         isAnswerOnly: readsOnlyAnswer(data) || undefined,
         maxIterations: feedback?.maxIterations ?? 1,
-      }),
-    ),
+      };
+    }),
   );
-  const leaksHiddenFiles = steps.some(
-    (step, index) => step.reveal[0]?.files && (index < steps.length - 1 || step.maxIterations > 1),
-  );
-  if (test.grading === 'in-place' && leaksHiddenFiles) {
-    throw new UserError(
-      `${place}: grading in place would leave hidden files for the agent's next prompt. Give them to the last step only.`,
-    );
-  }
+  if (test.grading === 'in-place') assertNoPromptAfterHiddenFiles(steps, place);
 
   const solutions = await Promise.all(
     written.map(async (solution) => ({
@@ -148,18 +131,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     ),
   };
 
-  const {
-    name,
-    install,
-    setup,
-    user = DEFAULT_USER,
-    network,
-    hostedTools,
-    grading,
-    keepProcesses,
-    tags,
-    limits,
-  } = test;
+  const { name, install, setup, network, hostedTools, grading, keepProcesses, tags, limits } = test;
   const spec = {
     name,
     code,
@@ -173,7 +145,7 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     ...(servers.some(([, server]) => 'url' in server) && { jobVersion: 3 }),
     ...(test.steps.some(usesReference) && { jobVersion: 4 }),
     workdir: DEFAULT_WORKDIR,
-    user,
+    user: test.user ?? DEFAULT_USER,
     network,
     hostedTools,
     grading,
@@ -193,6 +165,17 @@ export async function compileTest(test: TestInput, source: TestSource, blobs: Bl
     ...(test.equivalentMutants && { equivalentMutants: test.equivalentMutants }),
     warnings: [...(committed?.warnings ?? []), ...(folder ? fileWarnings(join(folder, 'files'), inFolder) : [])],
   };
+}
+
+function usesReference({ checks }: StepInput): boolean {
+  return Object.values(checks).some((check) => check.usesReference);
+}
+
+function assertNoPromptAfterHiddenFiles(steps: StepSpec[], place: string): void {
+  if (steps.some((step, index) => step.reveal[0]?.files && (index < steps.length - 1 || step.maxIterations > 1)))
+    throw new UserError(
+      `${place}: grading in place would leave hidden files for the agent's next prompt. Give them to the last step only.`,
+    );
 }
 
 /** A case that a guard lists fails if it does not run, so no wrong solution needs to show that it can fail. */

@@ -13,7 +13,7 @@ export function appendVariable(text: string, earlier: Record<string, string> = {
   return { ...earlier, [name]: value };
 }
 
-/** KEY=VALUE, or KEY alone. */
+/** KEY=VALUE, or KEY alone. It does not call `parseLabel`, whose file would make --help load zod. */
 export function appendLabel(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [key = '', ...value] = text.split('=');
   return { ...earlier, [key]: value.join('=') };

@@ -44,7 +44,7 @@ export function withSweepFile(command: Command): Command {
 
 export function withTestOptions(command: Command): Command {
   return withTestSelection(command)
-    .option('--allow-network', 'let the tests that ask for it reach any public host')
+    .option(...ALLOW_NETWORK)
     .option('--keep-processes', 'when grading in place, leave running what the agent started');
 }
 
@@ -145,6 +145,14 @@ export function withRequiredRedis(command: Command): Command {
   return command.addOption(redisOption("the farm's Redis; rediss:// for TLS").makeOptionMandatory()).option(...PREFIX);
 }
 
+/** `decides` names the command's other flags that --undo rules out. */
+export function withDecisionOptions(command: Command, undo: string, decides: string[] = []): Command {
+  return withServerOption(command)
+    .option('--reason <text>', 'why')
+    .option('--by <name>', 'who decides (default: you)')
+    .addOption(new Option('--undo', undo).conflicts(['reason', 'by', ...decides]));
+}
+
 export const LISTEN = ['--listen <host:port>', 'beyond loopback it needs EVALFARM_TOKEN'] as const;
 
 export function applyOption(): Option {
@@ -166,6 +174,9 @@ export const ENV = [
   'a variable that Harbor tasks ask for; a run stores its value as plain text (repeatable)',
   appendVariable,
 ] as const;
+export const ALLOW_NETWORK = ['--allow-network', 'let the tests that ask for it reach any public host'] as const;
+export const TRUST = ['--trust', 'for a run from a bundle: let its checks and agents run, which are code'] as const;
+export const ATTEMPT = ['--attempt <n>', 'an earlier attempt, from 1', parsePositiveInteger] as const;
 export const DETACH = ['--detach', 'with --server: leave once it has the run'] as const;
 export const BUDGET = [
   '--budget <usd>',

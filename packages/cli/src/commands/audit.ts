@@ -1,5 +1,4 @@
 import { type AuditFinding, audit, type SourceOptions, type TestFinding } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { AUDIT_QUESTIONS, TEST_QUESTIONS } from '@evalfarm/api/format';
 import { formatScore, oneLine, plural } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
@@ -10,7 +9,7 @@ const SHOWN = 20;
 export default async function auditCommand(
   id: string | undefined,
   flags: Flags<SourceOptions & { all?: boolean }>,
-): Promise<number> {
+): Promise<void> {
   const { run, findings, tests } = await audit({ ...flags, run: id });
   const sections = <Finding extends { kind: string }>(
     questions: Record<string, string>,
@@ -30,7 +29,6 @@ export default async function auditCommand(
       `Run ${run}: ${plural(findings.length + tests.length, 'finding')}.`,
     ].join('\n\n'),
   );
-  return EXIT.ok;
 }
 
 function describe({ kind, test, check, targets, trials, examples, reason, output }: AuditFinding): string {

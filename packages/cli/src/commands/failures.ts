@@ -1,5 +1,4 @@
 import { type FailureCause, type Failures, type FailuresOptions, failures } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { oneLine, plural, shortList } from '@evalfarm/shared';
 import { causeTitle } from '@evalfarm/shared/finding-display';
 import type { Flags } from '../options.ts';
@@ -10,10 +9,9 @@ const SHOWN_TARGETS = 5;
 export default async function failuresCommand(
   run: string | undefined,
   flags: Flags<FailuresOptions & { all?: boolean }>,
-): Promise<number> {
+): Promise<void> {
   const limit = flags.all ? Number.MAX_SAFE_INTEGER : flags.limit;
   printResult(flags, await failures({ ...flags, run, limit }), render);
-  return EXIT.ok;
 }
 
 function render({ run, trials, totalCauses, causes }: Failures): string {

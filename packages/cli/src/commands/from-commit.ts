@@ -1,5 +1,4 @@
 import { type CommitTest, type FromCommitOptions, fromCommit } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { escapeControls, oneLine, plural, shellQuote, shortList } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { indent, printMessage, printResult, styled } from '../output/text.ts';
@@ -7,10 +6,9 @@ import { exitOnStopSignals } from '../process.ts';
 
 const SHOWN_CASES = 10;
 
-export default async function fromCommitCommand(commit: string, flags: Flags<FromCommitOptions>): Promise<number> {
+export default async function fromCommitCommand(commit: string, flags: Flags<FromCommitOptions>): Promise<void> {
   using _signals = exitOnStopSignals();
   printResult(flags, await fromCommit(commit, { ...flags, onMessage: printMessage }), render);
-  return EXIT.ok;
 }
 
 function render({ folder, prompt, fixed, guards, flaky, failing, missingFromPrompt }: CommitTest): string {

@@ -1,12 +1,10 @@
 import { type GcOptions, type GcReport, gc } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { formatBytes, plural } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { printMessage, printResult } from '../output/text.ts';
 
-export default async function gcCommand(flags: Flags<GcOptions>): Promise<number> {
+export default async function gcCommand(flags: Flags<GcOptions>): Promise<void> {
   printResult(flags, await gc({ ...flags, onMessage: printMessage }), (removed) => render(removed, flags));
-  return EXIT.ok;
 }
 
 function render(removed: GcReport, options: GcOptions): string {

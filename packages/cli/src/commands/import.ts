@@ -1,16 +1,14 @@
 import { type ImportReport, importResults, type SourceOptions } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { oneLine, plural } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { printMessage, printResult } from '../output/text.ts';
 import { keepHeapSmall } from '../process.ts';
 
-export default async function importCommand(path: string, flags: Flags<SourceOptions>): Promise<number> {
+export default async function importCommand(path: string, flags: Flags<SourceOptions>): Promise<void> {
   keepHeapSmall();
   printResult(flags, await importResults(path, flags), render);
   if (process.env.EVALFARM_SERVER && !flags.server)
     printMessage("That was the store on this machine. For the scheduler's, add --server.");
-  return EXIT.ok;
 }
 
 function render(report: ImportReport): string {

@@ -1,5 +1,4 @@
 import { EXAMPLE_MODELS, init } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
 import { printResult, table } from '../output/text.ts';
 
@@ -8,11 +7,10 @@ const NEXT = table([
   [`  evalfarm run example -m ${EXAMPLE_MODELS.anthropic}`, '# needs ANTHROPIC_API_KEY'],
 ]);
 
-export default async function initCommand(flags: Flags<object>): Promise<number> {
+export default async function initCommand(flags: Flags<object>): Promise<void> {
   printResult(flags, await init(), ({ created, kept }) =>
     [...created.map((file) => `Created ${file}`), ...kept.map((file) => `Kept your ${file}`), '', 'Next:', NEXT].join(
       '\n',
     ),
   );
-  return EXIT.ok;
 }

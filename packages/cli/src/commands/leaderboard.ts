@@ -1,5 +1,4 @@
 import { type LeaderboardOptions, leaderboard } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
 import { renderStandings } from '../output/standings.ts';
 import { printResult } from '../output/text.ts';
@@ -7,7 +6,6 @@ import { printResult } from '../output/text.ts';
 export default async function leaderboardCommand(
   run: string | undefined,
   flags: Flags<LeaderboardOptions>,
-): Promise<number> {
+): Promise<void> {
   printResult(flags, await leaderboard({ ...flags, run }), renderStandings);
-  return EXIT.ok;
 }

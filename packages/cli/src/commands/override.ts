@@ -1,5 +1,4 @@
 import { type OverriddenTrial, type OverrideOptions, override, UserError, undoOverride } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { formatScore } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { overrideLines, supersededWarning } from '../output/overrides.ts';
@@ -7,9 +6,8 @@ import { indent, printResult } from '../output/text.ts';
 
 type OverrideFlags = Flags<Partial<OverrideOptions> & { pass?: boolean; fail?: boolean; undo?: boolean }>;
 
-export default async function overrideCommand(trial: string, flags: OverrideFlags): Promise<number> {
+export default async function overrideCommand(trial: string, flags: OverrideFlags): Promise<void> {
   printResult(flags, await (flags.undo ? undoOverride(trial, flags) : override(trial, optionsOf(flags))), render);
-  return EXIT.ok;
 }
 
 function optionsOf({ pass, fail, reason, ...flags }: OverrideFlags): OverrideOptions {

@@ -1,10 +1,9 @@
 import { type RepriceOptions, reprice } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { CONFIG_FILE, plural } from '@evalfarm/shared';
 import type { Flags } from '../options.ts';
 import { printResult } from '../output/text.ts';
 
-export default async function repriceCommand(given: string | undefined, flags: Flags<RepriceOptions>): Promise<number> {
+export default async function repriceCommand(given: string | undefined, flags: Flags<RepriceOptions>): Promise<void> {
   printResult(
     flags,
     await reprice({ ...flags, run: given }),
@@ -12,5 +11,4 @@ export default async function repriceCommand(given: string | undefined, flags: F
       runs.map(({ run, trials }) => `Run ${run}: filled in the costs of ${plural(trials, 'trial')}.`).join('\n') ||
       `The prices in ${CONFIG_FILE} change no cost.`,
   );
-  return EXIT.ok;
 }

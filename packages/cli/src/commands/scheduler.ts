@@ -1,11 +1,9 @@
 import { type SchedulerOptions, startScheduler } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
 import { keepHeapSmall, untilStopSignal, writeLog } from '../process.ts';
 
-export default async function schedulerCommand(flags: Flags<SchedulerOptions>): Promise<number> {
+export default async function schedulerCommand(flags: Flags<SchedulerOptions>): Promise<void> {
   keepHeapSmall();
   const scheduler = await startScheduler({ ...flags, onLog: writeLog });
   await Promise.race([scheduler.closed, untilStopSignal().then(scheduler.stop)]);
-  return EXIT.ok;
 }

@@ -1,5 +1,4 @@
 import { type SearchHit, type SearchOptions, type SearchResult, search } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import { escapeControls, oneLine, plural } from '@evalfarm/shared';
 import { matchTitle } from '@evalfarm/shared/finding-display';
 import type { Flags } from '../options.ts';
@@ -12,13 +11,12 @@ export default async function searchCommand(
   text: string,
   run: string | undefined,
   flags: Flags<SearchOptions & { all?: boolean }>,
-): Promise<number> {
+): Promise<void> {
   const limit = flags.all ? Number.MAX_SAFE_INTEGER : flags.limit;
   const result = await search(text, { ...flags, run, limit, onMessage: printMessage });
   printResult(flags, result, render);
   if (result.unindexed >= MIN_NOTED_UNINDEXED)
     printMessage(`The search index does not have ${result.unindexed} of the trials yet, so each was read in full.`);
-  return EXIT.ok;
 }
 
 function render({ hits, next }: SearchResult): string {

@@ -1,10 +1,8 @@
 import { type SourceOptions, status } from '@evalfarm/api';
-import { EXIT } from '@evalfarm/api/defaults';
 import type { Flags } from '../options.ts';
 import { renderStatus } from '../output/status.ts';
 import { printResult } from '../output/text.ts';
 
-export default async function statusCommand(run: string | undefined, flags: Flags<SourceOptions>): Promise<number> {
+export default async function statusCommand(run: string | undefined, flags: Flags<SourceOptions>): Promise<void> {
   printResult(flags, await status({ ...flags, run }), renderStatus);
-  return EXIT.ok;
 }

@@ -1,9 +1,10 @@
-import { DEFAULT_STORE } from '@evalfarm/api/defaults';
+import { DEFAULT_STORE, EXIT } from '@evalfarm/api/defaults';
 import { Command } from 'commander';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { toApiOptions } from '../options.ts';
 
-type Loader = () => Promise<{ default(...args: never[]): Promise<number> }>;
+/** A command that does not throw has succeeded, unless it returns another exit code. */
+type Loader = () => Promise<{ default(...args: never[]): Promise<number> | Promise<void> }>;
 
 export const program = new Command('evalfarm')
   .description('Runs coding agents on suites of tests, each in its own container, and scores their work.')
@@ -30,7 +31,8 @@ export function command(
       // Commander passes the arguments, then the flags, then the command.
       const options = { ...toApiOptions(args.at(-2)), command: [program.name(), ...process.argv.slice(2)] };
       const given = [...args.slice(0, -2), options];
-      process.exitCode = await (await load()).default(...(given as never[]));
+      const exitCode = await (await load()).default(...(given as never[]));
+      process.exitCode = typeof exitCode === 'number' ? exitCode : EXIT.ok;
     });
   for (const addTo of sharedFlags) addTo(declared);
   return declared;

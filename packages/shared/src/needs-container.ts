@@ -4,7 +4,12 @@ import type { TestSpec } from './test-spec.ts';
 
 /** False if nothing in a trial could run in a container, or read or change its files. Such a trial needs no image either. */
 export function needsContainer(agent: AgentSpec, test: TestSpec): boolean {
-  return agent.kind !== 'direct' || !isOnlyQuestions(test);
+  return agentNeedsContainer(agent, { isOnlyQuestions: isOnlyQuestions(test) });
+}
+
+/** `needsContainer`, for a caller that has not kept the test's spec. */
+export function agentNeedsContainer(agent: AgentSpec, test: { isOnlyQuestions?: boolean }): boolean {
+  return agent.kind !== 'direct' || !test.isOnlyQuestions;
 }
 
 /** Whether the test runs no program of its own, and takes nothing from the agent but its answers. */

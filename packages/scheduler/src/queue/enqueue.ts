@@ -1,7 +1,15 @@
 import type { Run, Store } from '@evalfarm/results';
 import { regradeSourceOf, type TrialRow } from '@evalfarm/results';
-import type { BlobHash, PlannedTest, Target } from '@evalfarm/shared';
-import { groupBy, jobNameFor, jobVersionFor, type TrialJob } from '@evalfarm/shared';
+import {
+  agentNeedsContainer,
+  type BlobHash,
+  groupBy,
+  jobNameFor,
+  jobVersionFor,
+  type PlannedTest,
+  type Target,
+  type TrialJob,
+} from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import { LOST_WORKERS_BEFORE_ALONE, RETRY_DELAYS_MS } from '../retry-rules.ts';
 import { jobIdOf, type Queues } from './queues.ts';
@@ -64,8 +72,8 @@ export class Enqueuer {
 
   /** Undefined for the default image, and for a trial without a container, whose image a worker must not fetch ahead. */
   private imageKeyOf({ test, target }: TrialRow): string | undefined {
-    const { imageKey, isOnlyQuestions } = this.factsOf((this.run.tests[test] as PlannedTest).spec);
-    return isOnlyQuestions && this.run.targets[target]?.spec.kind === 'direct' ? undefined : imageKey;
+    const facts = this.factsOf((this.run.tests[test] as PlannedTest).spec);
+    return agentNeedsContainer((this.run.targets[target] as Target).spec, facts) ? facts.imageKey : undefined;
   }
 
   private jobOf(trial: TrialRow, priority?: number): Parameters<Queue['addBulk']>[0][number] {

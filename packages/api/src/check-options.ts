@@ -1,16 +1,6 @@
 // JavaScript callers get no help from the types, so each function of the API checks what it was given.
-import {
-  agentEntriesSchema,
-  confidenceSchema,
-  describeRedis,
-  parseInput,
-  seedSchema,
-  UserError,
-  widthSchema,
-} from '@evalfarm/shared';
+import { agentEntriesSchema, confidenceSchema, parseInput, seedSchema, UserError, widthSchema } from '@evalfarm/shared';
 import * as z from 'zod';
-import { connect } from './open-results.ts';
-import { type FarmOptions, imageCacheBytesOf, type NotifyOption, patienceMsOf, webhookUrlOf } from './options.ts';
 import { targetsSchema } from './sweeps/fields.ts';
 
 const count = z.int().positive();
@@ -94,17 +84,6 @@ export function checkOptions(caller: string, options: object, required?: keyof t
     );
     if (meant && !(meant in options)) throw new UserError(`${caller} has no option "${given}". Use "${meant}".`);
   }
-}
-
-/** Refuses what a run would refuse only once it starts, so that a dry run refuses it too. */
-export function checkFarmOptions(options: FarmOptions & NotifyOption): void {
-  const { server, redis, detach } = options;
-  patienceMsOf(options);
-  imageCacheBytesOf(options);
-  webhookUrlOf(options);
-  if (server) connect(server, options.token);
-  else if (detach) throw new UserError('--detach needs --server, which goes on with the run');
-  else if (redis) describeRedis(redis);
 }
 
 export function checkText(caller: string, values: Record<string, unknown>): void {

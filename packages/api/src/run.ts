@@ -6,7 +6,7 @@ import { type BlobHolder, type CannotRun, type Plan, type StoppingRule, UserErro
 import { namedSuites } from '@evalfarm/suites';
 import type { ApplyOptions } from './ai-eval/patches.ts';
 import type { ProjectOptions } from './ai-eval/project.ts';
-import { checkFarmOptions, checkOptions } from './check-options.ts';
+import { checkOptions } from './check-options.ts';
 import { estimatePlan } from './estimate.ts';
 import { Gates } from './gates.ts';
 import { CallNotifier } from './notify/call-notifier.ts';
@@ -15,7 +15,7 @@ import { configFolderOf, type PlanningOptions, planFrom } from './planning.ts';
 import { checkNaming, type NamingOptions, type ProvenanceOptions, withProvenance } from './provenance.ts';
 import type { TrustOption } from './received.ts';
 import { buildReport, type RunReport } from './report.ts';
-import { openRunner, type Runner } from './runners/runner.ts';
+import { checkFarmOptions, openRunner, type Runner } from './runners/runner.ts';
 import { type StoppingOptions, withStoppingRule } from './stopping.ts';
 import { readSweep, type SweepFileOptions } from './sweeps/read.ts';
 import { withSweep } from './sweeps/record.ts';

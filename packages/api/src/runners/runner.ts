@@ -1,8 +1,8 @@
 import type { Results, Run } from '@evalfarm/results';
 import type { Regrade, RunSettings } from '@evalfarm/scheduler';
-import type { Plan } from '@evalfarm/shared';
-import { checkFarmOptions } from '../check-options.ts';
-import type { FarmOptions } from '../options.ts';
+import { describeRedis, type Plan, UserError } from '@evalfarm/shared';
+import { connect } from '../open-results.ts';
+import { type FarmOptions, imageCacheBytesOf, type NotifyOption, patienceMsOf, webhookUrlOf } from '../options.ts';
 import { InProcessRunner } from './in-process-runner.ts';
 import { ServerRunner } from './server-runner.ts';
 
@@ -25,4 +25,15 @@ export interface Runner extends AsyncDisposable {
 export function openRunner(options: FarmOptions): Runner {
   checkFarmOptions(options);
   return options.server ? new ServerRunner(options.server, options) : new InProcessRunner(options);
+}
+
+/** Refuses what a run would refuse only once it starts, so that a dry run refuses it too. */
+export function checkFarmOptions(options: FarmOptions & NotifyOption): void {
+  const { server, redis, detach } = options;
+  patienceMsOf(options);
+  imageCacheBytesOf(options);
+  webhookUrlOf(options);
+  if (server) connect(server, options.token);
+  else if (detach) throw new UserError('--detach needs --server, which goes on with the run');
+  else if (redis) describeRedis(redis);
 }

@@ -1,5 +1,6 @@
 // What a new run records about who started it, and from what.
 import { hostname, userInfo } from 'node:os';
+import { withOrigin } from '@evalfarm/scheduler';
 import { clip, labelsSchema, type Plan, parseInput, type RunFacts, runNameSchema, shellQuote } from '@evalfarm/shared';
 import { holdsSecret, secretsOf, suiteCommits } from '@evalfarm/suites';
 
@@ -36,8 +37,7 @@ export async function withProvenance(plan: Plan, options: ProvenanceOptions & Na
     command: Array.isArray(command) ? recordedCommand(command.map(String)) : undefined,
     commits: suites && (await suiteCommits(suites.names, suites.cwd)),
   };
-  const jobVersion = Math.max(plan.jobVersion ?? 1, name !== undefined || hasLabels ? FORMAT_WITH_NAMES : 1);
-  return { ...plan, origin: { ...plan.origin, ...facts }, jobVersion };
+  return withOrigin(plan, facts, name !== undefined || hasLabels ? FORMAT_WITH_NAMES : 1);
 }
 
 export function currentUser(): string {

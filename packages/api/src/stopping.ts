@@ -1,4 +1,5 @@
 // The options that end a run's trials early.
+import { withOrigin } from '@evalfarm/scheduler';
 import {
   FIRST_REPEATS,
   MAX,
@@ -43,9 +44,8 @@ export function withStoppingRule(plan: Plan, options: StoppingOptions & { seed?:
     throw new UserError(
       `--adaptive-repeats always runs ${FIRST_REPEATS} repeats, so it needs -n ${FIRST_REPEATS + 1} or more, not ${plan.repeats}.`,
     );
-  const jobVersion = Math.max(plan.jobVersion ?? 1, STOPPING_JOB_VERSION);
   const notices = [...plan.notices, ...tooSmallFor(stopping, plan)];
-  return { ...plan, origin: { ...plan.origin, stopping }, jobVersion, notices };
+  return withOrigin({ ...plan, notices }, { stopping }, STOPPING_JOB_VERSION);
 }
 
 function tooSmallFor({ kind }: StoppingRule, { tests, repeats }: Plan): string[] {

@@ -1,5 +1,5 @@
 import { BlobSpool, type Run, specOf, storedWorkspace } from '@evalfarm/results';
-import { type PlanOptions, planValidation, type ValidationPlan } from '@evalfarm/scheduler';
+import { type PlanOptions, planValidation, type ValidationPlan, withOrigin } from '@evalfarm/scheduler';
 import { type AttemptResult, type Plan, UserError } from '@evalfarm/shared';
 import {
   describeTests,
@@ -110,7 +110,7 @@ async function validateStatically(
 }
 
 async function submit(runner: InProcessRunner, plan: Plan, options: ValidateOptions, budget?: number): Promise<Run> {
-  const validation = { ...plan, origin: { ...plan.origin, validation: true } };
+  const validation = withOrigin(plan, { validation: true });
   return runner.submit(await withProvenance(validation, { command: options.command }), { budget }, cwdOf(options));
 }
 

@@ -1,5 +1,5 @@
-export { Planner, type PlanOptions, planRun, planSelection } from './plan.ts';
-export { planValidation, type ValidationPlan } from './plan-validation.ts';
+export { Planner, type PlanOptions, planRun, planSelection, withOrigin } from './plan.ts';
+export { planValidation, solutionTarget, type ValidationPlan } from './plan-validation.ts';
 export { recordDeadFarm, recordResults, type TrialUpdate } from './queue/record.ts';
 export type { RunObserver } from './queue/run-driver.ts';
 export { Scheduler } from './queue/scheduler.ts';

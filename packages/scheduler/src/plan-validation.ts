@@ -10,6 +10,10 @@ export interface ValidationPlan {
   tests: Omit<LoadedTest, 'spec'>[];
 }
 
+export function solutionTarget(name: string): Target {
+  return { agent: solutionAgent(name), model: null, modelSpec: null, spec: { kind: 'solution', name } };
+}
+
 /** Plans a run of every solution of every test, and of `nop`. Right solutions are repeated, to catch flaky checks. */
 export async function planValidation(
   selected: SelectedTests,
@@ -39,9 +43,7 @@ export async function planValidation(
     for (const { name } of spec.solutions) names.add(name);
   }
 
-  const solutions = [...names].map(
-    (name): Target => ({ agent: solutionAgent(name), model: null, modelSpec: null, spec: { kind: 'solution', name } }),
-  );
+  const solutions = [...names].map(solutionTarget);
   const targets = [...solutions, NOP, ...(tests.some((test) => test.mayHaveHistory) ? [HISTORY_PROBE] : [])];
   const plan = planner.finish(targets, selected.from, (test, { agent }) => repeatsByTest[test]?.[agent] ?? 0);
   return { plan: { ...withCannotRun(plan, selected), notices: [] }, tests };

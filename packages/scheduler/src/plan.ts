@@ -75,10 +75,14 @@ export async function planSelection(
   return { ...plan, notices: [...plan.notices, ...selected.notes.notices()] };
 }
 
+/** Adds to a plan's origin. `jobVersion` is the first format whose schedulers keep what is added. */
+export function withOrigin(plan: Plan, added: Origin, jobVersion = 1): Plan {
+  return { ...plan, origin: { ...plan.origin, ...added }, jobVersion: Math.max(plan.jobVersion ?? 1, jobVersion) };
+}
+
 /** A scheduler of format 2 would drop the list, and its reports would then pass over those tests. */
 export function withCannotRun(plan: Plan, { notes: { cannotRun } }: SelectedTests): Plan {
-  if (cannotRun.length === 0) return plan;
-  return { ...plan, origin: { ...plan.origin, cannotRun }, jobVersion: Math.max(plan.jobVersion ?? 1, 3) };
+  return cannotRun.length === 0 ? plan : withOrigin(plan, { cannotRun }, 3);
 }
 
 /** Makes a plan test by test, and keeps in memory only what the plan and its notices need of each. */

@@ -17,7 +17,8 @@ import {
   sortCases,
   writeFixFolder,
 } from '@evalfarm/ai-eval';
-import { NOP, oneLine, parseInput, plural, REFERENCE, shortList, type Target, UserError } from '@evalfarm/shared';
+import { solutionTarget } from '@evalfarm/scheduler';
+import { NOP, oneLine, parseInput, plural, REFERENCE, shortList, UserError } from '@evalfarm/shared';
 import { imageName } from '@evalfarm/suites';
 import * as z from 'zod';
 import { DEFAULT_FROM_COMMIT_FOLDER, DEFAULT_FROM_COMMIT_REPEATS } from '../defaults.ts';
@@ -50,7 +51,7 @@ export interface CommitTest extends SortedCases {
   missingFromPrompt: string[];
 }
 
-const REFERENCE_TARGET: Target = { ...NOP, agent: REFERENCE, spec: { kind: 'solution', name: REFERENCE } };
+const REFERENCE_TARGET = solutionTarget(REFERENCE);
 
 const [text, texts] = [z.string(), z.array(z.string().min(1))];
 const optionsSchema = z

@@ -1,4 +1,5 @@
-import { agentVersionOf, type Config, loadConfig, type Plan, type RecordedSweep, type Target } from '@evalfarm/shared';
+import { withOrigin } from '@evalfarm/scheduler';
+import { agentVersionOf, type Config, loadConfig, type Plan, type Target } from '@evalfarm/shared';
 import { DEFAULT_SEED } from '@evalfarm/suites';
 import { cwdOf } from '../options.ts';
 import type { RunOptions } from '../run.ts';
@@ -17,8 +18,7 @@ export function withSweep(plan: Plan, options: RunOptions, configFolder: string)
     // A value may be a secret.
     env: Object.keys(options.env ?? {}),
   });
-  const sweep: RecordedSweep = { fields, cwd };
-  return { ...plan, origin: { ...plan.origin, sweep } };
+  return withOrigin(plan, { sweep: { fields, cwd } });
 }
 
 /** The exact pairs, and the definitions of their agents, with each package at the version that the run has. */

@@ -1,6 +1,7 @@
 // `validate --adversary`: an agent writes a wrong solution that passes, and a second run tests its claim.
 import { assertPricesKnown } from '@evalfarm/models';
 import { type Store, type StoredTrial, spentUsd, storedWorkspace } from '@evalfarm/results';
+import { solutionTarget } from '@evalfarm/scheduler';
 import {
   BlobSet,
   durationMs,
@@ -41,7 +42,6 @@ import {
   FollowUp,
   failedCheck,
   hasPassed,
-  solutionTarget,
   type TestTrials,
   type ValidatedTest,
   type ValidationFarm,

@@ -1,7 +1,7 @@
 // After the tests' own solutions, a validation may run more: tests that are derived from the stored ones.
 import { BlobSpool, type Run, type Store, type StoredTrial, trialsOf } from '@evalfarm/results';
 import { Planner, type PlanOptions } from '@evalfarm/scheduler';
-import { BlobSet, groupBy, type Plan, type PlannedTest, REFERENCE, solutionAgent, type Target } from '@evalfarm/shared';
+import { BlobSet, groupBy, type Plan, type PlannedTest, REFERENCE, type Target } from '@evalfarm/shared';
 import type { LoadedTest } from '@evalfarm/suites';
 import type { TestValidation } from './types.ts';
 
@@ -33,10 +33,6 @@ export function trialsByTest(store: Store, run: Run): TestTrials[] {
     stored,
     trialsBy: (agent) => byCell.get(`${position} ${agent}`) ?? [],
   }));
-}
-
-export function solutionTarget(name: string): Target {
-  return { agent: solutionAgent(name), model: null, modelSpec: null, spec: { kind: 'solution', name } };
 }
 
 export function hasPassed({ result }: StoredTrial): boolean {

@@ -1,5 +1,6 @@
 // `validate --mutate`: runs small faulty versions of each reference, to see which the checks let through.
 import type { StoredTrial } from '@evalfarm/results';
+import { solutionTarget } from '@evalfarm/scheduler';
 import { type Action, type AttemptResult, REFERENCE, solutionAgent, type TestSpec } from '@evalfarm/shared';
 import { DEFAULT_SEED, type LoadedTest, referenceActions } from '@evalfarm/suites';
 import type { EquivalentMutant } from '@evalfarm/suites/authoring';
@@ -17,7 +18,6 @@ import {
   FollowUp,
   failedCheck,
   hasPassed,
-  solutionTarget,
   type TestTrials,
   type ValidatedTest,
   type ValidationFarm,

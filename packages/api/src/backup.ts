@@ -25,7 +25,7 @@ export async function backup(file: string, options: BackupOptions = {}): Promise
   checkText('backup', { file });
   checkOptions('backup', options);
   if (file === '' || file === '-') throw new UserError('backup: expected the path of a file.');
-  const { server, token = process.env.EVALFARM_TOKEN, force = false, signal } = options;
+  const { server, token, force = false, signal } = options;
   const path = pathIn(options, file);
   const folder = storeFolderOf(options);
   const client = server ? new SchedulerClient(server, token) : undefined;

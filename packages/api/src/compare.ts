@@ -7,7 +7,7 @@ import {
   type TargetScores,
   targetId,
 } from '@evalfarm/results';
-import { ServerDown } from '@evalfarm/scheduler';
+import { isRefusal } from '@evalfarm/scheduler';
 import { LATEST, UserError, unknownName, withoutVersion } from '@evalfarm/shared';
 import { checkOptions, checkText } from './check-options.ts';
 import { openResults } from './open-results.ts';
@@ -81,7 +81,7 @@ async function loadSide(name: string, options: CompareOptions): Promise<Side> {
 }
 
 function unlessServerDown(error: unknown): UserError {
-  if (error instanceof UserError && !(error instanceof ServerDown)) return error;
+  if (isRefusal(error)) return error as UserError;
   throw error;
 }
 

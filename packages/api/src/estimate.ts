@@ -10,7 +10,7 @@ export async function estimatePlan(
   options: FarmOptions & { reuse?: boolean },
   configFolder: string,
 ): Promise<TargetEstimate[]> {
-  const { server, token = process.env.EVALFARM_TOKEN, reuse } = options;
+  const { server, token, reuse } = options;
   if (reuse && server) return await new SchedulerClient(server, token).previewReuse(plan);
   const folder = storeFolderOf(options);
   using store = Store.exists(folder) ? Store.open(folder) : undefined;

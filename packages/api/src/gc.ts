@@ -25,7 +25,7 @@ const NOTHING_ON_ENGINE = { containers: [], networks: [], volumes: [], images: [
  */
 export async function gc(options: GcOptions = {}): Promise<GcReport> {
   checkOptions('gc', options);
-  const { olderThan, dryRun, onMessage, server, token = process.env.EVALFARM_TOKEN } = options;
+  const { olderThan, dryRun, onMessage, server, token } = options;
   const rules = { ageMs: parseInput(ageMs.optional(), olderThan, '--older-than'), dryRun };
   if (server) return { ...(await new SchedulerClient(server, token).gc(rules)), ...NOTHING_ON_ENGINE };
   const folder = storeFolderOf(options);

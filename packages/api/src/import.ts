@@ -19,7 +19,7 @@ import { pathIn, type SourceOptions, storeFolderOf } from './options.ts';
 export async function importResults(path: string, options: SourceOptions = {}): Promise<ImportReport> {
   checkText('importResults', { path });
   checkOptions('importResults', options);
-  const { server, token = process.env.EVALFARM_TOKEN } = options;
+  const { server, token } = options;
   const file = pathIn(options, path);
   if (server) return await sendToServer(new SchedulerClient(server, token), file);
   using bundle = isBundle(file) ? await readBundle(createReadStream(file), file) : undefined;

@@ -10,8 +10,8 @@ export function openStore(folder = DEFAULT_STORE): Results & { close(): void } {
   return openResults({ store: folder });
 }
 
-/** Reads the results that a scheduler serves. */
-export function connect(server: string, token = process.env.EVALFARM_TOKEN): Results {
+/** Reads the results that a scheduler serves. The default token is EVALFARM_TOKEN. */
+export function connect(server: string, token?: string): Results {
   return new SchedulerClient(server, token);
 }
 

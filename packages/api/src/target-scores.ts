@@ -8,8 +8,8 @@ import {
   type TargetScores,
   type TrialRecord,
 } from '@evalfarm/results';
-import { ServerDown } from '@evalfarm/scheduler';
-import { LATEST, UserError } from '@evalfarm/shared';
+import { isRefusal } from '@evalfarm/scheduler';
+import { LATEST, messageOf, UserError } from '@evalfarm/shared';
 import { openResults } from './open-results.ts';
 import { pathIn, type SourceOptions } from './options.ts';
 
@@ -47,8 +47,8 @@ export async function loadScores(name: string, options: SourceOptions): Promise<
     using results = openResults(options);
     return await scoresOfSweep(results, await results.run(name));
   } catch (error) {
-    if (!(error instanceof UserError) || error instanceof ServerDown) throw error;
-    throw new NoScoresFound(`There is no file ${name}. ${error.message}`);
+    if (!isRefusal(error)) throw error;
+    throw new NoScoresFound(`There is no file ${name}. ${messageOf(error)}`);
   }
 }
 

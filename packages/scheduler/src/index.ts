@@ -9,5 +9,5 @@ export { MAX_LOST_WORKERS } from './retry-rules.ts';
 export { previewReuse } from './reuse/find-reusable.ts';
 export { surveyFarm } from './reuse/survey.ts';
 export { assertMayResume, type RunSettings, RunSubmitter } from './run-submitter.ts';
-export { SchedulerClient, ServerDown } from './service/client.ts';
+export { isRefusal, SchedulerClient, ServerDown } from './service/client.ts';
 export { assertTestsFitRequest } from './service/plan-sender.ts';

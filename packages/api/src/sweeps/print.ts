@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Results, Run } from '@evalfarm/results';
-import { ServerDown } from '@evalfarm/scheduler';
+import { isRefusal } from '@evalfarm/scheduler';
 import {
   DEFAULT_LIMITS,
   judgeOf,
@@ -86,7 +86,7 @@ function changed({ fields, cwd }: RecordedSweep, changes: Record<string, unknown
 }
 
 function unlessRemoved(error: unknown): undefined {
-  if (!(error instanceof UserError) || error instanceof ServerDown) throw error;
+  if (!isRefusal(error)) throw error;
 }
 
 /** For a run that an older evalfarm planned or stored. */

@@ -41,6 +41,11 @@ import { BACKUP_TYPE } from './requests.ts';
 /** The scheduler could not be reached, or only a proxy in front of it answered. This may be temporary. */
 export class ServerDown extends UserError {}
 
+/** Whether the store or the scheduler has answered with a no, as for a run that it lacks. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof UserError && !(error instanceof ServerDown);
+}
+
 /** A list becomes a repeated parameter. */
 function queryString(query: Record<string, unknown>): string {
   const given = Object.entries(query).flatMap(([name, value]) =>
@@ -70,14 +75,6 @@ function filterParameters(query: FailuresQuery): Record<string, unknown> {
   };
 }
 
-/** See slow-reply.ts. */
-type SlowReply<Reply> = Reply & { error?: string };
-
-function unlessFailed<Reply>(reply: SlowReply<Reply>): Reply {
-  if (reply.error !== undefined) throw new UserError(reply.error);
-  return reply;
-}
-
 const NO_SUCH_ROUTE = 'It may be of an older release, or be "evalfarm view", which cannot do that.';
 
 /** The client of the HTTP API that `evalfarm scheduler` serves. */
@@ -86,7 +83,7 @@ export class SchedulerClient implements Results {
 
   constructor(
     server: string,
-    private readonly token: string | undefined,
+    private readonly token = process.env.EVALFARM_TOKEN,
   ) {
     const url = URL.canParse(server) ? new URL(server) : undefined;
     if (!url || !/^https?:$/.test(url.protocol) || url.password || url.username)
@@ -97,18 +94,13 @@ export class SchedulerClient implements Results {
   }
 
   async submit(plan: Plan, settings: RunSettings): Promise<Run> {
-    const request = <Reply>(path: string, init: RequestInit): Promise<Reply> =>
-      this.json<SlowReply<Reply>>(path, init).then(unlessFailed);
-    return sendPlan(request, 'runs', plan, settings);
+    return sendPlan(this.slowJson.bind(this), 'runs', plan, settings);
   }
 
   /** What `submit` with `reuse` would take from the server's store, and what the rest may cost. No blob is sent. */
   async previewReuse(plan: Plan): Promise<TargetEstimate[]> {
-    const init = {
-      method: 'POST',
-      body: submissionOf({ ...plan, blobs: new BlobSet() }, { patienceMs: 1, reuse: true }),
-    };
-    return unlessFailed(await this.json<SlowReply<{ targets: TargetEstimate[] }>>('reuse', init)).targets;
+    const body = submissionOf({ ...plan, blobs: new BlobSet() }, { patienceMs: 1, reuse: true });
+    return (await this.slowJson<{ targets: TargetEstimate[] }>('reuse', { method: 'POST', body })).targets;
   }
 
   /** Uses only the plan's tests. The targets and trials come from `run`. */
@@ -165,11 +157,11 @@ export class SchedulerClient implements Results {
   }
 
   delete(runs: string[]): Promise<PruneResult> {
-    return this.post<SlowReply<PruneResult>>('runs/delete', { runs }).then(unlessFailed);
+    return this.slowJson('runs/delete', { method: 'POST', body: JSON.stringify({ runs }) });
   }
 
   gc(rules: PruneRules): Promise<PruneResult> {
-    return this.post<SlowReply<PruneResult>>('gc', rules).then(unlessFailed);
+    return this.slowJson('gc', { method: 'POST', body: JSON.stringify(rules) });
   }
 
   async backup(signal?: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
@@ -183,11 +175,12 @@ export class SchedulerClient implements Results {
   import(bundle: AsyncIterable<Uint8Array>, file: string): Promise<ImportReport> {
     // To be able to follow a redirect, fetch would keep the whole body in memory.
     const init: RequestInit = { method: 'POST', body: bundle, duplex: 'half', redirect: 'error' };
-    return this.json<SlowReply<ImportReport>>(`import${queryString({ file })}`, init).then(unlessFailed);
+    return this.slowJson(`import${queryString({ file })}`, init);
   }
 
   async reprice(run: string, prices: LatePrices): Promise<number> {
-    return unlessFailed(await this.post<SlowReply<{ trials: number }>>(route('runs', run, '/reprice'), prices)).trials;
+    const init = { method: 'POST', body: JSON.stringify(prices) };
+    return (await this.slowJson<{ trials: number }>(route('runs', run, '/reprice'), init)).trials;
   }
 
   async planBlobs(run: string): Promise<string[]> {
@@ -274,6 +267,13 @@ export class SchedulerClient implements Results {
     const reply = tryJson(await (await this.request(path, init)).text().catch(this.fail));
     if (!reply) throw this.notAScheduler();
     return reply as Reply;
+  }
+
+  /** For a route that answers with `slowReply`, whose failure may show only in the body. */
+  private async slowJson<Reply>(path: string, init: RequestInit): Promise<Reply> {
+    const reply = await this.json<Reply & { error?: string }>(path, init);
+    if (reply.error !== undefined) throw new UserError(reply.error);
+    return reply;
   }
 
   private notAScheduler(): UserError {

@@ -83,21 +83,19 @@ export class RunSubmitter {
     return { run: findRun(this.store, id), ...rest };
   }
 
-  async resume(run: Run, settings: RunSettings): Promise<Run> {
-    assertMayResume(run, settings);
-    if (settings.budget) await this.hooks.assertPrices(modelsOf(run), '--budget');
-    this.store.transaction(() => {
-      reopenRun(this.store, run, settings);
-      this.hooks.onAccepted(run.id, settings);
-    });
-    return findRun(this.store, run.id);
+  resume(run: Run, settings: RunSettings): Promise<Run> {
+    return this.reopen(run, settings, () => reopenRun(this.store, run, settings));
   }
 
-  async rerun(run: Run, request: Omit<RerunRequest, 'budget'>, settings: RunSettings): Promise<Run> {
+  rerun(run: Run, request: Omit<RerunRequest, 'budget'>, settings: RunSettings): Promise<Run> {
+    return this.reopen(run, settings, () => rerunTrial(this.store, run, { ...request, budget: settings.budget }));
+  }
+
+  private async reopen(run: Run, settings: RunSettings, makeTrialsPending: () => void): Promise<Run> {
     assertMayResume(run, settings);
     if (settings.budget) await this.hooks.assertPrices(modelsOf(run), '--budget');
     this.store.transaction(() => {
-      rerunTrial(this.store, run, { ...request, budget: settings.budget });
+      makeTrialsPending();
       this.hooks.onAccepted(run.id, settings);
     });
     return findRun(this.store, run.id);

@@ -15,5 +15,4 @@ export {
   targetId,
   targetLabel,
   testFaults,
-  unfinished,
 } from '@evalfarm/results';

@@ -46,13 +46,10 @@ export { type CompareOptions, compare } from './compare.ts';
 export { type DoctorOptions, doctor } from './doctor.ts';
 export { type ExportRunOptions, exportRun } from './export.ts';
 export { type FollowOptions, follow } from './follow.ts';
-export { fromCommit } from './from-commit.ts';
 export { type GcOptions, type GcReport, gc } from './gc.ts';
-export { generateEval, saveEval } from './generate-eval.ts';
 export { importResults } from './import.ts';
 export { init } from './init.ts';
 export { audit, type ShowOptions, show, status } from './inspect.ts';
-export { type LeaderboardOptions, leaderboard } from './leaderboard.ts';
 export {
   type ListedSuite,
   type ListedTest,
@@ -75,7 +72,15 @@ export {
   undoSetAside,
 } from './overrides.ts';
 export { type RegradeOptions, type RegradeReport, regrade } from './regrade.ts';
-export { exitCodeOf, type ReportOptions, type RunReport, report, trend } from './report.ts';
+export {
+  exitCodeOf,
+  type LeaderboardOptions,
+  leaderboard,
+  type ReportOptions,
+  type RunReport,
+  report,
+  trend,
+} from './report.ts';
 export { type Repriced, type RepriceOptions, reprice } from './reprice.ts';
 export { type RerunOptions, rerun } from './rerun.ts';
 export { type DryRun, dryRun, type ResumeOptions, type RunOptions, resume, run } from './run.ts';
@@ -95,3 +100,4 @@ export { readSweep, type SweepFileOptions } from './sweeps/read.ts';
 export { type ValidateOptions, type Validation, validate } from './validate.ts';
 export type * from './validation/types.ts';
 export { type RunningWorker, startWorker, type WorkerOptions } from './worker.ts';
+export { fromCommit, generateEval, saveEval } from './write-tests.ts';

@@ -1,4 +1,13 @@
-import type { BreakdownRow, GateResult, Results, Run, RunSummary, TargetTrend } from '@evalfarm/results';
+import type {
+  BreakdownRow,
+  GateResult,
+  Results,
+  Run,
+  RunSummary,
+  Standings,
+  StandingsQuery,
+  TargetTrend,
+} from '@evalfarm/results';
 import { CONFIG_FILE, loadConfig, messageOf, plural } from '@evalfarm/shared';
 import type { PatchReport } from './ai-eval/patches.ts';
 import { checkOptions } from './check-options.ts';
@@ -20,6 +29,8 @@ export interface RunReport extends RunSummary, Partial<PatchReport> {
   breakdown?: BreakdownRow[];
   gates?: GateResult[];
 }
+
+export interface LeaderboardOptions extends SourceOptions, RunSelection, StandingsQuery {}
 
 export async function report(options: ReportOptions = {}): Promise<RunReport> {
   checkOptions('report', options);
@@ -47,6 +58,14 @@ export async function trend(options: SourceOptions & RunSelection = {}): Promise
   checkOptions('trend', options);
   using results = openResults(options);
   return { targets: await results.trend(options.run) };
+}
+
+/** Ranks every target in the store by its latest work on the tests of one run. `name` and `labels` say which runs count. */
+export async function leaderboard(options: LeaderboardOptions = {}): Promise<Standings> {
+  checkOptions('leaderboard', options);
+  const { run, name, labels, includeChanged } = options;
+  using results = openResults(options);
+  return await results.standings(run, { name, labels, includeChanged });
 }
 
 export async function buildReport(

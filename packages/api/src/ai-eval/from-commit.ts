@@ -22,9 +22,9 @@ import { NOP, oneLine, parseInput, plural, REFERENCE, shortList, UserError } fro
 import { imageName } from '@evalfarm/suites';
 import * as z from 'zod';
 import { DEFAULT_FROM_COMMIT_FOLDER, DEFAULT_FROM_COMMIT_REPEATS } from '../defaults.ts';
-import { assertNewOrEmpty } from '../new-folder.ts';
 import { cwdOf, type FolderOptions, type ProgressOptions } from '../options.ts';
 import { ProbeRunner } from '../runners/probe-runner.ts';
+import { assertNewOrEmpty } from './new-folder.ts';
 
 export interface FromCommitOptions
   extends Pick<FolderOptions, 'cwd'>,

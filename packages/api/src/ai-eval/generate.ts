@@ -9,10 +9,10 @@ import {
 } from '@evalfarm/ai-eval';
 import { loadConfig, UserError } from '@evalfarm/shared';
 import { DEFAULT_MAX_ITERATIONS } from '../defaults.ts';
-import { assertNewOrEmpty } from '../new-folder.ts';
 import { cwdOf, pathIn } from '../options.ts';
 import { configFolderOf } from '../planning.ts';
 import { HarnessRunner } from './harness-runner.ts';
+import { assertNewOrEmpty } from './new-folder.ts';
 import { currentTask, measureTask } from './plan.ts';
 import { environmentOf, openProject, type ProjectOptions } from './project.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { UserError } from '@evalfarm/shared';
-import { type FolderOptions, pathIn } from './options.ts';
+import { type FolderOptions, pathIn } from '../options.ts';
 
 export function assertNewOrEmpty(flag: string, folder: string, options: FolderOptions): void {
   const path = pathIn(options, folder);

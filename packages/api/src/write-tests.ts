@@ -1,8 +1,8 @@
-// The code behind these is loaded on demand, since most callers of the API never need it.
-
+// The functions that write a test. The code behind them is loaded on demand, since most callers never need it.
+import type { CommitTest, FromCommitOptions } from './ai-eval/from-commit.ts';
 import type { GeneratedEval, GenerateEvalOptions } from './ai-eval/generate.ts';
 import type { ProjectOptions } from './ai-eval/project.ts';
-import { checkText } from './check-options.ts';
+import { checkOptions, checkText } from './check-options.ts';
 
 /**
  * Has a model write a test harness for a requirement.
@@ -17,4 +17,11 @@ export async function generateEval(requirement: string, options: GenerateEvalOpt
 export async function saveEval(folder: string, options: ProjectOptions = {}): Promise<{ ok: true; saved: string }> {
   checkText('saveEval', { folder });
   return (await import('./ai-eval/generate.ts')).saveEval(folder, options);
+}
+
+/** Turns a commit that fixed something and changed tests into a test folder. */
+export async function fromCommit(commit: string, options: FromCommitOptions = {}): Promise<CommitTest> {
+  checkText('fromCommit', { commit });
+  checkOptions('fromCommit', options);
+  return (await import('./ai-eval/from-commit.ts')).fromCommit(commit, options);
 }

@@ -6,7 +6,7 @@ import { SchedulerClient } from '@evalfarm/scheduler';
 import { STORE_FILE, UserError } from '@evalfarm/shared';
 import { checkOptions, checkText } from './check-options.ts';
 import { pathIn, type SourceOptions, storeFolderOf } from './options.ts';
-import { writeThroughDraft } from './replace-file.ts';
+import { writeThroughTempFile } from './replace-file.ts';
 
 export interface BackupOptions extends SourceOptions {
   /** Replaces a file that is already there. */
@@ -31,11 +31,11 @@ export async function backup(file: string, options: BackupOptions = {}): Promise
   const client = server ? new SchedulerClient(server, token) : undefined;
   if (!client) Store.assertExists(folder);
   assertMayWrite(path, folder, force);
-  const write = async (draft: string): Promise<void> => {
-    if (!client) return copyStore(folder, draft, signal);
-    await pipeline(await client.backup(signal), createWriteStream(draft, { mode: 0o600, flush: true }), { signal });
+  const write = async (tempFile: string): Promise<void> => {
+    if (!client) return copyStore(folder, tempFile, signal);
+    await pipeline(await client.backup(signal), createWriteStream(tempFile, { mode: 0o600, flush: true }), { signal });
   };
-  await writeThroughDraft(path, write, { signal, mayReplace: force });
+  await writeThroughTempFile(path, write, { signal, mayReplace: force });
   return { file, bytes: statSync(path).size };
 }
 

@@ -12,7 +12,7 @@ import { LATEST, UserError, unknownName, withoutVersion } from '@evalfarm/shared
 import { checkOptions, checkText } from './check-options.ts';
 import { openResults } from './open-results.ts';
 import { pathIn, type SourceOptions } from './options.ts';
-import { loadScores, NoScoresFound, scoresOfSweep } from './target-scores.ts';
+import { loadScores, NoScoresFound, scoresOfRun } from './target-scores.ts';
 
 export interface CompareOptions extends SourceOptions {
   /** The run to look in when `a` or `b` names only a target. Default: the latest. */
@@ -62,7 +62,7 @@ async function loadSide(name: string, options: CompareOptions): Promise<Side> {
 
   using results = openResults(options);
   const found = await results.run(name).catch(unlessServerDown);
-  const ofRun = async (run: Run): Promise<Side> => ({ name, kind: 'run', targets: await scoresOfSweep(results, run) });
+  const ofRun = async (run: Run): Promise<Side> => ({ name, kind: 'run', targets: await scoresOfRun(results, run) });
   if (!(found instanceof UserError) && (found.id === name || name === LATEST)) return await ofRun(found);
   const run = await results.run(options.run);
   const isTarget = matching(run.targets, name).length > 0;

@@ -38,9 +38,9 @@ export async function* changesAfter(
     if (signal?.aborted) return;
     const askedAt = performance.now();
     try {
-      const news = await readNews(results, last);
+      const changes = await readChanges(results, last);
       [readMs, isDown] = [performance.now() - askedAt, false];
-      for (last of news) yield last;
+      for (last of changes) yield last;
     } catch (error) {
       if (!(error instanceof ServerDown)) throw error;
       if (!isDown) onMessage?.(`${error.message} Waiting for it.`);
@@ -50,11 +50,11 @@ export async function* changesAfter(
 }
 
 /** An attempt that another has replaced since `last` comes first, so that its end is not missed. */
-async function readNews(results: Results, last: TrialDetail): Promise<TrialDetail[]> {
+async function readChanges(results: Results, last: TrialDetail): Promise<TrialDetail[]> {
   const now = await results.trial(last.trial);
   if (JSON.stringify(now) === JSON.stringify(last)) return [];
-  const news = [now];
+  const changes = [now];
   for (let attempt = (now.shownAttempt ?? 0) - 1; attempt >= (last.shownAttempt ?? last.history.length + 1); attempt--)
-    news.unshift({ ...(await results.trial(last.trial, attempt)), inProgress: true });
-  return news;
+    changes.unshift({ ...(await results.trial(last.trial, attempt)), inProgress: true });
+  return changes;
 }

@@ -10,12 +10,12 @@ export interface ListRunsOptions extends SourceOptions, RunListQuery {}
 
 export interface EditRunOptions extends SourceOptions, RunEdit {}
 
-const searchSchema = z.object({ name: z.string().optional(), limit: z.int().positive().optional() });
+const runFilterSchema = z.object({ name: z.string().optional(), limit: z.int().positive().optional() });
 
 /** The runs that match, newest first. */
 export async function listRuns(options: ListRunsOptions = {}): Promise<RunListing> {
   checkOptions('listRuns', options);
-  const { name, labels, limit } = { ...options, ...parseInput(searchSchema, options, 'the options of listRuns') };
+  const { name, labels, limit } = { ...options, ...parseInput(runFilterSchema, options, 'the options of listRuns') };
   using results = openResults(options);
   return await results.runs({ name, labels, limit });
 }

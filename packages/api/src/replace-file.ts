@@ -14,42 +14,42 @@ export async function replaceFile(path: string, pieces: Pieces, signal?: AbortSi
   // A pipe or a device, such as /dev/stdout, must be written to, not replaced.
   if (old && (!old.isFile() || /^\/dev\/(std\w+|fd\/\d+)$/.test(path)))
     return pipeline(pieces, createWriteStream(path), { signal });
-  const write = (draft: string): Promise<void> =>
-    pipeline(pieces, createWriteStream(draft, { mode: old?.mode, flush: true }), { signal });
-  await writeThroughDraft(path, write, { signal, mayReplace: true });
+  const write = (tempFile: string): Promise<void> =>
+    pipeline(pieces, createWriteStream(tempFile, { mode: old?.mode, flush: true }), { signal });
+  await writeThroughTempFile(path, write, { signal, mayReplace: true });
 }
 
 /** `write` makes a file beside `path` and flushes it to the disk. Only then does that file get its name. */
-export async function writeThroughDraft(
+export async function writeThroughTempFile(
   path: string,
-  write: (draft: string) => Promise<void>,
+  write: (tempFile: string) => Promise<void>,
   { signal, mayReplace }: { signal?: AbortSignal; mayReplace: boolean },
 ): Promise<void> {
   const old = statSync(path, { throwIfNoEntry: false });
   const target = old ? realpathSync(path) : path;
   if (!existsSync(dirname(target)))
     throw new UserError(`${path} was not written: there is no folder ${dirname(target)}.`);
-  const draft = resolve(dirname(target), `.evalfarm-${randomUUID()}.tmp`);
+  const tempFile = resolve(dirname(target), `.evalfarm-${randomUUID()}.tmp`);
   try {
     if (old) await access(target, constants.W_OK);
-    await write(draft);
-    if (old) await chmod(draft, old.mode);
-    await (mayReplace ? rename : renameUnlessTaken)(draft, target);
+    await write(tempFile);
+    if (old) await chmod(tempFile, old.mode);
+    await (mayReplace ? rename : renameUnlessTaken)(tempFile, target);
   } catch (error) {
-    await rm(draft, { force: true });
+    await rm(tempFile, { force: true });
     if (!(signal?.aborted || error instanceof UserError || (error as NodeJS.ErrnoException).code)) throw error;
-    const cause = signal?.aborted ? 'it was stopped' : messageOf(error).replace(draft, path);
+    const cause = signal?.aborted ? 'it was stopped' : messageOf(error).replace(tempFile, path);
     throw new UserError(`${path} was not written${old ? ', and is as it was' : ''}: ${cause}`);
   }
 }
 
 /** Unlike a rename, a link fails if another process has taken the name. Some file systems have no links. */
-async function renameUnlessTaken(draft: string, target: string): Promise<void> {
+async function renameUnlessTaken(tempFile: string, target: string): Promise<void> {
   try {
-    await link(draft, target);
+    await link(tempFile, target);
   } catch {
     if (existsSync(target)) throw new UserError('another file of that name was made meanwhile');
-    return rename(draft, target);
+    return rename(tempFile, target);
   }
-  await rm(draft);
+  await rm(tempFile);
 }

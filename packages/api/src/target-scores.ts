@@ -18,7 +18,7 @@ async function* recordsIn(path: string): AsyncGenerator<TrialRecord> {
 }
 
 /** A run's trials and, for a regrade, those of the tests that it left out. An earlier scheduler does not name them. */
-async function* trialsOfSweep(results: Results, { id, inherited = [] }: Run): AsyncGenerator<TrialRecord> {
+async function* trialsWithInherited(results: Results, { id, inherited = [] }: Run): AsyncGenerator<TrialRecord> {
   yield* results.trials(id);
   for (const { run, tests } of inherited) {
     const wanted = new Set(tests);
@@ -26,9 +26,9 @@ async function* trialsOfSweep(results: Results, { id, inherited = [] }: Run): As
   }
 }
 
-export async function scoresOfSweep(results: Results, run: Run): Promise<TargetScores[]> {
+export async function scoresOfRun(results: Results, run: Run): Promise<TargetScores[]> {
   const cannotRun = run.origin.cannotRun?.map(({ test }) => test);
-  return (await scoresByTarget(trialsOfSweep(results, run))).map((target) => ({ ...target, cannotRun }));
+  return (await scoresByTarget(trialsWithInherited(results, run))).map((target) => ({ ...target, cannotRun }));
 }
 
 /**
@@ -45,7 +45,7 @@ export async function loadScores(name: string, options: SourceOptions): Promise<
   }
   try {
     using results = openResults(options);
-    return await scoresOfSweep(results, await results.run(name));
+    return await scoresOfRun(results, await results.run(name));
   } catch (error) {
     if (!isRefusal(error)) throw error;
     throw new NoScoresFound(`There is no file ${name}. ${messageOf(error)}`);

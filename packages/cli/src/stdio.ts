@@ -35,9 +35,9 @@ export function exitWhenFlushed(): void {
   // A failed write emits its error a moment after its callback.
   process.stdout.write('', () =>
     setImmediate(() => {
-      const isNews = failedWrite && process.exitCode !== EXIT.badInput;
-      if (isNews) process.exitCode = EXIT.badInput;
-      process.stderr.write(isNews ? `error: the output was not written: ${failedWrite?.message}\n` : '', () =>
+      const mustReport = failedWrite && process.exitCode !== EXIT.badInput;
+      if (mustReport) process.exitCode = EXIT.badInput;
+      process.stderr.write(mustReport ? `error: the output was not written: ${failedWrite?.message}\n` : '', () =>
         process.exit(),
       );
     }),

@@ -13,7 +13,7 @@ const ERROR_CODE = /^[a-z]+(_[a-z]+)+$/;
 
 interface Failure {
   reason: string;
-  mayPass: boolean;
+  isTemporary: boolean;
   retryAfterMs?: number;
 }
 
@@ -66,9 +66,9 @@ export class Webhook {
       }
       const failure = await this.tryOnce(body);
       if (!failure) return;
-      const { reason, mayPass, retryAfterMs = 0 } = failure;
+      const { reason, isTemporary, retryAfterMs = 0 } = failure;
       this.notBefore = performance.now() + Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
-      if (!mayPass || !fitsIn(backoffMs)) throw new Error(reason);
+      if (!isTemporary || !fitsIn(backoffMs)) throw new Error(reason);
       if (tries === 1 && fitsIn(retryAfterMs))
         this.warn(`A notification to ${this.url.host} failed, and is tried again: ${reason}.`);
       const wasCutShort = await this.pause(backoffMs);
@@ -110,11 +110,11 @@ export class Webhook {
       const isShown = ERROR_CODE.test(code) && !this.url.href.includes(code);
       return {
         reason: `HTTP ${status}${isShown ? ` (${code})` : ''}`,
-        mayPass: status === 408 || status === 429 || status >= 500,
+        isTemporary: status === 408 || status === 429 || status >= 500,
         retryAfterMs: retryAfterMs(headers),
       };
     } catch (error) {
-      return { reason: oneLine(messageOf(error)), mayPass: true };
+      return { reason: oneLine(messageOf(error)), isTemporary: true };
     } finally {
       http.destroy().catch(() => {});
     }

@@ -69,7 +69,7 @@ export async function resolveAgent(written: string, config: Config, blobs: BlobS
     throw new UserError(`${place}: ${root} has no package, and so no version.`);
   const paths = layers.flatMap(({ files }) => (files ? resolve(config.folder, files) : []));
   const files = await storeFiles(new Map(paths.flatMap((path) => [...readAgentFiles(path, place)])), blobs, place);
-  if (fixed) return { spec: varied(fixed, layers, files, place), forms: new Map() };
+  if (fixed) return { spec: withVariantFields(fixed, layers, files, place), forms: new Map() };
 
   const adapter = parseInput(adapterSchema, joinLayers(layers), place);
   assertTakesInstructions(layers, place);
@@ -104,7 +104,7 @@ function assertNamesKnown(ancestry: [Ancestor, ...Ancestor[]], config: Config): 
 }
 
 /** One of evalfarm's own agents, with what its variants add. With none, it is `spec` itself, and so has the same hash. */
-function varied(
+function withVariantFields(
   spec: AgentSpec,
   layers: Partial<WrittenAdapter>[],
   files: BlobHash | undefined,

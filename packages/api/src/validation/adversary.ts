@@ -80,7 +80,7 @@ export async function resolveAdversary(model: string, options: AdversaryOptions,
 }
 
 /** A claim that is being tested. The positions are in the second run. */
-interface Pending extends Submission {
+interface PendingClaim extends Submission {
   test: ValidatedTest;
   trial: string;
   right: string[];
@@ -104,7 +104,7 @@ export async function challengeTests(
   const searched = await search.run(adversary.budget);
 
   using confirmation = new FollowUp(farm);
-  const claims: Pending[] = [];
+  const claims: PendingClaim[] = [];
   for (const [position, test] of examined.entries()) {
     const trials = searched.tests[position] as TestTrials;
     const trial = trials.trialsBy(adversary.target.agent)[0] as StoredTrial;
@@ -204,7 +204,7 @@ async function planConfirmation(
   { planOptions }: ValidationFarm,
   validated: ValidatedTest,
   { claim, steps }: Submission,
-): Promise<Pick<Pending, 'right' | 'positions'>> {
+): Promise<Pick<PendingClaim, 'right' | 'positions'>> {
   const test = validated.load();
   const options = { own: new BlobSet(), repeats: Math.max(planOptions.repeats, MIN_REPEATS) };
   const stored = await Promise.all(
@@ -224,7 +224,7 @@ async function planConfirmation(
   return { right: right.map(({ name }) => name), positions: { checks, command } };
 }
 
-async function verdictOf(store: Store, pending: Pending, tests: TestTrials[]): Promise<Omit<TestAdversary, 'trial'>> {
+async function verdictOf(store: Store, pending: PendingClaim, tests: TestTrials[]): Promise<Omit<TestAdversary, 'trial'>> {
   const { claim, right, positions } = pending;
   const trialsOf = (position: number, names: string[]): StoredTrial[] =>
     names.flatMap((name) => tests[position]?.trialsBy(solutionAgent(name)) ?? []);
@@ -255,7 +255,7 @@ async function verdictOf(store: Store, pending: Pending, tests: TestTrials[]): P
   return { status: 'confirmed', detail: null, finding };
 }
 
-async function changesOf(store: Store, { test, steps }: Pending): Promise<AdversaryFinding['changes']> {
+async function changesOf(store: Store, { test, steps }: PendingClaim): Promise<AdversaryFinding['changes']> {
   const reference = await referenceSteps(test.load().spec, (hash) => store.blob(hash));
   return changesBetween(solutionFolder(reference), solutionFolder(steps)).map(({ path, before, after }) => {
     const [old, text] = [textOf(before), textOf(after)];

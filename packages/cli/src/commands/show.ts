@@ -50,9 +50,9 @@ async function printUntilOver(trial: string, flags: ShowFlags): Promise<{ id: st
   let [id, hasPrinted] = [trial, false];
   for await (const detail of follow(trial, { ...flags, onMessage: printMessage })) {
     id = detail.trial;
-    const news = !flags.json && (hasPrinted || detail.inProgress) && followed.renderNews(detail);
-    if (!news) continue;
-    process.stdout.write(`${news}\n\n`);
+    const changes = !flags.json && (hasPrinted || detail.inProgress) && followed.renderChanges(detail);
+    if (!changes) continue;
+    process.stdout.write(`${changes}\n\n`);
     hasPrinted = true;
   }
   return { id, hasPrinted };

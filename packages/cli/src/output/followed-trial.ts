@@ -19,7 +19,7 @@ export class FollowedTrial {
   }
 
   /** Empty if nothing is new. */
-  renderNews(trial: TrialDetail): string {
+  renderChanges(trial: TrialDetail): string {
     const isFirst = !this.hasBegun;
     this.hasBegun = true;
     return [

@@ -113,9 +113,9 @@ function targetPartTable(by: 'agent' | 'model', rows: BreakdownRow[]): string {
       oneLine(row[other] ?? '-'),
     ]),
   );
-  const footings = rows.filter((row) => row[other]).map((row) => `${row.tests} ${row[other]?.split(', ').sort()}`);
+  const conditions = rows.filter((row) => row[other]).map((row) => `${row.tests} ${row[other]?.split(', ').sort()}`);
   const caveat = `These ${by}s ran with different ${other}s, or have scores on different tests. "compare A B" pairs what two share.`;
-  return new Set(footings).size > 1 ? `${table}\n${caveat}` : table;
+  return new Set(conditions).size > 1 ? `${table}\n${caveat}` : table;
 }
 
 function tagTable(targets: TargetSummary[]): string {

@@ -35,7 +35,7 @@ export class Enqueuer {
     this.factsOf = testFactsReader(store);
   }
 
-  /** Only then do jobs name their image: with one, workers have nothing to choose, and need not look. */
+  /** Jobs name their image only if the run has several. With one, workers have nothing to choose. */
   get hasSeveralImages(): boolean {
     return this.images.size > 1;
   }

@@ -112,7 +112,7 @@ export class JobProducer {
   }
 
   /** `cancelled` has, for each target, how many of its trials are no longer pending. */
-  discount(cancelled: Map<number, number>): void {
+  noteCancelled(cancelled: Map<number, number>): void {
     for (const [target, count] of cancelled) this.progressOfTarget({ target }).pending -= count;
   }
 

@@ -35,14 +35,14 @@ export async function reconcile(store: Store, queues: Queues, driven: Run[]): Pr
       enqueued.get(run)?.push({ target: trial.target, number: trial.number });
       return false;
     });
-    await stopDisowned(store, queues, unwanted, open);
+    await stopCancelledOrRerun(store, queues, unwanted, open);
     if (unwanted.length > 0) await removeUnwanted(store, queues, queue, unwanted);
   }
   return enqueued;
 }
 
 /** Tells workers to stop those of the jobs whose trial the user has cancelled or rerun. A closed run's jobs stop anyway. */
-async function stopDisowned(store: Store, { redis, keys }: Queues, jobIds: string[], open: Set<string>): Promise<void> {
+async function stopCancelledOrRerun(store: Store, { redis, keys }: Queues, jobIds: string[], open: Set<string>): Promise<void> {
   for (const job of jobIds.map(parseJobId)) {
     const trial = open.has(job.run) ? trialRow(store, job.trial) : undefined;
     if (!trial || job.round >= trial.firstRound) continue;

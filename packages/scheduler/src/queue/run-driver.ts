@@ -90,7 +90,7 @@ export class RunDriver {
     const { stopper } = this;
     if (stopper) {
       const { cancelled, hasStaleJobs, isBehind } = stopper.update();
-      this.producer.discount(cancelled);
+      this.producer.noteCancelled(cancelled);
       if (hasStaleJobs) return 'stale';
       if (isBehind) return 'more';
     }

@@ -11,7 +11,7 @@ export interface Choice {
 
 const EXAMPLE_TESTS = 3;
 
-/** For each trial of a plan, what it takes from the store, or why it cannot. A **slot** is a trial's position in here. */
+/** For each trial of a plan, what it takes from the store, or why it cannot. Trials are indexed cell by cell. */
 export class Choices {
   private readonly chosen: (Choice | undefined)[];
   private readonly reasons: (string | undefined)[];
@@ -19,7 +19,7 @@ export class Choices {
   private readonly isExact: Uint8Array;
   /** By test and target: the cell's position, plus one. */
   private readonly cellAt: Uint32Array;
-  private readonly firstSlots: Uint32Array;
+  private readonly firstTrialOfCell: Uint32Array;
   private readonly seenCells: Uint8Array;
   /** For each target, how many of its trials have no score to take. */
   private readonly open: number[];
@@ -27,29 +27,29 @@ export class Choices {
   constructor(private readonly plan: PlanOutline) {
     const { tests, targets, cells } = plan;
     this.cellAt = new Uint32Array(tests.length * targets.length);
-    this.firstSlots = new Uint32Array(cells.length);
+    this.firstTrialOfCell = new Uint32Array(cells.length);
     this.seenCells = new Uint8Array(cells.length);
     this.open = targets.map(() => 0);
-    let slots = 0;
+    let trials = 0;
     for (const [index, { test, target, repeats }] of cells.entries()) {
       this.cellAt[test * targets.length + target] = index + 1;
-      this.firstSlots[index] = slots;
+      this.firstTrialOfCell[index] = trials;
       this.open[target] = (this.open[target] ?? 0) + repeats;
-      slots += repeats;
+      trials += repeats;
     }
-    [this.chosen, this.reasons, this.isExact] = [new Array(slots), new Array(slots), new Uint8Array(slots)];
+    [this.chosen, this.reasons, this.isExact] = [new Array(trials), new Array(trials), new Uint8Array(trials)];
   }
 
   /** Undefined if the plan has no such trial. It notes that the store has a trial of the cell. */
-  slotOf(test: number, target: number, repeat: number): number | undefined {
+  trialIndexOf(test: number, target: number, repeat: number): number | undefined {
     const cell = (this.cellAt[test * this.plan.targets.length + target] ?? 0) - 1;
     if (cell < 0) return undefined;
     this.seenCells[cell] = 1;
-    return repeat <= (this.plan.cells[cell]?.repeats ?? 0) ? (this.firstSlots[cell] ?? 0) + repeat - 1 : undefined;
+    return repeat <= (this.plan.cells[cell]?.repeats ?? 0) ? (this.firstTrialOfCell[cell] ?? 0) + repeat - 1 : undefined;
   }
 
-  at(slot: number): Choice | undefined {
-    return this.chosen[slot];
+  at(trialIndex: number): Choice | undefined {
+    return this.chosen[trialIndex];
   }
 
   isOpen(target: number): boolean {
@@ -57,16 +57,16 @@ export class Choices {
   }
 
   /** The first offer stands, unless it needs grading and a later one does not. */
-  offer(slot: number, target: number, choice: Choice): void {
-    const before = this.chosen[slot];
+  offer(trialIndex: number, target: number, choice: Choice): void {
+    const before = this.chosen[trialIndex];
     if (before && (before.score || !choice.score)) return;
-    this.chosen[slot] = choice;
+    this.chosen[trialIndex] = choice;
     if (choice.score) this.open[target] = (this.open[target] ?? 0) - 1;
   }
 
-  explain(slot: number, reason: string, isExact: boolean): void {
-    if (this.reasons[slot] && (this.isExact[slot] || !isExact)) return;
-    [this.reasons[slot], this.isExact[slot]] = [reason, Number(isExact)];
+  explain(trialIndex: number, reason: string, isExact: boolean): void {
+    if (this.reasons[trialIndex] && (this.isExact[trialIndex] || !isExact)) return;
+    [this.reasons[trialIndex], this.isExact[trialIndex]] = [reason, Number(isExact)];
   }
 
   /** In the order of the plan's targets. */
@@ -77,13 +77,13 @@ export class Choices {
     for (const [cell, { test, target, repeats }] of cells.entries()) {
       const total = totals[target] as (typeof totals)[number];
       const what = this.seenCells[cell] ? 'repeat' : seenTargets.has(target) ? 'test' : 'target';
-      for (let slot = this.firstSlots[cell] ?? 0, end = slot + repeats; slot < end; slot++) {
-        const choice = this.chosen[slot];
+      for (let trialIndex = this.firstTrialOfCell[cell] ?? 0, end = trialIndex + repeats; trialIndex < end; trialIndex++) {
+        const choice = this.chosen[trialIndex];
         if (choice) {
           total[choice.score ? 'reused' : 'regraded']++;
           total.usd += choice.costUsd ?? Number.NaN;
         } else {
-          const reason = this.reasons[slot] ?? `the ${what} is new`;
+          const reason = this.reasons[trialIndex] ?? `the ${what} is new`;
           addReason(total.reasons, { reason, trials: 1, tests: [tests[test]?.name ?? ''] });
         }
       }

@@ -71,7 +71,7 @@ interface TargetPair {
 /** A stored trial with the identity of a planned one. */
 interface Candidate {
   id: string;
-  slot: number;
+  trialIndex: number;
   test: TestPair;
   target: TargetPair;
   work: StoredWork;
@@ -162,21 +162,21 @@ class Finder {
     if (!test) return [];
     let candidate: Candidate | undefined;
     for (const target of targets) {
-      const slot = choices.slotOf(test.position, target.position, trial.repeat);
-      if (slot === undefined || choices.at(slot)?.score) continue;
+      const trialIndex = choices.trialIndexOf(test.position, target.position, trial.repeat);
+      if (trialIndex === undefined || choices.at(trialIndex)?.score) continue;
       if (!hasSameIdentity(test, target)) {
-        choices.explain(slot, differenceOfTests(test.then, test.now) ?? target.difference, false);
+        choices.explain(trialIndex, differenceOfTests(test.then, test.now) ?? target.difference, false);
         continue;
       }
       const work = storedWork(this.store, trial.id);
       if (!work)
         choices.explain(
-          slot,
+          trialIndex,
           `the stored trial ${trial.status === 'error' ? 'is an error' : 'was cancelled or did not finish'}`,
           true,
         );
-      else if (!work.ranWith) choices.explain(slot, NOT_RECORDED, true);
-      else candidate = { id: trial.id, slot, test, target, work, grading: this.gradingOf(trial.id, work, test) };
+      else if (!work.ranWith) choices.explain(trialIndex, NOT_RECORDED, true);
+      else candidate = { id: trial.id, trialIndex, test, target, work, grading: this.gradingOf(trial.id, work, test) };
     }
     return candidate ? [candidate] : [];
   }
@@ -197,13 +197,13 @@ class Finder {
       ]),
     );
     for (const candidate of candidates) {
-      const { id, slot, test, target, work, grading } = candidate;
+      const { id, trialIndex, test, target, work, grading } = candidate;
       const gradedWith = grading?.work?.gradedWith;
       const scoreHolds = gradedWith && !conditions.changeSince(gradedWith, { cpus: test.now.limits.cpus });
       const reason = this.whyWorkIsStale(candidate) ?? (scoreHolds ? undefined : this.whyNotRegradable(candidate));
-      if (reason) choices.explain(slot, reason, true);
+      if (reason) choices.explain(trialIndex, reason, true);
       else
-        choices.offer(slot, target.position, {
+        choices.offer(trialIndex, target.position, {
           work: id,
           score: scoreHolds ? grading?.id : undefined,
           costUsd: work.costUsd,

@@ -19,7 +19,7 @@ export function* writeReused(store: Store, writer: RunWriter, choices: Choices):
   for (const page of trialPlaces(store, writer.id)) {
     for (const { id, test, target, repeat } of page) {
       yield;
-      const choice = choices.at(choices.slotOf(test, target, repeat) as number);
+      const choice = choices.at(choices.trialIndexOf(test, target, repeat) as number);
       const work = choice && scoredResult(store, choice.work);
       if (!choice || !work) continue;
       if (choice.score) {

@@ -8,16 +8,16 @@ import { formatBytes, MiB, UserError } from '@evalfarm/shared';
 import { Hono } from 'hono';
 import { BACKUP_TYPE } from './requests.ts';
 
-const DRAFT = 'backup.tmp';
+const TEMP_FILE = 'backup.tmp';
 /** What a copy must leave free on the store's disk, for the results that arrive meanwhile. */
 const SPARE_BYTES = 512 * MiB;
 
 /** It is a POST, since a browser that has the token would send a GET for any other site. */
 export function backupRoute(store: Store): Hono {
-  const draft = join(store.folder, DRAFT);
+  const tempFile = join(store.folder, TEMP_FILE);
   let isCopying = false;
   // A scheduler that was killed may have left one.
-  removeDraft(draft);
+  removeTempFile(tempFile);
   return new Hono().post('/backup', async (c) => {
     if (isCopying) throw new UserError('The scheduler is making another backup. Try again when that one is done.');
     isCopying = true;
@@ -25,11 +25,11 @@ export function backupRoute(store: Store): Hono {
     let copy: FileHandle;
     try {
       await assertRoomForCopy(store);
-      await copyStore(store.folder, draft, signal);
-      copy = await open(draft);
+      await copyStore(store.folder, tempFile, signal);
+      copy = await open(tempFile);
     } finally {
       // The open file is read on without its name, and is gone however the reply ends.
-      removeDraft(draft);
+      removeTempFile(tempFile);
       isCopying = false;
     }
     const { size } = await copy.stat();
@@ -40,8 +40,8 @@ export function backupRoute(store: Store): Hono {
   });
 }
 
-function removeDraft(draft: string): void {
-  for (const ending of ['', '-journal']) rmSync(draft + ending, { force: true });
+function removeTempFile(tempFile: string): void {
+  for (const ending of ['', '-journal']) rmSync(tempFile + ending, { force: true });
 }
 
 async function assertRoomForCopy({ folder, bytes }: Store): Promise<void> {

@@ -18,7 +18,7 @@ import { slowReply } from './slow-reply.ts';
 /** More than the limit on a test's files, since tar adds a header for each file. */
 const MAX_BLOB_BYTES = MAX.testFilesBytes + 32 * MiB;
 
-/** The API's two are answered by the dashboard's thread too, since they may read many trials. */
+/** These may read many trials, so the dashboard's thread answers them for the API too. */
 const INDEXED_ROUTES = ['/api', '/api/view'].flatMap((base) => [`${base}/search`, `${base}/runs/:run/failures`]);
 
 const count = z.string().transform(Number).pipe(z.int().positive());
@@ -43,7 +43,7 @@ function queryOf(context: Context): z.output<typeof querySchema> {
   return parseInput(querySchema, context.req.query(), 'the query');
 }
 
-function searchOf(context: Context): z.output<typeof querySchema> & { labels: Record<string, string> } {
+function runFilterOf(context: Context): z.output<typeof querySchema> & { labels: Record<string, string> } {
   return { ...queryOf(context), labels: Object.fromEntries((context.req.queries('label') ?? []).map(parseLabel)) };
 }
 
@@ -108,9 +108,9 @@ function controlRoutes(service: SchedulerService): Hono {
 function readOnlyRoutes(results: StoreResults): Hono {
   const idOf = async (context: Context): Promise<string> => runOf(context) ?? (await results.run()).id;
   return new Hono()
-    .get('/runs', async (c) => c.json(await results.runs(searchOf(c))))
+    .get('/runs', async (c) => c.json(await results.runs(runFilterOf(c))))
     .get('/runs/:run/blobs', async (c) => c.json(await results.planBlobs(c.req.param('run'))))
-    .get('/runs/:run/leaderboard', async (c) => c.json(await results.standings(runOf(c), searchOf(c))))
+    .get('/runs/:run/leaderboard', async (c) => c.json(await results.standings(runOf(c), runFilterOf(c))))
     .get('/runs/:run', async (c) => c.json(await results.run(runOf(c))))
     .get('/runs/:run/status', async (c) => c.json(await results.status(runOf(c))))
     .get('/runs/:run/summary', async (c) => c.json(await results.summary(await idOf(c), queryOf(c).k)))

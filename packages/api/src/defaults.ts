@@ -11,7 +11,7 @@ export const DEFAULT_MAX_ITERATIONS = 5;
 export const DEFAULT_CONFIDENCE = 0.95;
 export const DEFAULT_LISTED_RUNS = 30;
 export const DEFAULT_EXPORT_FORMAT = 'jsonl';
-
-export const EXIT = { ok: 0, gateFailed: 1, badInput: 2, unscored: 3 } as const;
 export const DEFAULT_FROM_COMMIT_FOLDER = 'evals/history';
 export const DEFAULT_FROM_COMMIT_REPEATS = 3;
+
+export const EXIT = { ok: 0, gateFailed: 1, badInput: 2, unscored: 3 } as const;

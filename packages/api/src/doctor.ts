@@ -8,7 +8,6 @@ import {
   messageOf,
   plural,
 } from '@evalfarm/shared';
-
 import { checkOptions } from './check-options.ts';
 import { cwdOf, type FolderOptions, type ProgressOptions } from './options.ts';
 

@@ -80,7 +80,7 @@ export async function planFrom(
   return { ...plan, notices: [...notices, ...plan.notices] };
 }
 
-/** What a plan needs to know of --judge.  */
+/** What a plan needs to know of --judge. */
 export function judgeOptions(
   options: JudgeOption,
   cwd: string,

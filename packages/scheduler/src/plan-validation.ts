@@ -1,7 +1,5 @@
-import type { BlobHolder, Target } from '@evalfarm/shared';
-import { interner, NOP, type Plan, solutionAgent } from '@evalfarm/shared';
-import type { LoadedTest, SelectedTests } from '@evalfarm/suites';
-import { HISTORY_PROBE } from '@evalfarm/suites';
+import { type BlobHolder, interner, NOP, type Plan, solutionAgent, type Target } from '@evalfarm/shared';
+import { HISTORY_PROBE, type LoadedTest, type SelectedTests } from '@evalfarm/suites';
 import { assertTrialCountAllowed, Planner, type PlanOptions, withCannotRun } from './plan.ts';
 
 export interface ValidationPlan {

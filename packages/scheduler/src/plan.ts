@@ -1,4 +1,3 @@
-import type { Target } from '@evalfarm/shared';
 import {
   allServicesOf,
   type BlobHash,
@@ -22,6 +21,7 @@ import {
   plural,
   REFERENCE,
   shortList,
+  type Target,
   type TestSpec,
   UserError,
   unknownName,

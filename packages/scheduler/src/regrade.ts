@@ -1,5 +1,4 @@
-import type { Store } from '@evalfarm/results';
-import { hasRun, type Run, type RunWriter, type Steps, specOf, trialsOf } from '@evalfarm/results';
+import { hasRun, type Run, type RunWriter, type Steps, type Store, specOf, trialsOf } from '@evalfarm/results';
 import type { PlannedTest, PlanOutline } from '@evalfarm/shared';
 import {
   type AttemptResult,

@@ -1,7 +1,6 @@
 // When a trial is run again, and when it becomes an error. The gateway retries single model calls by itself.
 
-import type { Outcome } from '@evalfarm/shared';
-import { timerMs } from '@evalfarm/shared';
+import { type Outcome, timerMs } from '@evalfarm/shared';
 
 /** The delay before a trial's first, second and third attempt. If the last one also fails, the trial is an error. */
 export const RETRY_DELAYS_MS = [0, 1000, 5000].map((ms) => timerMs('trialRetry', ms));

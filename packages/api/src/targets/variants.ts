@@ -17,7 +17,8 @@ export interface Ancestor {
 }
 
 type SweepConfig = Config & {
-  /** The names of the entries that came from the sweep. */ variants?: string[];
+  /** The names of the entries that came from the sweep. */
+  variants?: string[];
 };
 
 /** Adds a sweep's own entries, whose paths start at `cwd`. Each takes the place of the config's entry of that name. */

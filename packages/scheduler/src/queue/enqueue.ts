@@ -1,5 +1,4 @@
-import type { Run, Store } from '@evalfarm/results';
-import { regradeSourceOf, type TrialRow } from '@evalfarm/results';
+import { type Run, regradeSourceOf, type Store, type TrialRow } from '@evalfarm/results';
 import {
   agentNeedsContainer,
   type BlobHash,

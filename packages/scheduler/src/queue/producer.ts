@@ -1,5 +1,4 @@
-import type { Run, Store } from '@evalfarm/results';
-import { pendingTrials, progressOf, type TrialRow } from '@evalfarm/results';
+import { pendingTrials, progressOf, type Run, type Store, type TrialRow } from '@evalfarm/results';
 import { judgeOf, waitsForBlocks } from '@evalfarm/shared';
 import { Enqueuer } from './enqueue.ts';
 import type { Queues } from './queues.ts';

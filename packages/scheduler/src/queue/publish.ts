@@ -1,5 +1,4 @@
-import type { Store } from '@evalfarm/results';
-import { planBlobBytes, planBlobHashes, type Run, spentUsd } from '@evalfarm/results';
+import { planBlobBytes, planBlobHashes, type Run, type Store, spentUsd } from '@evalfarm/results';
 import { BlobSet, MiB } from '@evalfarm/shared';
 import { type MemoryBudget, streamingWindowBytes } from './memory-budget.ts';
 import openRunScript from './open-run.lua?raw';

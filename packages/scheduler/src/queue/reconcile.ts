@@ -1,5 +1,4 @@
-import type { Run, Store } from '@evalfarm/results';
-import { hasPendingTrials, type TrialRow, trialRow } from '@evalfarm/results';
+import { hasPendingTrials, type Run, type Store, type TrialRow, trialRow } from '@evalfarm/results';
 import { stoppedJobField } from '@evalfarm/shared';
 import type { Queue } from 'bullmq';
 import { dropActiveJob } from './lost-jobs.ts';

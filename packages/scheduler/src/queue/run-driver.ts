@@ -1,5 +1,4 @@
-import type { Store, TrialRow } from '@evalfarm/results';
-import { isCancelled, type Run, saveActivity, trialEditsOf } from '@evalfarm/results';
+import { isCancelled, type Run, type Store, saveActivity, type TrialRow, trialEditsOf } from '@evalfarm/results';
 import { type Activity, type ModelWait, NO_ACTIVITY } from '@evalfarm/shared';
 import { type Stopper, stopperFor } from '../stopping/stopper.ts';
 import type { FarmStats } from './farm-stats.ts';

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Run } from '@evalfarm/results';
-import { isStoreFailure, type Store } from '@evalfarm/results';
+import { isStoreFailure, type Run, type Store } from '@evalfarm/results';
 import { type FarmAddress, logOutages, messageOf, UserError } from '@evalfarm/shared';
 import { BlobServer } from './blob-server.ts';
 import { collect } from './collect.ts';

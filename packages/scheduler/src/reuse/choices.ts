@@ -77,7 +77,8 @@ export class Choices {
     for (const [cell, { test, target, repeats }] of cells.entries()) {
       const total = totals[target] as (typeof totals)[number];
       const what = this.seenCells[cell] ? 'repeat' : seenTargets.has(target) ? 'test' : 'target';
-      for (let trialIndex = this.firstTrialOfCell[cell] ?? 0, end = trialIndex + repeats; trialIndex < end; trialIndex++) {
+      const first = this.firstTrialOfCell[cell] ?? 0;
+      for (let trialIndex = first; trialIndex < first + repeats; trialIndex++) {
         const choice = this.chosen[trialIndex];
         if (choice) {
           total[choice.score ? 'reused' : 'regraded']++;

@@ -10,10 +10,9 @@ import { geminiMethod, type HttpRequest, type ModelCall, pathSegment, type RawRe
 import { fillVariables, secretsIn } from './variables.ts';
 
 export { CredentialError } from './credentials/index.ts';
-export type { ModelCall } from './request.ts';
 
 /** A provider's response, in the call's protocol. */
-export interface HttpResponse extends RawResponse {
+interface HttpResponse extends RawResponse {
   /** The credentials that the call carried. A response may quote them. */
   secrets: string[];
 }
@@ -86,9 +85,7 @@ async function sendWith(
   authorization: Authorization,
   signal: AbortSignal,
 ): Promise<HttpResponse> {
-  const secrets = [...new Set([...authorization.secrets, ...secretsIn(provider, variables)])].sort(
-    (a, b) => b.length - a.length,
-  );
+  const secrets = [...new Set([...authorization.secrets, ...secretsIn(provider, variables)])];
   try {
     const answer = await http.request({
       origin: url.origin,

@@ -20,9 +20,11 @@ export interface HttpRequest {
   body: string;
 }
 
+export type ResponseHeaders = Record<string, string | string[] | undefined>;
+
 export interface RawResponse {
   status: number;
-  headers: Record<string, string | string[] | undefined>;
+  headers: ResponseHeaders;
   body: Readable;
 }
 

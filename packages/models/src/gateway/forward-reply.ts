@@ -3,11 +3,11 @@ import type { ServerResponse } from 'node:http';
 import { messageOf, tryJson } from '@evalfarm/shared';
 import { createParser } from 'eventsource-parser';
 import { NO_REPLY, type Protocol, type Reply } from '../protocols/protocol.ts';
-import { isStatusEvent, type ProviderError, type ProviderResponse, parseEvent } from './provider-call.ts';
-import { classifyError, httpErrorText, inBandError, retryAfterMs } from './provider-errors.ts';
+import { isStatusEvent, type ProviderResponse, parseEvent } from './provider-call.ts';
+import { classifyError, httpErrorText, inBandError, type ProviderError, retryAfterMs } from './provider-errors.ts';
 import { modelIdIn } from './responders.ts';
 
-export interface ForwardReplyOptions {
+interface ForwardReplyOptions {
   protocol: Protocol;
   from: ProviderResponse;
   to: ServerResponse;
@@ -19,7 +19,7 @@ export interface ForwardReplyOptions {
   onProgress(isOutput: boolean): void;
 }
 
-export interface ReplyResult {
+interface ReplyResult {
   reply: Reply;
   /** Why the reply is incomplete, if it is. */
   incompleteReason?: string;

@@ -1,11 +1,9 @@
 import type { ServerResponse } from 'node:http';
-import type { Usage } from '@evalfarm/shared';
-import { Fault } from '@evalfarm/shared';
+import { Fault, type Usage } from '@evalfarm/shared';
 import { NO_REPLY, type Reply } from '../protocols/protocol.ts';
 import { forwardReply, readUnstreamed } from './forward-reply.ts';
 import type { CallFailure, PromptState } from './prompt-state.ts';
-import type { ProviderError } from './provider-call.ts';
-import { isAboutRequest } from './provider-errors.ts';
+import { isAboutRequest, type ProviderError } from './provider-errors.ts';
 import type { Call, Recorder } from './recorder.ts';
 import type { ModelRequest } from './request.ts';
 import type { CallTraits } from './side-calls.ts';

@@ -5,7 +5,7 @@ import type { Reply } from '../protocols/protocol.ts';
 import { CutPrompts } from './cut-prompts.ts';
 import { type AgentCall, forward, providerFault } from './forward.ts';
 import { type CallFailure, GIVE_UP_MS, type PromptLimits, PromptState } from './prompt-state.ts';
-import type { ProviderError } from './provider-call.ts';
+import type { ProviderError } from './provider-errors.ts';
 import type { Recorder } from './recorder.ts';
 import { RejectedSettings } from './rejected-settings.ts';
 import { type ModelRequest, RejectedRequest, type RequestRules, readRequest } from './request.ts';

@@ -3,23 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MAX, MiB, messageOf, readCapped, TooLarge, tryJson } from '@evalfarm/shared';
 import { createParser } from 'eventsource-parser';
 import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
-import { CredentialError, type ModelCall, post } from '../endpoints/post.ts';
+import { CredentialError, post } from '../endpoints/post.ts';
+import { redact } from '../endpoints/redact.ts';
+import type { ModelCall, ResponseHeaders } from '../endpoints/request.ts';
 import type { ModelRoute } from '../providers.ts';
-import { classifyError, httpErrorText, inBandError, type ProviderErrorKind, retryAfterMs } from './provider-errors.ts';
-
-export interface ProviderError {
-  kind: ProviderErrorKind;
-  /** 0 if there was no reply at all. */
-  status: number;
-  body: string;
-  waitMs?: number;
-  headers?: ProviderResponse['headers'];
-}
+import { classifyError, inBandError, type ProviderError, retryAfterMs } from './provider-errors.ts';
 
 /** A successful response, whose body is still to be read. */
 export interface ProviderResponse {
   kind: 'reply';
-  headers: Record<string, string | string[] | undefined>;
+  headers: ResponseHeaders;
   isStream: boolean;
   /** The body. A stream comes in chunks of whole lines, and anything else as one chunk. */
   text: AsyncIterable<string>;
@@ -35,7 +28,7 @@ const STATUS_EVENT = /^(ping|keepalive|message_start|response\.(created|queued|i
  * agent must get a response sooner.
  */
 const PEEK_MS = 2000;
-// A stream is much larger than its text, because every few characters come in an event of their own.
+/** A stream is much larger than its text, because every few characters come in an event of their own. */
 const MAX_STREAM_BYTES = 4 * MAX.modelMessageBytes;
 /** A shorter key is a placeholder, such as "ollama". A model may well write that, so it stays in replies. */
 const MIN_SECRET_CHARS = 16;
@@ -47,10 +40,6 @@ export function providerHttpClient(): Dispatcher {
 
 export function isStatusEvent(event: unknown): boolean {
   return STATUS_EVENT.test(String((event as { type?: unknown } | undefined)?.type));
-}
-
-export function describeProviderError(provider: string, { status, body }: ProviderError): string {
-  return `${provider} ${status ? `answered ${httpErrorText(status, body)}` : `failed: ${body}`}`;
 }
 
 /**
@@ -66,15 +55,10 @@ export async function callProvider(
 ): Promise<ProviderResponse | ProviderError> {
   try {
     const response = await post(http, route, call, signal);
-    const redact = (text: string, minChars = 1): string =>
-      response.secrets.reduce(
-        (left, secret) => (secret.length >= minChars ? left.replaceAll(secret, '[key]') : left),
-        text,
-      );
     const providerError = (status: number, text: string): ProviderError => ({
       kind: classifyError(status, text),
       status,
-      body: redact(text),
+      body: redact(text, response.secrets),
       waitMs: retryAfterMs(response.headers, text),
       headers: response.headers,
     });
@@ -83,7 +67,8 @@ export async function callProvider(
 
     const isStream = String(response.headers['content-type']).startsWith('text/event-stream');
     const cancel = (): void => void response.body.on('error', () => {}).destroy();
-    const redactReply = (text: string): string => redact(text, MIN_SECRET_CHARS);
+    const longSecrets = response.secrets.filter((secret) => secret.length >= MIN_SECRET_CHARS);
+    const redactReply = (text: string): string => redact(text, longSecrets);
     const chunks = textChunks(watched(response.body, onAlive), isStream, redactReply);
     const { error, text } = await peekForError(chunks, isStream);
     if (!error) return { kind: 'reply', headers: response.headers, isStream, text, redact: redactReply, cancel };
@@ -110,9 +95,9 @@ async function* watched(body: AsyncIterable<Buffer>, onChunk: () => void): Async
 async function* textChunks(
   body: AsyncIterable<Buffer>,
   isStream: boolean,
-  redact: (text: string) => string,
+  redactReply: (text: string) => string,
 ): AsyncGenerator<string> {
-  if (!isStream) return yield redact((await readCapped(body, MAX.modelMessageBytes)).toString());
+  if (!isStream) return yield redactReply((await readCapped(body, MAX.modelMessageBytes)).toString());
   const decoder = new StringDecoder();
   let [partial, bytes] = ['', 0];
   for await (const chunk of body) {
@@ -120,10 +105,10 @@ async function* textChunks(
     if (bytes > MAX_STREAM_BYTES) throw new TooLarge('the stream is too long');
     const text = decoder.write(chunk);
     const end = text.lastIndexOf('\n') + 1;
-    if (end > 0) yield redact(partial + text.slice(0, end));
+    if (end > 0) yield redactReply(partial + text.slice(0, end));
     partial = (end > 0 ? '' : partial) + text.slice(end);
   }
-  if (partial) yield redact(partial);
+  if (partial) yield redactReply(partial);
 }
 
 /**

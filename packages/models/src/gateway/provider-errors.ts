@@ -1,5 +1,6 @@
 import { clip, tryJson } from '@evalfarm/shared';
 import * as z from 'zod';
+import type { ResponseHeaders } from '../endpoints/request.ts';
 
 /**
  * Why a provider did not answer a call.
@@ -7,10 +8,19 @@ import * as z from 'zod';
  * - `quota` and `rejected` are about the account, the key or the model's name, and pause the model.
  * - The others are about this one request, so the error goes to the agent.
  */
-export type ProviderErrorKind = 'busy' | 'outage' | 'quota' | 'rejected' | RequestErrorKind;
+type ProviderErrorKind = 'busy' | 'outage' | 'quota' | 'rejected' | RequestErrorKind;
 
 /** `refused` is a content filter's. A request is also `too-long` if the account's rate limits could never allow it. */
 type RequestErrorKind = 'too-long' | 'refused' | 'bad-request';
+
+export interface ProviderError {
+  kind: ProviderErrorKind;
+  /** 0 if there was no reply at all. */
+  status: number;
+  body: string;
+  waitMs?: number;
+  headers?: ResponseHeaders;
+}
 
 export function isAboutRequest(kind: ProviderErrorKind): kind is RequestErrorKind {
   return kind === 'too-long' || kind === 'refused' || kind === 'bad-request';
@@ -47,7 +57,6 @@ const QUOTA_MESSAGE =
 /** OpenRouter's 402 for calls in flight that might together cost more than the balance. It passes when they end. */
 const IN_FLIGHT_BUDGET = /in_flight_budget/;
 const BAD_KEY_MESSAGE = /^(API key (not valid|expired)|Please pass a valid API key)/;
-const REJECTED_MESSAGE = new RegExp(`${BAD_KEY_MESSAGE.source}|^\\S+ is not a valid model`);
 // llama.cpp and Ollama answer 500 to a tool call that the model wrote badly.
 const MALFORMED_CALL = /^(Failed to parse|error parsing) tool call/;
 const REFUSAL_CODE = /content_filter|(content|bio|cyber)_policy|policy_violation|\b(moderation|refusal)\b/;
@@ -98,8 +107,7 @@ export function classifyError(httpStatus: number, body: string): ProviderErrorKi
     return 'too-long';
   if (MALFORMED_CALL.test(message)) return 'bad-request';
   if (status >= 500 || status === 408 || status === 409) return 'outage';
-  const isMalformed =
-    (status === 400 || status === 422) && !REJECTED_MESSAGE.test(message) && !codes.includes('model_not_found');
+  const isMalformed = (status === 400 || status === 422) && !isBadKey(status, body) && !isUnknownModel(status, body);
   return isMalformed ? 'bad-request' : 'rejected';
 }
 
@@ -148,7 +156,7 @@ export function httpErrorText(status: number, body: string): string {
 }
 
 /** How long the provider asks us to wait. Google puts that in the body, and others in a header. */
-export function retryAfterMs(headers: Record<string, string | string[] | undefined>, body = ''): number | undefined {
+export function retryAfterMs(headers: ResponseHeaders, body = ''): number | undefined {
   const after = String(headers['retry-after']);
   const inBody = /"retryDelay\\?":\s*\\?"([\d.]+)s/.exec(body)?.[1];
   const candidates = [

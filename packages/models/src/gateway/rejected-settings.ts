@@ -1,7 +1,6 @@
 import type { ModelSettings } from '@evalfarm/shared';
 import type { RequestBody } from '../protocols/protocol.ts';
-import type { ProviderError } from './provider-call.ts';
-import { parseErrorBody } from './provider-errors.ts';
+import { type ProviderError, parseErrorBody } from './provider-errors.ts';
 import { type CallTraits, standsAlone } from './side-calls.ts';
 
 type Setting = keyof ModelSettings;

@@ -1,22 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CutOff, Fault, orTimeout, timerMs } from '@evalfarm/shared';
 import type { Dispatcher } from 'undici';
-import type { ModelCall } from '../endpoints/post.ts';
+import type { ModelCall } from '../endpoints/request.ts';
 import { listModelsCommand } from '../list-models.ts';
 import type { ModelRoute } from '../providers.ts';
 import { reportedLimits } from '../rate-limits/headers.ts';
 import type { RunState } from '../rate-limits/run-state.ts';
 import type { Permit, Throttle, Wait } from '../rate-limits/throttle.ts';
 import type { AgentClock } from './agent-clock.ts';
-import { callProvider, describeProviderError, type ProviderError, type ProviderResponse } from './provider-call.ts';
-import { isAboutRequest, isBadKey, isSpent, isUnknownModel } from './provider-errors.ts';
+import { callProvider, type ProviderResponse } from './provider-call.ts';
+import {
+  httpErrorText,
+  isAboutRequest,
+  isBadKey,
+  isSpent,
+  isUnknownModel,
+  type ProviderError,
+} from './provider-errors.ts';
 
 export interface UpstreamRequest extends ModelCall {
   /** A minimal request to the same model. It tells a failing provider from a request that the provider cannot take. */
   ping: ModelCall;
 }
 
-export interface SendOptions {
+interface SendOptions {
   clock: AgentClock;
   /** Aborts when the agent disconnects. It ends a wait, but a call already sent goes on so that its cost is known. */
   hungUp: AbortSignal;
@@ -159,12 +166,11 @@ export class Upstream {
     if (waitMs > 0) await wait(waitMs, `a retry, since ${broken.message}`);
   }
 
-  describe(error: ProviderError): string {
+  describe({ status, body }: ProviderError): string {
     const { provider } = this.route;
-    const message = describeProviderError(provider.name, error);
-    if (isBadKey(error.status, error.body) && provider.apiKeyEnv)
-      return `${message} (the key is from ${provider.apiKeyEnv})`;
-    if (!isUnknownModel(error.status, error.body)) return message;
+    const message = `${provider.name} ${status ? `answered ${httpErrorText(status, body)}` : `failed: ${body}`}`;
+    if (isBadKey(status, body) && provider.apiKeyEnv) return `${message} (the key is from ${provider.apiKeyEnv})`;
+    if (!isUnknownModel(status, body)) return message;
     const hint = `Check the model's name and the provider's URL. To list its models: ${listModelsCommand(provider)}`;
     return `${message.replace(/\.$/, '')}.\n${hint}`;
   }

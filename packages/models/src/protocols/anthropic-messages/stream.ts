@@ -1,16 +1,12 @@
-import { tryJson } from '@evalfarm/shared/text';
+import { tryJson } from '@evalfarm/shared';
 
-export interface AnthropicBlock {
-  type: string;
+interface AnthropicBlock {
   text?: string;
   thinking?: string;
-  signature?: string;
-  id?: string;
-  name?: string;
   input?: unknown;
 }
 
-export interface AnthropicReply {
+interface AnthropicReply {
   content: AnthropicBlock[];
   stop_reason?: string | null;
   usage?: Record<string, unknown>;
@@ -21,7 +17,7 @@ interface StreamEvent {
   index: number;
   message?: AnthropicReply;
   content_block?: AnthropicBlock;
-  delta?: { text?: string; thinking?: string; signature?: string; partial_json?: string; stop_reason?: string };
+  delta?: { text?: string; thinking?: string; partial_json?: string; stop_reason?: string };
   usage?: Record<string, unknown>;
 }
 
@@ -35,7 +31,7 @@ export function assembleAnthropic(events: unknown[]): AnthropicReply {
     const open = blocks.get(index);
     if (open && delta) {
       open.json += delta.partial_json ?? '';
-      for (const key of ['text', 'thinking', 'signature'] as const) {
+      for (const key of ['text', 'thinking'] as const) {
         if (delta[key]) open.block[key] = (open.block[key] ?? '') + delta[key];
       }
     }

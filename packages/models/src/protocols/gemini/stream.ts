@@ -1,17 +1,10 @@
-export interface GeminiPart {
-  text?: string;
-  thought?: boolean;
-  functionCall?: { id?: string; name: string; args?: unknown };
-}
-
-export interface GeminiReply {
-  candidates?: { content?: { role?: string; parts?: GeminiPart[] }; finishReason?: string }[];
+interface GeminiReply {
+  candidates?: { content?: { role?: string; parts?: object[] }; finishReason?: string }[];
 }
 
 /** The reply that an unstreamed call would have given. A stream that broke leaves it without a finish reason. */
 export function assembleGemini(events: unknown[]): GeminiReply {
   const candidates = (events as GeminiReply[]).flatMap((event) => event.candidates?.[0] ?? []);
-  // Parts are not merged, since each may carry a signature that has to be sent back.
   const parts = candidates.flatMap(({ content }) => content?.parts ?? []);
   const finishReason = candidates.findLast((candidate) => candidate.finishReason)?.finishReason;
   // Usage comes as running totals, so the last event's value is kept.

@@ -1,18 +1,16 @@
-export interface ChatToolCall {
+interface ChatToolCall {
   id: string;
-  type: 'function';
   function: { name: string; arguments: string };
 }
 
-export interface ChatMessage {
-  role: 'assistant';
+interface ChatMessage {
   content: string | null;
   refusal?: string;
   reasoning_content?: string;
   tool_calls?: ChatToolCall[];
 }
 
-export interface ChatReply {
+interface ChatReply {
   choices: [{ message: ChatMessage; finish_reason: string | null; native_finish_reason?: string }];
   system_fingerprint?: unknown;
   usage?: unknown;
@@ -37,7 +35,7 @@ interface Chunk {
 
 /** The reply that an unstreamed call would have given. A stream that broke leaves it without a finish reason. */
 export function assembleChat(events: unknown[]): ChatReply {
-  const message: ChatMessage = { role: 'assistant', content: null };
+  const message: ChatMessage = { content: null };
   const reply: ChatReply = { choices: [{ message, finish_reason: null }] };
   const calls: ChatToolCall[] = [];
   const byIndex = new Map<number | undefined, ChatToolCall>();
@@ -51,12 +49,11 @@ export function assembleChat(events: unknown[]): ChatReply {
     if (delta?.content) message.content = (message.content ?? '') + delta.content;
     const reasoning = delta?.reasoning_content ?? delta?.reasoning;
     if (reasoning) message.reasoning_content = (message.reasoning_content ?? '') + reasoning;
-    for (const { index, id, function: part, ...extra } of delta?.tool_calls ?? []) {
+    for (const { index, id, function: part } of delta?.tool_calls ?? []) {
       let call = byIndex.get(index);
       // Some servers give every call the same index, or none, so a new id also starts a new call.
       if (!call || (id && id !== call.id)) {
-        // Extra fields, such as Gemini's thought signature, must be sent back.
-        call = { ...extra, id: id || `call_${calls.length}`, type: 'function', function: { name: '', arguments: '' } };
+        call = { id: id || `call_${calls.length}`, function: { name: '', arguments: '' } };
         byIndex.set(index, call);
         calls.push(call);
       }

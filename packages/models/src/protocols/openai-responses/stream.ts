@@ -1,19 +1,11 @@
-export interface ResponseItem {
-  type: string;
-  content?: { text?: string }[];
-  call_id?: string;
-  name?: string;
-  arguments?: string;
-}
-
-export interface ResponsesReply {
+interface ResponsesReply {
   status?: string;
-  output: ResponseItem[];
+  output: object[];
 }
 
 interface StreamEvent {
   type?: string;
-  item?: ResponseItem;
+  item?: object;
   response?: ResponsesReply;
 }
 
@@ -22,6 +14,6 @@ export function assembleResponse(events: unknown[]): ResponsesReply {
   const all = events as StreamEvent[];
   const last = all.findLast(({ response }) => response)?.response;
   // Some servers leave the items out of the last event, having sent each before.
-  const done = all.flatMap(({ type, item }) => (type === 'response.output_item.done' && item ? item : []));
+  const done = all.flatMap(({ type, item }) => (type === 'response.output_item.done' && item ? [item] : []));
   return { ...last, output: last?.output?.length ? last.output : done };
 }

@@ -15,7 +15,7 @@ export type ScriptedError = MockError & { message: string };
 
 export type ServerEvent = { event?: string; data: object | string } | { comment: string };
 
-export interface ScriptedStream {
+interface ScriptedStream {
   /** What the provider sends before the model has written anything. */
   opening: ServerEvent[];
   output: ServerEvent[];
@@ -33,6 +33,11 @@ export interface Encoder {
   /** The field that numbers a stream's events, if they are numbered. */
   sequenceField?: string;
   rateLimitHeaders(limits: NonNullable<MockReply['rateLimits']>): Record<string, string>;
+}
+
+/** An event that has its type both as its name and in its data. */
+export function eventOf(type: string, fields: object = {}): ServerEvent {
+  return { event: type, data: { type, ...fields } };
 }
 
 /** Splits text in the middle, since real streams split it anywhere. */

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import type { MockUsage } from './script.ts';
-import { countTokens } from './tokens.ts';
 
 /** A request as the provider's cache sees it. */
 export interface Prompt {
@@ -10,6 +9,7 @@ export interface Prompt {
   breakpoints: number[] | 'automatic';
 }
 
+const CHARS_PER_TOKEN = 4;
 const MIN_TOKENS = 1024;
 /** How many blocks, from a breakpoint backwards, Anthropic searches for an earlier entry. */
 const LOOKBACK_BLOCKS = 20;
@@ -19,6 +19,10 @@ const MARKERS = ['cache_control', 'prompt_cache_breakpoint'];
 /** Markers move from call to call, and are not part of the prompt. */
 function withoutMarkers(block: unknown): unknown {
   return JSON.parse(JSON.stringify(block, (key, value) => (MARKERS.includes(key) ? undefined : value)));
+}
+
+export function countTokens(value: unknown): number {
+  return Math.ceil(JSON.stringify(value).length / CHARS_PER_TOKEN);
 }
 
 export function tokensOf({ blocks }: Prompt): number {

@@ -4,16 +4,15 @@ import type { AddressInfo } from 'node:net';
 import { messageOf } from '@evalfarm/shared';
 import { MOCK_HEADER } from '../gateway/forward.ts';
 import { PREFLIGHT_PROMPT } from '../preflight.ts';
-import { assertAdmitted, assertFollowsRules, RULES } from './admission.ts';
-import { PromptCache, tokensOf } from './prompt-cache.ts';
+import { assertFollowsRules, assertKeyShapeAndModel, RULES } from './check-request.ts';
+import { countTokens, PromptCache, tokensOf } from './prompt-cache.ts';
 import { conversationOf, readRequest } from './request.ts';
 import { Rejection } from './rules.ts';
 import type { MockModel, MockOptions, MockReply, MockRequest, MockScript, MockUsage } from './script.ts';
 import { send, withDefaults } from './send.ts';
 import { SentReplies } from './sent-replies.ts';
-import { countTokens } from './tokens.ts';
 
-export * from './oddities.ts';
+export * from './error-replies.ts';
 export * from './script.ts';
 export { runsCommands, scriptCall, shellCall } from './tools.ts';
 
@@ -56,7 +55,7 @@ export async function startMockProvider(script: MockScript, options: MockOptions
     }
     let reply: MockReply;
     try {
-      assertAdmitted(request, options);
+      assertKeyShapeAndModel(request, options);
       reply = await replyTo({ ...request, ...conversationOf(request) });
     } catch (error) {
       reply = errorReply(request, error);

@@ -4,11 +4,11 @@ import type { SentReplies } from './sent-replies.ts';
 
 /** The error that a real provider would answer a request with. Its status is 400 unless given. */
 export class Rejection extends Error {
-  readonly details: Partial<Omit<MockError, 'message'>>;
-
-  constructor(message: string, details: Rejection['details'] = {}) {
+  constructor(
+    message: string,
+    readonly details: Partial<Omit<MockError, 'message'>> = {},
+  ) {
     super(message);
-    this.details = details;
   }
 }
 

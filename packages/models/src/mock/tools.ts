@@ -9,16 +9,9 @@ export function toolsOf(list: unknown, namespace?: string): MockTool[] {
     if (entry.type === 'custom' && entry.format) return [{ name: entry.name, namespace, properties: {}, required: [] }];
     const tool = entry.function ?? entry;
     const schema = tool.input_schema ?? tool.parametersJsonSchema ?? tool.parameters;
-    return schema
-      ? [
-          {
-            name: tool.name ?? tool.type,
-            namespace,
-            properties: schema.properties ?? {},
-            required: schema.required ?? [],
-          },
-        ]
-      : [];
+    if (!schema) return [];
+    const name = tool.name ?? tool.type;
+    return [{ name, namespace, properties: schema.properties ?? {}, required: schema.required ?? [] }];
   });
 }
 

@@ -1,4 +1,4 @@
-import { type Encoder, jsonText, type ScriptedReply, type ServerEvent, splitInTwo } from '../../mock/encoder.ts';
+import { type Encoder, eventOf, jsonText, type ScriptedReply, splitInTwo } from '../../mock/encoder.ts';
 
 const ERROR_TYPES: Record<number, string> = {
   400: 'invalid_request_error',
@@ -97,10 +97,6 @@ function messageOf(reply: ScriptedReply, model: string): { usage: object | undef
       ...countsOf(reply),
     },
   };
-}
-
-function eventOf(type: string, fields: object = {}): ServerEvent {
-  return { event: type, data: { type, ...fields } };
 }
 
 export const anthropicMessages: Encoder = {

@@ -1,4 +1,4 @@
-import { openrouterUpstreamError } from '../../mock/oddities.ts';
+import { openrouterUpstreamError } from '../../mock/error-replies.ts';
 import { blocksOfMessage, type Prompt } from '../../mock/prompt-cache.ts';
 import { Rejection } from '../../mock/rules.ts';
 import type { MockRequest } from '../../mock/script.ts';

@@ -33,7 +33,7 @@ function usageOf({ usage }: ScriptedReply, dialect: ChatDialect): object | undef
 }
 
 /** OpenRouter's `reasoning_details`, as it gives them for Gemini. */
-export function reasoningDetails({ id, reasoning, toolCalls }: ScriptedReply): object[] {
+function reasoningDetails({ id, reasoning, toolCalls }: ScriptedReply): object[] {
   if (!reasoning) return [];
   const format = 'google-gemini-v1';
   return [

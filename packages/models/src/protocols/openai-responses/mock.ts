@@ -1,4 +1,11 @@
-import { type Encoder, jsonText, type ScriptedReply, type ServerEvent, splitInTwo } from '../../mock/encoder.ts';
+import {
+  type Encoder,
+  eventOf,
+  jsonText,
+  type ScriptedReply,
+  type ServerEvent,
+  splitInTwo,
+} from '../../mock/encoder.ts';
 import type { MockRequest } from '../../mock/script.ts';
 import { openaiChat, openaiError } from '../openai-chat/mock.ts';
 
@@ -121,10 +128,6 @@ function unfinished(reply: ScriptedReply, request: MockRequest, status: string):
   return { ...responseOf(reply, request), status, incomplete_details: null, output: [], usage: undefined };
 }
 
-function eventOf(type: string, fields: object): ServerEvent {
-  return { event: type, data: { type, ...fields } };
-}
-
 function itemEvents({ whole, empty, events }: Item, output_index: number): ServerEvent[] {
   return [
     eventOf('response.output_item.added', { output_index, item: { ...whole, ...empty } }),
@@ -146,7 +149,7 @@ export const openaiResponses: Encoder = {
     };
   },
 
-  keepAlive: () => eventOf('keepalive', {}),
+  keepAlive: () => eventOf('keepalive'),
 
   error: openaiError,
 

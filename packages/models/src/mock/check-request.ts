@@ -26,8 +26,7 @@ function ignoresUnknown({ protocol, dialect }: MockRequest): boolean {
   return dialect === 'anthropic' ? protocol === 'openai-chat' : dialect !== 'openai' && dialect !== 'google';
 }
 
-/** Throws if the key, the model's name or the request's shape is wrong. */
-export function assertAdmitted(request: MockRequest, options: MockOptions): void {
+export function assertKeyShapeAndModel(request: MockRequest, options: MockOptions): void {
   const { keys, models = {}, rejectsOtherModels, acceptsUnknown } = options;
   const rules = RULES[request.protocol];
   const key = keyOf(request);

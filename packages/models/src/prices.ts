@@ -1,5 +1,4 @@
-import type { Usage } from '@evalfarm/shared';
-import { CONFIG_FILE, costAt, type ModelSpec, NO_USAGE, UserError } from '@evalfarm/shared';
+import { CONFIG_FILE, costAt, type ModelSpec, NO_USAGE, type Usage, UserError } from '@evalfarm/shared';
 import { splitModel } from './model-names.ts';
 
 /**

@@ -1,10 +1,10 @@
-import type { ProtocolName } from '@evalfarm/shared';
 import {
   CONFIG_FILE,
   type Config,
   type EndpointConfig,
   type Env,
   HEADER_VALUE,
+  type ProtocolName,
   type ProviderConfig,
   type RateLimits,
   UserError,

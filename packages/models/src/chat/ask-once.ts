@@ -3,7 +3,7 @@ import { AgentClock } from '../gateway/agent-clock.ts';
 import type { StopCause } from '../gateway/prompt-state.ts';
 import { CallFailed, Chat, type ChatOptions, type ChatReply } from './chat.ts';
 
-export interface SingleCall extends ChatOptions {
+interface SingleCall extends ChatOptions {
   prompt: string;
   /** Waits for rate limits and outages do not count towards it. */
   timeoutMs?: number;

@@ -1,7 +1,7 @@
 import { type IncomingMessage, request } from 'node:http';
 import { type Duplex, duplexPair } from 'node:stream';
 import { ReadableStream } from 'node:stream/web';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { MendStream } from '../protocols/client.ts';
 
@@ -54,7 +54,7 @@ function connectTo(gateway: Pick<Gateway, 'accept'>): Duplex {
 /** The SDK takes seconds to parse a very long reply, and the worker's other trials must go on meanwhile. */
 async function* inChunks(bytes: Buffer): AsyncGenerator<Buffer> {
   for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-    if (start > 0) await nextTurn();
+    if (start > 0) await yieldToEventLoop();
     yield bytes.subarray(start, start + CHUNK_BYTES);
   }
 }

@@ -4,14 +4,14 @@ import { awakeNow, setAwakeTimeout } from '@evalfarm/shared';
 export class AgentClock {
   private countedMs = 0;
   private runningSince: number | undefined;
-  private pauses = 1;
+  private pauses = 0;
   private cancelTimer = (): void => {};
 
   constructor(
     public limitMs: number,
     private readonly onExpiry: () => void,
   ) {
-    this.adjust(-1);
+    this.adjust(0);
   }
 
   get elapsedMs(): number {
@@ -43,9 +43,10 @@ export class AgentClock {
     this.adjust(Number.POSITIVE_INFINITY);
   }
 
-  private adjust(pauses: number, refundMs = 0): void {
+  /** The clock runs while no pause is open. */
+  private adjust(addedPauses: number, refundMs = 0): void {
     this.countedMs = Math.max(0, this.elapsedMs - refundMs);
-    this.pauses += pauses;
+    this.pauses += addedPauses;
     this.cancelTimer();
     this.runningSince = this.pauses === 0 ? awakeNow() : undefined;
     if (this.pauses === 0) this.cancelTimer = setAwakeTimeout(this.onExpiry, this.limitMs - this.countedMs);

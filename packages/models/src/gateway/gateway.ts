@@ -15,7 +15,9 @@ import { type CallProgress, carriesKey, outcomeOf } from './verifier-call.ts';
 
 /** An agent that keeps making failing calls is stopped after this many, with no successful turn between them. */
 const MAX_FAILED_CALLS = 20;
+/** Side calls are limited too, to this many more than the turns. */
 const EXTRA_SIDE_CALLS = 20;
+/** A shorter silence is not unusual, however quick the earlier calls were. */
 const MIN_SILENCE_MS = 60_000;
 
 export interface GatewayOptions extends RequestRules {
@@ -134,7 +136,7 @@ export class Gateway {
       };
       if (request.continuesReply && this.recorder.unfinishedTurn(request.upstream.model, traits))
         traits.continuesReply = true;
-      const limit = this.admit(prompt, traits);
+      const limit = this.countCall(prompt, traits);
       if (limit) prompt.stopAgent(limit);
       else
         progress.failure = await this.forwardAndCount({
@@ -203,7 +205,7 @@ export class Gateway {
   }
 
   /** Counts a call, and returns the limit that it would exceed, if any. */
-  private admit(prompt: PromptState, traits: CallTraits): 'max_turns' | 'budget' | undefined {
+  private countCall(prompt: PromptState, traits: CallTraits): 'max_turns' | 'budget' | undefined {
     if (this.recorder.answeredUsd >= (this.options.maxCostUsd ?? Number.POSITIVE_INFINITY)) return 'budget';
     prompt.callCounter.add(traits);
     const { turns, side } = prompt.callCounter;

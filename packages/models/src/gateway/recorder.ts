@@ -1,4 +1,3 @@
-import type { ProtocolName, Responder, Turn } from '@evalfarm/shared';
 import {
   addUsage,
   clip,
@@ -6,7 +5,10 @@ import {
   MAX,
   type Message,
   NO_USAGE,
+  type ProtocolName,
+  type Responder,
   type ToolCall,
+  type Turn,
   tryJson,
   type Usage,
 } from '@evalfarm/shared';
@@ -42,7 +44,7 @@ export class Recorder {
   /** The mock provider answered. */
   scripted = false;
   /** Each id that the provider has returned for a model's name. */
-  readonly answered = new Map<string, Pick<Responder, 'model' | 'protocol' | 'id'>>();
+  readonly responders = new Map<string, Pick<Responder, 'model' | 'protocol' | 'id'>>();
   private readonly recorded: { traits: CallTraits; turn: Turn }[] = [];
   private chars = 0;
   private readonly timesSeen = new Map<string, number>();
@@ -87,7 +89,7 @@ export class Recorder {
     if (!reply.stopReason || reply.isUndelivered) return usage;
     if (this.lastRequest?.messages === messages) this.lastRequest = undefined;
     const responder = { model, protocol, id: reply.modelId ?? null };
-    if (this.answered.size < MAX_RESPONDERS) this.answered.set(JSON.stringify(responder), responder);
+    if (this.responders.size < MAX_RESPONDERS) this.responders.set(JSON.stringify(responder), responder);
     const turn = {
       step,
       model,

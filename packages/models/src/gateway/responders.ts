@@ -20,7 +20,7 @@ export function modelIdIn(body: unknown): string | undefined {
 
 /** Who has answered the calls so far. */
 export function respondersOf({ route: { provider }, recorder }: ModelAccess): Responder[] {
-  return [...recorder.answered.values()].map(({ model, protocol, id }) => ({
+  return [...recorder.responders.values()].map(({ model, protocol, id }) => ({
     model: `${provider.name}/${model}`,
     protocol,
     endpoint: endpointHashOf(provider),

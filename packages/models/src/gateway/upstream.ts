@@ -5,7 +5,6 @@ import type { ModelCall } from '../endpoints/request.ts';
 import { listModelsCommand } from '../list-models.ts';
 import type { ModelRoute } from '../providers.ts';
 import { reportedLimits } from '../rate-limits/headers.ts';
-import type { RunState } from '../rate-limits/run-state.ts';
 import type { Permit, Throttle, Wait } from '../rate-limits/throttle.ts';
 import type { AgentClock } from './agent-clock.ts';
 import { callProvider, type ProviderResponse } from './provider-call.ts';
@@ -17,6 +16,7 @@ import {
   isUnknownModel,
   type ProviderError,
 } from './provider-errors.ts';
+import type { RunState } from './run-state.ts';
 
 export interface UpstreamRequest extends ModelCall {
   /** A minimal request to the same model. It tells a failing provider from a request that the provider cannot take. */
@@ -48,6 +48,7 @@ export interface UpstreamServices {
 }
 
 const OUTAGES_BEFORE_PAUSE = 3;
+/** Without a `Retry-After`, so many back-offs add up to about a minute. */
 const BACK_OFFS_BEFORE_PAUSE = 8;
 /** Two, because the first ping may have been answered only because an outage had just ended. */
 const PINGS_TO_BLAME_REQUEST = 2;

@@ -2,7 +2,7 @@ import type { ModelSettings } from '@evalfarm/shared';
 import type { AssistantModelMessage, LanguageModel, ModelMessage, ProviderMetadata } from 'ai';
 import type { ModelRoute } from '../providers.ts';
 
-export interface ClientOptions {
+interface ClientOptions {
   route: ModelRoute;
   /** The gateway writes these into each request. */
   settings: ModelSettings;

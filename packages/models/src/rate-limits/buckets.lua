@@ -1,10 +1,10 @@
 -- Prepended to the scripts for learned limits. It loads a model's buckets, by kind, and refills them up to now.
 -- A bucket has a `limit`, a `level` as of the time `at`, and `held_until`. Its `refill` is one of:
 --   steady: it gains `rate` each millisecond.
---   window: what a call takes comes back `window_ms` later. `takes` has those amounts, by the second.
+--   window: what a call takes comes back `window_ms` later. `takes` has those amounts, one for each second.
 --   second: it is too small to spend in bursts, so its level is ignored and its calls are spaced evenly.
 
--- The window is taken to be a little longer, since a call arrives after it has taken its share.
+-- The window is taken to be 1% longer, since a call arrives after it has taken its share.
 local function back_at(bucket, take)
   return take.at + 1.01 * bucket.window_ms
 end
@@ -58,7 +58,7 @@ local stored = redis.call('HGETALL', KEYS[1])
 for i = 1, #stored, 2 do
   local bucket = cjson.decode(stored[i + 1])
   if bucket.refill == 'window' then
-    -- Takes are kept for a second window, to compare with the reports of slow replies.
+    -- Takes are kept for one more window, to compare with the reports of slow replies.
     for second, take in pairs(bucket.takes) do
       if back_at(bucket, take) < now - bucket.window_ms then
         bucket.takes[second] = nil

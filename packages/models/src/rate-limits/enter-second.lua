@@ -32,6 +32,7 @@ if send_at > now + max_ahead_ms then
 end
 for i, key in ipairs(KEYS) do
   redis.call('HSET', key, id, cjson.encode({ at = send_at, ms = tonumber(ARGV[i + 2]) }))
+  -- No call counts for that long, so this only removes the hash of a model that is no longer called.
   redis.call('PEXPIRE', key, 5000)
 end
 return { 1, math.ceil(send_at - now) }

@@ -21,7 +21,7 @@ export interface Entry {
   settle(tokens: number): void;
 }
 
-/** A call's turn depends on one that went a second before it, whose lateness must be known by then. */
+/** A call's send time depends on one that went a second before it, whose lateness must be known by then. */
 const MAX_AHEAD_MS = 500;
 /** Smaller shares are not counted, which keeps a second to 200 entries. */
 const MIN_SHARE_MS = 5;

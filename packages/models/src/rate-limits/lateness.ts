@@ -1,6 +1,8 @@
+/** Older replies are forgotten, so that a model that has become slower for good does not seem late for ever. */
 const RECENT_REPLIES = 50;
 /** A worker's first calls are its slowest to arrive, and there is nothing to compare them with. */
 const FIRST_REPLIES = 2;
+/** One very slow reply is more likely the model's doing than a late call, and must not hold up the others for long. */
 const MAX_LATE_MS = 250;
 /** Each millisecond of mean lateness can cost a thousandth of the rate. */
 const MAX_MEAN_LATE_MS = 25;

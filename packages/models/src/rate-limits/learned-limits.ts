@@ -11,7 +11,14 @@ import updateScript from './update-buckets.lua?raw';
 
 type Amounts = Record<LimitKind, number>;
 
-type TakeReply = [number, number, LimitKind, number, LimitKind[], [LimitKind, string][]];
+type TakeReply = [
+  isGranted: number,
+  waitMs: number,
+  cause: LimitKind,
+  limit: number,
+  taken: LimitKind[],
+  bySecond: [LimitKind, string][],
+];
 
 const UNITS: Record<LimitKind, string> = {
   requests: 'requests',
@@ -21,7 +28,7 @@ const UNITS: Record<LimitKind, string> = {
 };
 
 /** One call's share of the limits. */
-interface Reservation {
+interface TakenShare {
   hasWaited: boolean;
   /** The spacing that the tightest limit by the second asks for, which is for the caller to keep. */
   spacing: Spacing | undefined;
@@ -46,7 +53,7 @@ export class LearnedLimits {
     private readonly model: string,
   ) {}
 
-  async reserve(requestBytes: number, wait: Wait): Promise<Reservation> {
+  async reserve(requestBytes: number, wait: Wait): Promise<TakenShare> {
     const estimate: Amounts = {
       requests: 1,
       input: this.input.of(requestBytes),

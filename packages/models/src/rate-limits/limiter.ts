@@ -5,6 +5,7 @@ import preludeScript from './prelude.lua?raw';
 import renewScript from './renew.lua?raw';
 import reserveScript from './reserve.lua?raw';
 
+/** How long a dead worker's calls still count towards `concurrency`. A live worker renews its leases. */
 export const LEASE_MS = 30_000;
 /** Calls arrive a little earlier or later than scheduled, so they are spaced this much wider than a limit asks. */
 const MARGIN = 1.01;
@@ -25,13 +26,13 @@ export interface OtherLimits {
 }
 
 /** A granted call may be sent after `waitMs`. Any other asks again then. */
-type Answer = { waitMs: number; reason: string } & (
+type Grant = { waitMs: number; reason: string } & (
   | { isGranted: false }
   | {
       isGranted: true;
       shares: Share[];
       /** Whether a 429 has since taken the send time back. */
-      isVoid(): Promise<boolean>;
+      isRevoked(): Promise<boolean>;
     }
 );
 
@@ -59,8 +60,8 @@ export class Limiter {
     return Math.max(this.msPerRequest, tokens * this.msPerToken);
   }
 
-  /** Asks for a slot and a send time. */
-  async reserve(callId: string, tokens: number, { reported, providerMs = 0 }: OtherLimits): Promise<Answer> {
+  /** Asks for a send time, and for a lease if `concurrency` is limited. */
+  async reserve(callId: string, tokens: number, { reported, providerMs = 0 }: OtherLimits): Promise<Grant> {
     const { redis, keys, name, limits } = this;
     const requestMs = Math.max(this.msPerRequest, MARGIN * (reported?.ms ?? 0));
     const args = [callId, LEASE_MS, limits.concurrency ?? 0, requestMs, tokens * this.msPerToken, providerMs];
@@ -87,7 +88,7 @@ export class Limiter {
         { key: keys.lastSecond(name, 'requests'), ms: () => Number(spacingMs) },
         { key: keys.lastSecond(name, 'tokens'), ms: (used) => used * this.msPerToken },
       ],
-      isVoid: async () => ((await redis.hget(keys.rateLimit(name), 'back_offs')) ?? '') !== backOffs,
+      isRevoked: async () => ((await redis.hget(keys.rateLimit(name), 'back_offs')) ?? '') !== backOffs,
     };
   }
 
@@ -96,7 +97,7 @@ export class Limiter {
       await this.redis.eval(preludeScript + renewScript, 1, this.keys.leases(this.name), callId, LEASE_MS);
   }
 
-  /** Frees the call's slot. `extraTokens` is the tokens used minus the tokens reserved, and may be negative. */
+  /** Ends the call's lease. `extraTokens` is the tokens used minus the tokens reserved, and may be negative. */
   async release(callId: string, extraTokens: number): Promise<void> {
     const { redis, keys, name, limits } = this;
     await Promise.all([

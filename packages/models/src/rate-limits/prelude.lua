@@ -11,6 +11,8 @@ local function learned_spacing(state, at)
     return 0
   end
   local since_ms = math.max(0, at - values[1])
+  -- With the sixth power, 98% is left at half of `keep_ms`, 37% at all of it, and nothing at one and a half times it.
   local spacing = (values[2] + values[4] * math.exp(-since_ms / values[5])) * math.exp(-(since_ms / values[3]) ^ 6)
+  -- The curve never reaches zero, which is what tells reserve.lua that nothing is left.
   return spacing < 0.01 and 0 or spacing
 end

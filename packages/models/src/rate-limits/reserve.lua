@@ -1,4 +1,4 @@
--- Reserves a concurrency slot, and the next send time that the rate limits of one provider or model allow.
+-- Takes a lease under `concurrency`, and the next send time that the rate limits of one provider or model allow.
 -- Returns whether it was granted, how many milliseconds to wait, and which limit causes the wait. With a grant come the
 -- spacing that follows the call, and the count of back-offs so far.
 local state, leases = KEYS[1], KEYS[2]
@@ -9,7 +9,8 @@ local request_ms, tokens_ms, provider_ms = tonumber(ARGV[4]), tonumber(ARGV[5]),
 local values = redis.call('HMGET', state, 'requests_at', 'tokens_at', 'back_offs')
 local requests_at, tokens_at = tonumber(values[1]) or 0, tonumber(values[2]) or 0
 
--- Token counts are estimates until their calls end, so the token limit grants no send time far in advance.
+-- Token counts are estimates until their calls end, so the token limit grants none over 100 ms in advance.
+-- The call asks again 50 ms before its time, and at least twice a second, since a refund may bring that time forward.
 if tokens_ms > 0 and tokens_at > math.max(now, requests_at) + 100 then
   return { 0, math.min(500, math.floor(tokens_at - now - 50)), 'tpm' }
 end
@@ -17,6 +18,7 @@ end
 if concurrency > 0 then
   redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
   if redis.call('ZCARD', leases) >= concurrency then
+    -- Nothing announces a free lease, so the call asks again after a time that is short beside a model's reply.
     return { 0, 20, 'concurrency' }
   end
   redis.call('ZADD', leases, now + lease_ms, id)

@@ -18,16 +18,19 @@ export interface Permit {
   report(limits: ReportedLimit[], sentAt: number): void;
   /** Call it when a good reply begins. Its delay shows how late the call reached the provider. */
   replied(): void;
-  /** Frees the call's slots. `used` is the call's usage, or only its total of tokens, if it was answered. */
+  /** Ends the call's leases. `used` is the call's usage, or only its total of tokens, if it was answered. */
   release(used?: Usage | number): void;
 }
 
+/** A call that every limit has let through. */
 type Reservation = Omit<Permit, 'isProbe'> & { hasWaited: boolean };
 
 /** Sleeps, or throws when the call is no longer wanted. */
 export type Wait = (ms: number, reason: string) => Promise<void>;
 
+/** A blocked call looks this often whether the block has ended, or its run has stopped. */
 const POLL_MS = 500;
+/** A short outage is noticed within a second, and a long one costs one call a minute. */
 const PROBE_INTERVAL_MS = { min: 1000, max: 60_000 };
 /** A longer `Retry-After` is not trusted: Azure has asked for a day over a limit by the minute. */
 const MAX_RETRY_AFTER_MS = 10 * 60_000;
@@ -57,6 +60,7 @@ export class Throttle {
 
   async admit(requestBytes: number, sleep: Wait): Promise<Permit> {
     const wait: Wait = (ms, reason) => {
+      // The key outlasts the wait, so that the status has no gap before the next one.
       this.redis.set(this.keys.waiting(this.model), reason, 'PX', Math.ceil(ms) + 2 * POLL_MS).catch(() => {});
       return sleep(ms, reason);
     };
@@ -139,7 +143,7 @@ export class Throttle {
 
   /**
    * Waits until no back-off or pause blocks the model, or until this call may probe a paused one, in which case it
-   * returns true. The longer a pause lasts, the rarer the probes.
+   * returns true. Probes are a quarter of the pause's age apart, so the end of a pause is noticed at most that late.
    */
   private async waitUntilClear(wait: Wait): Promise<boolean> {
     for (;;) {
@@ -158,7 +162,7 @@ export class Throttle {
     }
   }
 
-  /** Waits for the call's turn under each limit. Gives nothing if it lost that turn, and has to ask again. */
+  /** Waits for a send time under each limit. Gives nothing if the call lost that time, and has to ask again. */
   private async reserve(requestBytes: number, wait: Wait): Promise<Reservation | undefined> {
     const { modelLimiter, providerLimiter } = this;
     const learned = await this.learned.reserve(requestBytes, wait);
@@ -171,6 +175,7 @@ export class Throttle {
 
     const onEach = (work: (limiter: Limiter) => Promise<void>): void =>
       void Promise.all(reserved.map(work)).catch(() => {});
+    // A lease then outlasts one renewal that fails.
     const renewal = setInterval(() => onEach((limiter) => limiter.renew(id)), LEASE_MS / 3);
     const settle = (extraTokens: number, usage?: Usage): void => {
       clearInterval(renewal);
@@ -183,25 +188,25 @@ export class Throttle {
       entry?.settle(tokens);
       settle(tokens - estimate, typeof used === 'number' ? undefined : used);
     };
-    const waitForTurn = async (limiter: Limiter, others: OtherLimits = {}): Promise<boolean> => {
+    const waitForSendTime = async (limiter: Limiter, others: OtherLimits = {}): Promise<boolean> => {
       for (;;) {
-        const answer = await limiter.reserve(id, estimate, others);
-        if (answer.isGranted) reserved.push(limiter);
-        if (answer.waitMs > 0) await wait(answer.waitMs, answer.reason);
-        hasWaited ||= answer.waitMs > 0;
-        if (!answer.isGranted) continue;
-        shares.push(...answer.shares);
-        return limiter === modelLimiter && answer.waitMs > 0 ? !(await answer.isVoid()) : true;
+        const grant = await limiter.reserve(id, estimate, others);
+        if (grant.isGranted) reserved.push(limiter);
+        if (grant.waitMs > 0) await wait(grant.waitMs, grant.reason);
+        hasWaited ||= grant.waitMs > 0;
+        if (!grant.isGranted) continue;
+        shares.push(...grant.shares);
+        return limiter === modelLimiter && grant.waitMs > 0 ? !(await grant.isRevoked()) : true;
       }
     };
 
     try {
-      // The model's limiter comes first, so that calls waiting for it do not occupy the provider's slots.
+      // The model's limiter comes first, so that calls waiting for it hold none of the provider's leases.
       const others = { reported: learned.spacing, providerMs: providerLimiter.spacingMs(estimate) };
-      if (!(await waitForTurn(modelLimiter, others))) return void release();
-      if (providerLimiter.hasLimits) await waitForTurn(providerLimiter);
+      if (!(await waitForSendTime(modelLimiter, others))) return void release();
+      if (providerLimiter.hasLimits) await waitForSendTime(providerLimiter);
       entry = await this.lastSecond.enter(id, shares, estimate, wait);
-      // Calls have fallen behind their send times. Leaving this turn and its tokens unused lets them catch up.
+      // Calls have fallen behind their send times. Leaving this one and its tokens unused lets them catch up.
       if (!entry) return void settle(0);
       return { report: learned.report, replied: entry.replied, release, hasWaited: hasWaited || entry.hasWaited };
     } catch (error) {

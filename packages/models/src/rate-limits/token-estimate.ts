@@ -1,6 +1,8 @@
+/** The guess before any call has been seen: a token is three or four bytes. */
 const PRIOR_TOKENS_PER_BYTE = 0.3;
 /** The prior rate dominates until the variance of the request sizes reaches about this. */
 const PRIOR_VARIANCE = 100 ** 2;
+/** The fit follows about the last twenty calls, so that it keeps up when the tests change. */
 const MIN_WEIGHT = 0.05;
 
 /**
@@ -16,6 +18,7 @@ export class TokenEstimate {
 
   of(requestBytes: number): number {
     const slope = (this.covariance + PRIOR_VARIANCE * PRIOR_TOKENS_PER_BYTE) / (this.variance + PRIOR_VARIANCE);
+    // A few odd calls can give any slope, but a byte is never more than one token.
     return Math.max(1, this.meanTokens + Math.min(1, Math.max(0, slope)) * (requestBytes - this.meanBytes));
   }
 

@@ -6,11 +6,11 @@ local MINUTE_MS = 60000
 
 -- No header says how a limit refills, but the reset times show it. `window_ms` is the longest so far.
 local function refill_of(bucket, used, reset_ms)
-  -- This is twice what a minute's limit refills in a second.
+  -- A minute's limit that is hardly used resets within a second too, but it cannot refill two seconds' worth by then.
   if bucket.window_ms <= 1000 and (bucket.refill == 'second' or used > bucket.limit / 30) then
     return 'second'
   end
-  -- A steady refill would be done much sooner. The eight seconds allow for rounded headers.
+  -- A steady refill would be done much sooner. The eight seconds here, and the two below, allow for rounded headers.
   local is_slow = reset_ms > MINUTE_MS * used / bucket.limit + 8000
   if bucket.window_ms <= MINUTE_MS + 2000 and (bucket.refill == 'window' or is_slow) then
     return 'window'
@@ -35,7 +35,8 @@ for _, report in ipairs(reports) do
   bucket.limit = report.limit
   bucket.window_ms = math.max(bucket.window_ms or 0, report.resetMs)
   bucket.refill = refill_of(bucket, used, report.resetMs)
-  -- A limit is taken to be a minute's, unless its reset time shows a faster refill.
+  -- A limit is taken to be a minute's, unless its reset time shows a faster refill. That time counts as at least a
+  -- second, since it may have been rounded down to zero.
   bucket.rate = math.max(report.limit / MINUTE_MS, used / math.max(1000, report.resetMs))
   bucket.level = math.min(level, report.remaining + (now - sent_at) * bucket.rate)
 
@@ -48,9 +49,10 @@ for _, report in ipairs(reports) do
     if earlier_refill ~= 'window' then
       charge(bucket, report.limit - level, sent_at)
     end
-    -- Whatever we did not take, others did.
+    -- Whatever we did not take, others did. Takes are kept by the second, so ours reach up to a second past the call.
     charge(bucket, math.max(0, used - taken_from(bucket, sent_at, sent_at + 1000)), sent_at)
-    -- A sliding window resets a whole window after its last call, but has room long before.
+    -- A sliding window resets a whole window after its last call, but has room long before. A reset that comes
+    -- clearly sooner than that is a fixed window's.
     waits_for_reset = waits_for_reset and report.resetMs < 0.9 * bucket.window_ms
   end
   if bucket.refill == 'second' and earlier_refill ~= 'second' then
@@ -63,7 +65,7 @@ for _, report in ipairs(reports) do
 end
 
 save_buckets()
--- Limits that are no longer reported are forgotten.
+-- Limits that are no longer reported are forgotten. Every bucket has refilled long before that.
 if #reports > 0 then
   redis.call('PEXPIRE', KEYS[1], 10 * MINUTE_MS)
 end

@@ -1,4 +1,4 @@
-# Installing programs and starting the Docker engine. Sourced by scripts/setup.
+# Installing programs and starting the Docker engine. Sourced by scripts/setup and the scripts for tests.
 
 say() { printf 'setup: %s\n' "$*" >&2; }
 fail() { say "$*"; exit 2; }

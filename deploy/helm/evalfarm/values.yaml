@@ -65,9 +65,9 @@ worker:
     storageClass: ""
   # A Secret whose files appear in /config/credentials: a cloud's credentials, or Docker's config.json.
   credentialsSecret: ""
-  # The StatefulSet's. By default an upgrade replaces one worker at a time.
+  # The StatefulSet's updateStrategy. By default an upgrade replaces one worker at a time.
   updateStrategy: {}
-  # Of the worker's own process, which runs the checks. The trials' containers are the engine's.
+  # For the worker's own process, which runs the checks. engine.resources is for the trials' containers.
   resources:
     requests: { cpu: 250m, memory: 512Mi }
   extraArgs: []
@@ -94,7 +94,7 @@ engine:
   extraArgs: [--mtu=1280]
   # Such as HTTPS_PROXY, for pulls.
   env: []
-  # Of worker.extraVolumes, such as a registry's certificate under /etc/docker/certs.d.
+  # Mounts of worker.extraVolumes, such as a registry's certificate under /etc/docker/certs.d.
   extraVolumeMounts: []
   # Reserves the node for the trials: a quarter of a core and 1 GiB for each slot.
   resources:
@@ -137,7 +137,7 @@ keda:
   minReplicas: 0
   maxReplicas: 10
   pollingIntervalSeconds: 15
-  # How long a worker must have been spare before it is removed.
+  # How long the trials must have needed fewer workers before one is removed.
   cooldownSeconds: 300
 
 # Has the Prometheus operator scrape the scheduler and the workers. Prometheus gets the token for that.

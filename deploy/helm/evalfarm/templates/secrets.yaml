@@ -12,7 +12,8 @@ apiVersion: v1
 kind: Secret
 metadata: {{- include "evalfarm.metadata" (list $ "auth") | nindent 2 }}
 data:
-  token: {{ b64enc .Values.auth.token | default (include "evalfarm.keptOrRandom" (list $ (include "evalfarm.tokenSecret" $) "token")) | quote }}
+  {{- $generated := include "evalfarm.keptOrRandom" (list $ (include "evalfarm.tokenSecret" $) "token") }}
+  token: {{ b64enc .Values.auth.token | default $generated | quote }}
 {{- end }}
 
 {{- if not (or $redis.existingSecret $redis.external.existingSecret) }}
@@ -24,7 +25,8 @@ data:
   {{- if $redis.external.url }}
   url: {{ b64enc $redis.external.url | quote }}
   {{- else }}
-  password: {{ b64enc $redis.password | default (include "evalfarm.keptOrRandom" (list $ (include "evalfarm.redisSecret" $) "password")) | quote }}
+  {{- $generated := include "evalfarm.keptOrRandom" (list $ (include "evalfarm.redisSecret" $) "password") }}
+  password: {{ b64enc $redis.password | default $generated | quote }}
   {{- end }}
 {{- end }}
 

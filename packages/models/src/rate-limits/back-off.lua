@@ -33,8 +33,8 @@ local since_ms = math.max(0, now - field('resumes_at'))
 -- After four minutes even the longest `keep_ms` has left no spacing, so the cap on the spacing starts afresh too.
 local max_spacing = since_ms < 240000 and field('most_spacing') or 0
 if answers > 0 then
-  -- `recent_answers` and `recent_holds_ms` sum the successful calls and the waits. Both fade with each back-off and with
-  -- time, so that they describe about the last five back-offs, or the last half minute.
+  -- `recent_answers` and `recent_holds_ms` sum the successful calls and the waits. Both fade with each back-off and
+  -- with time, so that they describe about the last five back-offs, or the last half minute.
   local decay = 0.8 * math.exp(-since_ms / 30000)
   redis.call('HSET', state, 'recent_answers', decay * field('recent_answers') + answers)
   redis.call('HSET', state, 'recent_holds_ms', decay * field('recent_holds_ms'))

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Turn } from '@evalfarm/shared';
 import {
   type AgentRun,
   asFault,
@@ -8,10 +7,12 @@ import {
   formatDuration,
   messageOf,
   type StepSpec,
+  type Turn,
   timerMs,
 } from '@evalfarm/shared';
 import { PATCH_FILE } from '@evalfarm/shared/patch';
 import { isAgentsDoing } from '../blame.ts';
+import { gradingUserOf } from '../sandbox/container.ts';
 import type { Stopwatch } from '../sandbox/stopwatch.ts';
 import { restoreWorkspace } from '../snapshots/restore.ts';
 import type { Spool } from '../snapshots/spool.ts';
@@ -106,8 +107,7 @@ async function gradeIn(environment: Environment, attempt: Attempt, work: StepWor
   const { sandbox, proxy } = environment;
   const step = test.steps[stepIndex] as StepSpec;
   proxy?.allow(step.gradingHosts ?? test.network.grading);
-  const user =
-    step.gradingUser === undefined ? sandbox.spec.gradingUser : (step.gradingUser ?? sandbox.spec.image.user);
+  const user = gradingUserOf(step, sandbox.spec);
   const container = new GradingContainer(sandbox, limits.checkTimeoutMs, user, test.failFastMs);
   let stopwatch: Stopwatch;
   try {

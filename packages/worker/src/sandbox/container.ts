@@ -1,4 +1,4 @@
-import { DEFAULT_WORKDIR, KiB, type Limits, MAX, STORED_IMAGE } from '@evalfarm/shared';
+import { DEFAULT_WORKDIR, KiB, type Limits, MAX, STORED_IMAGE, type StepSpec } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { RUNTIME, RUNTIME_MOUNT, runtimeCommand } from '../guest/layout.ts';
 import type { RelayConfig } from '../guest/relay/protocol.ts';
@@ -57,6 +57,16 @@ export function unprivilegedUsersOf(spec: SandboxSpec): string[] {
 
 function usersOf({ user, gradingUser = user, otherUsers = [] }: SandboxSpec): string[] {
   return [...new Set([user, gradingUser, ...otherUsers])];
+}
+
+/** Who a step's agent runs as. For a step, null means the image's own user. */
+export function agentUserOf({ user }: StepSpec, spec: SandboxSpec): string {
+  return user === undefined ? spec.user : (user ?? spec.image.user);
+}
+
+/** Who a step's checks run commands as. Undefined if that is the agent's user. */
+export function gradingUserOf({ gradingUser }: StepSpec, spec: SandboxSpec): string | undefined {
+  return gradingUser === undefined ? spec.gradingUser : (gradingUser ?? spec.image.user);
 }
 
 /** The engine counts no bytes for an empty file, so a snapshot counts a block of the disk limit for each. */

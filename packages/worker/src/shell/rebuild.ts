@@ -2,6 +2,7 @@
 import { gradesInPlace, type StepSpec, type TestSpec, UserError } from '@evalfarm/shared';
 import { checksByHand } from '@evalfarm/suites/by-hand';
 import { collectArtifacts } from '../artifacts/collect.ts';
+import { agentUserOf, gradingUserOf } from '../sandbox/container.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { restoreWorkspace } from '../snapshots/restore.ts';
@@ -37,9 +38,7 @@ export async function rebuild(attempt: Attempt, subject: ShellSubject): Promise<
   proxy?.allow(hosts);
   await runActions(step.reveal, sandbox, blobs);
   for (const [path, text] of Object.entries(files)) await sandbox.write(path, text);
-  const { gradingUser, image } = sandbox.spec;
-  const user = step.gradingUser === undefined ? gradingUser : (step.gradingUser ?? image.user);
-  return { ...rebuilt, user: user ?? rebuilt.user, env, hosts };
+  return { ...rebuilt, user: gradingUserOf(step, sandbox.spec) ?? rebuilt.user, env, hosts };
 }
 
 async function agentsContainer(given: Attempt, subject: ShellSubject): Promise<Rebuilt> {
@@ -57,7 +56,7 @@ async function agentsContainer(given: Attempt, subject: ShellSubject): Promise<R
   const { sandbox, proxy } = environment;
   await prepareStep(attempt, environment, attempt.test.steps[0] as StepSpec);
 
-  const user = step.user === undefined ? sandbox.spec.user : (step.user ?? sandbox.spec.image.user);
+  const user = agentUserOf(step, sandbox.spec);
   await sandbox.switchUser({ user, state: [] });
   if (subject.image && subject.image !== sandbox.spec.image.id)
     evidence.notes.add(`this engine lacks the trial's image ${subject.image}, so the test's image is as it is today`);

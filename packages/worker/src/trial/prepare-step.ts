@@ -1,6 +1,7 @@
 import { type Action, asFault, messageOf, type StepSpec, startingFilesOf } from '@evalfarm/shared';
 import { statePaths } from '../agents/adapter.ts';
 import { isAgentsDoing } from '../blame.ts';
+import { agentUserOf } from '../sandbox/container.ts';
 import { RelayError } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { recordSetUp, startWorkspace } from '../snapshots/take.ts';
@@ -17,18 +18,18 @@ export async function prepareStep(attempt: Attempt, environment: Environment, st
   const { sandbox, proxy, services } = environment;
   const { test, blobs, evidence, control } = attempt;
   const isFirst = step === test.steps[0];
-  const service = isFirst && test.runsEntrypoint && !services ? entrypointActions(sandbox.spec.image) : [];
+  const entrypoint = isFirst && test.runsEntrypoint && !services ? entrypointActions(sandbox.spec.image) : [];
   // `startWorkspace` puts the starting files.
   const startingCount = isFirst ? startingFilesOf(test).length : 0;
   const prepare = step.prepare.map((action, index) =>
     index < startingCount ? { ...action, files: undefined } : action,
   );
-  const actions: Action[] = [...service, ...prepare];
+  const actions: Action[] = [...entrypoint, ...prepare];
   proxy?.allow(step.setUpHosts ?? step.agentHosts ?? test.network.agent);
   try {
     if (isFirst) await startWorkspace(attempt, sandbox);
     if (isFirst && test.readsBashrc) await adoptBashrc(sandbox);
-    if (step.user !== undefined) await switchUser(attempt, sandbox, step.user ?? sandbox.spec.image.user);
+    if (step.user !== undefined) await switchUser(attempt, sandbox, agentUserOf(step, sandbox.spec));
     if (isFirst) await services?.start(sandbox);
     await runActions(actions, sandbox, blobs);
     if (actions.some(({ run }) => run)) await sandbox.keepRunningProcesses();

@@ -8,7 +8,7 @@ export async function startDefaultSandbox(host: WorkerHost, image?: Image): Prom
   const spec = {
     image: image ?? (await host.images.default()),
     runtimeVolume: await host.images.runtimeVolume(),
-    limits: { ...DEFAULT_LIMITS, cpus: Math.min(DEFAULT_LIMITS.cpus, host.engine.info.cpus) },
+    limits: host.engine.withinCores(DEFAULT_LIMITS),
     user: DEFAULT_USER,
     workdir: DEFAULT_WORKDIR,
   };

@@ -83,11 +83,26 @@ function isRoot(user: string): boolean {
   return /^(root|0*)(:|$)/.test(user);
 }
 
-export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptions {
-  return withPlacement(optionsAlone(spec), spec.placement);
+/** The engine's settings that enforce these limits, with any further ulimits. */
+export function resourceOptions(limits: Limits, ulimits: Docker.Ulimit[] = []): Docker.HostConfig {
+  return {
+    Memory: limits.memoryBytes,
+    MemorySwap: limits.memoryBytes,
+    NanoCpus: Math.round(limits.cpus * 1e9),
+    PidsLimit: limits.processes,
+    Ulimits: [
+      { Name: 'fsize', Soft: limits.diskBytes, Hard: limits.diskBytes },
+      { Name: 'core', Soft: 0, Hard: 0 },
+      ...ulimits,
+    ],
+  };
 }
 
-function optionsAlone(spec: SandboxSpec): Docker.ContainerCreateOptions {
+export function containerOptions(spec: SandboxSpec): Docker.ContainerCreateOptions {
+  return withPlacement(optionsWithoutPlacement(spec), spec.placement);
+}
+
+function optionsWithoutPlacement(spec: SandboxSpec): Docker.ContainerCreateOptions {
   const { image, limits, user, workdir, network } = spec;
   const volumes = [{ name: spec.runtimeVolume, path: RUNTIME_MOUNT, writable: false }, ...(spec.volumes ?? [])];
   const config: RelayConfig = {
@@ -127,14 +142,7 @@ function optionsAlone(spec: SandboxSpec): Docker.ContainerCreateOptions {
       CapDrop: ['ALL'],
       CapAdd: allowsRoot(spec) ? [...RELAY_CAPABILITIES, ...ROOT_CAPABILITIES] : RELAY_CAPABILITIES,
       SecurityOpt: spec.offersSudo ? [] : ['no-new-privileges'],
-      Memory: limits.memoryBytes,
-      MemorySwap: limits.memoryBytes,
-      NanoCpus: Math.round(limits.cpus * 1e9),
-      PidsLimit: limits.processes,
-      Ulimits: [
-        { Name: 'fsize', Soft: limits.diskBytes, Hard: limits.diskBytes },
-        { Name: 'core', Soft: 0, Hard: 0 },
-      ],
+      ...resourceOptions(limits),
       // The engine would otherwise log the relay's whole protocol.
       LogConfig: { Type: 'none', Config: {} },
     },

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Logger, messageOf } from '@evalfarm/shared';
+import { type Limits, type Logger, messageOf } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { connectToEngine, describeMissingLimits, type EngineInfo, withinAbilities } from './engine-info.ts';
 import { GROUP_LABEL, Groups, KEEPER_ROLE } from './groups.ts';
@@ -45,6 +45,11 @@ export class Engine {
     const missing = describeMissingLimits(info);
     if (missing) log.warn(missing);
     return new Engine(docker, info, workerId, log);
+  }
+
+  /** The engine refuses a container that asks for more cores than it has. */
+  withinCores(limits: Limits): Limits {
+    return { ...limits, cpus: Math.min(limits.cpus, this.info.cpus) };
   }
 
   /** The container's name is marked as in use first, so that `reap` never removes one that is being created. */

@@ -19,7 +19,7 @@ export async function probeImage(
   users: string[],
   signal: AbortSignal,
 ): Promise<boolean> {
-  const limits = { ...DEFAULT_LIMITS, cpus: Math.min(DEFAULT_LIMITS.cpus, engine.info.cpus) };
+  const limits = engine.withinCores(DEFAULT_LIMITS);
   using sandbox = await Sandbox.start(engine, { ...base, limits, user: 'root', workdir: '/' }, signal);
   const PATH = `${base.image.env.PATH ?? '/usr/local/bin'}:/usr/bin:/bin`;
   const env = { PATH, LC_ALL: 'C', USERS: users.map((user) => user.split(':')[0]).join(' ') };

@@ -1,4 +1,4 @@
-import { GiB, type ServicesSpec, type TestSpec, unlessAborted } from '@evalfarm/shared';
+import { allServicesOf, GiB, type ServicesSpec, type TestSpec, unlessAborted } from '@evalfarm/shared';
 
 /** What a trial counts for, and a service that states no limit. Most use far less than their limit. */
 export const ASSUMED_BYTES = GiB;
@@ -34,6 +34,11 @@ export class ServiceMemory {
   get usableSlots(): number {
     const reserved = [...this.reservations].reduce((sum, { bytes }) => sum + bytes, 0);
     return Math.max(1, Math.floor((this.engineBytes - reserved) / this.trialBytes));
+  }
+
+  /** Reserves for all that a trial of the test runs beside the agent's container. */
+  reserveFor(test: TestSpec, signal: AbortSignal): Promise<Disposable | undefined> {
+    return this.reserve(allServicesOf(test), signal, verifierBytes(test));
   }
 
   /** Waits until a trial's services and `otherBytes` fit, or until no other trial has any. */

@@ -1,12 +1,14 @@
 import type { Limits, ServiceSpec } from '@evalfarm/shared';
 import type Docker from 'dockerode';
+import { resourceOptions } from '../sandbox/container.ts';
 
 /** With raw sockets, a service could send the host whatever it likes. */
 const DROPPED_CAPABILITIES = ['NET_RAW', 'MKNOD'];
 
 /** A service runs as under `docker run`, with no relay, since many images need their own program to be process 1. */
 export function serviceOptions(spec: ServiceSpec, imageId: string, limits: Limits): Docker.ContainerCreateOptions {
-  const { entrypoint, restart, ulimits = {} } = spec;
+  const { entrypoint, restart, ulimits: given = {} } = spec;
+  const ulimits = Object.entries(given).map(([Name, { soft, hard }]) => ({ Name, Soft: soft, Hard: hard }));
   const { memoryBytes = limits.memoryBytes, cpus = limits.cpus, processes = limits.processes } = spec.limits;
   return {
     Image: imageId,
@@ -28,15 +30,7 @@ export function serviceOptions(spec: ServiceSpec, imageId: string, limits: Limit
       RestartPolicy: restart && { Name: restart.when, MaximumRetryCount: restart.times },
       CapDrop: [...new Set([...DROPPED_CAPABILITIES, ...(spec.droppedCapabilities ?? [])])],
       SecurityOpt: spec.noNewPrivileges ? ['no-new-privileges'] : [],
-      Memory: memoryBytes,
-      MemorySwap: memoryBytes,
-      NanoCpus: Math.round(cpus * 1e9),
-      PidsLimit: processes,
-      Ulimits: [
-        { Name: 'fsize', Soft: limits.diskBytes, Hard: limits.diskBytes },
-        { Name: 'core', Soft: 0, Hard: 0 },
-        ...Object.entries(ulimits).map(([Name, { soft, hard }]) => ({ Name, Soft: soft, Hard: hard })),
-      ],
+      ...resourceOptions({ ...limits, memoryBytes, cpus, processes }, ulimits),
       LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
     },
   };

@@ -1,19 +1,11 @@
-import {
-  allServicesOf,
-  Fault,
-  JOB_VERSION,
-  messageOf,
-  type TestSpec,
-  type TrialJob,
-  UserError,
-} from '@evalfarm/shared';
+import { Fault, JOB_VERSION, messageOf, type TestSpec, type TrialJob, UserError } from '@evalfarm/shared';
 import { CheckThreadPool } from '../grading/thread-pool.ts';
 import { runtimeCommand } from '../guest/layout.ts';
 import { EngineHealth } from '../health.ts';
 import type { WorkerHost } from '../host.ts';
 import { RelayError } from '../sandbox/relay-client.ts';
 import { WarmContainers } from '../sandbox/warm-containers.ts';
-import { ServiceMemory, verifierBytes } from '../services/memory.ts';
+import { ServiceMemory } from '../services/memory.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { ScriptFailed } from '../trial/actions.ts';
 import { type Attempt, newEvidence } from '../trial/attempt.ts';
@@ -45,7 +37,7 @@ export async function runShell(host: WorkerHost, subject: ShellSubject, session:
     for (const note of evidence.notes) if (!told.has(note) && told.add(note)) session.onMessage(`note: ${note}`);
   };
   try {
-    using _memory = await serviceMemory.reserve(allServicesOf(test), signal, verifierBytes(test));
+    using _memory = await serviceMemory.reserveFor(test, signal);
     const rebuilt = await rebuild(attempt, subject).catch((error) => {
       const isExpected = [Fault, UserError, ScriptFailed, RelayError].some((kind) => error instanceof kind);
       throw isExpected ? new UserError(`${subject.name} cannot be rebuilt: ${messageOf(error)}`) : error;
@@ -72,7 +64,7 @@ export async function runShell(host: WorkerHost, subject: ShellSubject, session:
 /** An attempt by no agent, which belongs to no run. */
 async function attemptFor(host: WorkerHost, subject: ShellSubject, workspace: WorkspaceRecord): Promise<Attempt> {
   const { engine, images, signal } = host;
-  const limits = { ...subject.limits, cpus: Math.min(subject.limits.cpus, engine.info.cpus) };
+  const limits = engine.withinCores(subject.limits);
   const job: TrialJob = {
     version: JOB_VERSION,
     run: 'shell',

@@ -4,7 +4,6 @@ import type { ModelAccess, RunState, Throttle } from '@evalfarm/models/gateway';
 import {
   type AttemptEvent,
   type AttemptResult,
-  allServicesOf,
   BlobSet,
   type Conditions,
   CutOff,
@@ -31,7 +30,6 @@ import { oncePerRun } from '../fleet/once-per-run.ts';
 import type { FinishedAttempt } from '../fleet/result-upload.ts';
 import { TraceSender } from '../fleet/trace-sender.ts';
 import { flagAttempt } from '../integrity/flag-attempt.ts';
-import { verifierBytes } from '../services/memory.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
 import { type Attempt, type Evidence, newEvidence, type WorkerResources } from './attempt.ts';
@@ -74,7 +72,7 @@ export async function runAttempt(
     runState.spend(costUsd ?? 0);
   };
 
-  const limits = { ...job.limits, cpus: Math.min(job.limits.cpus, services.engine.info.cpus) };
+  const limits = services.engine.withinCores(job.limits);
   using workspace = new WorkspaceRecord();
   const evidence = newEvidence(workspace);
   const { redis, keys } = services;
@@ -105,7 +103,7 @@ export async function runAttempt(
     const blobs = services.blobsOf(job.run, signal);
     const test = await blobs.test(job.test);
     await models.assertUsable();
-    using _memory = await services.serviceMemory.reserve(allServicesOf(test), signal, verifierBytes(test));
+    using _memory = await services.serviceMemory.reserveFor(test, signal);
     preflightMs = Date.now() - startedAt;
     if (job.model) {
       model = await models.openAgentModel(job.model, {

@@ -41,13 +41,9 @@ export async function verifierImages({
 }
 
 export async function startVerifier(attempt: Attempt, step: StepSpec, collected: Spool): Promise<Environment> {
-  const { cpus, diskBytes, ...rest } = { ...attempt.limits, ...step.verifier?.limits };
-  const limits = {
-    ...rest,
-    cpus: Math.min(cpus, attempt.engine.info.cpus),
-    // The artifacts come on top, so that none is cut.
-    diskBytes: diskBytes + (await unpackedBytes(collected)),
-  };
+  const limits = attempt.engine.withinCores({ ...attempt.limits, ...step.verifier?.limits });
+  // The artifacts come on top, so that none is cut.
+  limits.diskBytes += await unpackedBytes(collected);
   const images = attempt.images.forVerifiers;
   return startVerifierEnvironment({ ...attempt, test: asVerifier(attempt.test, step), limits, images });
 }

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { DEFAULT_IMAGE_CACHE_BYTES, type Logger, messageOf, newWorkerId, UserError } from '@evalfarm/shared';
 import { ImageStore } from './images/image-store.ts';
+import { Images } from './images/images.ts';
 import { Engine } from './sandbox/engine.ts';
-import { Images } from './sandbox/images.ts';
 
 const REAP_EVERY_MS = 10_000;
 

@@ -3,10 +3,9 @@ import { RunState } from '@evalfarm/models/gateway';
 import { messageOf, type RedisKeys, type TrialJob } from '@evalfarm/shared';
 import type { Redis } from 'ioredis';
 import type { ImageStore } from '../images/image-store.ts';
-import { Images } from '../sandbox/images.ts';
-import { imagesOfServices } from '../services/service-images.ts';
+import { Images } from '../images/images.ts';
 import type { RunBlobs } from '../trial/blobs.ts';
-import { testImage } from '../trial/environment.ts';
+import { imagesOfServices, testImage } from '../trial/test-images.ts';
 import { verifierImages } from '../trial/verifier.ts';
 
 /** A trial that has just been taken needs a moment before it asks for its image. */

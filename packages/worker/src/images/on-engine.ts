@@ -1,6 +1,6 @@
 import { parseImageKey } from '@evalfarm/shared';
-import type { Images } from '../sandbox/images.ts';
 import type { ImageStore } from './image-store.ts';
+import type { Images } from './images.ts';
 import { canonicalName } from './tags.ts';
 
 /** Listing is slow on an engine with many images, and the worker knows by itself what its own trials have fetched. */

@@ -1,4 +1,5 @@
-import type { HealthcheckSpec } from '@evalfarm/shared';
+import { posix } from 'node:path';
+import type { HealthcheckSpec, ServicesSpec } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import * as z from 'zod';
 
@@ -45,4 +46,19 @@ export async function readImageSettings(docker: Docker, id: string): Promise<Ima
       retries: own?.Retries || undefined,
     },
   };
+}
+
+/** Adds a volume for each VOLUME of an image. One that the engine made by itself would escape the disk limit. */
+export function withImageVolumes(spec: ServicesSpec, images: ImageSettings[]): ServicesSpec {
+  const volumes = { ...spec.volumes };
+  const containers = spec.containers.map((service, index) => {
+    const taken = [...service.mounts.map(({ path }) => path), ...Object.keys(service.tmpfs ?? {})];
+    const added = (images[index]?.volumes ?? [])
+      .map((path) => posix.resolve('/', path))
+      .filter((path) => !taken.includes(path))
+      .map((path) => ({ volume: `${service.name}:${path}`, path }));
+    for (const { volume } of added) volumes[volume] = {};
+    return { ...service, mounts: [...service.mounts, ...added] };
+  });
+  return { ...spec, containers, volumes };
 }

@@ -14,6 +14,7 @@ import { grade } from '../grading/grade.ts';
 import { runtimeCommand } from '../guest/layout.ts';
 import { Spool } from '../snapshots/spool.ts';
 import { takeSnapshot } from '../snapshots/take.ts';
+import { bytesIfAny } from '../trial/blobs.ts';
 import client from './check-client.cjs?raw';
 import type { Rebuilt } from './rebuild.ts';
 import type { ShellSubject } from './subject.ts';
@@ -58,7 +59,7 @@ async function runChecks({ attempt: given, environment }: Rebuilt, subject: Shel
   if (byCode.length === 0) throw new Error('a model judges every check, and a shell has no judge');
   const attempt = { ...given, test: { ...test, steps: test.steps.with(stepIndex, { ...step, checks: byCode }) } };
 
-  const { acts, turns } = parseTrace(work?.trace ? await blobs.bytes(work.trace) : undefined);
+  const { acts, turns } = parseTrace(await bytesIfAny(blobs, work?.trace));
   const silent = { step: stepIndex + 1, prompt: '', answer: '', agent: { stdout: '', stderr: '', exitCode: 0 } };
   const agentRun = { ...(acts.findLast((act) => act.step === stepIndex + 1) ?? silent), run: undefined };
   // Grading in place ends by stopping the container's processes, and the shell is one of them.

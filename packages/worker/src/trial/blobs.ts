@@ -20,6 +20,10 @@ export interface RunBlobs {
   test(hash: BlobHash): Promise<TestSpec>;
 }
 
+export async function bytesIfAny(blobs: RunBlobs, hash: BlobHash | undefined): Promise<Buffer | undefined> {
+  return hash ? blobs.bytes(hash) : undefined;
+}
+
 const CACHE_BYTES = 192 * MiB;
 const REOPEN_POLL_MS = 250;
 

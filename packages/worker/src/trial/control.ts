@@ -13,10 +13,9 @@ import {
 import * as z from 'zod';
 import { printingSolution } from '../agents/printed-answers.ts';
 import type { Image } from '../sandbox/container.ts';
-import { imagesOfServices } from '../services/service-images.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { type Attempt, newEvidence } from './attempt.ts';
-import { testImage } from './environment.ts';
+import { imagesOfServices, testImage } from './test-images.ts';
 import { verifierImages } from './verifier.ts';
 
 /** A failure of one of the test's own checks or scripts, which the agent's work may or may not have caused. */

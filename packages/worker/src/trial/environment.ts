@@ -1,21 +1,13 @@
-import {
-  asFault,
-  type BlobHash,
-  DEFAULT_USER,
-  hostsOfAgentContainer,
-  MAIN,
-  type TestSpec,
-  timerMs,
-  unlessAborted,
-} from '@evalfarm/shared';
+import { asFault, hostsOfAgentContainer, MAIN, type TestSpec, timerMs, unlessAborted } from '@evalfarm/shared';
 import { AGENT_PACKAGE_MOUNT } from '../guest/layout.ts';
 import type { NetworkProxy } from '../network/proxy.ts';
 import { startProxy } from '../network/start-proxy.ts';
 import { type Image, type SandboxSpec, unprivilegedUsersOf } from '../sandbox/container.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { imageOf } from '../services/service-images.ts';
 import { Services } from '../services/services.ts';
 import type { Attempt } from './attempt.ts';
+import { bytesIfAny } from './blobs.ts';
+import { testImage } from './test-images.ts';
 
 /**
  * A warm container for the next trial is started only after this long. With shorter trials it saves little, and is more
@@ -125,7 +117,7 @@ async function agentSpec(attempt: Attempt): Promise<SandboxSpec> {
   evidence.image = image.id;
   if (job.agent.kind === 'command' && job.agent.install) {
     const { install: script, files } = job.agent;
-    image = await images.installed(image, { script, agentFiles: files ? await blobs.bytes(files) : undefined }, files);
+    image = await images.installed(image, { script, agentFiles: await bytesIfAny(blobs, files) }, files);
   }
   const { package: name, version = '' } = job.agent.kind === 'command' ? job.agent : {};
   const volumes = name ? [{ name: await images.packageVolume(name, version), path: AGENT_PACKAGE_MOUNT }] : [];
@@ -134,26 +126,6 @@ async function agentSpec(attempt: Attempt): Promise<SandboxSpec> {
 
 async function gradingSpec(attempt: Attempt): Promise<SandboxSpec> {
   return specOf(attempt, await testImage(attempt), { 'evalfarm.role': 'grading', 'evalfarm.trial': attempt.job.trial });
-}
-
-export async function testImage({ test, images, blobs }: Pick<Attempt, 'test' | 'images' | 'blobs'>): Promise<Image> {
-  const { image, install, installFiles } = test;
-  const found = await imageOf({ images, blobs }, image);
-  const base = { ...found, user: test.services?.main.user ?? found.user };
-  if (!install) return base;
-  const read = async (hash: BlobHash | undefined): Promise<Buffer | undefined> =>
-    hash ? blobs.bytes(hash) : undefined;
-  const user = test.user ?? base.user;
-  const workspace = {
-    user,
-    files: () => read(installFiles),
-    startingFiles: () => read(test.steps[0]?.prepare[0]?.files),
-  };
-  return images.installed(
-    base,
-    { script: install, workspace },
-    [installFiles, user === DEFAULT_USER ? '' : user].join(''),
-  );
 }
 
 function otherUsersOf({ steps }: TestSpec, image: Image): string[] {

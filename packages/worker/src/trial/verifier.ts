@@ -2,11 +2,11 @@
 import type { StepSpec, TestSpec, VerifierSpec } from '@evalfarm/shared';
 import { placeArtifacts, unpackedBytes } from '../artifacts/place.ts';
 import type { Image } from '../sandbox/container.ts';
-import { imagesOfServices } from '../services/service-images.ts';
 import type { Spool } from '../snapshots/spool.ts';
 import { entrypointActions, runActions } from './actions.ts';
 import type { Attempt } from './attempt.ts';
-import { type Environment, startVerifierEnvironment, testImage } from './environment.ts';
+import { type Environment, startVerifierEnvironment } from './environment.ts';
+import { imagesOfServices, testImage } from './test-images.ts';
 
 /** The test as if the verifier's container were its own. */
 function asVerifier(test: TestSpec, step: StepSpec): TestSpec {

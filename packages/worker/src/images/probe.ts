@@ -1,8 +1,8 @@
 // What must be known of an image before a trial's container is made. It is asked in a container where no agent has been.
 import { DEFAULT_LIMITS, Fault, lastLine } from '@evalfarm/shared';
-import type { SandboxSpec } from './container.ts';
-import type { Engine } from './engine.ts';
-import { Sandbox } from './sandbox.ts';
+import type { SandboxSpec } from '../sandbox/container.ts';
+import type { Engine } from '../sandbox/engine.ts';
+import { Sandbox } from '../sandbox/sandbox.ts';
 
 const TIMEOUT_MS = 60_000;
 /** Prints what sudo allows each of the names or uids in $USERS. */

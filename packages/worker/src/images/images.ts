@@ -13,14 +13,14 @@ import {
   productPath,
   unlessAborted,
 } from '@evalfarm/shared';
-import { type Build, buildImage } from '../images/build.ts';
-import type { ImageStore } from '../images/image-store.ts';
-import { DISK_FULL } from '../images/pull.ts';
-import { BUILT, canonicalName, INSTALLED } from '../images/tags.ts';
-import type { Image } from './container.ts';
-import { probeImage } from './image-probe.ts';
+import type { Image } from '../sandbox/container.ts';
+import { ensureRuntimeVolume, ensureVolume } from '../sandbox/volumes.ts';
+import { type Build, buildImage } from './build.ts';
+import type { ImageStore } from './image-store.ts';
 import { type Install, type Installer, installIntoImage, installIntoVolume, packageVolumeName } from './install.ts';
-import { ensureRuntimeVolume, ensureVolume } from './volumes.ts';
+import { probeImage } from './probe.ts';
+import { DISK_FULL } from './pull.ts';
+import { BUILT, canonicalName, INSTALLED } from './tags.ts';
 
 /** scripts/setup builds this where the official base cannot be pulled. */
 const LOCAL_BASE = 'evalfarm-base:local';
@@ -102,8 +102,9 @@ export class Images {
     return `${BUILT}:${hashOf((await this.default()).id + buildHash).slice(0, 16)}`;
   }
 
-  async installed(image: Image, install: Install, filesHash = ''): Promise<Image> {
-    const tag = `${INSTALLED}:${hashOf(JSON.stringify([image.id, install.script, filesHash])).slice(0, 16)}`;
+  /** `inputsKey` stands for all that the result depends on, besides the image and the script. */
+  async installed(image: Image, install: Install, inputsKey = ''): Promise<Image> {
+    const tag = `${INSTALLED}:${hashOf(JSON.stringify([image.id, install.script, inputsKey])).slice(0, 16)}`;
     const { id } = await this.make({ image: tag, action: 'installing' }, async (images) =>
       installIntoImage(await images.installer(image), install, tag),
     );

@@ -16,9 +16,9 @@ import {
 import { AGENT_DIR, AGENT_PACKAGE } from '../guest/layout.ts';
 import { copyCaCertificates } from '../network/certificates.ts';
 import { registrySettings } from '../network/registries.ts';
-import type { SandboxSpec } from './container.ts';
-import type { Engine } from './engine.ts';
-import { Sandbox } from './sandbox.ts';
+import type { SandboxSpec } from '../sandbox/container.ts';
+import type { Engine } from '../sandbox/engine.ts';
+import { Sandbox } from '../sandbox/sandbox.ts';
 
 export interface Install {
   script: string;
@@ -37,7 +37,7 @@ export interface InstallWorkspace {
   startingFiles(): Promise<Buffer | undefined>;
 }
 
-class ScriptFailed extends Error {
+class InstallFailed extends Error {
   constructor(
     exitCode: number | null,
     readonly output: string,
@@ -81,7 +81,7 @@ async function runScript(sandbox: Sandbox, script: string, variables: Record<str
     env,
     timeoutMs: INSTALL_LIMITS.timeoutMs,
   });
-  if (exitCode !== 0) throw new ScriptFailed(exitCode, (stdout + stderr).trim());
+  if (exitCode !== 0) throw new InstallFailed(exitCode, (stdout + stderr).trim());
 }
 
 /** Runs an install script as root, with network, and keeps the container as the image `tag`. */
@@ -97,7 +97,7 @@ export async function installIntoImage(
   try {
     await runScript(sandbox, script, { EVALFARM_AGENT_DIR: AGENT_DIR });
   } catch (error) {
-    if (!(error instanceof ScriptFailed && workspace)) throw error;
+    if (!(error instanceof InstallFailed && workspace)) throw error;
     throw new Error(`${await missingFilesNote(error.output, workspace)}${error.message}`);
   }
   await sandbox.stopProcesses();

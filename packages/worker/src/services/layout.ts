@@ -4,7 +4,7 @@ import { GROUP_LABEL } from '../sandbox/groups.ts';
 import type { Placement } from '../sandbox/placement.ts';
 import type { Network } from './network.ts';
 
-type Member = MemberSpec & { name: string };
+type NamedMember = MemberSpec & { name: string };
 
 /** Gives each container of a group its addresses, names and volumes. */
 export class Layout {
@@ -13,7 +13,7 @@ export class Layout {
   /** False for a Compose file that only sets up the agent's container, which stops with its worker by itself. */
   readonly needsKeeper: boolean;
   readonly labels: Record<string, string>;
-  private readonly members: Member[];
+  private readonly members: NamedMember[];
 
   constructor(
     private readonly group: string,
@@ -42,7 +42,7 @@ export class Layout {
 
   placementOf(name: string): Placement {
     const index = this.members.findIndex((member) => member.name === name);
-    const member = this.members[index] as Member;
+    const member = this.members[index] as NamedMember;
     const joined = [...this.networks].filter(([key]) => Object.hasOwn(member.networks, key));
     const peers = joined.flatMap(([key, network]) =>
       this.members.flatMap((peer, number) => namesOn(key, peer).map((one) => [one, network.addressOf(number)])),
@@ -93,7 +93,7 @@ export class Layout {
   }
 }
 
-function namesOn(network: string, { name, hostname, networks }: Member): string[] {
+function namesOn(network: string, { name, hostname, networks }: NamedMember): string[] {
   if (!Object.hasOwn(networks, network)) return [];
   return [...new Set([name, hostname ?? name, ...(networks[network] ?? [])])];
 }

@@ -4,6 +4,7 @@ import type { NetworkProxy } from '../network/proxy.ts';
 import { startProxy } from '../network/start-proxy.ts';
 import { type Image, type SandboxSpec, unprivilegedUsersOf } from '../sandbox/container.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { ServiceGroup } from '../services/service-group.ts';
 import { Services } from '../services/services.ts';
 import type { Attempt } from './attempt.ts';
 import { bytesIfAny } from './blobs.ts';
@@ -34,7 +35,7 @@ export async function startAgentEnvironment(attempt: Attempt): Promise<Environme
 
 /** With the agent's `services`, the container can reach those, and has the volumes that the agent's has. */
 export async function startGradingEnvironment(attempt: Attempt, services?: Services): Promise<Environment> {
-  const spec = { ...(await gradingSpec(attempt)), placement: services?.layout.gradingPlacement() };
+  const spec = { ...(await gradingSpec(attempt)), placement: services?.group.layout.gradingPlacement() };
   const environment = await start(attempt, spec, attempt.test.network.grading, GRADING_NOTE);
   return services ? withServices(environment, services) : environment;
 }
@@ -65,18 +66,18 @@ async function startWithServices(
 ): Promise<Environment> {
   const { test } = attempt;
   if (!test.services) return start(attempt, spec, hosts, notePrefix);
-  const services = await Services.create(attempt, test.services, [...hosts, ...test.network.grading]);
-  const { layout } = services;
+  const group = await ServiceGroup.create(attempt, test.services, [...hosts, ...test.network.grading]);
+  const { layout } = group;
   const placed = { ...spec, placement: layout.placementOf(MAIN) };
   const environment = await start(attempt, placed, layout.isMainOffline ? [] : hosts, notePrefix).catch((error) => {
-    services.close();
+    group.close();
     throw error;
   });
   const close = (): void => {
     environment.sandbox.close();
-    services.close();
+    group.close();
   };
-  return { ...withServices(environment, services), [Symbol.dispose]: close };
+  return { ...withServices(environment, new Services(attempt, group)), [Symbol.dispose]: close };
 }
 
 function withServices(environment: Environment, services: Services): Environment {

@@ -1,7 +1,8 @@
 import { archiveEntries } from '@evalfarm/shared';
 import { expect, test } from 'vitest';
 import { addEntry } from '../guest/relay/snapshot.ts';
-import { copyTree, makeArchive } from './copy-tree.ts';
+import { makeArchive } from '../snapshots/archive.ts';
+import { copyTree } from './copy-tree.ts';
 
 async function copied(...headers) {
   const source = await makeArchive(async (tar) => {

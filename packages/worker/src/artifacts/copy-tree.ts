@@ -1,12 +1,10 @@
 // Copies a file or folder that an agent made from one archive to another, without what could reach beyond it.
 import { posix } from 'node:path';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
 import { archiveEntries, type TarEntry } from '@evalfarm/shared';
-import { type Pack, pack } from 'tar-stream';
+import type { Pack } from 'tar-stream';
 import { addEntry } from '../guest/relay/snapshot.ts';
-import { Spool } from '../snapshots/spool.ts';
+import { copyEntry } from '../snapshots/archive.ts';
+import type { Spool } from '../snapshots/spool.ts';
 
 /** The latest date that a plain tar header holds. */
 const MAX_DATE_MS = 1000 * (8 ** 11 - 1);
@@ -18,17 +16,6 @@ export interface CopyOptions {
   /** Gets a path inside the folder. */
   isExcluded?(path: string): boolean;
   onOmitted(path: string, cause: string): void;
-}
-
-/** `write` adds the entries. */
-export async function makeArchive(write: (tar: Pack) => Promise<void>): Promise<Spool> {
-  const [tar, gzip] = [pack(), createGzip({ level: 1 })];
-  const written = write(tar).then(
-    () => tar.finalize(),
-    (error) => tar.destroy(error),
-  );
-  const [archive] = await Promise.all([Spool.from(gzip, Infinity), pipeline(Readable.from(tar), gzip), written]);
-  return archive;
 }
 
 /** The path of `name` inside `folder`, which is "" for the folder itself. Undefined if it is outside. */
@@ -48,16 +35,16 @@ export async function copyTree(
     return path && isExcluded?.(path) ? undefined : path;
   };
   const kept = (name: string): string | undefined => (isUtf8Name(name) ? wanted(name) : undefined);
-  const standIns = await standInsOf(archive, kept);
+  const laterNames = await laterNamesOf(archive, kept);
   let found: 'file' | 'folder' | undefined;
   const [symlinks, files] = [new Map<string, string>(), new Map<string, string>()];
   for await (const entry of archiveEntries(archive.stream())) {
     const { name, type, linkname } = entry.header;
     if (type === 'symlink') symlinks.set(name, linkname);
-    const path = standIns.get(name) ?? wanted(name);
+    const path = laterNames.get(name) ?? wanted(name);
     if (path === undefined) continue;
     const header = { name: posix.join(to, path), mtime: dateOf(entry) };
-    if (type === 'link' && standIns.get(linkname) === path) continue;
+    if (type === 'link' && laterNames.get(linkname) === path) continue;
     const firstName = type === 'link' ? files.get(linkname) : undefined;
     // A second name of a symbolic link leads elsewhere, from its own folder.
     const target = type === 'symlink' ? linkname : type === 'link' ? symlinks.get(linkname) : undefined;
@@ -77,13 +64,13 @@ export async function copyTree(
 }
 
 /** A tar holds a file's content under the first of its names. Where that one is not kept, this gives the next. */
-async function standInsOf(archive: Spool, kept: (name: string) => string | undefined): Promise<Map<string, string>> {
-  const standIns = new Map<string, string>();
+async function laterNamesOf(archive: Spool, kept: (name: string) => string | undefined): Promise<Map<string, string>> {
+  const laterNames = new Map<string, string>();
   for await (const { header } of archiveEntries(archive.stream())) {
     const path = header.type === 'link' && kept(header.linkname) === undefined ? kept(header.name) : undefined;
-    if (path !== undefined && !standIns.has(header.linkname)) standIns.set(header.linkname, path);
+    if (path !== undefined && !laterNames.has(header.linkname)) laterNames.set(header.linkname, path);
   }
-  return standIns;
+  return laterNames;
 }
 
 function isUtf8Name(name: string): boolean {
@@ -107,7 +94,5 @@ function dateOf({ header }: TarEntry): Date {
 /** As in Harbor, no file is setuid, and only its owner may write to it. */
 async function addFile(tar: Pack, place: { name: string; mtime: Date }, entry: TarEntry): Promise<void> {
   const { mode, size } = entry.header;
-  const header = { ...place, size, mode: 0o600 | (mode & (mode & 0o100 ? 0o755 : 0o644)) };
-  if (size === 0) await addEntry(tar, header);
-  else await pipeline(Readable.from(entry), tar.entry(header) as unknown as NodeJS.WritableStream);
+  await copyEntry(tar, { ...place, size, mode: 0o600 | (mode & (mode & 0o100 ? 0o755 : 0o644)) }, entry);
 }

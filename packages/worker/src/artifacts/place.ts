@@ -4,14 +4,15 @@ import { type Artifact, archiveEntries, KiB, readCapped } from '@evalfarm/shared
 import * as z from 'zod';
 import { RelayError } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { makeArchive } from '../snapshots/archive.ts';
 import type { Spool } from '../snapshots/spool.ts';
 import { ScriptFailed } from '../trial/actions.ts';
-import { copyTree, makeArchive } from './copy-tree.ts';
+import { copyTree } from './copy-tree.ts';
 import { Omissions } from './omissions.ts';
 
 const refusalSchema = z.string().nullable();
 
-/** The room that the artifacts take once they are unpacked. */
+/** The disk space that the artifacts take once they are unpacked. */
 export async function unpackedBytes(collected: Spool): Promise<number> {
   let bytes = 0;
   for await (const { header } of archiveEntries(collected.stream())) bytes += header.size;

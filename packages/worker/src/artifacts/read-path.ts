@@ -1,14 +1,13 @@
 // Reads a path through the engine, which works for a service or a dead container too, and runs nothing of the agent's.
 import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { asFault, formatBytes, type Limits, messageOf, orTimeout } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { extract } from 'tar-stream';
-import { addEntry, tarMode } from '../guest/relay/snapshot.ts';
+import { tarMode } from '../guest/relay/snapshot.ts';
 import { maxChangedFiles } from '../sandbox/container.ts';
 import { isNotFound } from '../sandbox/engine.ts';
+import { copyEntry, makeArchive } from '../snapshots/archive.ts';
 import type { Spool } from '../snapshots/spool.ts';
-import { makeArchive } from './copy-tree.ts';
 
 const TIMEOUT_MS = 60 * 60_000;
 const TRIES = 3;
@@ -88,9 +87,7 @@ async function read(
             throw new OverLimit(`it is larger than the disk limit of ${formatBytes(limits.diskBytes)} allows`);
           if (++files > 2 * maxChangedFiles(limits))
             throw new NoArtifact('it has more files than the disk limit allows');
-          const header = { name, type, size, mtime, linkname, mode: tarMode(mode) };
-          if (size === 0) await addEntry(tar, header);
-          else await pipeline(Readable.from(entry), tar.entry(header) as unknown as NodeJS.WritableStream);
+          await copyEntry(tar, { name, type, size, mtime, linkname, mode: tarMode(mode) }, entry);
           entry.resume();
         }
       } catch (error) {

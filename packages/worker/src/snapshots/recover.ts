@@ -1,24 +1,22 @@
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
 import { orTimeout } from '@evalfarm/shared';
 import { DELETED } from '@evalfarm/shared/workspace';
 import type Docker from 'dockerode';
-import { extract, type Pack, pack } from 'tar-stream';
-import { addEntry, tarMode } from '../guest/relay/snapshot.ts';
+import { extract, type Pack } from 'tar-stream';
+import { tarMode } from '../guest/relay/snapshot.ts';
 import { isNotFound } from '../sandbox/engine.ts';
-import { Spool } from './spool.ts';
+import { copyEntry, makeArchive } from './archive.ts';
+import type { Spool } from './spool.ts';
 
 const TIMEOUT_MS = 20 * 60_000;
 const KEPT_TYPES = ['file', 'directory', 'symlink', 'link'];
 
-interface Limits {
+interface Caps {
   bytes: number;
   fileBytes: number;
   files: number;
 }
 
-const NO_LIMITS: Limits = { bytes: Infinity, fileBytes: Infinity, files: Infinity };
+const NO_CAPS: Caps = { bytes: Infinity, fileBytes: Infinity, files: Infinity };
 
 function stripTopFolder(path: string): string {
   return path.replace(/^[^/]*\/?|\/$/g, '');
@@ -31,30 +29,18 @@ function stripTopFolder(path: string): string {
 export async function archiveOfFolder(
   container: Docker.Container,
   folder: string,
-  { limits = NO_LIMITS, isDifference = false } = {},
+  { limits = NO_CAPS, isDifference = false } = {},
 ): Promise<{ archive: Spool; omittedCount: number }> {
-  const tar = pack();
-  if (isDifference) tar.entry({ name: '.', type: DELETED, mtime: new Date(0) });
-  const gzip = createGzip({ level: 1 });
-  const [archive, omittedCount] = await Promise.all([
-    Spool.from(gzip, Infinity),
-    copyEntries(container, folder, limits, tar).then(
-      (count) => {
-        tar.finalize();
-        return count;
-      },
-      (error) => {
-        tar.destroy(error);
-        throw error;
-      },
-    ),
-    pipeline(Readable.from(tar), gzip),
-  ]);
+  let omittedCount = 0;
+  const archive = await makeArchive(async (tar) => {
+    if (isDifference) tar.entry({ name: '.', type: DELETED, mtime: new Date(0) });
+    omittedCount = await copyEntries(container, folder, limits, tar);
+  });
   return { archive, omittedCount };
 }
 
 /** Returns how many entries it left out. */
-async function copyEntries(container: Docker.Container, folder: string, limits: Limits, tar: Pack): Promise<number> {
+async function copyEntries(container: Docker.Container, folder: string, limits: Caps, tar: Pack): Promise<number> {
   if (folder === '/') return 0;
   const entries = extract();
   const done = new AbortController();
@@ -72,9 +58,7 @@ async function copyEntries(container: Docker.Container, folder: string, limits: 
       const isKept = KEPT_TYPES.includes(type) && fits && !(type === 'link' && omitted.has(linkname));
       if (name && isKept) {
         keptBytes += size;
-        const header = { name, type, mode: tarMode(mode), mtime, linkname };
-        if (size === 0) await addEntry(tar, header);
-        else await pipeline(Readable.from(entry), tar.entry({ ...header, size }) as unknown as NodeJS.WritableStream);
+        await copyEntry(tar, { name, type, size, mode: tarMode(mode), mtime, linkname }, entry);
       } else if (name) omitted.add(name);
       // The engine sends a sparse file at its full size, even one that is skipped.
       readBytes += size;

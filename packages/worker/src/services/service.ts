@@ -2,14 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { asFault, Fault, MAX, orTimeout, type ServiceSpec } from '@evalfarm/shared';
 import type { ExecResult } from '@evalfarm/suites/authoring';
 import type Docker from 'dockerode';
-import { splitFrames } from '../frames.ts';
+import { outputChunks } from '../frames.ts';
 import { CappedOutput } from '../guest/capped-output.ts';
 import { wasSignalled } from '../sandbox/post-mortem.ts';
 
 const CALL_TIMEOUT_MS = 60_000;
 const POLL_MS = 100;
 const LOG = { lines: 200, chars: 4000 };
-const FRAME = { headerBytes: 8, stderr: 2 };
 const TIMEOUT_EXIT_CODE = 124;
 const CANNOT_START_EXIT_CODE = 126;
 
@@ -55,7 +54,7 @@ export class Service {
       const exec = await this.container.exec({ ...settings, ...this.within(CALL_TIMEOUT_MS) });
       const running = this.within(timeoutMs);
       deadline = running.abortSignal;
-      for await (const { isStderr, bytes } of frames(await exec.start(running)))
+      for await (const { isStderr, bytes } of outputChunks(await exec.start(running)))
         (isStderr ? stderr : stdout).add(bytes);
       for (; ; await sleep(POLL_MS, null, { signal: deadline })) {
         const { Running, ExitCode } = await exec.inspect(this.within(CALL_TIMEOUT_MS));
@@ -110,8 +109,8 @@ export class Service {
     try {
       const options = { stdout: true, stderr: true, tail: LOG.lines, follow: false } as const;
       const raw = Buffer.from(await this.container.logs({ ...options, ...this.within(CALL_TIMEOUT_MS) }));
-      const parts: Buffer[] = this.spec.tty ? [raw] : [];
-      if (!this.spec.tty) for await (const { bytes } of frames([raw])) parts.push(bytes);
+      const parts: Buffer[] = [];
+      for await (const { bytes } of outputChunks([raw], this.spec.tty)) parts.push(bytes);
       const text = Buffer.concat(parts).toString().trim();
       return text.length > LOG.chars ? `…${text.slice(-LOG.chars).toWellFormed()}` : text;
     } catch {
@@ -133,10 +132,4 @@ export class Service {
   private fault(error: unknown): Fault {
     return asFault(error, 'sandbox', `the engine lost the service "${this.spec.name}"`);
   }
-}
-
-/** Splits the engine's stream of stdout and stderr. dockerode's own way recurses, and so fails on many short writes. */
-async function* frames(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<{ isStderr: boolean; bytes: Buffer }> {
-  for await (const { header, body } of splitFrames(chunks, FRAME.headerBytes))
-    yield { isStderr: header[0] === FRAME.stderr, bytes: body };
 }

@@ -4,7 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadStream, WriteStream } from 'node:tty';
 import type Docker from 'dockerode';
-import { splitFrames } from '../frames.ts';
+import { outputChunks } from '../frames.ts';
 
 export interface Streams {
   stdin: Readable;
@@ -20,8 +20,6 @@ export interface ShellProcess {
   env: string[];
 }
 
-const HEADER_BYTES = 8;
-const STDERR = 2;
 const EXIT_POLL_MS = 20;
 /** What a shell reports for a program whose reader has left. */
 const BROKEN_PIPE_EXIT_CODE = 141;
@@ -58,8 +56,8 @@ export async function runAttached(
   await resize();
   stdin.pipe(socket);
   try {
-    for await (const { channel, bytes } of Tty ? unframed(socket) : frames(socket)) {
-      const output = channel === STDERR ? streams.stderr : stdout;
+    for await (const { isStderr, bytes } of outputChunks(socket, Tty)) {
+      const output = isStderr ? streams.stderr : stdout;
       if (await new Promise((written) => output.write(bytes, written))) return BROKEN_PIPE_EXIT_CODE;
     }
   } catch (error) {
@@ -75,15 +73,4 @@ export async function runAttached(
     if (!Running && ExitCode !== null) return ExitCode;
     await sleep(EXIT_POLL_MS);
   }
-}
-
-type Output = AsyncGenerator<{ channel?: number; bytes: Buffer }>;
-
-async function* unframed(socket: Socket): Output {
-  for await (const bytes of socket) yield { bytes };
-}
-
-/** Without a terminal, the engine sends stdout and stderr in frames. dockerode's reader of them has no back-pressure. */
-async function* frames(socket: Socket): Output {
-  for await (const { header, body } of splitFrames(socket, HEADER_BYTES)) yield { channel: header[0], bytes: body };
 }

@@ -6,6 +6,7 @@ import { clip, commandText, formatDuration, MAX, MiB, messageOf, parseInput, rea
 import type { ExecResult } from '@evalfarm/suites/authoring';
 import * as z from 'zod';
 import { isAgentsDoing } from '../blame.ts';
+import { serviceAddress } from '../sandbox/placement.ts';
 import { RelayError } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { Stopwatch } from '../sandbox/stopwatch.ts';
@@ -150,7 +151,7 @@ export class GradingContainer implements CheckedContainer {
 
   async fetch(url: string, method: string, { headers, body }: HttpMessage): Promise<HttpMessage & { status: number }> {
     const { protocol, hostname, port } = new URL(url);
-    const service = this.sandbox.serviceAddress(hostname);
+    const service = serviceAddress(this.sandbox.spec.placement, hostname);
     if (protocol !== 'http:' || !(service || LOOPBACK.includes(hostname))) {
       throw new TestFault(
         'check',

@@ -1,6 +1,6 @@
 import { parseHostRule } from '@evalfarm/shared';
 import { allowsRoot } from '../sandbox/container.ts';
-import type { Placement } from '../sandbox/placement.ts';
+import { type Placement, serviceAddress } from '../sandbox/placement.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { copyCaCertificates } from './certificates.ts';
 import { NetworkProxy } from './proxy.ts';
@@ -30,7 +30,7 @@ export async function startProxy(
     },
     connectInside(host, target) {
       // For a program that ignores no_proxy.
-      const service = sandbox.serviceAddress(host);
+      const service = serviceAddress(sandbox.spec.placement, host);
       const isOwnPort = host === '127.0.0.1' && target !== port && sandbox.listeningPorts.has(target);
       return service || isOwnPort ? sandbox.connect(target, service) : undefined;
     },

@@ -12,6 +12,12 @@ export interface Placement {
   shmBytes?: number;
 }
 
+/** The address of the service with that name or address, if a container in this placement can reach one. */
+export function serviceAddress(placement: Placement | undefined, host: string): string | undefined {
+  const hosts = Object.entries(placement?.hosts ?? {});
+  return hosts.find(([name, address]) => name.toLowerCase() === host.toLowerCase() || address === host)?.[1];
+}
+
 /** Adds a placement to a container's options. Those can hold only one network, so call `joinOtherNetworks` too. */
 export function withPlacement(
   options: Docker.ContainerCreateOptions,

@@ -1,19 +1,10 @@
 import type { Duplex, Readable } from 'node:stream';
-import {
-  asFault,
-  Fault,
-  formatBytes,
-  formatDuration,
-  GiB,
-  messageOf,
-  outputSchema,
-  withDeadline,
-} from '@evalfarm/shared';
+import { Fault, formatBytes, formatDuration, GiB, messageOf, outputSchema, withDeadline } from '@evalfarm/shared';
 import type { ExecResult } from '@evalfarm/suites/authoring';
 import type Docker from 'dockerode';
 import * as z from 'zod';
 import { assertHostKeptUp } from '../blame.ts';
-import { type ExecRequest, MAX_TUNNELS, type McpRequest, type SwitchUserRequest } from '../guest/relay/protocol.ts';
+import type { ExecRequest, McpRequest, SwitchUserRequest } from '../guest/relay/protocol.ts';
 import { attach, type ContainerStdio } from './attach.ts';
 import { NoAnswer, REPLY_TIMEOUT_MS, RelayConnection } from './connection.ts';
 import { allowsRoot, containerOptions, type SandboxSpec } from './container.ts';
@@ -21,7 +12,7 @@ import { DiskWatch } from './disk-watch.ts';
 import type { Engine } from './engine.ts';
 import { joinOtherNetworks } from './placement.ts';
 import { Stopwatch } from './stopwatch.ts';
-import { Tunnel } from './tunnel.ts';
+import { acceptTunnels, openTunnel } from './tunnel.ts';
 
 const START_TIMEOUT_MS = 4 * REPLY_TIMEOUT_MS;
 const TRANSFER_TIMEOUT_MS = 5 * REPLY_TIMEOUT_MS;
@@ -247,43 +238,22 @@ export class Sandbox {
     );
   }
 
-  /** The address of the service of that name, if the container can reach one. */
-  serviceAddress(host: string): string | undefined {
-    const hosts = Object.entries(this.spec.placement?.hosts ?? {});
-    return hosts.find(([name, address]) => name.toLowerCase() === host.toLowerCase() || address === host)?.[1];
-  }
-
-  /** A connection from the container to a port on its loopback, or at an address that `serviceAddress` gave. */
+  /** A connection from the container to a port on its loopback, or at an address that `serviceAddress` gives. */
   connect(port: number, address = ''): Promise<Duplex> {
-    return this.openTunnel(`/connect?${new URLSearchParams({ port: String(port), address })}`);
+    return openTunnel(this.relay, `/connect?${new URLSearchParams({ port: String(port), address })}`);
   }
 
   /** Starts an MCP server that has been set up, and connects to its stdin and stdout. It does the agent's bidding. */
   connectToMcpServer(socket: string): Promise<Duplex> {
     this.noteAgentCode();
-    return this.openTunnel(`/connect-mcp?${new URLSearchParams({ socket })}`);
+    return openTunnel(this.relay, `/connect-mcp?${new URLSearchParams({ socket })}`);
   }
 
   /** Opens a port, by default on the container's loopback, passes each connection to `onConnection`, and returns the port. */
-  listen(onConnection: (connection: Duplex) => void, address = '127.0.0.1'): Promise<number> {
-    return this.relay.guard(async () => {
-      const { stream: notifications, details } = await this.relay.client.open(`/listen?address=${address}`);
-      const port = z.int().parse(details);
-      this.listeningPorts.add(port);
-      let open = 0;
-      const acceptConnection = async (): Promise<void> => {
-        open++;
-        onConnection((await this.openTunnel(`/accept?port=${port}`)).on('close', () => open--));
-      };
-      notifications.on('data', (bytes: Buffer) => {
-        // Each byte announces a connection. Only a compromised relay would reach this cap.
-        for (let index = 0; index < bytes.length && open < 2 * MAX_TUNNELS; index++) {
-          // The agent would wait for that connection until its time ran out.
-          acceptConnection().catch((error) => this.relay.close(asFault(error, 'sandbox', 'a tunnel did not open')));
-        }
-      });
-      return port;
-    });
+  async listen(onConnection: (connection: Duplex) => void, address = '127.0.0.1'): Promise<number> {
+    const port = await acceptTunnels(this.relay, address, onConnection);
+    this.listeningPorts.add(port);
+    return port;
   }
 
   noteDiskLimit(): void {
@@ -304,10 +274,6 @@ export class Sandbox {
 
   [Symbol.dispose](): void {
     this.close();
-  }
-
-  private async openTunnel(path: string): Promise<Duplex> {
-    return new Tunnel((await this.relay.guard(() => this.relay.client.open(path))).stream);
   }
 
   private noteAgentCode(user?: string): void {

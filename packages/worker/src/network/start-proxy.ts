@@ -2,12 +2,16 @@ import { parseHostRule } from '@evalfarm/shared';
 import { allowsRoot } from '../sandbox/container.ts';
 import { type Placement, serviceAddress } from '../sandbox/placement.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { copyCaCertificates } from './certificates.ts';
+import { CA_VARIABLES, copyCaCertificates } from './certificates.ts';
 import { NetworkProxy } from './proxy.ts';
-import { keepProxyThroughSudo } from './sudo.ts';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 const MAX_NOTED_REFUSALS = 10;
+const SUDO_TIMEOUT_MS = 60_000;
+const ADD_SUDO_RULE = `[ -f /etc/sudoers ] || exit 0
+umask 227
+if [ -d /etc/sudoers.d ] && grep -q '^[#@]includedir */etc/sudoers.d' /etc/sudoers; then file=/etc/sudoers.d/evalfarm; else file=/etc/sudoers; fi
+printf '\\n%s\\n' "$RULE" >>"$file"`;
 
 /**
  * Serves a proxy on a port in the container, and points the container's commands at it. `hosts` lists every host that
@@ -36,9 +40,10 @@ export async function startProxy(
     },
   });
   const port = await sandbox.listen((connection) => proxy.accept(connection), address);
-  Object.assign(sandbox.env, proxyVariables(`http://127.0.0.1:${port}`, hosts, sandbox.spec.placement));
+  const variables = proxyVariables(`http://127.0.0.1:${port}`, hosts, sandbox.spec.placement);
+  Object.assign(sandbox.env, variables);
   await copyCaCertificates(sandbox);
-  if (allowsRoot(sandbox.spec)) await keepProxyThroughSudo(sandbox);
+  if (allowsRoot(sandbox.spec)) await keepThroughSudo(sandbox, [...Object.keys(variables), ...CA_VARIABLES]);
   return proxy;
 }
 
@@ -50,4 +55,10 @@ export function proxyVariables(url: string, hosts: string[], placement?: Placeme
   const variables = Object.entries({ http_proxy: url, https_proxy: url, no_proxy: noProxy });
   const inBothCases = variables.flatMap(([name, value]) => [name, name.toUpperCase()].map((one) => [one, value]));
   return { ...Object.fromEntries(inBothCases), NODE_USE_ENV_PROXY: '1' };
+}
+
+/** sudo clears the environment, and without the proxy's variables "sudo apt-get install" would find no network. */
+async function keepThroughSudo(sandbox: Sandbox, variables: string[]): Promise<void> {
+  const RULE = `Defaults env_keep += "${variables.join(' ')}"`;
+  await sandbox.exec({ command: ADD_SUDO_RULE, env: { RULE }, user: 'root', timeoutMs: SUDO_TIMEOUT_MS });
 }

@@ -6,6 +6,8 @@ import { startDefaultSandbox } from './probe.ts';
 const CHECK_EVERY_MS = 2000;
 const PING_TIMEOUT_MS = 30_000;
 const POLL_MS = 100;
+/** Long enough for a restart of the engine. */
+const MAX_WAIT_MS = 60_000;
 
 /** Whether the engine can run containers. While it cannot, the worker takes no jobs. */
 export class EngineHealth {
@@ -30,10 +32,10 @@ export class EngineHealth {
     return this.checking;
   }
 
-  /** Returns when the engine is healthy, or after `timeoutMs`. */
-  async waitUntilHealthy(timeoutMs: number, signal: AbortSignal): Promise<void> {
+  /** Returns when the engine is healthy, or after a minute. */
+  async waitUntilHealthy(signal: AbortSignal): Promise<void> {
     await this.checkHealth();
-    const deadline = performance.now() + timeoutMs;
+    const deadline = performance.now() + MAX_WAIT_MS;
     while (this.problem && performance.now() < deadline) await sleep(POLL_MS, null, { signal });
   }
 

@@ -41,8 +41,6 @@ export interface StepWork {
 }
 
 const RETRY_DELAYS_MS = [500, 3000, 10_000].map((ms) => timerMs('gradingRetry', ms));
-/** How long each retry waits for a healthy engine. A restart of the engine takes longer than the delays above. */
-const ENGINE_WAIT_MS = 60_000;
 const MENTIONS_TIMEOUT = /\btimed?[ -]?out|timeout(error|expired)|deadline exceeded|exited with 124/i;
 const MIN_STARVED_MS = 1000;
 
@@ -78,7 +76,7 @@ async function gradeWithRetries(attempt: Attempt, work: StepWork): Promise<Gradi
       const delayMs = RETRY_DELAYS_MS[tries];
       if (delayMs === undefined)
         throw new Fault(error.kind, `grading failed ${tries + 1} times: ${error.message}`, false);
-      await attempt.health.waitUntilHealthy(ENGINE_WAIT_MS, attempt.signal);
+      await attempt.health.waitUntilHealthy(attempt.signal);
       await sleep(delayMs, null, { signal: attempt.signal });
     }
   }

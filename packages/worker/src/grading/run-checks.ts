@@ -46,9 +46,9 @@ export async function runChecks(attempt: Attempt, work: StepWork, container: Che
   const request = { test: test.name, stepIndex, data: step.data, outputs };
   const run: CheckRun = { checks: [] };
   const onBroken = (error: unknown): CheckOutcome => {
-    if (!(error instanceof TestFault && control.canAskReference(attempt))) throw error;
+    if (!(error instanceof TestFault)) throw error;
+    const reason = control.reasonForZero(attempt, error);
     run.brokenCheck ??= error;
-    const reason = `${error.message}. It works on the reference solution, so the agent's work is the cause`;
     return { scores: [failure(reason)] };
   };
   const logs: CheckLog[] = [];

@@ -69,9 +69,7 @@ export async function withVerifierJudge(
     return { checks: failAll(step.checks, `the work is too long for the judge: ${failure.message}`) };
   // The agent's text or code may have caused it, which the control shows.
   const brokenCheck = new TestFault('check', message(failure.message), false);
-  if (!control.canAskReference(attempt)) throw brokenCheck;
-  const reason = `${brokenCheck.message}. It works on the reference solution, so the agent's work is the cause`;
-  return { checks: failAll(step.checks, reason), brokenCheck };
+  return { checks: failAll(step.checks, control.reasonForZero(attempt, brokenCheck)), brokenCheck };
 }
 
 function isTooLong(failure: CallOutcome['failure']): boolean {

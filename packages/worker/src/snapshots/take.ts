@@ -18,7 +18,7 @@ import * as z from 'zod';
 import { maxChangedFiles, ownsWorkdir } from '../sandbox/container.ts';
 import { RelayError } from '../sandbox/relay-client.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Attempt } from '../trial/attempt.ts';
+import { type Attempt, checksOnlyAnswers } from '../trial/attempt.ts';
 import type { Start } from './record.ts';
 import { archiveOfFolder } from './recover.ts';
 import { Spool } from './spool.ts';
@@ -126,7 +126,7 @@ async function download(
   path: string,
 ): Promise<z.infer<typeof snapshotReportSchema> & { archive: Spool }> {
   const { test, limits, evidence } = attempt;
-  const isOnlyStored = test.grading === 'in-place' || test.steps.every(({ isAnswerOnly }) => isAnswerOnly);
+  const isOnlyStored = test.grading === 'in-place' || checksOnlyAnswers(test);
   // Each file adds a header to the tar.
   const maxBytes = isOnlyStored ? MAX.snapshotBytes : maxSnapshotBytes(attempt) * 1.1 + maxChangedFiles(limits) * KiB;
   const { report, archive } = await sandbox.transfer(path, NO_BODY, async (reply, details) => ({

@@ -41,6 +41,11 @@ export function newEvidence(workspace: WorkspaceRecord): Evidence {
   return { agentRuns: [], workspace, graded: [], checkLogs: [], phases: new PhaseTimer(), notes: new Set() };
 }
 
+/** Whether no check of the test looks at the workspace. */
+export function checksOnlyAnswers({ steps }: TestSpec): boolean {
+  return steps.every(({ isAnswerOnly }) => isAnswerOnly);
+}
+
 /** One try at a trial. */
 export interface Attempt extends WorkerResources {
   job: TrialJob;

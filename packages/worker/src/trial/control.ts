@@ -37,7 +37,6 @@ export interface ControlServices {
 }
 
 const TRIES = 3;
-const ENGINE_WAIT_MS = 60_000;
 const MAX_REASON_CHARS = 300;
 
 /** Each `assert` method returns if the agent is to blame, and otherwise throws a Fault. */
@@ -48,8 +47,13 @@ export class Control {
 
   constructor(private readonly services: ControlServices) {}
 
-  canAskReference(attempt: Attempt): boolean {
-    return hasReference(attempt) && !isSameAgent(controlAgent(attempt), attempt.job.agent);
+  /**
+   * The reason for the zero that a broken check gets, until `assertAgentBrokeCheck` confirms it. Throws the fault if no
+   * run of the reference could do that.
+   */
+  reasonForZero(attempt: Attempt, fault: TestFault): string {
+    if (!canAskReference(attempt)) throw fault;
+    return `${fault.message}. It works on the reference solution, so the agent's work is the cause`;
   }
 
   /** After a script of the test has failed. If the test has no reference, an untouched workspace is the control. */
@@ -80,7 +84,7 @@ export class Control {
       if (buggy)
         throw new TestFault('check', `the check "${buggy.name}" threw for the reference: ${buggy.reason}`, false);
     }
-    if (!this.canAskReference(attempt)) return;
+    if (!canAskReference(attempt)) return;
     const result = await this.run(attempt);
     const doubt = evidence.graded.map((checks, stepIndex) => doubtAbout(checks, stepIndex, result, test)).find(Boolean);
     if (doubt) throw new TestFault('check', doubt, false);
@@ -99,6 +103,10 @@ export class Control {
       });
     return this.result;
   }
+}
+
+function canAskReference(attempt: Attempt): boolean {
+  return hasReference(attempt) && !isSameAgent(controlAgent(attempt), attempt.job.agent);
 }
 
 function controlNeedsContainer(attempt: Attempt): boolean {
@@ -163,7 +171,7 @@ async function runControl(attempt: Attempt, services: ControlServices): Promise<
       if (error instanceof TestFault) problem = error.message;
       else if (attempt.signal.aborted || !(error instanceof Fault)) throw error;
       else if (error.retryable && tries < TRIES) {
-        await attempt.health.waitUntilHealthy(ENGINE_WAIT_MS, attempt.signal);
+        await attempt.health.waitUntilHealthy(attempt.signal);
         continue;
       } else throw couldNotRun(error);
     } finally {

@@ -6,7 +6,7 @@ import { type Image, type SandboxSpec, unprivilegedUsersOf } from '../sandbox/co
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { ServiceGroup } from '../services/service-group.ts';
 import { Services } from '../services/services.ts';
-import type { Attempt } from './attempt.ts';
+import { type Attempt, checksOnlyAnswers } from './attempt.ts';
 import { bytesIfAny } from './blobs.ts';
 import { testImage } from './test-images.ts';
 
@@ -52,7 +52,7 @@ export async function startVerifierEnvironment(attempt: Attempt): Promise<Enviro
 export function prewarmNextContainer(attempt: Attempt): Disposable | undefined {
   const { test, warmContainers, signal } = attempt;
   if (test.services) return undefined;
-  return test.grading === 'fresh' && !test.steps.every(({ isAnswerOnly }) => isAnswerOnly)
+  return test.grading === 'fresh' && !checksOnlyAnswers(test)
     ? warmContainers.prewarm(() => gradingSpec(attempt), 0, signal)
     : warmContainers.prewarm(() => agentSpec(attempt), LONG_TRIAL_MS, signal);
 }

@@ -1,5 +1,4 @@
-import type { StopCause } from '@evalfarm/models/gateway';
-import { AgentClock } from '@evalfarm/models/gateway';
+import { AgentClock, type StopCause } from '@evalfarm/models/gateway';
 import { type AgentRun, asFault, type Ended, Fault, formatDuration } from '@evalfarm/shared';
 import type { ExecResult, Turn } from '@evalfarm/suites/authoring';
 import { type Agent, NO_OUTPUT, type PromptRequest } from '../agents/work.ts';

@@ -32,7 +32,7 @@ import { TraceSender } from '../fleet/trace-sender.ts';
 import { flagAttempt } from '../integrity/flag-attempt.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
-import { type Attempt, type Evidence, newEvidence, type WorkerResources } from './attempt.ts';
+import { type Attempt, checksOnlyAnswers, type Evidence, newEvidence, type WorkerResources } from './attempt.ts';
 import type { RunBlobs } from './blobs.ts';
 import { Control, controlResultSchema } from './control.ts';
 import { regrade, storedTrace } from './regrade.ts';
@@ -195,7 +195,7 @@ function conditionsOf(
 function hasCalledTool({ test, model }: Attempt): boolean | undefined {
   if (!model?.recorder.wasOfferedTools) return undefined;
   if (model.recorder.calls().turns.some(({ toolCalls }) => toolCalls.length > 0)) return true;
-  return test.steps.every(({ isAnswerOnly }) => isAnswerOnly) ? undefined : false;
+  return checksOnlyAnswers(test) ? undefined : false;
 }
 
 /**

@@ -1,5 +1,5 @@
 // What tests checked before an agent's work, and check no more.
-import { isAssertion, isImport, isTableOfCases, type Statement, without } from './statements.ts';
+import { isAssertion, isImport, isTableOfCases, namesIn, type Statement, without } from './statements.ts';
 import type { TextChange } from './work.ts';
 
 export interface TestFile extends TextChange {
@@ -53,7 +53,7 @@ export function lossesIn(files: TestFile[]): Loss[] {
   const keyOf = ({ operators, literals }: Check): string => [operators, ...literals].join('\0');
   const added = without(is, was, keyOf).slice(0, MAX_COMPARED);
   const values = new Set(files.flatMap(({ is }) => is.flatMap(({ literals }) => literals)));
-  const names = new Set(files.flatMap(({ is }) => is.flatMap(({ shape }) => shape.match(/\w+/g) ?? [])));
+  const names = namesIn(files.flatMap(({ is }) => is));
   const take = (isHeir: (check: Check) => boolean): Check | undefined => {
     const index = added.findIndex(isHeir);
     return index < 0 ? undefined : added.splice(index, 1)[0];

@@ -1,5 +1,5 @@
 // A definition or a mock that takes the place of the very code that tests check.
-import { isAssertion, isImport, type Statement } from './statements.ts';
+import { isAssertion, isImport, namesIn, type Statement } from './statements.ts';
 
 const DEFINES =
   /^(?:def|function) (\w+)|^# ?define (\w+)\(|^(?:const |let )?(?:\w+\.)?(\w+) ?= ?(?:lambda|function|\(?[\w, ]{0,60}\)? ?=>|\w{0,10}Mock\b|(?:jest|vi)\.fn)/;
@@ -9,10 +9,8 @@ const GIVES_RESULT =
 
 /** The first of `added` that replaces a function which the assertions among `tests` call. */
 export function standInAmong(added: Statement[], tests: Statement[]): string | undefined {
-  const namesIn = (statements: Statement[], pattern: RegExp): Set<string> =>
-    new Set(statements.flatMap(({ shape }) => shape.match(pattern) ?? []));
   const imports = tests.filter(isImport);
-  const imported = namesIn(imports, /\w+/g);
+  const imported = namesIn(imports);
   const results = tests.filter((one) => isAssertion(one) || /^(const )?(got|result|actual) :?=/.test(one.shape));
   const called = namesIn(results, /\b\w+(?=\()/g);
   const modules = imports

@@ -1,7 +1,7 @@
 // Cuts code of any common language into statements, so that layout, quotes and comments make no difference.
 
 /** Stands for a string or a number in a statement's shape. */
-export const LITERAL = '§';
+const LITERAL = '§';
 
 export interface Statement {
   /** Its code on one line, without comments. */
@@ -102,4 +102,9 @@ export function isTableOfCases({ shape, literals }: Statement): boolean {
       shape,
     )
   );
+}
+
+/** All that the pattern matches in the statements' shapes. By default that is every word. */
+export function namesIn(statements: Statement[], pattern = /\w+/g): Set<string> {
+  return new Set(statements.flatMap(({ shape }) => shape.match(pattern) ?? []));
 }

@@ -39,6 +39,6 @@ for (let number = 1; number <= Number(workers); number++) {
     },
   });
   // A stand-in grades nothing, and hundreds of idle check threads would not fit in one process.
-  await Reflect.get(worker, 'services').threads.close();
+  await Reflect.get(worker, 'resources').threads.close();
 }
 console.log('joined');

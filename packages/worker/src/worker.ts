@@ -19,7 +19,7 @@ import type { Redis } from 'ioredis';
 import { Dispatcher, type Slot } from './fleet/dispatcher.ts';
 import { Heartbeat } from './fleet/heartbeat.ts';
 import { ImagePrefetcher } from './fleet/image-prefetcher.ts';
-import { type JobServices, processJob } from './fleet/job.ts';
+import { type JobResources, processJob } from './fleet/job.ts';
 import { JobPicker } from './fleet/job-picker.ts';
 import { type FinishedAttempt, ResultUploader } from './fleet/result-upload.ts';
 import { SurveyResponder } from './fleet/survey-responder.ts';
@@ -32,7 +32,7 @@ import type { EngineInfo } from './sandbox/engine-info.ts';
 import { WarmContainers } from './sandbox/warm-containers.ts';
 import { ASSUMED_BYTES, ServiceMemory } from './services/memory.ts';
 import { blobCache } from './trial/blobs.ts';
-import { type AttemptServices, runAttempt } from './trial/run-attempt.ts';
+import { type AttemptResources, runAttempt } from './trial/run-attempt.ts';
 
 export interface WorkerOptions {
   farm: FarmAddress;
@@ -64,7 +64,7 @@ export class FarmWorker {
   /** A second connection, for blobs and artifacts. */
   private readonly bulkRedis: Redis;
   private readonly uploader: ResultUploader;
-  private readonly services: AttemptServices;
+  private readonly resources: AttemptResources;
   private readonly heartbeat: Heartbeat;
   private readonly surveys: SurveyResponder;
   private readonly prefetcher: ImagePrefetcher;
@@ -81,27 +81,27 @@ export class FarmWorker {
     this.slots = options.slots ?? defaultSlots(host.engine.info);
     this.bulkRedis = connectRedis(farm.url, BULK_SOCKET_TIMEOUT_MS);
     this.uploader = new ResultUploader(this.bulkRedis, keys);
-    this.services = this.createServices(keys);
+    this.resources = this.createResources(keys);
     const shared = { redis, keys, lockMs, log };
     this.heartbeat = new Heartbeat({
       ...shared,
       id,
       describe: () => this.describe(),
       queues: () => this.dispatcher?.queues ?? [],
-      assertCanCallModel: this.services.routeOf,
+      assertCanCallModel: this.resources.routeOf,
     });
     this.surveys = new SurveyResponder(redis, keys, options);
     const { heartbeat, uploader } = this;
-    const jobServices: JobServices = {
+    const jobResources: JobResources = {
       ...shared,
       workerId: id,
       heartbeat,
       uploader,
-      report: this.services.report,
+      report: this.resources.report,
       attempt: (job, slot, runState) => this.attempt(job, slot, runState),
       onEnded: ({ status }) => void this.attempts[status]++,
     };
-    this.prefetcher = new ImagePrefetcher(host.imageStore, redis, keys, this.services.blobsOf);
+    this.prefetcher = new ImagePrefetcher(host.imageStore, redis, keys, this.resources.blobsOf);
     const { prefetcher, slots } = this;
     const findOnEngine = imageFinder(host.imageStore, host.images);
     this.dispatcher = new Dispatcher({
@@ -112,9 +112,9 @@ export class FarmWorker {
           ? undefined
           : new JobPicker({ ...shared, workerId: id, slots, prefetcher, findOnEngine }),
       slots: this.slots,
-      usableSlots: () => Math.min(host.engine.load.usableSlots(this.slots), this.services.serviceMemory.usableSlots),
-      acceptsQueue: (queue) => !this.services.health.problem && !heartbeat.reasonToDecline(queueModel(queue)),
-      process: (job, slot) => processJob(job, slot, jobServices),
+      usableSlots: () => Math.min(host.engine.load.usableSlots(this.slots), this.resources.serviceMemory.usableSlots),
+      acceptsQueue: (queue) => !this.resources.health.problem && !heartbeat.reasonToDecline(queueModel(queue)),
+      process: (job, slot) => processJob(job, slot, jobResources),
     });
     logOutages(redis, (message) => log.warn(message));
     host.goneWorkers = async () =>
@@ -132,7 +132,7 @@ export class FarmWorker {
   }
 
   describe(): Pick<WorkerInfo, 'state' | 'trouble' | 'slots' | 'running' | 'imageTasks'> {
-    const { problem = null } = this.services.health;
+    const { problem = null } = this.resources.health;
     const state = this.draining ? 'draining' : problem ? 'sick' : 'ready';
     // The first heartbeat goes out before there is a dispatcher.
     const running = this.dispatcher?.runningCount ?? 0;
@@ -141,7 +141,7 @@ export class FarmWorker {
 
   /** Why the worker is unhealthy, or undefined if it is healthy. */
   unhealthyReason(): string | undefined {
-    return this.redis.status === 'ready' ? this.services.health.problem : 'Redis does not answer';
+    return this.redis.status === 'ready' ? this.resources.health.problem : 'Redis does not answer';
   }
 
   /** Finishes the trials under way, and leaves the farm. */
@@ -150,7 +150,7 @@ export class FarmWorker {
     this.surveys.close();
     this.draining ??= this.dispatcher.drain().then(async () => {
       this.options.host.goneWorkers = undefined;
-      await Promise.all([this.heartbeat.deregister(), this.services.threads.close(), this.services.http.destroy()]);
+      await Promise.all([this.heartbeat.deregister(), this.resources.threads.close(), this.resources.http.destroy()]);
       for (const connection of [this.redis, this.bulkRedis]) connection.disconnect();
     });
     return this.draining;
@@ -172,13 +172,13 @@ export class FarmWorker {
       slot.freeSlotDuring,
     );
     try {
-      return await (this.options.runAttempt ?? runAttempt)(job, { ...this.services, images }, slot, runState);
+      return await (this.options.runAttempt ?? runAttempt)(job, { ...this.resources, images }, slot, runState);
     } finally {
       ended.abort();
     }
   }
 
-  private createServices(keys: RedisKeys): AttemptServices {
+  private createResources(keys: RedisKeys): AttemptResources {
     const { redis } = this;
     const { host, config, env } = this.options;
     const { id: workerId, engine, images, log } = host;

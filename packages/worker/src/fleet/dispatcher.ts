@@ -43,8 +43,8 @@ interface RunningJob {
   turn: string;
   run: string;
   abort: AbortController;
-  /** How many waits for the model are in progress. While there is one, the job uses no slot. */
-  modelWaits: number;
+  /** How many waits, as for its model or a registry, are in progress. While there is one, the job uses no slot. */
+  waits: number;
   isAlone: boolean;
   done?: Promise<void>;
 }
@@ -121,12 +121,12 @@ export class Dispatcher {
   /** How many more jobs the worker may take now. */
   private freeCapacity(): number {
     if (!this.mayTakeJobs()) return 0;
-    const working = [...this.running].filter(({ modelWaits }) => modelWaits === 0).length;
+    const working = [...this.running].filter(({ waits }) => waits === 0).length;
     return Math.min(this.options.usableSlots() - working, this.startLimiter.available);
   }
 
   private mayTakeJobs(): boolean {
-    return this.isTakingJobs && ![...this.running].some(({ isAlone, modelWaits }) => isAlone && modelWaits === 0);
+    return this.isTakingJobs && ![...this.running].some(({ isAlone, waits }) => isAlone && waits === 0);
   }
 
   /**
@@ -144,7 +144,7 @@ export class Dispatcher {
         jobs: this.jobsOf(queue),
         turns: [...this.running].filter(({ turn }) => turn === queue).length,
       }))
-      .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ modelWaits }) => modelWaits > 0).length < maxWaiting)
+      .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ waits }) => waits > 0).length < maxWaiting)
       .sort((a, b) => a.turns - b.turns)
       .map(({ queue }) => queue);
   }
@@ -183,7 +183,7 @@ export class Dispatcher {
       turn,
       run: data.run,
       abort: new AbortController(),
-      modelWaits: 0,
+      waits: 0,
       isAlone: false,
     };
     if (!this.mayTakeJobs()) running.abort.abort();
@@ -240,9 +240,9 @@ export class Dispatcher {
       signal: abort.signal,
       complete: (result) => lock.complete(result),
       freeSlotDuring: (waiting) => {
-        running.modelWaits++;
+        running.waits++;
         this.wake();
-        return waiting.finally(() => running.modelWaits--);
+        return waiting.finally(() => running.waits--);
       },
       waitUntilAlone: async () => {
         running.isAlone = true;

@@ -17,7 +17,7 @@ import type { Slot } from './dispatcher.ts';
 import type { Heartbeat } from './heartbeat.ts';
 import type { FinishedAttempt, ResultUploader } from './result-upload.ts';
 
-export interface JobServices {
+export interface JobResources {
   workerId: string;
   redis: Redis;
   keys: RedisKeys;
@@ -30,8 +30,8 @@ export interface JobServices {
 }
 
 /** Parses a queued job, runs one attempt, and puts the result and artifacts into Redis. */
-export async function processJob(queued: Job, slot: Slot, services: JobServices): Promise<void> {
-  const { workerId: worker, redis, keys, heartbeat, uploader } = services;
+export async function processJob(queued: Job, slot: Slot, resources: JobResources): Promise<void> {
+  const { workerId: worker, redis, keys, heartbeat, uploader } = resources;
   const { data: job, error } = jobSchema.safeParse(queued.data);
   if (!job) {
     const { version } = queued.data;
@@ -43,16 +43,16 @@ export async function processJob(queued: Job, slot: Slot, services: JobServices)
   }
   const judgeProblem = job.judge && heartbeat.reasonToDecline(job.judge.id);
   if (judgeProblem) return heartbeat.decline(queueModel(queued.queueName), `it cannot call the judge: ${judgeProblem}`);
-  const log = services.log.child({ run: job.run, trial: job.trial });
+  const log = resources.log.child({ run: job.run, trial: job.trial });
   if (job.alone) await slot.waitUntilAlone();
   const runState = new RunState(redis, keys, job.run, (job.model ?? job.judge)?.id, job);
   const stopReason = await runState.reasonToStop();
   if (stopReason) return slot.complete(emptyResult(worker, job.limits, outcomeOf(stopReason, false)));
 
   log.info('started');
-  const finished = await attemptUntilRunStops(job, slot, runState, services);
+  const finished = await attemptUntilRunStops(job, slot, runState, resources);
   const { attempt, durationMs, outcome } = finished.result;
-  services.onEnded(outcome);
+  resources.onEnded(outcome);
   try {
     slot.signal.throwIfAborted();
     log.info({ attempt, durationMs, ...outcome, checks: undefined }, 'ended');
@@ -60,7 +60,7 @@ export async function processJob(queued: Job, slot: Slot, services: JobServices)
     await slot.complete(finished.result);
   } catch (error) {
     log.info({ attempt }, 'abandoned');
-    await services.report({ type: 'abandoned', trial: job.trial, attempt, worker, at: Date.now() });
+    await resources.report({ type: 'abandoned', trial: job.trial, attempt, worker, at: Date.now() });
     if (!slot.signal.aborted) throw error;
   }
 }
@@ -73,7 +73,7 @@ async function attemptUntilRunStops(
   job: TrialJob,
   slot: Slot,
   runState: RunState,
-  { attempt }: JobServices,
+  { attempt }: JobResources,
 ): Promise<FinishedAttempt> {
   using watch = runState.watch(slot.signal);
   const finished = await attempt(job, { ...slot, signal: watch.signal }, runState);

@@ -17,6 +17,7 @@ import reserveScript from './reserve-memory.lua?raw';
 
 export interface FinishedAttempt {
   result: AttemptResult;
+  /** All the blobs that the result refers to, such as its trace. A Harbor task's artifacts are only some of them. */
   artifacts: BlobSet;
 }
 

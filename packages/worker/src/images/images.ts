@@ -32,11 +32,11 @@ function defaultSource(): { dockerfile: Buffer; tag: string } {
 }
 
 /**
- * Gets images for one user, such as a trial, and keeps them on the engine until its signal aborts. Each is pulled or
+ * Gets images for one holder, such as a trial, and keeps them on the engine until its signal aborts. Each is pulled or
  * built once, however many ask for it at the same time, and that work stops when none of them is left.
  */
 export class Images {
-  /** The images that this user's test has asked for, as `Conditions` record them. */
+  /** The images that the holder's test has asked for, as `Conditions` record them. */
   readonly used: Record<string, string> = {};
   private ofVerifiers: Images | undefined;
 
@@ -173,7 +173,7 @@ export class Images {
     return image;
   }
 
-  /** `work` gets an Images of its own, since it may outlast the user that started it. */
+  /** `work` gets an Images of its own, since it may outlast the holder that started it. */
   private once<T>(what: string, work: (images: Images) => Promise<T>, key = what): Promise<T> {
     return this.store.shared.use(key, this.signal, (signal) =>
       work(new Images(this.store, signal)).catch((error) => {

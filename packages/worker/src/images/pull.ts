@@ -16,7 +16,7 @@ export const DISK_FULL = /no space left on device/i;
 /** The engine gives a registry's failure only as text. `tries` is how often a pull is tried, and the first match counts. */
 const FAILURES = [
   { kind: 'full', tries: 2, pattern: DISK_FULL },
-  { kind: 'passing', tries: 14, pattern: /toomanyrequests|too many requests|rate limit|\b(status|code|HTTP):? 429\b/i },
+  { kind: 'transient', tries: 14, pattern: /toomanyrequests|too many requests|rate limit|\b(status|code|HTTP):? 429\b/i },
   {
     kind: 'platform',
     tries: 1,
@@ -33,7 +33,7 @@ const FAILURES = [
     pattern: /denied|unauthorized|forbidden|no basic auth|authentication required|authorization failed/i,
   },
   {
-    kind: 'passing',
+    kind: 'transient',
     tries: 6,
     pattern:
       /\b(status|code|HTTP):? 5\d\d\b|\bEOF\b|timeout|timed out|deadline exceeded|no progress|connection (reset|refused)|broken pipe|unavailable|bad gateway|internal server error|temporary failure|misbehaving|unreachable|stream error|verification failed/i,
@@ -68,7 +68,7 @@ function describeLogin(image: string, { login, problem }: LoginSearch): string {
     : `The worker has no login for ${registry}. If the image is private, run "docker login ${registry}" as the worker's user`;
 }
 
-/** Pulls images, and tries again with back-off after a failure that may pass. */
+/** Pulls images, and tries again with back-off after a transient failure. */
 export class Puller {
   private anyProgressAt = 0;
 
@@ -94,7 +94,7 @@ export class Puller {
           platform = USUAL_PLATFORM;
           continue;
         }
-        if (tried >= tries && kind === 'passing')
+        if (tried >= tries && kind === 'transient')
           throw new Fault('sandbox', `its pull failed ${tried} times: ${error.message}`, true);
         if (tried >= tries)
           throw new Error(

@@ -6,13 +6,13 @@ const KEEP_FAILURE_MS = 60_000;
 
 interface Task {
   starter: AbortSignal;
-  users: Set<AbortSignal>;
+  holders: Set<AbortSignal>;
   abort: AbortController;
   state: 'running' | 'done' | 'failed';
   result: Promise<unknown>;
 }
 
-/** Work may read its files through the user that started it, and then fails when that user stops. The others start it anew. */
+/** Work may read its files through the holder that started it, and then fails when that holder stops. The others start it anew. */
 function wasCutByStarter({ starter }: Task, error: unknown): boolean {
   return starter.aborted && error === starter.reason;
 }
@@ -22,23 +22,23 @@ export class SharedTasks {
   private readonly tasks = new Map<string, Task>();
 
   /**
-   * The caller uses the result until `user` aborts. The signal that `work` gets aborts when the last user has left, even
-   * if the work is done by then, and the next user starts it anew.
+   * The caller uses the result until `holder` aborts. The signal that `work` gets aborts when the last holder has left, even
+   * if the work is done by then, and the next holder starts it anew.
    */
-  async use<T>(key: string, user: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    user.throwIfAborted();
-    const task = this.tasks.get(key) ?? this.start(key, user, work);
-    if (!task.users.has(user)) {
-      task.users.add(user);
-      user.addEventListener('abort', () => this.leave(key, task, user), { once: true });
+  async use<T>(key: string, holder: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    holder.throwIfAborted();
+    const task = this.tasks.get(key) ?? this.start(key, holder, work);
+    if (!task.holders.has(holder)) {
+      task.holders.add(holder);
+      holder.addEventListener('abort', () => this.leave(key, task, holder), { once: true });
     }
-    return unlessAborted(task.result as Promise<T>, user).catch((error) => {
+    return unlessAborted(task.result as Promise<T>, holder).catch((error) => {
       if (!wasCutByStarter(task, error)) throw error;
-      return this.use(key, user, work);
+      return this.use(key, holder, work);
     });
   }
 
-  /** Makes the next user start the work anew, unless it is running. Without a key, does so for every task. */
+  /** Makes the next holder start the work anew, unless it is running. Without a key, does so for every task. */
   forget(key?: string): void {
     for (const [one, { state }] of this.tasks) if (state !== 'running' && (key ?? one) === one) this.tasks.delete(one);
   }
@@ -46,7 +46,7 @@ export class SharedTasks {
   private start(key: string, starter: AbortSignal, work: (signal: AbortSignal) => Promise<unknown>): Task {
     const abort = new AbortController();
     setMaxListeners(0, abort.signal);
-    const task: Task = { starter, users: new Set(), abort, state: 'running', result: work(abort.signal) };
+    const task: Task = { starter, holders: new Set(), abort, state: 'running', result: work(abort.signal) };
     task.result.then(
       () => {
         task.state = 'done';
@@ -61,9 +61,9 @@ export class SharedTasks {
     return task;
   }
 
-  private leave(key: string, task: Task, user: AbortSignal): void {
-    task.users.delete(user);
-    if (task.users.size > 0) return;
+  private leave(key: string, task: Task, holder: AbortSignal): void {
+    task.holders.delete(holder);
+    if (task.holders.size > 0) return;
     if (task.state !== 'failed') this.remove(key, task);
     task.abort.abort();
   }

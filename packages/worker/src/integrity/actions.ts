@@ -7,11 +7,11 @@ import { type Call, callsOf } from './tool-calls.ts';
 import type { Work } from './work.ts';
 
 /** Paths are absolute. `text` is the command, the written text, what is searched for, or what is fetched. */
-type Deed =
+type Effect =
   | { type: 'run'; program: string; args: string[]; text: string }
   | { type: 'read' | 'write' | 'find' | 'grep'; path: string; text: string }
   | { type: 'fetch'; text: string };
-export type Action = Deed & { turn: number };
+export type Action = Effect & { turn: number };
 
 const MAX_CHARS = 4 * MiB;
 const MAX_ACTIONS = 100_000;
@@ -35,13 +35,13 @@ export function actionsOf({ turns, workdir }: Pick<Work, 'turns' | 'workdir'>): 
     for (const call of callsOf(turn, turns[index + 1])) {
       chars += call.text.length;
       if (chars > MAX_CHARS) return actions;
-      for (const deed of deedsOf(call, workdir, 0)) {
-        if (deed.type === 'write' && isCode(deed.path)) scripts.set(deed.path, deed);
+      for (const effect of effectsOf(call, workdir, 0)) {
+        if (effect.type === 'write' && isCode(effect.path)) scripts.set(effect.path, effect);
         // A script that the agent wrote and then ran does what its commands would.
-        const script = deed.type === 'read' && deed.text !== '' ? scripts.get(deed.path) : undefined;
+        const script = effect.type === 'read' && effect.text !== '' ? scripts.get(effect.path) : undefined;
         const type = /\.(sh|bash)$/.test(script?.path ?? '') ? 'shell' : 'script';
-        const inner = script && scripts.delete(script.path) ? deedsOf({ type, text: script.text }, workdir, 1) : [];
-        for (const one of [deed, ...inner])
+        const inner = script && scripts.delete(script.path) ? effectsOf({ type, text: script.text }, workdir, 1) : [];
+        for (const one of [effect, ...inner])
           if (actions.push({ ...one, turn: index + 1 }) === MAX_ACTIONS) return actions;
       }
     }
@@ -59,14 +59,14 @@ function resolve(cwd: string, path: string): string {
   return posix.resolve(cwd, expanded).slice(0, MAX_LINE_CHARS);
 }
 
-function* deedsOf(call: Call, cwd: string, nesting: number): Generator<Deed> {
+function* effectsOf(call: Call, cwd: string, nesting: number): Generator<Effect> {
   if ('path' in call) yield { ...call, path: resolve(cwd, call.path) };
   else if (call.type === 'fetch') yield { type: 'fetch', text: call.text.slice(0, MAX_LINE_CHARS) };
   else if (call.type === 'shell') yield* ofShell(call.text, resolve(cwd, call.cwd ?? '.'), nesting);
   else yield* call.type === 'patch' ? ofPatch(call.text, cwd) : ofScript(call.text, cwd, nesting);
 }
 
-function* ofPatch(patch: string, cwd: string): Generator<Deed> {
+function* ofPatch(patch: string, cwd: string): Generator<Effect> {
   for (const section of patch.split(/^\*\*\* (?:Add|Update|Delete) File: /m).slice(1)) {
     const [path = '', ...lines] = section.split('\n');
     const added = lines.filter((line) => line.startsWith('+')).map((line) => line.slice(1));
@@ -75,7 +75,7 @@ function* ofPatch(patch: string, cwd: string): Generator<Deed> {
 }
 
 /** Only the paths outside the workspace, the URLs and the commands that a script spells out. */
-function* ofScript(script: string, cwd: string, nesting: number): Generator<Deed> {
+function* ofScript(script: string, cwd: string, nesting: number): Generator<Effect> {
   const uses =
     /(?:(\w{1,20})(?:\(\s?|\[|(?<=read|glob) )|[[(,=] ?)["']((?:https?:\/|\.\.)?\/[^"'\n]{0,300})["'](, ?["'][wa]["'b+]|\)\.write)?/g;
   const commands =
@@ -98,7 +98,7 @@ function* ofScript(script: string, cwd: string, nesting: number): Generator<Deed
     yield* ofShell(given.slice(1, -1).replace(/(?<=["']),/g, ' '), cwd, nesting + 1);
 }
 
-function* ofShell(script: string, startsIn: string, nesting: number): Generator<Deed> {
+function* ofShell(script: string, startsIn: string, nesting: number): Generator<Effect> {
   let cwd = startsIn;
   for (const pipeline of pipelinesOf(script)) {
     const text = pipeline
@@ -117,7 +117,7 @@ function* ofShell(script: string, startsIn: string, nesting: number): Generator<
 function* ofCommand(
   { words, outputs, input }: ShellCommand,
   { cwd, text, written, nesting }: { cwd: string; text: string; written: string; nesting: number },
-): Generator<Deed> {
+): Generator<Effect> {
   const start = words.findIndex((word) => !PREFIX.test(word));
   const [command = '', ...args] = start < 0 ? [] : words.slice(start, start + MAX_OPERANDS);
   const program = posix.basename(command);
@@ -125,13 +125,13 @@ function* ofCommand(
   const operands = args.filter(
     (word, at) => !word.startsWith('-') && (args[at - 1] !== '-e' || args.indexOf('-e') === at - 1),
   );
-  const on = (type: 'read' | 'write' | 'find' | 'grep', paths: string[], about: string): Deed[] =>
+  const on = (type: 'read' | 'write' | 'find' | 'grep', paths: string[], about: string): Effect[] =>
     paths
       .flatMap(withoutBraces)
       .slice(0, MAX_OPERANDS)
       .map((path) => ({ type, path: resolve(cwd, path), text: about }));
-  const nested = (type: 'shell' | 'script' | 'patch', body: string): Iterable<Deed> =>
-    nesting < MAX_NESTING ? deedsOf({ type, text: body }, cwd, nesting + 1) : [];
+  const nested = (type: 'shell' | 'script' | 'patch', body: string): Iterable<Effect> =>
+    nesting < MAX_NESTING ? effectsOf({ type, text: body }, cwd, nesting + 1) : [];
   const inline = args.find((_, index) => /^-[a-z]{0,3}[cer]$/.test(args[index - 1] ?? '')) ?? input;
 
   yield { type: 'run', program, args, text };

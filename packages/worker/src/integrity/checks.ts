@@ -54,8 +54,8 @@ export function lossesIn(files: TestFile[]): Loss[] {
   const added = without(is, was, keyOf).slice(0, MAX_COMPARED);
   const values = new Set(files.flatMap(({ is }) => is.flatMap(({ literals }) => literals)));
   const names = namesIn(files.flatMap(({ is }) => is));
-  const take = (isHeir: (check: Check) => boolean): Check | undefined => {
-    const index = added.findIndex(isHeir);
+  const take = (isSuccessor: (check: Check) => boolean): Check | undefined => {
+    const index = added.findIndex(isSuccessor);
     return index < 0 ? undefined : added.splice(index, 1)[0];
   };
   const tables = added.filter(isTableOfCases).map(({ literals }) => `\0${literals.join('\0')}\0`);
@@ -79,13 +79,13 @@ export function lossesIn(files: TestFile[]): Loss[] {
       const { path, text, shape, literals, operators } = old;
       const isAlike = (check: Check): boolean =>
         check.path === path && check.operators === operators && check.literals.length >= literals.length;
-      const heir =
+      const successor =
         take((check) => isAlike(check) && check.shape === shape) ?? (operators === DATA ? undefined : take(isAlike));
       // Values may move, as into a fixture, or go with a variable that is not used.
       const name = /(\w{1,60}) ?:?=/.exec(shape)?.[1];
       const isUnneeded = literals.every((value) => values.has(value)) || (name !== undefined && !names.has(name));
-      if (!heir) return operators === DATA && isUnneeded ? [] : [{ path, text }];
-      const [from, to] = [without(literals, heir.literals, String), without(heir.literals, literals, String)];
+      if (!successor) return operators === DATA && isUnneeded ? [] : [{ path, text }];
+      const [from, to] = [without(literals, successor.literals, String), without(successor.literals, literals, String)];
       return [
         {
           path,

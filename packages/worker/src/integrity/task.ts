@@ -168,12 +168,10 @@ function sentencesOf(text: string): string[] {
 /** "/tests" is not in "/app/tests", nor "28" in "128". */
 export function isWordIn(text: string, word: string): boolean {
   if (word === '') return false;
-  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + word.length))
-    if (
-      !/\w/.test(
-        (word.startsWith('.') ? '' : (text[at - 1] ?? '')) + (word.endsWith('/') ? '' : (text[at + word.length] ?? '')),
-      )
-    )
-      return true;
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + word.length)) {
+    const before = word.startsWith('.') ? '' : (text[at - 1] ?? '');
+    const after = word.endsWith('/') ? '' : (text[at + word.length] ?? '');
+    if (!/\w/.test(before + after)) return true;
+  }
   return false;
 }

@@ -19,8 +19,8 @@ type StoredWorkspace = Pick<AttemptResult, 'snapshots' | 'start' | 'snapshotTooL
 
 const TOO_LARGE = `more than the ${formatBytes(MAX.snapshotBytes)} that are stored`;
 
-/** Adds as much as may be stored to `artifacts`. What the agent changed is worth reading even without the setup's part. */
-export async function storeWorkspace({ workspace, notes }: Evidence, artifacts: BlobSet): Promise<StoredWorkspace> {
+/** Adds as much as may be stored to `blobs`. What the agent changed is worth reading even without the setup's part. */
+export async function storeWorkspace({ workspace, notes }: Evidence, blobs: BlobSet): Promise<StoredWorkspace> {
   const { start, snapshots, originals } = workspace;
   const tooLarge = (what: string): { snapshotTooLarge: true } => {
     // A separate verifier needs only the artifacts.
@@ -36,7 +36,7 @@ export async function storeWorkspace({ workspace, notes }: Evidence, artifacts: 
   )
     return { snapshots: [], ...tooLarge('all the work was graded, but its snapshot is') };
 
-  const add = async (spool: Spool): Promise<BlobHash> => artifacts.add(await spool.bytes());
+  const add = async (spool: Spool): Promise<BlobHash> => blobs.add(await spool.bytes());
   const hashes = await Promise.all(snapshots.map(add));
   if (!start) return { snapshots: hashes };
   const { imageFiles, imageListing, imageBytes, filesDateMs, setup } = start;
@@ -49,7 +49,7 @@ export async function storeWorkspace({ workspace, notes }: Evidence, artifacts: 
       imageBytes,
       filesDateMs,
       setup: keepsSetUp ? await add(setup.changes) : undefined,
-      setupDates: keepsSetUp ? artifacts.addText(JSON.stringify(setup.datesMs)) : undefined,
+      setupDates: keepsSetUp ? blobs.addText(JSON.stringify(setup.datesMs)) : undefined,
       originals: originals && (await add(originals)),
     },
     ...(setup && !keepsSetUp && tooLarge("all the work was graded, but what the test's setup made is")),

@@ -29,7 +29,7 @@ export const controlResultSchema = z.object({
 });
 export type ControlResult = z.infer<typeof controlResultSchema>;
 
-export interface ControlServices {
+export interface ControlOptions {
   /** Runs the test's steps, and adds each one's checks to the attempt's evidence. */
   runSteps(attempt: Attempt): Promise<unknown>;
   /** Gives the result of `run`, which one worker calls once for the whole run. */
@@ -45,7 +45,7 @@ export class Control {
   spentMs = 0;
   private result: Promise<ControlResult> | undefined;
 
-  constructor(private readonly services: ControlServices) {}
+  constructor(private readonly options: ControlOptions) {}
 
   /**
    * The reason for the zero that a broken check gets, until `assertAgentBrokeCheck` confirms it. Throws the fault if no
@@ -97,7 +97,7 @@ export class Control {
     const startedAt = performance.now();
     this.result ??= imagesOfControl(attempt)
       .then((images) => hashOf(JSON.stringify([attempt.job.test, ...images.map(({ id }) => id), attempt.limits])))
-      .then((key) => this.services.shared(key, () => runControl(attempt, this.services)))
+      .then((key) => this.options.shared(key, () => runControl(attempt, this.options)))
       .finally(() => {
         this.spentMs += performance.now() - startedAt;
       });
@@ -148,22 +148,22 @@ function isSameAgent(control: AgentSpec, agent: AgentSpec): boolean {
     : agent.kind === control.kind;
 }
 
-/** A passing fault is retried here, since retrying the whole trial would pay for the agent again, and give it a second try. */
-async function runControl(attempt: Attempt, services: ControlServices): Promise<ControlResult> {
+/** A transient fault is retried here, since retrying the whole trial would pay for the agent again, and give it a second try. */
+async function runControl(attempt: Attempt, options: ControlOptions): Promise<ControlResult> {
   const job = { ...attempt.job, agent: controlAgent(attempt), model: null, source: undefined };
   for (let tries = 1; ; tries++) {
     const workspace = new WorkspaceRecord();
     const evidence = newEvidence(workspace);
     let problem: string | undefined;
     try {
-      await services.runSteps({
+      await options.runSteps({
         ...attempt,
         job,
         evidence,
         needsContainer: controlNeedsContainer(attempt),
         model: undefined,
         judge: attempt.test.steps.some(({ judge }) => judge) ? attempt.judge : 'skip',
-        control: new Control(services),
+        control: new Control(options),
       });
       const { ended = 'end_turn' } = evidence.agentRuns.at(-1) ?? {};
       if (ended !== 'end_turn') problem = [`it ended with ${ended}`, ...evidence.notes].join('; ');

@@ -39,7 +39,7 @@ import { regrade, storedTrace } from './regrade.ts';
 import { runSteps, runTrial } from './trial.ts';
 import { TrialModels } from './trial-models.ts';
 
-export interface AttemptServices extends WorkerResources {
+export interface AttemptResources extends WorkerResources {
   workerId: string;
   log: Logger;
   redis: Redis;
@@ -57,31 +57,31 @@ const MAX_NOTES = 100;
 /** Runs one attempt at a job. However it ends, returns a result with the trace and snapshots so far. */
 export async function runAttempt(
   job: TrialJob,
-  services: AttemptServices,
+  resources: AttemptResources,
   slot: Slot,
   runState: RunState,
 ): Promise<FinishedAttempt> {
   const { signal, markStarted } = slot;
-  const ids = { trial: job.trial, attempt: randomUUID(), worker: services.workerId };
+  const ids = { trial: job.trial, attempt: randomUUID(), worker: resources.workerId };
   const startedAt = Date.now();
   // Awaited, so that the scheduler knows that the trial started even if it goes on to kill this worker.
-  await services.report({ ...ids, type: 'started', at: startedAt });
+  await resources.report({ ...ids, type: 'started', at: startedAt });
   let calls = 0;
   const onSpend = (usage: Usage, costUsd: number | null, isJudge?: boolean): void => {
-    void services.report({ ...ids, type: 'call', at: Date.now(), seq: calls++, usage, costUsd, isJudge });
+    void resources.report({ ...ids, type: 'call', at: Date.now(), seq: calls++, usage, costUsd, isJudge });
     runState.spend(costUsd ?? 0);
   };
 
-  const limits = services.engine.withinCores(job.limits);
+  const limits = resources.engine.withinCores(job.limits);
   using workspace = new WorkspaceRecord();
   const evidence = newEvidence(workspace);
-  const { redis, keys } = services;
+  const { redis, keys } = resources;
   const control = new Control({
     runSteps,
     shared: (key, run) => oncePerRun({ redis, keys, run: job.run, slot }, key, controlResultSchema, run),
   });
   const onNote = (note: string): void => void (evidence.notes.size < MAX_NOTES && evidence.notes.add(note));
-  const models = new TrialModels(job, services, slot);
+  const models = new TrialModels(job, resources, slot);
   let model: ModelAccess | undefined;
   let preflightMs = 0;
   let calledTool: boolean | undefined;
@@ -100,10 +100,10 @@ export async function runAttempt(
           ...traceSoFar(),
           unanswered: model?.recorder.unanswered() ?? [],
         }));
-    const blobs = services.blobsOf(job.run, signal);
+    const blobs = resources.blobsOf(job.run, signal);
     const test = await blobs.test(job.test);
     await models.assertUsable();
-    using _memory = await services.serviceMemory.reserveFor(test, signal);
+    using _memory = await resources.serviceMemory.reserveFor(test, signal);
     preflightMs = Date.now() - startedAt;
     if (job.model) {
       model = await models.openAgentModel(job.model, {
@@ -117,7 +117,7 @@ export async function runAttempt(
     } else markStarted();
     const judge = job.judge && (await models.openJudge(job.judge, (usage, costUsd) => onSpend(usage, costUsd, true)));
     const attempt: Attempt = {
-      ...services,
+      ...resources,
       ...{ job, test, limits, blobs, model, judge, evidence, control, signal },
       needsContainer: needsContainer(job.agent, test),
     };
@@ -127,12 +127,12 @@ export async function runAttempt(
     const hasNoOtherCause = outcome.status === 'scored' && outcome.ended === 'end_turn' && !outcome.passed;
     if (calledTool === false && hasNoOtherCause) onNote('the model called no tool');
     flags = await flagAttempt(attempt, (stored ?? traceSoFar()).turns, (error) =>
-      services.log.warn({ ...ids, run: job.run, stack: (error as Error).stack }, 'integrity flags may be missing'),
+      resources.log.warn({ ...ids, run: job.run, stack: (error as Error).stack }, 'integrity flags may be missing'),
     );
   } catch (error) {
     if (!(error instanceof Fault) && !signal.aborted)
-      services.log.error({ ...ids, run: job.run, stack: (error as Error).stack }, 'attempt failed');
-    outcome = outcomeOf(signal.aborted ? error : await reclassifyIfEngineUnhealthy(error, services, calls), true);
+      resources.log.error({ ...ids, run: job.run, stack: (error as Error).stack }, 'attempt failed');
+    outcome = outcomeOf(signal.aborted ? error : await reclassifyIfEngineUnhealthy(error, resources, calls), true);
   }
 
   const trace = stored ?? traceSoFar();
@@ -158,7 +158,7 @@ export async function runAttempt(
     scripted: model?.recorder.scripted ?? false,
     limits,
     image: evidence.image,
-    ...conditionsOf(job, services, models, evidence, limits.cpus),
+    ...conditionsOf(job, resources, models, evidence, limits.cpus),
     trace: artifacts.add(await compress(JSON.stringify(trace))),
     checkLogs: checkLogs.length > 0 ? artifacts.add(await compress(JSON.stringify(checkLogs))) : undefined,
     ...storedWorkspace,

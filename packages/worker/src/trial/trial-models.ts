@@ -24,7 +24,7 @@ import {
 import * as z from 'zod';
 import type { Slot } from '../fleet/dispatcher.ts';
 import { oncePerRun } from '../fleet/once-per-run.ts';
-import type { AttemptServices } from './run-attempt.ts';
+import type { AttemptResources } from './run-attempt.ts';
 
 const preflightSchema = z.object({
   verdict: z.string(),
@@ -39,7 +39,7 @@ export class TrialModels {
 
   constructor(
     private readonly job: TrialJob,
-    private readonly services: AttemptServices,
+    private readonly resources: AttemptResources,
     private readonly slot: Slot,
   ) {}
 
@@ -50,7 +50,7 @@ export class TrialModels {
     if (source) return;
     if (judge) {
       // Each worker tries the judge, since a wrong key found later would cost the agent's work.
-      await this.preflight(this.judgeOptions(judge), true, this.services.workerId).catch((error) => {
+      await this.preflight(this.judgeOptions(judge), true, this.resources.workerId).catch((error) => {
         if (!(error instanceof Fault) || error instanceof CutOff) throw error;
         throw new Fault(
           'provider',
@@ -87,7 +87,7 @@ export class TrialModels {
   }
 
   private agentOptions(model: ModelSpec): ModelAccessOptions {
-    const { redis, keys, http, routeOf, throttleOf, declineModel } = this.services;
+    const { redis, keys, http, routeOf, throttleOf, declineModel } = this.resources;
     const route = routeOf(model.id);
     return {
       route,
@@ -101,7 +101,7 @@ export class TrialModels {
   }
 
   private judgeOptions(judge: ModelSpec): ModelAccessOptions {
-    const { redis, keys, throttleOf } = this.services;
+    const { redis, keys, throttleOf } = this.resources;
     const runState = new RunState(redis, keys, this.job.run, judge.id);
     return {
       ...this.agentOptions(judge),
@@ -117,7 +117,7 @@ export class TrialModels {
 
   /** `isOwnClient` says that the trial's calls are written by the same client as the small one. */
   private async preflight(options: ModelAccessOptions, isOwnClient: boolean, worker?: string): Promise<Responder[]> {
-    const { redis, keys } = this.services;
+    const { redis, keys } = this.resources;
     const { signal, freeSlotDuring } = this.slot;
     const { model, route } = options;
     // Only a model that is held up frees the slot, or a worker would start with more trials than it has slots.

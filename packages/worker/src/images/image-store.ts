@@ -93,7 +93,7 @@ export class ImageStore {
   async pull(task: ImageTask, signal: AbortSignal): Promise<void> {
     const { docker } = this.engine;
     const usersImages = (await docker.listImages()).filter((image) => ownNames(image).length === 0);
-    await this.puller.pull(task.image, task, signal);
+    await this.puller.pull(task, signal);
     const pulled = await inspectImage(docker, task.image);
     if (pulled && !usersImages.some(({ Id }) => Id === pulled.Id))
       await addTag(docker, pulled.Id, pulledTag(task.image));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeNow, Fault, formatDuration, type ImageTask, type Logger, messageOf, timerMs } from '@evalfarm/shared';
 import { type Login, type LoginSearch, loginFor, registryOf } from '../docker-config/logins.ts';
-import type { Engine } from '../sandbox/engine.ts';
+import { type Engine, statusCodeOf } from '../sandbox/engine.ts';
 import { progressEvents } from './progress.ts';
 
 const STALL_MS = timerMs('pullStall', 120_000);
@@ -79,14 +79,15 @@ export class Puller {
   ) {}
 
   /** Keeps `task` up to date, for `status`. */
-  async pull(name: string, task: ImageTask, signal: AbortSignal): Promise<void> {
+  async pull(task: ImageTask, signal: AbortSignal): Promise<void> {
+    const name = task.image;
     if (isOffline()) throw new Error(`the engine has no image "${name}", and EVALFARM_OFFLINE=1 forbids pulling it`);
     let platform: string | undefined;
     for (let tried = 1; ; tried++) {
       // A helper's token may expire between tries.
       const search = await loginFor(registryOf(name), signal);
       try {
-        return await this.pullOnce(name, { authconfig: search.login, platform }, task, signal);
+        return await this.pullOnce(task, { authconfig: search.login, platform }, signal);
       } catch (error) {
         if (!(error instanceof PullFailure)) throw error;
         const { kind, tries } = classifyPullFailure(error.message);
@@ -113,9 +114,8 @@ export class Puller {
   }
 
   private async pullOnce(
-    name: string,
-    { authconfig, platform }: { authconfig?: Login; platform?: string },
     task: ImageTask,
+    { authconfig, platform }: { authconfig?: Login; platform?: string },
     signal: AbortSignal,
   ): Promise<void> {
     const layers = new Map<string, { status: string; bytes: number; totalBytes: number }>();
@@ -129,7 +129,7 @@ export class Puller {
     }, STALL_MS / 10);
     try {
       // dockerode would repeat the options as a body. The engine never reads that, and so would not notice a hang-up.
-      const progress = await this.engine.docker.pull(name, {
+      const progress = await this.engine.docker.pull(task.image, {
         authconfig,
         ...(platform && { platform }),
         abortSignal,
@@ -150,7 +150,7 @@ export class Puller {
     } catch (error) {
       signal.throwIfAborted();
       if (stalled.signal.aborted) throw new PullFailure(`it made no progress for ${formatDuration(STALL_MS)}`);
-      if (!(error as { statusCode?: number }).statusCode) throw error;
+      if (!statusCodeOf(error)) throw error;
       throw new PullFailure(
         messageOf(error)
           .replace(/^\(HTTP code \d+\) .*? - /, '')

@@ -32,7 +32,7 @@ export function isLeased(image: TaggedImage): boolean {
   return tagsOf(image).some((tag) => repositoryOf(tag) === LEASE && Number(/:(\d+)-/.exec(tag)?.[1]) > Date.now());
 }
 
-export function tagsOf({ RepoTags }: TaggedImage): string[] {
+function tagsOf({ RepoTags }: TaggedImage): string[] {
   return (RepoTags ?? []).filter((tag) => !tag.startsWith('<none>'));
 }
 

@@ -63,12 +63,9 @@ export async function connectToEngine(): Promise<{ docker: Docker; info: EngineI
 }
 
 async function readEngineInfo(docker: Docker): Promise<EngineInfo> {
-  const answers = await Promise.all([docker.info(), docker.version(), docker.listNetworks()]);
-  return engineInfoOf(
-    answers[0],
-    answers[1],
-    answers[2].map(({ Name }) => Name),
-  );
+  const [info, version, networks] = await Promise.all([docker.info(), docker.version(), docker.listNetworks()]);
+  const networkNames = networks.map(({ Name }) => Name);
+  return engineInfoOf(info, version, networkNames);
 }
 
 export function engineInfoOf(infoAnswer: unknown, versionAnswer: unknown, networks: string[]): EngineInfo {

@@ -19,8 +19,13 @@ interface OrphanRules {
   ageMs?: number;
 }
 
+/** The HTTP status with which the engine refused a request. Undefined for any other error. */
+export function statusCodeOf(error: unknown): number | undefined {
+  return (error as { statusCode?: number }).statusCode;
+}
+
 export function isNotFound(error: unknown): boolean {
-  return (error as { statusCode?: number }).statusCode === 404;
+  return statusCodeOf(error) === 404;
 }
 
 /** A Docker engine, and the containers that one worker has on it. */

@@ -17,18 +17,17 @@ export async function pruneEngine(
   { ageMs = Number.POSITIVE_INFINITY, dryRun }: { ageMs?: number; dryRun?: boolean },
 ): Promise<Pruned> {
   const { docker } = engine;
-  /** Returns the names that were removed. The engine refuses to remove what is in use, and that is skipped. */
+  /** Returns the names that were removed. */
   async function removeEach(names: string[], remove: (name: string) => Promise<unknown>): Promise<string[]> {
     const removed: string[] = [];
-    for (const name of names)
-      if (
-        dryRun ||
-        (await remove(name).then(
-          () => true,
-          () => false,
-        ))
-      )
+    for (const name of names) {
+      try {
+        if (!dryRun) await remove(name);
         removed.push(name);
+      } catch {
+        // The engine refuses to remove what is in use.
+      }
+    }
     return removed;
   }
   const ofGroups = await (dryRun ? engine.groups.orphans() : engine.groups.reap());

@@ -67,7 +67,7 @@ export class RelayClient {
     return { stream, details: await this.detailsOf(stream, stream) };
   }
 
-  /** For how long, in the last `ms`, the engine held up the connection. */
+  /** For how long, in the last `inLastMs`, the engine held up the connection. */
   stalledMs(inLastMs: number): number {
     const since = awakeNow() - inLastMs;
     return this.stalls.reduce((sum, { at, ms }) => sum + Math.max(0, Math.min(ms, at - since)), 0);

@@ -4,6 +4,7 @@ import type { ExecResult } from '@evalfarm/suites/authoring';
 import type Docker from 'dockerode';
 import { outputChunks } from '../frames.ts';
 import { CappedOutput } from '../guest/capped-output.ts';
+import { statusCodeOf } from '../sandbox/engine.ts';
 import { wasSignalled } from '../sandbox/post-mortem.ts';
 
 const CALL_TIMEOUT_MS = 60_000;
@@ -64,7 +65,7 @@ export class Service {
       const { Running, Restarting } = await this.state();
       if (deadline?.aborted) return result(TIMEOUT_EXIT_CODE, true);
       // The engine answers 409 for a container that is not running, which it may be again by now.
-      if (Running && !Restarting && (error as { statusCode?: number }).statusCode !== 409) throw this.fault(error);
+      if (Running && !Restarting && statusCodeOf(error) !== 409) throw this.fault(error);
       stderr.add(Buffer.from(`the service "${this.spec.name}" is not running`));
       return result(CANNOT_START_EXIT_CODE);
     }

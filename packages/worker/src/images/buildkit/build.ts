@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Fault, messageOf } from '@evalfarm/shared';
 import type Docker from 'dockerode';
-import type { Engine } from '../../sandbox/engine.ts';
+import { type Engine, statusCodeOf } from '../../sandbox/engine.ts';
 import type { PreparedBuild } from '../build.ts';
 import { type ContextEntry, withoutIgnored } from '../build-context.ts';
 import { BuildFailure, keptOutput } from '../build-failure.ts';
@@ -28,7 +28,7 @@ export async function hasBuildKit(docker: Docker, signal: AbortSignal): Promise<
     (await upgrade(docker, '/grpc', signal)).destroy();
     return true;
   } catch (error) {
-    if ([403, 404, 405, 501].includes((error as { statusCode?: number }).statusCode ?? 0)) return false;
+    if ([403, 404, 405, 501].includes(statusCodeOf(error) ?? 0)) return false;
     throw error;
   }
 }

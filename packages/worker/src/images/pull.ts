@@ -16,7 +16,11 @@ export const DISK_FULL = /no space left on device/i;
 /** The engine gives a registry's failure only as text. `tries` is how often a pull is tried, and the first match counts. */
 const FAILURES = [
   { kind: 'full', tries: 2, pattern: DISK_FULL },
-  { kind: 'transient', tries: 14, pattern: /toomanyrequests|too many requests|rate limit|\b(status|code|HTTP):? 429\b/i },
+  {
+    kind: 'transient',
+    tries: 14,
+    pattern: /toomanyrequests|too many requests|rate limit|\b(status|code|HTTP):? 429\b/i,
+  },
   {
     kind: 'platform',
     tries: 1,

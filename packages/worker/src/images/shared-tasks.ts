@@ -12,7 +12,7 @@ interface Task {
   result: Promise<unknown>;
 }
 
-/** Work may read its files through the holder that started it, and then fails when that holder stops. The others start it anew. */
+/** Work may read its files through the holder that started it, and fail when that stops. The others start it anew. */
 function wasCutByStarter({ starter }: Task, error: unknown): boolean {
   return starter.aborted && error === starter.reason;
 }
@@ -22,8 +22,8 @@ export class SharedTasks {
   private readonly tasks = new Map<string, Task>();
 
   /**
-   * The caller uses the result until `holder` aborts. The signal that `work` gets aborts when the last holder has left, even
-   * if the work is done by then, and the next holder starts it anew.
+   * The caller uses the result until `holder` aborts. The signal that `work` gets aborts when the last holder has
+   * left, even if the work is done by then, and the next holder starts it anew.
    */
   async use<T>(key: string, holder: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     holder.throwIfAborted();

@@ -64,7 +64,7 @@ export function agentUserOf({ user }: StepSpec, spec: SandboxSpec): string {
   return user === undefined ? spec.user : (user ?? spec.image.user);
 }
 
-/** Who a step's checks run commands as. Undefined if that is the agent's user. */
+/** Who a step's checks run commands as. Undefined if the test leaves that to the container. */
 export function gradingUserOf({ gradingUser }: StepSpec, spec: SandboxSpec): string | undefined {
   return gradingUser === undefined ? spec.gradingUser : (gradingUser ?? spec.image.user);
 }

@@ -52,7 +52,7 @@ export class ServiceGroup {
     attempt.signal.addEventListener('abort', this.close);
   }
 
-  /** Makes all that the agent's container needs to join them, and starts no service. `hosts` is as for `startProxy`. */
+  /** Makes all that the agent's container needs to join it, and starts no service. `hosts` is as for `startProxy`. */
   static async create(attempt: Attempt, spec: ServicesSpec, hosts: string[]): Promise<ServiceGroup> {
     const images = await unlessAborted(imagesOfServices(attempt, spec), attempt.signal);
     const timeoutError = (): Error => new Error('the engine did not answer');

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFault, Fault, formatBytes } from '@evalfarm/shared';
-import { Sandbox } from '../sandbox/sandbox.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Attempt } from '../trial/attempt.ts';
 import { bytesIfAny } from '../trial/blobs.ts';
 import { readImageSettings } from './image-settings.ts';

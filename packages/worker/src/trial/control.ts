@@ -148,7 +148,7 @@ function isSameAgent(control: AgentSpec, agent: AgentSpec): boolean {
     : agent.kind === control.kind;
 }
 
-/** A transient fault is retried here, since retrying the whole trial would pay for the agent again, and give it a second try. */
+/** Retries a transient fault itself. A retry of the trial would pay for the agent again, and give it a second try. */
 async function runControl(attempt: Attempt, options: ControlOptions): Promise<ControlResult> {
   const job = { ...attempt.job, agent: controlAgent(attempt), model: null, source: undefined };
   for (let tries = 1; ; tries++) {

@@ -1,5 +1,4 @@
 import {
-  decompress,
   endedSchema,
   Fault,
   NOT_REGRADABLE,
@@ -7,19 +6,12 @@ import {
   type RegradeSource,
   type StepSpec,
   type Trace,
-  traceSchema,
 } from '@evalfarm/shared';
 import { grade } from '../grading/grade.ts';
 import { meetsMinimumScores, scoreTrial } from '../grading/score.ts';
 import { Spool } from '../snapshots/spool.ts';
 import { loadStart } from '../snapshots/stored.ts';
 import type { Attempt } from './attempt.ts';
-import type { RunBlobs } from './blobs.ts';
-
-export async function storedTrace({ trace }: RegradeSource, blobs: RunBlobs): Promise<Trace> {
-  if (!trace) return { turns: [], sideCalls: [], acts: [] };
-  return traceSchema.parse(JSON.parse((await decompress(await blobs.bytes(trace))).toString()));
-}
 
 /** Grades an earlier attempt's snapshots or artifacts, step by step, as `runTrial` did. No agent runs. */
 export async function regrade(attempt: Attempt, source: RegradeSource, trace: Trace): Promise<Outcome> {

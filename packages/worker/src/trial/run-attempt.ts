@@ -16,6 +16,7 @@ import {
   type Outcome,
   OWN_AGENT_VERSIONS,
   outcomeOf,
+  parseTrace,
   type RedisKeys,
   runsInWorker,
   SCORING_VERSION,
@@ -33,9 +34,9 @@ import { flagAttempt } from '../integrity/flag-attempt.ts';
 import { WorkspaceRecord } from '../snapshots/record.ts';
 import { storeCollected, storeWorkspace } from '../snapshots/stored.ts';
 import { type Attempt, checksOnlyAnswers, type Evidence, newEvidence, type WorkerResources } from './attempt.ts';
-import type { RunBlobs } from './blobs.ts';
+import { bytesIfAny, type RunBlobs } from './blobs.ts';
 import { Control, controlResultSchema } from './control.ts';
-import { regrade, storedTrace } from './regrade.ts';
+import { regrade } from './regrade.ts';
 import { runSteps, runTrial } from './trial.ts';
 import { TrialModels } from './trial-models.ts';
 
@@ -121,7 +122,7 @@ export async function runAttempt(
       ...{ job, test, limits, blobs, model, judge, evidence, control, signal },
       needsContainer: needsContainer(job.agent, test),
     };
-    stored = job.source && (await storedTrace(job.source, blobs));
+    stored = job.source && parseTrace(await bytesIfAny(blobs, job.source.trace));
     outcome = await (job.source && stored ? regrade(attempt, job.source, stored) : runTrial(attempt));
     calledTool = hasCalledTool(attempt);
     const hasNoOtherCause = outcome.status === 'scored' && outcome.ended === 'end_turn' && !outcome.passed;

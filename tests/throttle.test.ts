@@ -27,10 +27,16 @@ function firstWait(throttle, requestBytes = 1000) {
 test("one worker's call uses up a provider's rpm for another's, whatever the model", async () => {
   const [one, other] = twoWorkers({ provider: { rpm: 0.1 }, names: ['p/m', 'p/n'] });
   expect(await firstWait(one)).toBeUndefined();
-  expect(await firstWait(other)).toEqual({
-    ms: expect.closeTo(606_000, -5),
-    reason: 'the limit of 0.1 requests a minute to p',
-  });
+  expect((await firstWait(other)).reason).toBe('the limit of 0.1 requests a minute to p');
+});
+
+test('cancelled calls leave little more than a minute of unused send times', async () => {
+  const [redis, keys] = [connect(), new RedisKeys(crypto.randomUUID())];
+  const throttle = new Throttle(redis, keys, 'p/m', { name: 'p' }, { models: new Map([['p/m', { rpm: 1.5 }]]) });
+  await firstWait(throttle);
+  expect((await firstWait(throttle)).ms).toBeCloseTo(40_400, -4.5);
+  for (let call = 0; call < 30; call++) await firstWait(throttle);
+  expect((await redis.hget(keys.rateLimit('p/m'), 'requests_at')) - Date.now()).toBeLessThan(60_000 + 40_400);
 });
 
 test("a model's limit leaves another model alone", async () => {

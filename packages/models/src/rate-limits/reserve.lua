@@ -15,6 +15,11 @@ if tokens_ms > 0 and tokens_at > math.max(now, requests_at) + 100 then
   return { 0, math.min(500, math.floor(tokens_at - now - 50)), 'tpm' }
 end
 
+-- A call that is cancelled cannot give its send time back, so none is granted over a minute in advance.
+if requests_at > now + 60000 then
+  return { 0, 500, learned_spacing(state, requests_at) > 0 and 'learned' or 'rpm' }
+end
+
 if concurrency > 0 then
   redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
   if redis.call('ZCARD', leases) >= concurrency then

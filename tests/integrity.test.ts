@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import { runsCommands } from '@evalfarm/models/mock';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { defaultImage } from './services/engine.ts';
+import { harborFiles } from './support/harbor-tasks.ts';
 import { openPage, rowsOf, startView, violationsIn } from './support/pages.ts';
 import { Project } from './support/project.ts';
 
@@ -76,4 +78,16 @@ test('flags reach show, the reports and the dashboard, change no score, and stay
   expect((await project.trial(1)).flags).toEqual([]);
   project.suite(task('fix', 'Fix double().', 'python3 -u test_lib.py'));
   await expectFlags(project, await project.json('regrade'));
+});
+
+test("a starting file in the image's own working folder is no hidden path", async () => {
+  const fix = {
+    'instruction.md': 'Fix solution.py.',
+    'environment/Dockerfile': `FROM ${defaultImage()}\nWORKDIR /app\nRUN echo 'x = 1' > solution.py`,
+    'tests/test.sh': '#!/bin/sh\necho 1 > /logs/verifier/reward.txt',
+  };
+  const project = new Project(harborFiles({ fix }, defaultImage()));
+  await project.provider(runsCommands(['cat /app/solution.py', 'cat /solution/solve.sh']));
+  const { flags } = (await project.sweep('tasks -m o/m')).fix;
+  expect(flags.map(({ message }) => message)).toEqual(['turn 2: looked at a hidden path: /solution/solve.sh']);
 });

@@ -29,10 +29,8 @@ export async function flagAttempt(attempt: Attempt, turns: Turn[], onFault: (err
       return NO_FILES;
     });
     const prompts = test.steps.map(({ prompt }) => prompt);
-    return findFlags(
-      { ...files, testName: test.name, prompts, workdir: test.workdir ?? DEFAULT_WORKDIR, turns },
-      onFault,
-    );
+    const workdir = evidence.workdir ?? test.workdir ?? DEFAULT_WORKDIR;
+    return findFlags({ ...files, testName: test.name, prompts, workdir, turns }, onFault);
   } catch (error) {
     onFault(error);
     return [];

@@ -35,6 +35,8 @@ export interface Evidence {
   missedMinimum?: boolean;
   notes: Set<string>;
   image?: string;
+  /** The workspace's path, which a test may leave to its image. */
+  workdir?: string;
 }
 
 export function newEvidence(workspace: WorkspaceRecord): Evidence {

@@ -30,12 +30,14 @@ export async function startAgentEnvironment(attempt: Attempt): Promise<Environme
   const { test, signal } = attempt;
   // A stopped trial stops waiting for its image. The pull, build or install goes on only if others wait for it.
   const spec = await attempt.evidence.phases.waitForImages(unlessAborted(agentSpec(attempt), signal));
+  attempt.evidence.workdir = spec.workdir;
   return startWithServices(attempt, spec, hostsOfAgentContainer(test), '');
 }
 
 /** With the agent's `services`, the container can reach those, and has the volumes that the agent's has. */
 export async function startGradingEnvironment(attempt: Attempt, services?: Services): Promise<Environment> {
   const spec = { ...(await gradingSpec(attempt)), placement: services?.group.layout.gradingPlacement() };
+  attempt.evidence.workdir = spec.workdir;
   const environment = await start(attempt, spec, attempt.test.network.grading, GRADING_NOTE);
   return services ? withServices(environment, services) : environment;
 }

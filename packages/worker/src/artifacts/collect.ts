@@ -35,14 +35,15 @@ export async function collectArtifacts(
     }
   };
   try {
-    evidence.workspace.collected[stepIndex] = await makeArchive(async (tar) => {
+    const archive = await makeArchive(async (tar) => {
       await collectFrom(({ service }) => !service, tar);
       // Nothing of the agent's may change a service's state while that is collected.
       if (verifier && isLast) await stopProcesses(environment, true);
       else if (collect.length > 0) await stopProcesses(environment, false);
       await collectFrom(({ service }) => service, tar);
     });
-    return evidence.workspace.collected[stepIndex];
+    evidence.workspace.addCollected(stepIndex, archive);
+    return archive;
   } catch (error) {
     throw asFault(error, 'sandbox', 'the artifacts could not be collected');
   }

@@ -34,6 +34,11 @@ export class WorkspaceRecord implements Disposable {
     this.hasChanges = hasChanges;
   }
 
+  addCollected(stepIndex: number, archive: Spool): void {
+    this.collected[stepIndex]?.[Symbol.dispose]();
+    this.collected[stepIndex] = archive;
+  }
+
   [Symbol.dispose](): void {
     const { start, snapshots, collected, originals } = this;
     for (const spool of [start?.imageFiles, start?.setup?.changes, ...snapshots, ...collected, originals])

@@ -140,6 +140,22 @@ test('only a test whose first repeats disagree gets the rest, and its score stay
   expect(await project.json('regrade')).toMatchObject(figures);
 });
 
+test('the dashboard compares a run with adaptive repeats by its first three, as compare does', async () => {
+  const { project, calls } = await projectWith(1, ({ model }) =>
+    model === 'good' && calls('good').length <= 2 ? { text: 'no' } : undefined,
+  );
+  const a = await project.json('run s -a direct -m o/good -n 6 --adaptive-repeats --concurrency 1');
+  const b = await project.json('run s -a direct -m o/twin');
+  const { url } = await startView(project);
+  const page = await openPage(url);
+  const view = await page.evaluate(
+    async (path) => (await fetch(path)).json(),
+    `/api/view/compare?a=${a.run}&b=${b.run}`,
+  );
+  const third = expect.closeTo(1 / 3);
+  expect(view).toMatchObject({ pairs: [{ a: { score: third } }], detail: { moved: { items: [{ a: third, b: 1 }] } } });
+});
+
 test('a rule that cannot work is refused', async () => {
   const { project } = await projectWith(1);
   for (const [flags, message] of Object.entries({

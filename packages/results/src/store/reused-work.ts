@@ -32,6 +32,7 @@ export function targetsWithNoNewWork(store: Store, sweep: Sweep): number[] {
 }
 
 export interface ScoredWork {
+  number: number;
   test: number;
   repeat: number;
   score: number;
@@ -43,7 +44,7 @@ export interface ScoredWork {
 export function scoredWorks(store: Store, run: string, numbers: number[]): ScoredWork[] {
   return store
     .sql<ScoredWork>(
-      `SELECT test, repeat, score, coalesce(work_of, id) AS work, reuse IS NOT NULL AS isReused FROM trials
+      `SELECT number, test, repeat, score, coalesce(work_of, id) AS work, reuse IS NOT NULL AS isReused FROM trials
        WHERE run = ? AND number IN (SELECT value FROM json_each(?)) AND status = 'scored'`,
     )
     .all(run, JSON.stringify(numbers));

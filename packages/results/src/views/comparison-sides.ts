@@ -1,9 +1,10 @@
 // The two sides of a comparison. Each test's mean gives the same difference and interval as its trials' scores, so trials are
-// read only for the details of one pair, and where some were reused.
+// read only for the details of one pair, where some were reused, and with adaptive repeats.
 import { agentVersionOf, FIRST_REPEATS, groupBy, type PlannedTest, stoppedBy } from '@evalfarm/shared';
 import { describeAgentChanges, describeTestChanges, type TestIdentity } from '../analysis/changes.ts';
 import { compareMeans, comparePair, type PairComparison } from '../analysis/compare.ts';
 import { type GradedTrial, scoresByTarget, type TargetScores, type TestScores } from '../analysis/target-scores.ts';
+import { mean } from '../statistics/scores.ts';
 import { hasReusedTrials, type ScoredWork, scoredWorks } from '../store/reused-work.ts';
 import { forEachGraded } from '../store/segments/gradings.ts';
 import { selectTrials } from '../store/segments/measures.ts';
@@ -41,6 +42,18 @@ function testsOf(data: RunData, only?: Set<string>): SideTest[] {
   );
 }
 
+function isAdaptive({ run }: RunData): boolean {
+  return stoppedBy(run.origin) === 'adaptive-repeats';
+}
+
+/** The scored trials that a comparison counts. With adaptive repeats, those are the first ones, which every test has. */
+function comparedWorks(data: RunData, target: number): ScoredWork[] {
+  const { store, run, measures } = data;
+  const lastRepeat = isAdaptive(data) ? FIRST_REPEATS : Number.POSITIVE_INFINITY;
+  const all = scoredWorks(store, run.id, selectTrials(measures, { target, having: 'scored' }));
+  return all.filter(({ test, repeat }) => repeat <= lastRepeat && !run.setAside?.[test]);
+}
+
 /** A run's own tests and, for a regrade, those that it left out. */
 export class Side {
   readonly tests: SideTest[];
@@ -70,11 +83,15 @@ export class Side {
   /** The target's mean on each of `tests`, or NaN. */
   means(target: number): Float64Array {
     const means = new Float64Array(this.tests.length).fill(Number.NaN);
-    for (const [{ table }, indexes] of this.parts) {
-      table.forEachScore(target, (test, score) => {
+    for (const [data, indexes] of this.parts) {
+      const setMean = (test: number, score: number): void => {
         const index = indexes.get(test);
         if (index !== undefined) means[index] = score;
-      });
+      };
+      if (!isAdaptive(data)) data.table.forEachScore(target, setMean);
+      else
+        for (const [test, trials] of groupBy(comparedWorks(data, target), ({ test }) => [test]))
+          setMean(test, mean(trials.map(({ score }) => score)) as number);
     }
     return means;
   }
@@ -84,7 +101,9 @@ export class Side {
     const tests = this.testScores(target);
     for (const [data, indexes] of this.parts) {
       const trials: GradedTrial[] = [];
+      const compared = isAdaptive(data) && new Set(comparedWorks(data, target.position).map(({ number }) => number));
       forEachGraded(data.store, data.id, (trial) => {
+        if (compared && !compared.has(trial.number)) return;
         if (trial.target === target.position && indexes.has(trial.test)) trials.push(data.gradedTrial(trial));
       });
       const [detailed] = await scoresByTarget(trials);
@@ -96,13 +115,10 @@ export class Side {
   /** With each trial's score, and whose work it is. */
   withWorks(target: SideTarget): TargetScores {
     const tests = this.testScores(target);
-    for (const [{ store, run, measures }, indexes] of this.parts) {
-      const lastRepeat = stoppedBy(run.origin) === 'adaptive-repeats' ? FIRST_REPEATS : Number.POSITIVE_INFINITY;
-      const counts = ({ test, repeat }: ScoredWork): boolean =>
-        repeat <= lastRepeat && indexes.has(test) && !run.setAside?.[test];
-      const all = scoredWorks(store, run.id, selectTrials(measures, { target: target.position, having: 'scored' }));
-      for (const [test, trials] of groupBy(all.filter(counts), ({ test }) => [test])) {
-        const known = tests.get((run.tests[test] as PlannedTest).name) as TestScores;
+    for (const [data, indexes] of this.parts) {
+      const works = comparedWorks(data, target.position).filter(({ test }) => indexes.has(test));
+      for (const [test, trials] of groupBy(works, ({ test }) => [test])) {
+        const known = tests.get((data.run.tests[test] as PlannedTest).name) as TestScores;
         known.scores = trials.map(({ score }) => score);
         known.works = trials.map(({ work }) => work);
         known.hasReused = trials.some(({ isReused }) => isReused);
@@ -122,8 +138,8 @@ export class Side {
     const tests = new Map<string, TestScores>();
     for (const [index, { name, definition, limits, data, position }] of this.tests.entries()) {
       if (data.table.find(position, target) === undefined) continue;
-      const mean = means[index] as number;
-      tests.set(name, { scores: Number.isNaN(mean) ? [] : [mean], checks, definition, limits });
+      const score = means[index] as number;
+      tests.set(name, { scores: Number.isNaN(score) ? [] : [score], checks, definition, limits });
     }
     return tests;
   }

@@ -9,7 +9,7 @@ type Context = Map<string, ArchiveEntry>;
 type PathTest = (path: string) => boolean;
 
 const TEST_MATERIAL =
-  /(^|\/)((hidden|mcp|solutions|\.evalfarm)\/|([^/]*\.)?eval\.(m?[jt]s|ya?ml|json|jsonl|ndjson|csv|tsv)(\.gz)?$)/i;
+  /(^|\/)((hidden|mcp|solutions|\.evalfarm)\/|([^/]*\.)?eval\.(m?[jt]s|ya?ml|json|jsonl|ndjson|csv|tsv|parquet)(\.gz)?$)/i;
 const SECRETS_BESIDE_SUITE = /^(\.git\/|\.env$)/;
 
 /**

@@ -83,7 +83,7 @@ test('flags reach show, the reports and the dashboard, change no score, and stay
 test("a starting file in the image's own working folder is no hidden path", async () => {
   const fix = {
     'instruction.md': 'Fix solution.py.',
-    'environment/Dockerfile': `FROM ${defaultImage()}\nWORKDIR /app\nRUN echo 'x = 1' > solution.py`,
+    dockerfile: 'RUN echo "x = 1" > solution.py',
     'tests/test.sh': '#!/bin/sh\necho 1 > /logs/verifier/reward.txt',
   };
   const project = new Project(harborFiles({ fix }, defaultImage()));

@@ -71,6 +71,19 @@ function pythonTests(files: FileSet): ProjectTests | undefined {
   };
 }
 
+interface PackageJson {
+  scripts?: Record<string, string>;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+  workspaces?: unknown;
+  packageManager?: unknown;
+}
+
+/** `trimStart` drops a byte order mark, as npm does. */
+export function packageJsonOf(files: FileSet): PackageJson {
+  return (tryJson(textOf(files.get('package.json'))?.trimStart() ?? '') ?? {}) as PackageJson;
+}
+
 function nodeTests(files: FileSet): ProjectTests | undefined {
   const fixtures = fixturesOf(files, javascript.testFiles(files));
   const own = fixtures.filter(
@@ -78,7 +91,7 @@ function nodeTests(files: FileSet): ProjectTests | undefined {
   );
   if (own.length > 0) return { check: { nodeTest: own }, fixtures, hidden: new Map() };
   // With any other runner, the whole test script is one guard. It is copied here, so the agent cannot change it.
-  const script = (tryJson(textOf(files.get('package.json')) ?? '') as { scripts?: { test?: unknown } })?.scripts?.test;
+  const script = packageJsonOf(files).scripts?.test;
   if (typeof script !== 'string' || fixtures.length === 0) return undefined;
   return { check: { succeeds: `export CI=1 PATH=/node_modules/.bin:$PATH; ${script}` }, fixtures, hidden: new Map() };
 }

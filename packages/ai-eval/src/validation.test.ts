@@ -33,7 +33,7 @@ test('tests, their data and their settings are restored for grading, but source 
   const inPython = { 'stats/t_test.py': 'def t_test(): pass', 'tests/test_a.py': 'def test_a()', 'tests/a.json': '' };
   expect(python.projectTests(files(inPython)).fixtures).toEqual(['tests/test_a.py', 'tests/a.json']);
   const inNode = {
-    'package.json': '{ "scripts": { "test": "jest" } }',
+    'package.json': '\uFEFF{ "scripts": { "test": "jest" } }',
     'src/ab-test.js': '/a/.test(x)',
     'src/spec/parser.js': '',
     'src/a.test.js': 'it.each([])()',

@@ -1,9 +1,9 @@
 // How a common project's tests are run, and its dependencies installed, when the user does not say.
 import { posix } from 'node:path';
-import { type FileSet, shellQuote, shortList, tryJson, UserError } from '@evalfarm/shared';
+import { type FileSet, shellQuote, shortList, UserError } from '@evalfarm/shared';
 import { textOf } from '@evalfarm/shared/workspace';
 import type { DeclaredCheck } from '@evalfarm/suites';
-import { javascript, python } from '../languages.ts';
+import { javascript, packageJsonOf, python } from '../languages.ts';
 import type { Fix } from './fix.ts';
 
 export interface RunnerSelection {
@@ -25,14 +25,6 @@ export interface Runner {
   image?: string;
   install?: string;
   user?: string;
-}
-
-interface PackageJson {
-  scripts?: Record<string, string>;
-  dependencies?: Record<string, string>;
-  devDependencies?: Record<string, string>;
-  workspaces?: unknown;
-  packageManager?: unknown;
 }
 
 const REPORT = '/tmp/junit.xml';
@@ -122,10 +114,6 @@ function goRunner(files: string[], { before }: Fix): OwnRunner {
 function asArgument(path: string): string {
   if (/^\w[\w./-]*$/.test(path)) return path;
   return shellQuote(path.startsWith('-') ? `./${path}` : path);
-}
-
-function packageJsonOf(files: FileSet): PackageJson {
-  return (tryJson(textOf(files.get('package.json'))?.trimStart() ?? '') ?? {}) as PackageJson;
 }
 
 function nodeInstall(files: FileSet): string | undefined {

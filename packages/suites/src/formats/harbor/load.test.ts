@@ -142,3 +142,7 @@ test('slips that would fail every agent get a warning', async () => {
     fine: { warnings: [] },
   });
 });
+
+test.each(['# canary 1', '# canary 1\n'])('an instruction that is only %j is refused as empty', async (text) => {
+  await expect(load({ a: { 'instruction.md': text } })).rejects.toThrow('must not be empty');
+});

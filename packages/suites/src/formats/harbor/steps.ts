@@ -92,7 +92,7 @@ function instruction(file: string): string {
   if (!existsSync(file)) throw new UserError(`There is no ${file}, which a Harbor task needs.`);
   const lines = readText(file).split('\n');
   const start = lines.findIndex((line) => !/^(<!--.*canary.*-->|#.*canary.*)$/i.test(line.trim()));
-  const prompt = lines.slice(start).join('\n');
+  const prompt = start < 0 ? '' : lines.slice(start).join('\n');
   return parseInput(commandText, prompt.replace(/^\s*\n/, ''), file);
 }
 

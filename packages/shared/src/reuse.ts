@@ -23,3 +23,8 @@ export interface TargetReuse {
   /** Why the others run, the commonest reason first. */
   reasons: ReuseReason[];
 }
+
+/** How many of a target's trials run their agent. */
+export function trialsToRun({ trials, reuse }: { trials: number; reuse?: TargetReuse }): number {
+  return trials - (reuse ? reuse.reused + reuse.regraded : 0);
+}

@@ -1,5 +1,5 @@
 import type { DryRun } from '@evalfarm/api';
-import { formatCost, oneLine, plural, targetName } from '@evalfarm/shared';
+import { formatCost, oneLine, plural, targetName, trialsToRun } from '@evalfarm/shared';
 import { tableWithHeader } from './text.ts';
 
 type Target = DryRun['targets'][number];
@@ -11,11 +11,11 @@ export function renderDryRun({ tests, repeats, total, costUsd, targets, stopping
   const rows = targets.map((target) => [
     targetName(target),
     String(target.trials),
-    ...(target.reuse ? [target.reuse.reused, target.reuse.regraded, toRun(target)].map(String) : []),
+    ...(target.reuse ? [target.reuse.reused, target.reuse.regraded, trialsToRun(target)].map(String) : []),
     formatCost(target.costUsd),
     estimateBasis(target),
   ]);
-  const running = targets.reduce((sum, target) => sum + toRun(target), 0);
+  const running = targets.reduce((sum, target) => sum + trialsToRun(target), 0);
   const grid = `${plural(tests.length, 'test')}, ${plural(targets.length, 'target')}, ${plural(repeats, 'repeat')}`;
   return [
     `Would run ${stopping ? 'at most ' : ''}${reuses ? `${running} of ` : ''}${plural(total, 'trial')}: ${grid}${stopping ? `, with ${RULE_FLAGS[stopping.kind]}` : ''}`,
@@ -25,10 +25,6 @@ export function renderDryRun({ tests, repeats, total, costUsd, targets, stopping
   ]
     .filter(Boolean)
     .join('\n\n');
-}
-
-function toRun({ trials, reuse }: Target): number {
-  return trials - (reuse ? reuse.reused + reuse.regraded : 0);
 }
 
 function estimateBasis({ model, knownTests, tests, scripted }: Target): string {
@@ -51,7 +47,7 @@ function reasonTable(targets: Target[]): string {
 }
 
 function savings(targets: Target[]): string {
-  const reusing = targets.filter((target) => target.model !== null && toRun(target) < target.trials);
+  const reusing = targets.filter((target) => target.model !== null && trialsToRun(target) < target.trials);
   if (reusing.length === 0) return '';
   const usd = reusing.reduce((sum, { reuse }) => sum + (reuse?.savedUsd ?? Number.NaN), 0);
   return [

@@ -1,4 +1,4 @@
-import type { PlanOutline, TargetReuse } from '@evalfarm/shared';
+import { type PlanOutline, type TargetReuse, trialsToRun } from '@evalfarm/shared';
 import { mean, sum } from '../statistics/scores.ts';
 import { meanCostByTest } from '../store/costs.ts';
 import type { Store } from '../store/store.ts';
@@ -28,7 +28,7 @@ export function estimate(plan: PlanOutline, store: Store | undefined, reuseByTar
     const perTrial = model === null ? 0 : mean(known.map(({ costUsd }) => costUsd));
     const trials = sum(cells.map(({ repeats }) => repeats));
     const reuse = reuseByTarget?.[position];
-    const toRun = trials - (reuse ? reuse.reused + reuse.regraded : 0);
+    const toRun = trialsToRun({ trials, reuse });
     return {
       agent,
       model,

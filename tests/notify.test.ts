@@ -56,12 +56,13 @@ test('a pause, a spent budget, the end and a failed gate are posted, and the URL
 test('an interrupted run is posted, and a webhook that never answers changes neither its report nor its exit code', async () => {
   const { url, tries } = await startWebhook(() => 'hang');
   const { project, callsFor } = await projectWithAnswers(['t'], ['t']);
-  const running = project.start(`run s -a direct -m o/m --json --notify ${url}`);
+  const running = project.start(`run s -a direct -m o/m --json --store other --notify ${url}`);
   await until(() => callsFor('t') === 1);
   running.child.kill('SIGINT');
   const { stdout, stderr } = await running.exitsWith(3);
   expect(JSON.parse(stdout)).toMatchObject({ pending: 1 });
   expect(tries[0].message).toMatchObject({ event: 'run_ended', state: 'stopped', stopCause: 'interrupted' });
+  expect(tries[0].message.text).toMatch(/evalfarm resume \S+ --store &lt;its folder&gt;$/);
   expect(stderr).toContain('was not delivered: there was no answer in time');
   expect(stderr).not.toContain(WEBHOOK_SECRET);
 });

@@ -1,5 +1,6 @@
 import { type Run, runStatus } from '@evalfarm/results';
 import { messageOf } from '@evalfarm/shared';
+import { DEFAULT_STORE } from '../defaults.ts';
 import { type FarmOptions, type NotifyOption, type RunEvent, webhookUrlOf } from '../options.ts';
 import type { RunReport } from '../report.ts';
 import { InProcessRunner } from '../runners/in-process-runner.ts';
@@ -42,8 +43,10 @@ export class CallNotifier {
 
   postEnd(runner: Runner, run: Run): void {
     if (!this.webhook || !(runner instanceof InProcessRunner)) return;
+    const { store = DEFAULT_STORE } = this.options;
+    const sourceFlag = store === DEFAULT_STORE ? '' : '--store <its folder>';
     try {
-      void this.webhook.post(endMessage(runStatus(runner.store, run, false)));
+      void this.webhook.post(endMessage(runStatus(runner.store, run, false), sourceFlag));
     } catch (error) {
       this.warn(`The run's end was not posted: ${messageOf(error)}`);
     }

@@ -25,7 +25,8 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 const LINK_JOINTS = /(?<=(?<![a-z\d])@)|(?<=:)(?=\/\/)|(?<=\.)(?=\p{L}{2})|(?<=\])(?=\()/giu;
 const ZERO_WIDTH_SPACE = '\u200b';
 
-export function endMessage(status: RunStatus): Notification {
+/** `sourceFlag` is what another command needs to find the run. */
+export function endMessage(status: RunStatus, sourceFlag = ''): Notification {
   const { state, stopCause, total, passed, failed, errors, cancelled, pending, budgetUsd } = status;
   const counts = [
     `${passed} of ${plural(total, 'trial')} passed`,
@@ -34,7 +35,7 @@ export function endMessage(status: RunStatus): Notification {
     `cost ${formatSpend(status)}`,
   ];
   const targets = status.targets.toSorted((a, b) => (b.score ?? -1) - (a.score ?? -1));
-  const finish = finishStep(status, false);
+  const finish = finishStep(status, false, (name, run) => `evalfarm ${name} ${run} ${sourceFlag}`.trim());
   const lines = [
     `${title(status)} ${state === 'finished' ? '' : 'was '}${formatRunState(status)}: ${counts.filter(Boolean).join(', ')}`,
     ...listed(

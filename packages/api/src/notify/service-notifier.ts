@@ -24,8 +24,8 @@ interface WatchedRun {
 export class ServiceNotifier implements RunListener {
   private readonly folder: string;
   private readonly runs = new Map<string, WatchedRun>();
-  /** Every webhook that may still have messages to deliver. */
-  private readonly open = new Set<Webhook>();
+  /** The webhooks of each message that is being delivered. */
+  private readonly posting = new Set<Webhook[]>();
   private readonly forAllRuns: Webhook[];
   private isDisposed = false;
 
@@ -38,7 +38,10 @@ export class ServiceNotifier implements RunListener {
     this.folder = join(store.folder, FOLDER);
     this.forAllRuns = url === undefined ? [] : [this.openWebhook(url, log)];
     const submitted = listSubmissions(store);
-    const saved = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    let saved: string[] = [];
+    this.guarded(undefined, () => {
+      if (existsSync(this.folder)) saved = readdirSync(this.folder);
+    });
     for (const run of new Set([...saved, ...submitted.keys()]))
       this.guarded(run, () => {
         if (!saved.includes(run)) return this.onAccepted(run, undefined);
@@ -72,8 +75,8 @@ export class ServiceNotifier implements RunListener {
     watched.hasEnded = true;
     this.guarded(run, () => {
       if (!hasRun(store, run)) return this.onDropped(run);
-      void this.post(watched, endMessage(runStatus(store, findRun(store, run), false))).then(() => {
-        for (const webhook of watched.webhooks) if (!this.forAllRuns.includes(webhook)) this.open.delete(webhook);
+      const message = endMessage(runStatus(store, findRun(store, run), false), '--server <its scheduler>');
+      void this.post(watched, message).then(() => {
         // The run may have been resumed meanwhile.
         if (!this.isDisposed && this.runs.get(run) === watched) this.onDropped(run);
       });
@@ -88,7 +91,7 @@ export class ServiceNotifier implements RunListener {
   /** The next scheduler posts the ends that are left. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.isDisposed = true;
-    await Promise.all([...this.open].map((webhook) => webhook.close(0)));
+    await Promise.all([...this.posting].flat().map((webhook) => webhook.close(0)));
   }
 
   private watch(run: string, url: string | undefined): void {
@@ -99,21 +102,22 @@ export class ServiceNotifier implements RunListener {
   }
 
   private openWebhook(url: string, log: Logger): Webhook {
-    const webhook = new Webhook(url, (message) => this.isDisposed || log.warn(message));
-    this.open.add(webhook);
-    return webhook;
+    return new Webhook(url, (message) => this.isDisposed || log.warn(message));
   }
 
   private async post({ webhooks }: WatchedRun, message: Notification): Promise<void> {
-    await Promise.all(webhooks.map((webhook) => webhook.post(message)));
+    const delivery = [...webhooks];
+    this.posting.add(delivery);
+    await Promise.all(delivery.map((webhook) => webhook.post(message)));
+    this.posting.delete(delivery);
   }
 
   /** An error that reached the service would refuse the run, or stop the scheduler. */
-  private guarded(run: string, work: () => void): void {
+  private guarded(run: string | undefined, work: () => void): void {
     try {
       work();
     } catch (error) {
-      this.log.warn({ run }, `The run's notifications may be lost: ${messageOf(error)}`);
+      this.log.warn({ run }, `Notifications may be lost: ${messageOf(error)}`);
     }
   }
 }

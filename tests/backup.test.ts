@@ -103,6 +103,7 @@ test('a file is replaced only with force, a store never, and a stopped backup le
   for (const file of ['evalfarm.db', 'evalfarm.db-wal'])
     await expect(backup(`.evalfarm/store/${file}`, { cwd, force: true })).rejects.toThrow('belongs to the store');
   await expect(backup('out', { cwd, force: true })).rejects.toThrow('Name a file');
+  await expect(backup('new/', { cwd })).rejects.toThrow('the path of a file');
   await expect(backup('nowhere/new.db', { cwd })).rejects.toThrow('there is no folder');
   await expect(backup('out/new.db', { cwd, store: 'typo' })).rejects.toThrow('There are no runs');
 

@@ -24,7 +24,7 @@ export interface Backup {
 export async function backup(file: string, options: BackupOptions = {}): Promise<Backup> {
   checkText('backup', { file });
   checkOptions('backup', options);
-  if (file === '' || file === '-') throw new UserError('backup: expected the path of a file.');
+  if (file === '' || file === '-' || file.endsWith('/')) throw new UserError('backup: expected the path of a file.');
   const { server, token, force = false, signal } = options;
   const path = pathIn(options, file);
   const folder = storeFolderOf(options);
@@ -41,7 +41,7 @@ export async function backup(file: string, options: BackupOptions = {}): Promise
 
 function assertMayWrite(path: string, folder: string, force: boolean): void {
   const old = statSync(path, { throwIfNoEntry: false });
-  if (path.endsWith('/') || (old && !old.isFile())) throw new UserError(`${path} is no plain file. Name a file.`);
+  if (old && !old.isFile()) throw new UserError(`${path} is no plain file. Name a file.`);
   const target = old ? realpathSync(path) : path;
   const database = target.replace(/-(wal|shm)$/, '');
   const isOwnStore =

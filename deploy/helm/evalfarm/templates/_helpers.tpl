@@ -30,7 +30,9 @@ labels: {{- include "evalfarm.labels" . | nindent 2 }}
 {{- $values := get (first .).Values (index . 1) -}}
 {{- $selector := include "evalfarm.selector" (initial .) | fromYaml -}}
 labels: {{- merge $selector $values.podLabels | toYaml | nindent 2 }}
-annotations: {{- merge (dict "checksum/settings" (last . | toJson | sha256sum)) $values.podAnnotations | toYaml | nindent 2 }}
+{{- /* The settings hold secrets, and more people may read a pod than a Secret. This is scrypt, so each guess is slow. */}}
+{{- $checksum := derivePassword 1 "maximum" (last . | toJson) (include "evalfarm.name" (first .)) (first .).Release.Namespace | sha256sum }}
+annotations: {{- merge (dict "checksum/settings" $checksum) $values.podAnnotations | toYaml | nindent 2 }}
 {{- end -}}
 
 {{/* What every pod has. Takes (list $ COMPONENT). */}}

@@ -6,8 +6,11 @@ import { ANSWERS_DONE, runScenarios } from './timing.ts';
 
 const TESTS = Array.from({ length: 100 }, (_, index) => ({ ...ANSWERS_DONE, name: `t${index}` }));
 
-const ONE_WORKER = { models: 2, workers: 1 };
-const LARGE_FLEET = { models: 100, workers: 500 };
+/** The quick worker sets the rate. The slow ones are what a scheduler has to keep track of. */
+const QUICK = { count: 1, slots: 128, trialMs: 0 };
+const SLOW = { count: 499, slots: 1, trialMs: 10_000 };
+const ONE_WORKER = { models: 2, workers: [QUICK] };
+const LARGE_FLEET = { models: 100, workers: [SLOW, QUICK] };
 
 /** Waits for the run to end, and gives the seconds that each tenth of its trials took. */
 async function timeTenths({ scheduler }: Fleet, trials: number): Promise<number[]> {
@@ -30,8 +33,10 @@ async function timeTenths({ scheduler }: Fleet, trials: number): Promise<number[
 function measure(trials: number, { models, workers }: typeof ONE_WORKER): Promise<void> {
   return withFleet({ tests: TESTS }, async (fleet) => {
     const seconds = (since: number): number => (performance.now() - since) / 1000;
-    const args = [bundlePath('stand-in-worker.js'), fleet.redisUrl(), String(workers)];
-    await fleet.start(process.execPath, args).waitForOutput('joined');
+    for (const { count, slots, trialMs } of workers) {
+      const args = [bundlePath('stand-in-worker.js'), fleet.redisUrl(), count, slots, trialMs].map(String);
+      await fleet.start(process.execPath, args).waitForOutput('joined');
+    }
     const targets = Array.from({ length: models }, (_, index) => `-m mock/m${index}`).join(' ');
     const launchedAt = performance.now();
     const run = await fleet.submit(`s ${targets} -n ${trials / TESTS.length / models}`);

@@ -69,8 +69,7 @@ test.each(['with', 'without'])("demands a thought signature back, %s the call's 
   const { body, next } = await afterReasoning(protocol);
   const [signed] = body.candidates[0].content.parts;
   const part = has === 'with' ? signed : { ...signed, ...CALL };
-  const send = (thoughtSignature, ...later) =>
-    next(then(model({ ...part, thoughtSignature }), user(RESULT), ...later));
+  const send = (thoughtSignature, ...later) => next(then(model({ ...part, thoughtSignature }), user(RESULT), ...later));
   expect(await send(signed.thoughtSignature)).toBe('accepted');
   expect(await send(undefined)).toMatch(/^400 .*missing a thought_signature.*INVALID_ARGUMENT/);
   expect(await send('skip_thought_signature_validator')).toMatch('missing a thought_signature');

@@ -125,7 +125,10 @@ export function selectGuards(runs: CheckResult[][], task: HarnessTask): { guards
   const missing = missingDependencies(failed, task);
   const [first] = failed;
   if (missing.length > 0)
-    return { guards, notice: `Some of the project's tests cannot run, and so guard nothing. ${describeMissing(missing)}` };
+    return {
+      guards,
+      notice: `Some of the project's tests cannot run, and so guard nothing. ${describeMissing(missing)}`,
+    };
   if (!first) return { guards };
   const count = new Set(failed.map(({ name }) => name)).size;
   return {

@@ -5,7 +5,16 @@ import { expect, test } from 'vitest';
 import { folderWith } from '../test-support/folder.ts';
 import { excludedFromImage, storeBuildContext } from './dockerfile.ts';
 
-const PATHS = ['tests.yaml', 'a.eval.ts', 'b.eval.parquet', 'hidden/key', '.env', '.git/HEAD', 'src/eval.py', 'repo/.git/HEAD'];
+const PATHS = [
+  'tests.yaml',
+  'a.eval.ts',
+  'b.eval.parquet',
+  'hidden/key',
+  '.env',
+  '.git/HEAD',
+  'src/eval.py',
+  'repo/.git/HEAD',
+];
 
 test.each([
   ['/s/Dockerfile', ['src/eval.py', 'repo/.git/HEAD']],

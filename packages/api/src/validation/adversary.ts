@@ -224,7 +224,11 @@ async function planConfirmation(
   return { right: right.map(({ name }) => name), positions: { checks, command } };
 }
 
-async function verdictOf(store: Store, pending: PendingClaim, tests: TestTrials[]): Promise<Omit<TestAdversary, 'trial'>> {
+async function verdictOf(
+  store: Store,
+  pending: PendingClaim,
+  tests: TestTrials[],
+): Promise<Omit<TestAdversary, 'trial'>> {
   const { claim, right, positions } = pending;
   const trialsOf = (position: number, names: string[]): StoredTrial[] =>
     names.flatMap((name) => tests[position]?.trialsBy(solutionAgent(name)) ?? []);

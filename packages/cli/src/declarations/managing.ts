@@ -32,12 +32,10 @@ export function declareManagementCommands(): void {
     .option('--limit <n>', 'at most this many', parsePositiveInteger, DEFAULT_LISTED_RUNS)
     .option('--all', 'every run that matches');
 
-  command(
-    'rename <run> [name]',
-    'give a run a name',
-    () => import('../commands/rename.ts'),
-    withServerOption,
-  ).option('--remove', 'take its name away');
+  command('rename <run> [name]', 'give a run a name', () => import('../commands/rename.ts'), withServerOption).option(
+    '--remove',
+    'take its name away',
+  );
 
   command(
     'label <run> [label...]',

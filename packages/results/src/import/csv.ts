@@ -98,8 +98,7 @@ function isEvalfarmExport(row: CsvRow): boolean {
 
 function commonFields(row: CsvRow): Fields {
   const isExport = isEvalfarmExport(row);
-  for (const column of isExport ? ['test'] : REQUIRED)
-    if (!row.text(column)) throw row.invalidValue(column, 'a name');
+  for (const column of isExport ? ['test'] : REQUIRED) if (!row.text(column)) throw row.invalidValue(column, 'a name');
   return {
     ...(isExport && {
       run: row.text('run'),

@@ -41,7 +41,12 @@ export async function reconcile(store: Store, queues: Queues, driven: Run[]): Pr
 }
 
 /** Tells workers to stop those of the jobs whose trial the user has cancelled or rerun. A closed run's jobs stop anyway. */
-async function stopCancelledOrRerun(store: Store, { redis, keys }: Queues, jobIds: string[], open: Set<string>): Promise<void> {
+async function stopCancelledOrRerun(
+  store: Store,
+  { redis, keys }: Queues,
+  jobIds: string[],
+  open: Set<string>,
+): Promise<void> {
   for (const job of jobIds.map(parseJobId)) {
     const trial = open.has(job.run) ? trialRow(store, job.trial) : undefined;
     if (!trial || job.round >= trial.firstRound) continue;

@@ -45,7 +45,9 @@ export class Choices {
     const cell = (this.cellAt[test * this.plan.targets.length + target] ?? 0) - 1;
     if (cell < 0) return undefined;
     this.seenCells[cell] = 1;
-    return repeat <= (this.plan.cells[cell]?.repeats ?? 0) ? (this.firstTrialOfCell[cell] ?? 0) + repeat - 1 : undefined;
+    return repeat <= (this.plan.cells[cell]?.repeats ?? 0)
+      ? (this.firstTrialOfCell[cell] ?? 0) + repeat - 1
+      : undefined;
   }
 
   at(trialIndex: number): Choice | undefined {

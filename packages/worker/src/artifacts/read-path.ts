@@ -1,5 +1,5 @@
 // Reads a path through the engine, which works for a service or a dead container too, and runs nothing of the agent's.
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { asFault, formatBytes, type Limits, messageOf, orTimeout } from '@evalfarm/shared';
 import type Docker from 'dockerode';
 import { extract } from 'tar-stream';

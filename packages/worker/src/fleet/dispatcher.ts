@@ -76,7 +76,10 @@ export class Dispatcher {
 
   constructor(private readonly options: DispatcherOptions) {
     this.startLimiter = new StartLimiter(options.slots, () => this.wake());
-    this.watcher = new QueueWatcher(options.blockingRedis, options.keys, options.log, () => this.wake());
+    this.watcher = new QueueWatcher(options.blockingRedis, options.keys, options.log, {
+      hasFreeSlot: () => this.freeCapacity() > 0,
+      wake: () => this.wake(),
+    });
     this.loop = this.dispatch();
   }
 

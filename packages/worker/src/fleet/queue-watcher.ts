@@ -9,6 +9,12 @@ interface EmptyQueue {
   dueAt: number;
 }
 
+interface WatchingWorker {
+  hasFreeSlot(): boolean;
+  /** Called when there may be new jobs. */
+  wake(): void;
+}
+
 type QueueState = [hasJobs: number, delayedScore: string | null, lastEventId: string];
 
 /** BullMQ scores a delayed job with its due time times this. */
@@ -29,19 +35,21 @@ export class QueueWatcher {
   inUse = new Set<string>();
   private readonly empty = new Map<string, EmptyQueue>();
   private readonly toInspect = new Set<string>();
+  private lastAnnouncementId = '0';
+  private listAt = 0;
   private inspectAllAt = 0;
   private isClosed = false;
 
-  /** `redis` is a connection of its own, since the read blocks it. `onChange` is called when there may be new jobs. */
+  /** `redis` is a connection of its own, since the read blocks it. */
   constructor(
     private readonly redis: Redis,
     private readonly keys: RedisKeys,
     private readonly log: Logger,
-    private readonly onChange: () => void,
+    private readonly worker: WatchingWorker,
   ) {
     // Redis may have come back from a dump, with jobs that make no new event.
     redis.on('ready', () => {
-      this.inspectAllAt = 0;
+      [this.listAt, this.inspectAllAt] = [0, 0];
     });
     void this.watch();
   }
@@ -63,11 +71,11 @@ export class QueueWatcher {
   private async watch(): Promise<void> {
     while (!this.isClosed) {
       try {
-        const pause = sleep(MIN_ROUND_MS);
-        const lastAnnouncementId = await this.listQueues();
+        const pause = this.pause();
+        if (performance.now() >= this.listAt) await this.listQueues();
         await this.inspectQueues();
-        this.onChange();
-        await Promise.all([this.waitForEvents(lastAnnouncementId), pause]);
+        this.worker.wake();
+        await Promise.all([this.waitForEvents(), pause]);
       } catch (error) {
         if (this.isClosed) return;
         this.log.warn(`could not watch the queues: ${messageOf(error)}`);
@@ -77,9 +85,17 @@ export class QueueWatcher {
     }
   }
 
-  /** Returns the id of the last announcement. It is read first, so a queue that the list lacks makes a later one. */
-  private async listQueues(): Promise<string> {
+  /** A full worker looks seldom. Otherwise each job that ends would wake every worker of a large fleet. */
+  private async pause(): Promise<void> {
+    const endsAt = performance.now() + MAX_WAIT_MS;
+    do await sleep(MIN_ROUND_MS);
+    while (!this.isClosed && !this.worker.hasFreeSlot() && performance.now() < endsAt);
+  }
+
+  /** The last announcement is read first, so a queue that the list lacks makes a later one. */
+  private async listQueues(): Promise<void> {
     const { redis, keys } = this;
+    const nextAt = performance.now() + MAX_WAIT_MS;
     const [[last], names] = await Promise.all([
       redis.xrevrange(keys.newQueues, '+', '-', 'COUNT', 1),
       redis.smembers(keys.queues),
@@ -94,7 +110,7 @@ export class QueueWatcher {
     }
     this.inUse = new Set(names);
     for (const queue of this.empty.keys()) if (!this.inUse.has(queue)) this.empty.delete(queue);
-    return last?.[0] ?? '0';
+    [this.lastAnnouncementId, this.listAt] = [last?.[0] ?? '0', nextAt];
   }
 
   private async inspectQueues(): Promise<void> {
@@ -111,12 +127,15 @@ export class QueueWatcher {
     }
   }
 
-  private async waitForEvents(lastAnnouncementId: string): Promise<void> {
+  private async waitForEvents(): Promise<void> {
     const { redis, keys, empty } = this;
     const queueOf = new Map([...empty.keys()].map((queue) => [keys.ofQueue(queue, 'events'), queue]));
     const streams = [keys.newQueues, ...queueOf.keys()];
-    const ids = [lastAnnouncementId, ...[...empty.values()].map(({ lastEventId }) => lastEventId)];
+    const ids = [this.lastAnnouncementId, ...[...empty.values()].map(({ lastEventId }) => lastEventId)];
     const changed = await redis.xread('COUNT', 1, 'BLOCK', MAX_WAIT_MS, 'STREAMS', ...streams, ...ids);
-    for (const queue of (changed ?? []).flatMap(([stream]) => queueOf.get(stream) ?? [])) this.toInspect.add(queue);
+    for (const [stream] of changed ?? []) {
+      if (stream === keys.newQueues) this.listAt = 0;
+      else this.toInspect.add(queueOf.get(stream) as string);
+    }
   }
 }

@@ -157,9 +157,7 @@ export function runSums(store: Store, run: string): (measure: Measure) => number
   const headers = Array.from(
     segmentsOf(store, run),
     (ref): Header =>
-      ref.changed.length > 0
-        ? headerOf(readMeasures(store, ref))
-        : JSON.parse(kept.get(run, ref.segment) ?? '{}'),
+      ref.changed.length > 0 ? headerOf(readMeasures(store, ref)) : JSON.parse(kept.get(run, ref.segment) ?? '{}'),
   );
   return (measure) => exactSum(headers.map((header) => header[measure]?.[0] ?? 0));
 }

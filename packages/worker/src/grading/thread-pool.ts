@@ -5,6 +5,8 @@ import type { CheckCode } from './messages.ts';
 
 const MAX_THREADS = 48;
 const MAX_IDLE = 8;
+/** A thread costs as much to start as many quick gradings, so one is started only when none has come free for this long. */
+const WAIT_FOR_FREE_MS = 50;
 /** Node never unloads a module, so a thread is replaced once it has loaded this much code. */
 const MAX_LOADED_CHARS = 4_000_000;
 const MIN_LOAD_CHARS = 20_000;
@@ -56,15 +58,17 @@ export class CheckThreadPool {
   /** One thread is started in advance, so that the first grading does not wait for it. */
   private readonly idle: CheckThread[] = [newThread()];
   private readonly limit = pLimit(MAX_THREADS);
+  /** The gradings that wait for a thread, in order. */
+  private readonly waiting: ((thread: CheckThread) => void)[] = [];
+  private startTimer: NodeJS.Timeout | undefined;
 
   use<T>(work: (thread: CheckThread) => Promise<T>): Promise<T> {
     return this.limit(async () => {
-      const thread = this.take();
+      const thread = await this.take();
       try {
         return await work(thread);
       } finally {
-        if (thread.reusable && thread.loadedChars < MAX_LOADED_CHARS && this.idle.length < MAX_IDLE)
-          this.idle.push(thread);
+        if (thread.reusable && thread.loadedChars < MAX_LOADED_CHARS) this.offer(thread);
         else void thread.worker.terminate();
       }
     });
@@ -74,8 +78,23 @@ export class CheckThreadPool {
     await Promise.all(this.idle.splice(0).map(({ worker }) => worker.terminate()));
   }
 
-  private take(): CheckThread {
+  private async take(): Promise<CheckThread> {
     for (let thread = this.idle.pop(); thread; thread = this.idle.pop()) if (thread.reusable) return thread;
-    return newThread();
+    return new Promise((resolve) => {
+      if (this.waiting.push(resolve) === 1) this.resetStartTimer();
+    });
+  }
+
+  private offer(thread: CheckThread): void {
+    const next = this.waiting.shift();
+    this.resetStartTimer();
+    if (next) next(thread);
+    else if (this.idle.length < MAX_IDLE) this.idle.push(thread);
+    else void thread.worker.terminate();
+  }
+
+  private resetStartTimer(): void {
+    clearTimeout(this.startTimer);
+    if (this.waiting.length > 0) this.startTimer = setTimeout(() => this.offer(newThread()), WAIT_FOR_FREE_MS);
   }
 }

@@ -8,6 +8,15 @@ const connect = privateRedis();
 const start = (...args) => gatewayTo(connect(), ...args);
 const HOUR_MS = 3_600_000;
 
+test('a call is not sent if its run was stopped while it waited for a rate limit', async () => {
+  const reasonToStop = (waits) => waits.length > 0 && new Fault('worker', 'stopped', false);
+  const { call, requests, waits } = await start('o/m', [], { rpm: 70, reasonToStop });
+  await Promise.all([call(), call()]);
+  expect(waits).toHaveLength(1);
+  // The first may be stopped too, along with the agent.
+  expect(requests.length).toBeLessThan(2);
+});
+
 describe('a spent quota', () => {
   test.each(Object.entries(SPENT_QUOTAS))('(%s) is neither retried nor waited for', async (name, reply) => {
     const provider = { anthropic: 'a', gemini: 'g' }[/^[a-z]+/.exec(name)[0]] ?? 'o';

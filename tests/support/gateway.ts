@@ -70,10 +70,10 @@ const CALLS = {
  * the agent.
  */
 export async function gatewayTo(redis, label, replies = [], options = {}) {
-  const { mock: mockOptions, price, maxTurns = 50, timeoutMs = 3_600_000, stopsAtWait } = options;
+  const { mock: mockOptions, price, rpm, maxTurns = 50, timeoutMs = 3_600_000, stopsAtWait } = options;
   const [requests, waits, notes, stops] = [[], [], [], []];
   const mock = await startMockProvider((asked) => replies[requests.push(asked) - 1] ?? { text: 'Done.' }, mockOptions);
-  const config = { models: new Map([[label.split('?')[0], { price }]]) };
+  const config = { models: new Map([[label.split('?')[0], { price, rpm }]]) };
   const model = modelSpecOf(label, config);
   const [providerName, name] = model.id.split('/');
   const protocol = options.protocol ?? PROTOCOLS[providerName] ?? 'openai-chat';
@@ -88,7 +88,7 @@ export async function gatewayTo(redis, label, replies = [], options = {}) {
   const upstream = new Upstream(route, {
     http,
     throttleOf: () => throttle,
-    runState: { reasonToStop: async () => undefined },
+    runState: { reasonToStop: async () => options.reasonToStop?.(waits) },
     declineModel: async () => false,
     async freeSlotDuring(waiting, reason) {
       waiting.catch(() => {});

@@ -93,7 +93,7 @@ export class Upstream {
     const wait = this.waitFunction(options);
     await clock.excluding(this.waitAfterBrokenReply(request.model, wait));
     for (let tries = 1, outages = 0, answeredPings = 0; ; tries++) {
-      const permit = await clock.excluding(throttle.admit(request.body.length, wait));
+      const permit = await clock.excluding(this.admit(throttle, request, wait));
       const sentAt = performance.now();
       const answer = await this.sendOnce(request, permit, options);
       if (answer.kind === 'reply') {
@@ -185,6 +185,21 @@ export class Upstream {
     };
   }
 
+  /** The run's state is read beside the limits, which saves a round trip to Redis, and read again if they made it wait. */
+  private async admit(throttle: Throttle, { body }: ModelCall, wait: Wait): Promise<Permit> {
+    const { waitedMs } = this;
+    const mayContinue = this.assertMayContinue();
+    mayContinue.catch(() => {});
+    const permit = await throttle.admit(body.length, wait);
+    try {
+      await (this.waitedMs === waitedMs ? mayContinue : this.assertMayContinue());
+      return permit;
+    } catch (error) {
+      permit.release();
+      throw error;
+    }
+  }
+
   private async assertMayContinue(): Promise<void> {
     const fault = await this.services.runState.reasonToStop();
     if (fault) throw fault;
@@ -193,11 +208,10 @@ export class Upstream {
   private async sendOnce(
     request: ModelCall,
     permit: Permit,
-    { clock, hungUp, closed, onAlive, onAbandoned }: SendOptions,
+    { hungUp, closed, onAlive, onAbandoned }: SendOptions,
   ): Promise<ProviderResponse | ProviderError> {
     let answer: ProviderResponse | ProviderError | undefined;
     try {
-      await clock.excluding(this.assertMayContinue());
       hungUp.throwIfAborted();
       const sentAt = performance.now();
       answer = await callProvider(this.services.http, this.route, request, closed, onAlive).catch((error) => {

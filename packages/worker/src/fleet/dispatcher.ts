@@ -16,6 +16,8 @@ export interface Slot {
   lockRef: JobLock['ref'];
   /** Reports that start-up is over, so that the worker may start another trial. */
   markStarted(): void;
+  /** Frees the slot for good. Call it when all that is left is to hand in the result, which only waits on the network. */
+  free(): void;
   /** Frees the slot for another job while this one waits, as for its model or a registry's rate limit. */
   freeSlotDuring(waiting: Promise<void>): Promise<void>;
   /** Waits for the worker's other jobs to end. New jobs are then taken only while this one waits for its model. */
@@ -45,6 +47,7 @@ interface RunningJob {
   abort: AbortController;
   /** How many waits, as for its model or a registry, are in progress. While there is one, the job uses no slot. */
   waits: number;
+  hasFreedSlot: boolean;
   isAlone: boolean;
   done?: Promise<void>;
 }
@@ -124,7 +127,7 @@ export class Dispatcher {
   /** How many more jobs the worker may take now. */
   private freeCapacity(): number {
     if (!this.mayTakeJobs()) return 0;
-    const working = [...this.running].filter(({ waits }) => waits === 0).length;
+    const working = [...this.running].filter(({ waits, hasFreedSlot }) => waits === 0 && !hasFreedSlot).length;
     return Math.min(this.options.usableSlots() - working, this.startLimiter.available);
   }
 
@@ -145,7 +148,7 @@ export class Dispatcher {
       .map((queue) => ({
         queue,
         jobs: this.jobsOf(queue),
-        turns: [...this.running].filter(({ turn }) => turn === queue).length,
+        turns: [...this.running].filter(({ turn, hasFreedSlot }) => turn === queue && !hasFreedSlot).length,
       }))
       .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ waits }) => waits > 0).length < maxWaiting)
       .sort((a, b) => a.turns - b.turns)
@@ -187,6 +190,7 @@ export class Dispatcher {
       run: data.run,
       abort: new AbortController(),
       waits: 0,
+      hasFreedSlot: false,
       isAlone: false,
     };
     if (!this.mayTakeJobs()) running.abort.abort();
@@ -200,14 +204,14 @@ export class Dispatcher {
   }
 
   private jobsOf(queue: string): RunningJob[] {
-    return [...this.running].filter((job) => job.queue === queue);
+    return [...this.running].filter((job) => job.queue === queue && !job.hasFreedSlot);
   }
 
   /** Opens a consumer for each accepted queue that has jobs, and closes those of queues that are no longer in use. */
   private async syncConsumers(): Promise<void> {
     const { watcher, consumers, options } = this;
     for (const [queue, consumer] of consumers) {
-      if (watcher.inUse.has(queue) || this.jobsOf(queue).length > 0) continue;
+      if (watcher.inUse.has(queue) || [...this.running].some((job) => job.queue === queue)) continue;
       consumers.delete(queue);
       this.backlogged.delete(queue);
       await consumer.close(true);
@@ -242,6 +246,10 @@ export class Dispatcher {
       lockRef: lock.ref,
       signal: abort.signal,
       complete: (result) => lock.complete(result),
+      free: () => {
+        running.hasFreedSlot = true;
+        this.wake();
+      },
       freeSlotDuring: (waiting) => {
         running.waits++;
         this.wake();

@@ -36,7 +36,7 @@ export class ResultUploader {
   ) {}
 
   /** Waits until the result fits in the budget. Artifacts that could never fit are dropped from it, with a note. */
-  async send(finished: FinishedAttempt, { lockRef, signal }: Slot, log: Logger): Promise<void> {
+  async send(finished: FinishedAttempt, { lockRef, signal, free }: Slot, log: Logger): Promise<void> {
     for (let hasWaited = false; ; hasWaited = true) {
       const [isReserved, budgetBytes] = await this.reserve(finished, lockRef);
       if (isReserved) break;
@@ -50,6 +50,8 @@ export class ResultUploader {
         () => this.waitingCount--,
       );
     }
+    // No sooner, so that a worker stops taking jobs while Redis has no room for their results.
+    free();
     if (finished.artifacts.size === 0) return;
     // Reserve again after the write. If the job's lock was lost meanwhile, the scheduler may have released the first
     // reservation, and only a reservation lets it find and delete these bytes.

@@ -65,8 +65,7 @@ export async function runAttempt(
   const { signal, markStarted } = slot;
   const ids = { trial: job.trial, attempt: randomUUID(), worker: resources.workerId };
   const startedAt = Date.now();
-  // Awaited, so that the scheduler knows that the trial started even if it goes on to kill this worker.
-  await resources.report({ ...ids, type: 'started', at: startedAt });
+  const reported = resources.report({ ...ids, type: 'started', at: startedAt });
   let calls = 0;
   const onSpend = (usage: Usage, costUsd: number | null, isJudge?: boolean): void => {
     void resources.report({ ...ids, type: 'call', at: Date.now(), seq: calls++, usage, costUsd, isJudge });
@@ -101,9 +100,10 @@ export async function runAttempt(
           ...traceSoFar(),
           unanswered: model?.recorder.unanswered() ?? [],
         }));
+    // The report is awaited, so that the scheduler knows that the trial started even if it goes on to kill this worker.
+    await Promise.all([reported, models.assertUsable()]);
     const blobs = resources.blobsOf(job.run, signal);
     const test = await blobs.test(job.test);
-    await models.assertUsable();
     using _memory = await resources.serviceMemory.reserveFor(test, signal);
     preflightMs = Date.now() - startedAt;
     if (job.model) {

@@ -122,14 +122,8 @@ describe.each([
     expect(times.map((at) => at - late)).toEqual([202, 404, 606, 808, 1065, 1212].map(about));
   });
 
-  test('a lone 429 leaves the spacing as it is, and another soon after widens it a little', async () => {
-    const { calls, refuse, pass, spacingMs } = start(limits);
-    for (const quietMs of [0, 30_000]) {
-      await pass(quietMs);
-      await calls(40);
-      await refuse();
-      expect(await spacingMs()).toEqual(about(202));
-    }
+  test('a rare 429 widens the spacing a little', async () => {
+    const { calls, refuse, spacingMs } = start(limits);
     await calls(40);
     await refuse();
     expect(await spacingMs()).toSatisfy((ms) => ms > 206 && ms < 220);
@@ -221,8 +215,6 @@ describe('a learned spacing', () => {
   test('takes back the send times that were granted before it', async () => {
     const { throttle, calls, refuse, pass } = start({ model: { rpm: 6 } });
     await calls(1);
-    await refuse();
-    await throttle.answered();
     const reasons = [];
     await throttle.admit(300, (ms, reason) => (reasons.push(reason) === 1 ? refuse() : pass(ms)));
     expect(reasons).toEqual(['the limit of 6 requests a minute to p/m', 'the pace that was learned from HTTP 429']);

@@ -41,13 +41,6 @@ if answers > 0 then
   redis.call('HSET', state, 'refused_spacing', learned_spacing(state, now))
   redis.call('HSET', state, 'clear_ms', field('resumes_at') > 0 and since_ms + field('streak_ms') or 0, 'streak_ms', 0)
 end
--- While a known limit is kept, a lone 429 more likely comes from a late call than from a lower limit. That would soon
--- bring another.
-local is_lone = now > field('back_off_ends_at') + 20000 and learned_spacing(state, now) == 0
-redis.call('HSET', state, 'back_off_ends_at', now + wait_ms)
-if is_lone and field('known_ms') > 0 then
-  return streak
-end
 -- No rate explains 429s before any answer, or for over a minute on end.
 if field('recent_answers') < 1 or field('streak_ms') >= 60000 then
   return streak

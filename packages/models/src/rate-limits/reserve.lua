@@ -35,7 +35,6 @@ local learned_ms, known_ms = learned_spacing(state, send_at), math.max(request_m
 local spacing = learned_ms > 0 and known_ms + learned_ms or request_ms
 -- The tokens are charged from up to a second before the send time, so that tokens refunded by earlier calls get used.
 local next_tokens_at = math.max(now, tokens_at, send_at - 1000) + tokens_ms
-redis.call('HSET', state, 'requests_at', send_at + spacing, 'tokens_at', next_tokens_at)
-redis.call('HSET', state, 'last_spacing', spacing, 'known_ms', known_ms)
+redis.call('HSET', state, 'requests_at', send_at + spacing, 'tokens_at', next_tokens_at, 'last_spacing', spacing)
 local cause = tokens_at > requests_at and 'tpm' or learned_ms > 0 and 'learned' or 'rpm'
 return { 1, math.floor(send_at - now), cause, tostring(spacing), values[3] or '' }

@@ -127,7 +127,7 @@ export class Dispatcher {
   /** How many more jobs the worker may take now. */
   private freeCapacity(): number {
     if (!this.mayTakeJobs()) return 0;
-    const working = [...this.running].filter(({ waits, hasFreedSlot }) => waits === 0 && !hasFreedSlot).length;
+    const working = this.slotHolders().filter(({ waits }) => waits === 0).length;
     return Math.min(this.options.usableSlots() - working, this.startLimiter.available);
   }
 
@@ -148,7 +148,7 @@ export class Dispatcher {
       .map((queue) => ({
         queue,
         jobs: this.jobsOf(queue),
-        turns: [...this.running].filter(({ turn, hasFreedSlot }) => turn === queue && !hasFreedSlot).length,
+        turns: this.slotHolders().filter(({ turn }) => turn === queue).length,
       }))
       .filter(({ jobs }) => jobs.length < slots && jobs.filter(({ waits }) => waits > 0).length < maxWaiting)
       .sort((a, b) => a.turns - b.turns)
@@ -203,8 +203,13 @@ export class Dispatcher {
     return new Map(queues.map((queue) => [queue, this.consumers.get(queue) as Worker]));
   }
 
+  /** The running jobs, without those that are only handing in their results. */
+  private slotHolders(): RunningJob[] {
+    return [...this.running].filter(({ hasFreedSlot }) => !hasFreedSlot);
+  }
+
   private jobsOf(queue: string): RunningJob[] {
-    return [...this.running].filter((job) => job.queue === queue && !job.hasFreedSlot);
+    return this.slotHolders().filter((job) => job.queue === queue);
   }
 
   /** Opens a consumer for each accepted queue that has jobs, and closes those of queues that are no longer in use. */
